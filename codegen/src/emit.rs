@@ -1,0 +1,200 @@
+//! Writes a kernel as Rust. The arithmetic is built as text, which is several times quicker than tokens.
+
+use flatmech_dsl::graph::{Id, Node};
+use flatmech_dsl::{Binary, Unary};
+
+use crate::plan::{Array, Kernel, Plan};
+use crate::schedule::{Schedule, Statement};
+
+/// The arrays that a kernel takes, in order, each with whether it is written.
+pub fn signature(kernel: &Kernel) -> &'static [(Array, bool)] {
+    use Array::{Constants, Entries, Factors, Given, Point, Result};
+    match kernel.name.as_str() {
+        "prepare" => &[(Constants, true), (Point, false)],
+        "linearise" => &[(Constants, false), (Point, false), (Result, true), (Entries, true)],
+        "factor" => &[(Constants, false), (Point, false), (Entries, false), (Factors, true)],
+        "solve" | "project" => &[(Constants, false), (Point, false), (Factors, false), (Given, false), (Result, true)],
+        _ => &[(Constants, false), (Point, false), (Result, true)],
+    }
+}
+
+pub fn array_name(array: Array) -> &'static str {
+    ["x", "j", "f", "b", "k", "y"][array as usize]
+}
+
+pub fn literal(value: f64) -> String {
+    match value {
+        _ if value.is_finite() => format!("{value:?}"),
+        _ if value.is_nan() => "f64::NAN".to_owned(),
+        _ => format!("{}f64::INFINITY", if value < 0.0 { "-" } else { "" }),
+    }
+}
+
+/// How tightly an expression binds.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Binding {
+    Sum,
+    Product,
+    Atom,
+}
+
+pub struct Writer<'p> {
+    plan: &'p Plan,
+    schedule: Schedule,
+    /// Whether hoisted nodes are read from their slots.
+    reads_constants: bool,
+    lanes: bool,
+    piece: usize,
+    text: String,
+}
+
+impl<'p> Writer<'p> {
+    /// The functions of one kernel. `point` is the length of a point.
+    pub fn kernel(plan: &'p Plan, kernel: &Kernel, point: usize, lanes: bool) -> String {
+        let (name, reads_constants) = (&kernel.name, kernel.name != "prepare");
+        let mut given = vec![false; plan.nodes.list.len()];
+        plan.constants.keys().for_each(|id| given[id.index()] = reads_constants);
+        let is_given =
+            |id: Id| given[id.index()] || matches!(plan.nodes.list[id.index()], Node::Literal(_) | Node::Leaf(_));
+        let mut writer = Self {
+            plan,
+            schedule: Schedule::new(plan, kernel, is_given),
+            reads_constants,
+            lanes,
+            piece: 0,
+            text: String::new(),
+        };
+
+        let scalar = if lanes { "Lanes" } else { "f64" };
+        let lengths =
+            [point, plan.pattern.len(), plan.factors, kernel.lengths[0], plan.constants.len(), kernel.lengths[1]];
+        let declare = |&(array, written): &(Array, bool)| {
+            format!(
+                "{}: &{}[{scalar}; {}]",
+                array_name(array),
+                if written { "mut " } else { "" },
+                lengths[array as usize]
+            )
+        };
+        let parameters = signature(kernel).iter().map(declare).collect::<Vec<_>>().join(", ");
+        let pieces = writer.schedule.pieces.len();
+        if pieces == 1 {
+            writer.function(
+                &format!("#[inline({})] pub fn {name}({parameters})", if kernel.hot { "always" } else { "never" }),
+                0,
+            );
+            return writer.text;
+        }
+        let arguments =
+            signature(kernel).iter().map(|parameter| array_name(parameter.0)).collect::<Vec<_>>().join(", ");
+        let fields =
+            |value: &str| (0..writer.schedule.fields).map(|field| format!("c{field}: {value},")).collect::<String>();
+        let calls: String = (0..pieces).map(|piece| format!("{name}::part{piece}({arguments}, &mut s);")).collect();
+        let zero = if lanes { "Lanes::ZERO" } else { "0.0" };
+        writer.text = format!(
+            "#[inline(never)] pub fn {name}({parameters}) {{ let mut s = {name}::ZERO; {calls} }}
+             mod {name} {{ use super::*; pub struct Carried {{ {} }} pub const ZERO: Carried = Carried {{ {} }};",
+            fields(scalar),
+            fields(zero)
+        );
+        for piece in 0..pieces {
+            // A module is the compiler's unit of parallel work.
+            let header = format!(
+                "mod piece{piece} {{ use super::*; #[inline(never)] pub fn part{piece}({parameters}, s: &mut Carried)"
+            );
+            writer.function(&header, piece);
+            writer.text += &format!("}} pub use piece{piece}::part{piece};");
+        }
+        writer.text + "}"
+    }
+
+    fn function(&mut self, header: &str, piece: usize) {
+        self.piece = piece;
+        self.text += header;
+        self.text += " {\n";
+        for statement in std::mem::take(&mut self.schedule.pieces[piece]) {
+            match statement {
+                Statement::Write(array, index, root) => {
+                    self.slot(array, index);
+                    self.text += " = ";
+                    self.value(root, Binding::Sum);
+                }
+                Statement::Let(id) => {
+                    self.text += "let ";
+                    self.value(id, Binding::Sum);
+                    self.text += " = ";
+                    self.operation(id, Binding::Sum);
+                    if let Some(field) = self.schedule.carried[id.index()] {
+                        self.text += &format!("; s.c{field} = ");
+                        self.value(id, Binding::Sum);
+                    }
+                }
+            }
+            self.text += ";\n";
+        }
+        self.text += "}\n";
+    }
+
+    fn slot(&mut self, array: Array, index: usize) {
+        self.text += &format!("{}[{index}]", array_name(array));
+    }
+
+    /// A node by its name if it has one, and else spelled out.
+    fn value(&mut self, id: Id, context: Binding) {
+        let constant = if self.reads_constants && self.plan.nodes.reads[id.index()].is_fixed() {
+            self.plan.constants.get(&id)
+        } else {
+            None
+        };
+        match (constant, self.schedule.names[id.index()], self.schedule.carried[id.index()]) {
+            (Some(&slot), ..) => self.slot(Array::Constants, slot),
+            (_, Some((_, piece)), Some(field)) if piece != self.piece => self.text += &format!("s.c{field}"),
+            (_, Some((number, _)), _) => self.text += &format!("v{number}"),
+            _ => self.operation(id, context),
+        }
+    }
+
+    fn operation(&mut self, id: Id, context: Binding) {
+        match self.plan.nodes.list[id.index()] {
+            Node::Literal(bits) if self.lanes => {
+                self.text += &format!("Lanes::splat({})", literal(f64::from_bits(bits)))
+            }
+            Node::Literal(bits) => self.text += &literal(f64::from_bits(bits)),
+            Node::Leaf(number) => {
+                let (array, index) = Array::of_leaf(number);
+                self.slot(array, index);
+            }
+            Node::Unary(Unary::Neg, a) => {
+                self.text += "-";
+                self.value(a, Binding::Atom);
+            }
+            Node::Unary(op, a) => self.call(&format!("{op:?}").to_lowercase(), &[a]),
+            Node::Binary(op @ (Binary::Pow | Binary::Atan2), a, b) => {
+                self.call(&format!("{op:?}").to_lowercase(), &[a, b])
+            }
+            Node::IfLess(operands) => self.call("if_less", &operands),
+            Node::Binary(op, a, b) => {
+                let (symbol, own, right) = match op {
+                    Binary::Add => (" + ", Binding::Sum, Binding::Product),
+                    Binary::Sub => (" - ", Binding::Sum, Binding::Product),
+                    Binary::Mul => (" * ", Binding::Product, Binding::Atom),
+                    _ => (" / ", Binding::Product, Binding::Atom),
+                };
+                self.text += if own < context { "(" } else { "" };
+                self.value(a, own);
+                self.text += symbol;
+                self.value(b, right);
+                self.text += if own < context { ")" } else { "" };
+            }
+        }
+    }
+
+    fn call(&mut self, function: &str, arguments: &[Id]) {
+        self.text += function;
+        for (index, &argument) in arguments.iter().enumerate() {
+            self.text += if index == 0 { "(" } else { ", " };
+            self.value(argument, Binding::Sum);
+        }
+        self.text += ")";
+    }
+}

@@ -1,0 +1,175 @@
+//! Writes a model's description, and the structs of its parameters, inputs and outputs.
+
+use flatmech_layout::{Description, Layout, Substeps, Unknown, Variable};
+use proc_macro2::{Ident, Literal, Span, TokenStream};
+use quote::{ToTokens, format_ident, quote};
+
+fn number(value: f64) -> TokenStream {
+    crate::emit::literal(value).parse().expect("a number is valid Rust")
+}
+
+pub fn count(value: usize) -> Literal {
+    Literal::usize_unsuffixed(value)
+}
+
+fn optional(value: Option<impl ToTokens>) -> TokenStream {
+    value.map_or_else(|| quote!(None), |value| quote!(Some(#value)))
+}
+
+fn variant(value: impl std::fmt::Debug) -> Ident {
+    format_ident!("{}", format!("{value:?}"))
+}
+
+fn text(value: &str) -> TokenStream {
+    quote!(Shared::new(#value))
+}
+
+/// Users' words as documentation that can never become a test, a link or a lint.
+pub fn doc(words: &str) -> TokenStream {
+    let escape = |c: char| {
+        if "\\`~<[".contains(c) {
+            format!("\\{c}")
+        } else if c.is_control() {
+            " ".to_owned()
+        } else {
+            c.to_string()
+        }
+    };
+    let lines = words.lines().map(|line| {
+        let spans_are_closed = line.matches('`').count() % 2 == 0 && !line.contains("``");
+        let pieces =
+            line.trim().split('`').enumerate().map(|(index, piece)| match spans_are_closed && index % 2 == 1 {
+                true => piece.replace(char::is_control, " "),
+                false => piece.chars().map(escape).collect(),
+            });
+        let line = pieces.collect::<Vec<String>>().join(if spans_are_closed { "`" } else { "\\`" });
+        format!(
+            " {}",
+            line.replace(
+                [
+                    '\u{202a}', '\u{202b}', '\u{202c}', '\u{202d}', '\u{202e}', '\u{2066}', '\u{2067}', '\u{2068}',
+                    '\u{2069}'
+                ],
+                ""
+            )
+        )
+    });
+    quote!(#(#[doc = #lines])*)
+}
+
+fn layout(layout: &Layout) -> TokenStream {
+    let Layout { params, initials, inputs, samples, coordinates, hinges, balls, constraints, states, outputs, .. } =
+        *layout;
+    let names = "params initials inputs samples coordinates hinges balls constraints states outputs"
+        .split(' ')
+        .map(|name| format_ident!("{name}"));
+    let sizes =
+        [params, initials, inputs, samples, coordinates, hinges, balls, constraints, states, outputs].map(count);
+    let (method, integrator) = (variant(layout.method), variant(layout.integrator));
+    let substeps = match layout.substeps {
+        Substeps::Unified => quote!(Unified),
+        Substeps::Euler(steps) => quote!(Euler(#steps)),
+        Substeps::Trapezoidal(steps) => quote!(Trapezoidal(#steps)),
+    };
+    quote!(Layout { #(#names: #sizes,)* method: Method::#method, integrator: Integrator::#integrator, substeps: Substeps::#substeps })
+}
+
+fn variable(variable: &Variable) -> TokenStream {
+    let [name, unit, doc] = [&variable.name, &variable.unit, &variable.doc].map(|value| text(value));
+    let (default, guess_size) = (number(variable.default), optional(variable.guess_size.map(number)));
+    quote!(Variable { name: #name, unit: #unit, doc: #doc, default: #default, guess_size: #guess_size })
+}
+
+fn unknown(Unknown { name, unit, role, size, force, free, free_speed }: &Unknown) -> TokenStream {
+    let (name, unit, role, size, force) = (text(name), text(unit), variant(role), number(*size), number(*force));
+    quote!(Unknown { name: #name, unit: #unit, role: Role::#role, size: #size, force: #force, free: #free, free_speed: #free_speed })
+}
+
+/// The constant `DESCRIPTION`.
+pub fn description(description: &Description) -> TokenStream {
+    let Description { param_requirements, at_rest, inputs_push, reads_reactions, cavitates, .. } = description;
+    let (name, doc, layout) = (text(&description.name), text(&description.doc), layout(&description.layout));
+    let [hinges, balls] = [&description.hinges, &description.balls].map(|list| list.iter().copied().map(count));
+    let [params, inputs, outputs] =
+        [&description.params, &description.inputs, &description.outputs].map(|list| list.iter().map(variable));
+    let (unknowns, requirements) =
+        (description.unknowns.iter().map(unknown), description.requirements.iter().map(|message| text(message)));
+    let (follows, step, damping) =
+        (description.initial_follows_balance.iter(), number(description.step), number(description.damping));
+    let (max_iterations, duration) = (optional(description.max_iterations), optional(description.duration.map(number)));
+    quote! {
+        const PARAMS: &[Variable] = &[#(#params),*];
+        const INPUTS: &[Variable] = &[#(#inputs),*];
+        const OUTPUTS: &[Variable] = &[#(#outputs),*];
+        const UNKNOWNS: &[Unknown] = &[#(#unknowns),*];
+        const REQUIREMENTS: &[Shared<str>] = &[#(#requirements),*];
+        const DESCRIPTION: &Description = &Description {
+            name: #name,
+            doc: #doc,
+            layout: #layout,
+            hinges: Shared::new(&[#(#hinges),*]),
+            balls: Shared::new(&[#(#balls),*]),
+            params: Shared::new(PARAMS),
+            inputs: Shared::new(INPUTS),
+            outputs: Shared::new(OUTPUTS),
+            unknowns: Shared::new(UNKNOWNS),
+            requirements: Shared::new(REQUIREMENTS),
+            param_requirements: #param_requirements,
+            initial_follows_balance: Shared::new(&[#(#follows),*]),
+            at_rest: #at_rest,
+            inputs_push: #inputs_push,
+            reads_reactions: #reads_reactions,
+            cavitates: #cavitates,
+            step: #step,
+            damping: #damping,
+            max_iterations: #max_iterations,
+            duration: #duration,
+        };
+    }
+}
+
+/// A struct with a field for each number or vector, and its conversions to and from a flat array.
+pub fn record(name: &str, summary: &str, variables: &[Variable]) -> TokenStream {
+    let (mut fields, mut defaults, mut reads, mut values) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    let mut index = 0;
+    while let Some(variable) = variables.get(index) {
+        let (field, width) = variable.name.strip_suffix(".x").map_or((&*variable.name, 1), |vector| (vector, 3));
+        let is_keyword = field == "gen" || syn::parse_str::<Ident>(field).is_err();
+        let field = if is_keyword { Ident::new_raw(field, Span::call_site()) } else { format_ident!("{field}") };
+        let unit =
+            if variable.unit.is_empty() { "A pure number.".to_owned() } else { format!("In `{}`.", variable.unit) };
+        let doc = doc(format!("{}\n\n{unit}", variable.doc).trim_start());
+        let (slots, numbers) =
+            ((index..index + width).map(count), variables[index..index + width].iter().map(|v| number(v.default)));
+        if width == 1 {
+            fields.push(quote!(#doc pub #field: f64));
+            defaults.push(quote!(#field: #(#numbers)*));
+            reads.push(quote!(#field: #(values[#slots])*));
+            values.push(quote!(self.#field));
+        } else {
+            fields.push(quote!(#doc pub #field: [f64; 3]));
+            defaults.push(quote!(#field: [#(#numbers),*]));
+            reads.push(quote!(#field: [#(values[#slots]),*]));
+            values.push(quote!(self.#field[0], self.#field[1], self.#field[2]));
+        }
+        index += width;
+    }
+    let (name, summary, length) = (format_ident!("{name}"), doc(summary), count(variables.len()));
+    quote! {
+        #summary
+        #[derive(Clone, Copy, Debug, PartialEq)]
+        pub struct #name { #(#fields),* }
+
+        impl Default for #name {
+            fn default() -> Self { Self { #(#defaults),* } }
+        }
+
+        impl ::flatmech::__private::Record for #name {
+            type Values = [f64; #length];
+            #[inline]
+            fn to_values(&self) -> Self::Values { [#(#values),*] }
+            #[inline]
+            fn from_values(values: &Self::Values) -> Self { Self { #(#reads),* } }
+        }
+    }
+}

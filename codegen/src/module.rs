@@ -1,0 +1,129 @@
+//! Puts the kernels and the metadata together as the content of a model's module.
+
+use flatmech_dsl::Model;
+use flatmech_layout::Query;
+use proc_macro2::TokenStream;
+use quote::quote;
+
+use crate::emit::{Writer, array_name, signature};
+use crate::metadata::{self, count};
+use crate::plan::{Kernel, Plan, TooLarge, query_name};
+
+/// Queries that lanes never answer: each case starts on its own.
+const SCALAR_ONLY: [Query; 4] = [Query::Starts, Query::Requirements, Query::Energy, Query::Gap];
+
+/// A model's arithmetic as text. Unlike tokens, it can be made on a thread of its own.
+pub struct Code {
+    kernels: String,
+    pattern: Vec<(usize, usize)>,
+    /// Constants, factors, and the operations of an iteration and of a new tangent.
+    sizes: [usize; 4],
+}
+
+impl Code {
+    pub fn of(model: &Model, lanes: bool) -> Result<Self, TooLarge> {
+        let (plan, point) = (Plan::new(model)?, model.description.layout.point());
+        let mut kernels = arithmetic(&plan, point, false);
+        if lanes {
+            kernels += &arithmetic(&plan, point, true);
+        }
+        let [evaluate, linearise, factor, solve] =
+            ["evaluate", "linearise", "factor", "solve"].map(|name| plan.operations(name));
+        let sizes = [plan.constants.len(), plan.factors, evaluate + solve, linearise - evaluate + factor];
+        Ok(Self { kernels, pattern: plan.pattern, sizes })
+    }
+
+    pub fn items(&self, model: &Model) -> TokenStream {
+        let description = &model.description;
+        let (records, constant) = (records(model), metadata::description(description));
+        let [constants, factors, iteration_cost, tangent_cost] = self.sizes.map(count);
+        let pattern = self.pattern.iter().map(|&(row, column)| format!("({row}, {column}),")).collect::<String>();
+        let [pattern, kernels] =
+            [&pattern, &self.kernels].map(|text| text.parse::<TokenStream>().expect("the generator writes valid Rust"));
+        quote! {
+            #records
+
+            mod generated {
+                use super::{Inputs, Model, Outputs, Params};
+                use ::flatmech::__private::generated::*;
+
+                #constant
+                const PATTERN: &[(u16, u16)] = &[#pattern];
+                const SIZES: Sizes = Sizes {
+                    constants: #constants,
+                    entries: PATTERN.len(),
+                    factors: #factors,
+                    iteration_cost: #iteration_cost,
+                    tangent_cost: #tangent_cost,
+                };
+
+                impl ::flatmech::Model for Model {
+                    type Params = Params;
+                    type Inputs = Inputs;
+                    type Outputs = Outputs;
+                }
+
+                impl Generated for Model {
+                    type Memory = [f64; memory_length(&DESCRIPTION.layout, &SIZES)];
+                    type Scratch = [f64; scratch_length(&DESCRIPTION.layout, DESCRIPTION.at_rest)];
+                    const DESCRIPTION: &'static Description = DESCRIPTION;
+                    const SIZES: Sizes = SIZES;
+                    const PATTERN: &'static [(u16, u16)] = PATTERN;
+                }
+
+                #kernels
+            }
+        }
+    }
+}
+
+fn records(model: &Model) -> TokenStream {
+    let description = &model.description;
+    let params = metadata::record("Params", "What can be set at run time, in SI units.", &description.params);
+    let inputs = metadata::record("Inputs", "What can be set between steps, in SI units.", &description.inputs);
+    let outputs = metadata::record("Outputs", "What the model reports, in SI units.", &description.outputs);
+    quote! {
+        /// The model, to be run as `flatmech::Simulation<Model>`.
+        #[derive(Clone, Copy, Debug, Default)]
+        pub struct Model;
+
+        #params
+        #inputs
+        #outputs
+    }
+}
+
+/// The kernels for one kind of number, and the trait through which the runtime calls them.
+fn arithmetic(plan: &Plan, point: usize, lanes: bool) -> String {
+    let (module, scalar) = if lanes { ("in_lanes", "Lanes") } else { ("kernels", "f64") };
+    let queries = Query::ALL.into_iter().filter(|query| !(lanes && SCALAR_ONLY.contains(query)));
+    let queries: Vec<(Query, &Kernel)> =
+        queries.filter_map(|query| Some((query, plan.kernel(&query_name(query))?))).collect();
+    let is_query = |kernel: &Kernel| Query::ALL.into_iter().any(|query| query_name(query) == kernel.name);
+    let methods: Vec<&Kernel> = plan.kernels.iter().filter(|kernel| !is_query(kernel)).collect();
+
+    let call = |kernel: &Kernel| {
+        let arguments = signature(kernel)
+            .iter()
+            .map(|&(array, written)| format!("sized{}({})", if written { "_mut" } else { "" }, array_name(array)));
+        format!("{module}::{}({})", kernel.name, arguments.collect::<Vec<_>>().join(", "))
+    };
+    let mut text = format!("impl Arithmetic<{scalar}> for Model {{");
+    for kernel in &methods {
+        let declare =
+            |&(array, written)| format!(", {}: &{}[{scalar}]", array_name(array), if written { "mut " } else { "" });
+        let parameters: String = signature(kernel).iter().map(declare).collect();
+        text += &format!("#[inline(always)] fn {}(&self{parameters}) {{ {}; }}", kernel.name, call(kernel));
+    }
+    let arms: String = queries.iter().map(|(query, kernel)| format!("Query::{query:?} => {},", call(kernel))).collect();
+    let rest = if lanes { "_ => {}" } else { "" };
+    text += &format!(
+        "#[inline(always)] fn query(&self, query: Query, k: &[{scalar}], x: &[{scalar}], y: &mut [{scalar}]) {{ match query {{ {arms} {rest} }} }} }}
+         mod {module} {{ use ::flatmech::__private::{}::*;",
+        if lanes { "lanes" } else { "math" }
+    );
+    for kernel in methods.into_iter().chain(queries.into_iter().map(|query| query.1)) {
+        text += &Writer::kernel(plan, kernel, point, lanes);
+    }
+    text + "}"
+}

@@ -1,0 +1,313 @@
+//! The arithmetic of each generated function, as nodes of one graph.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use flatmech_dsl::geometry::Vector;
+use flatmech_dsl::graph::{Graph, Id, Node, Nodes, Reads};
+use flatmech_dsl::{Equations, Model, Scalar, Term, Unary, limits};
+use flatmech_layout::{Description, Integrator, Method, Query};
+
+use crate::derivative::{Sparse, differentiate};
+use crate::elimination::{factorise, substitute};
+
+/// The model's code would be too large to compile.
+#[derive(Clone, Copy, Debug)]
+pub struct TooLarge;
+
+impl TooLarge {
+    pub(crate) fn check(graph: &Graph) -> Result<(), Self> {
+        if graph.nodes().list.len() > limits::OPERATIONS { Err(Self) } else { Ok(()) }
+    }
+}
+
+impl fmt::Display for TooLarge {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "the generated code would need more than {} operations; a long chain costs far more than branches",
+            limits::OPERATIONS
+        )
+    }
+}
+
+impl std::error::Error for TooLarge {}
+
+/// An array that kernels read or write.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Array {
+    /// The point.
+    Point,
+    /// The Jacobian's entries, in the order of [`Plan::pattern`].
+    Entries,
+    /// Its factors.
+    Factors,
+    /// A right-hand side.
+    Given,
+    /// What depends only on the fixed part of the point.
+    Constants,
+    /// A kernel's result.
+    Result,
+}
+
+impl Array {
+    const READABLE: [Self; 4] = [Self::Point, Self::Entries, Self::Factors, Self::Given];
+
+    fn leaf(self, index: usize) -> u32 {
+        (index * Self::READABLE.len() + self as usize) as u32
+    }
+
+    /// The array and the index that a leaf of the plan's graph reads.
+    pub fn of_leaf(number: u32) -> (Self, usize) {
+        (Self::READABLE[number as usize % Self::READABLE.len()], number as usize / Self::READABLE.len())
+    }
+}
+
+/// One generated function.
+#[derive(Clone, Debug)]
+pub struct Kernel {
+    /// Its name.
+    pub name: String,
+    /// Where each result goes, in a good order for computing them.
+    pub writes: Vec<(Array, usize, Id)>,
+    /// The lengths of the [`Array::Given`] and [`Array::Result`] arrays.
+    pub lengths: [usize; 2],
+    /// Whether it runs in every step.
+    pub hot: bool,
+}
+
+/// Everything that the generator computes for a model.
+pub struct Plan {
+    /// The graph.
+    pub nodes: Nodes,
+    /// The functions. The first is `prepare`.
+    pub kernels: Vec<Kernel>,
+    /// The row and column of each of the Jacobian's entries.
+    pub pattern: Vec<(usize, usize)>,
+    /// The slot of each hoisted node.
+    pub constants: BTreeMap<Id, usize>,
+    /// The length of the array of factors.
+    pub factors: usize,
+}
+
+struct Builder<'g> {
+    graph: &'g Graph,
+    description: &'g Description,
+    point: Vec<Term<'g>>,
+    kernels: Vec<Kernel>,
+}
+
+impl Plan {
+    /// Works out every kernel of a model.
+    pub fn new(model: &Model) -> Result<Self, TooLarge> {
+        let (graph, description) = (Graph::default(), &model.description);
+        let layout = &description.layout;
+        let slot =
+            |slot| graph.leaf(Array::Point.leaf(slot), if slot < layout.time() { Reads::PARAM } else { Reads::STATE });
+        let mut builder =
+            Builder { graph: &graph, description, point: (0..layout.point()).map(slot).collect(), kernels: Vec::new() };
+        let mut equations = Equations::new(model);
+        equations.prepare(model, &builder.point);
+        let mut rows = vec![Term::zero(); layout.rows()];
+        equations.evaluate(model, &builder.point, &mut rows);
+        builder.add("evaluate", &rows, 0, true);
+
+        let compliances: Vec<Term<'_>> = model.compliances.iter().map(|&id| equations.value(id)).collect();
+        let (pattern, matrix) = builder.linearise(&rows, &compliances)?;
+        let factors = builder.factor_and_solve(matrix)?;
+        if layout.needs_partials() {
+            builder.partials(&rows)?;
+        }
+        for query in Query::ALL {
+            let mut answer = vec![Term::zero(); layout.answer(query)];
+            equations.run(model, model.program(query), &builder.point, &mut answer);
+            builder.add(
+                &query_name(query),
+                &answer,
+                0,
+                matches!(query, Query::Rates | Query::Cycle | Query::Samples | Query::InputLimits),
+            );
+        }
+        let (mut kernels, nodes) = (builder.kernels, graph.nodes().clone());
+        let constants = hoist(&nodes, &kernels);
+        let writes = constants.iter().map(|(&id, &slot)| (Array::Constants, slot, id)).collect();
+        kernels.insert(0, Kernel { name: "prepare".to_owned(), writes, lengths: [0, 0], hot: false });
+        Ok(Self { nodes, kernels, pattern, constants, factors })
+    }
+
+    /// The kernel of this name, if the model has one.
+    pub fn kernel(&self, name: &str) -> Option<&Kernel> {
+        self.kernels.iter().find(|kernel| kernel.name == name)
+    }
+
+    /// How many operations a kernel takes, counting neither signs nor what is hoisted.
+    pub fn operations(&self, name: &str) -> usize {
+        let Some(kernel) = self.kernel(name) else { return 0 };
+        let needed = self.nodes.needed_by(kernel.writes.iter().map(|write| write.2));
+        needed
+            .into_iter()
+            .filter(|id| {
+                is_work(self.nodes.list[id.index()]) && self.nodes.reads[id.index()].is_fixed() == (name == "prepare")
+            })
+            .count()
+    }
+}
+
+pub(crate) fn is_work(node: Node) -> bool {
+    !matches!(node, Node::Literal(_) | Node::Leaf(_) | Node::Unary(Unary::Neg, _))
+}
+
+pub(crate) fn query_name(query: Query) -> String {
+    format!("{query:?}").replace("tL", "t_l").to_lowercase()
+}
+
+/// Gives a slot to each fixed node that a varying one, or a result, reads.
+fn hoist(nodes: &Nodes, kernels: &[Kernel]) -> BTreeMap<Id, usize> {
+    let roots = || kernels.iter().flat_map(|kernel| kernel.writes.iter().map(|write| write.2));
+    let is_fixed = |id: &Id| nodes.reads[id.index()].is_fixed();
+    let varying = nodes.needed_by(roots()).into_iter().filter(|id| !is_fixed(id));
+    let read = varying.flat_map(|id| nodes.list[id.index()].operands()).chain(roots()).filter(is_fixed);
+    let unsigned = read.map(|id| if let Node::Unary(Unary::Neg, inner) = nodes.list[id.index()] { inner } else { id });
+    let mut constants: BTreeMap<Id, usize> =
+        unsigned.filter(|id| is_work(nodes.list[id.index()])).map(|id| (id, 0)).collect();
+    constants.values_mut().enumerate().for_each(|(index, slot)| *slot = index);
+    constants
+}
+
+type Pattern = Vec<(usize, usize)>;
+
+impl<'g> Builder<'g> {
+    fn read(&self, array: Array, index: usize) -> Term<'g> {
+        self.graph.leaf(array.leaf(index), Reads::STATE)
+    }
+
+    fn writes(&self, array: Array, terms: &[Term<'g>]) -> Vec<(Array, usize, Id)> {
+        terms.iter().enumerate().map(|(index, term)| (array, index, self.graph.id(*term))).collect()
+    }
+
+    fn add(&mut self, name: &str, results: &[Term<'g>], given: usize, hot: bool) {
+        let writes = self.writes(Array::Result, results);
+        self.kernels.push(Kernel { name: name.to_owned(), writes, lengths: [given, results.len()], hot });
+    }
+
+    /// How each slot of the point changes with each column of the partial derivatives.
+    fn seeds(&self) -> Vec<Sparse<'g>> {
+        let (Description { layout, hinges, balls, .. }, point) = (self.description, &self.point);
+        let mut seeds = vec![Vec::new(); layout.point()];
+        for (column, slot) in layout.positions().chain(layout.speeds().start..layout.point()).enumerate() {
+            seeds[slot] = vec![(column, Term::one())];
+        }
+        for ((&coordinate, cos), sin) in hinges.iter().zip(layout.cosines()).zip(layout.sines()) {
+            (seeds[cos], seeds[sin]) = (vec![(coordinate, -point[sin])], vec![(coordinate, point[cos])]);
+        }
+        // A ball's coordinates are small turns about the child's own axes, which no attitude makes singular.
+        for (&first, scalar) in balls.iter().zip(layout.ball_scalars()) {
+            let (at, half) = (layout.positions().start + first, Term::Literal(0.5));
+            let vector = Vector([point[at], point[at + 1], point[at + 2]]);
+            let turns = [0, 1, 2].map(|k| (Vector::unit(k) * point[scalar] + vector.cross(Vector::unit(k))) * half);
+            seeds[scalar] = (0..3).map(|k| (first + k, -vector.0[k] * half)).collect();
+            (0..3).for_each(|i| seeds[at + i] = (0..3).map(|k| (first + k, turns[k].0[i])).collect());
+        }
+        seeds
+    }
+
+    fn differentiate(&self, rows: &[Term<'g>], seeds: &[Sparse<'g>]) -> Result<Vec<Sparse<'g>>, TooLarge> {
+        differentiate(self.graph, rows, |number| seeds[Array::of_leaf(number).1].clone())
+    }
+
+    /// The Newton matrix. A correction moves a value, its rate by the gain times as much, and so on.
+    /// An explicit integrator solves for the highest rates alone.
+    fn linearise(
+        &mut self,
+        rows: &[Term<'g>],
+        compliances: &[Term<'g>],
+    ) -> Result<(Pattern, Vec<Sparse<'g>>), TooLarge> {
+        let layout = &self.description.layout;
+        let (gain, implicit) =
+            (self.point[layout.gain()], Term::Literal(f64::from(layout.integrator == Integrator::Implicit)));
+        let (forces, closures, states) = (layout.force_rows(), layout.closure_rows(), layout.state_rows());
+        let kinds = [
+            (&forces, implicit),
+            (&forces, implicit * gain),
+            (&forces, gain * gain),
+            (&closures, Term::one()),
+            (&states, implicit),
+            (&states, gain),
+        ];
+        let unknown_of: Sparse<'g> = kinds
+            .into_iter()
+            .flat_map(|(unknowns, rate)| unknowns.clone().map(move |unknown| (unknown, rate)))
+            .collect();
+        let merged = |seed: Sparse<'g>| {
+            let moved = seed.into_iter().map(|(column, slope)| (unknown_of[column].0, slope * unknown_of[column].1));
+            moved.filter(|entry| !entry.1.is_zero()).collect()
+        };
+        let seeds: Vec<Sparse<'g>> = self.seeds().into_iter().map(merged).collect();
+        let jacobian = self.differentiate(&rows[..layout.unknowns()], &seeds)?;
+
+        // By columns, since one column's derivatives share most of their work.
+        let mut entries: Vec<(usize, usize, Term<'g>)> = Vec::new();
+        entries.extend(
+            jacobian
+                .iter()
+                .enumerate()
+                .flat_map(|(row, slopes)| slopes.iter().map(move |&(column, slope)| (column, row, slope))),
+        );
+        entries.sort_by_key(|entry| (entry.0, entry.1));
+        self.add("linearise", rows, 0, true);
+        let writes = self.writes(Array::Entries, &entries.iter().map(|entry| entry.2).collect::<Vec<_>>());
+        self.kernels.last_mut().into_iter().for_each(|kernel| kernel.writes.extend(&writes));
+
+        let mut matrix = vec![Vec::new(); layout.unknowns()];
+        for (index, &(column, row, slope)) in entries.iter().enumerate() {
+            matrix[row].push((column, if slope.reads().is_fixed() { slope } else { self.read(Array::Entries, index) }));
+        }
+        // Eliminating a multiplier on this pivot gives the penalty term of the augmented Lagrangian.
+        for (row, compliance) in closures.zip(compliances).filter(|(_, compliance)| !compliance.is_zero()) {
+            matrix[row].push((row, -*compliance));
+        }
+        Ok((entries.into_iter().map(|(column, row, _)| (row, column)).collect(), matrix))
+    }
+
+    /// Gives the number of factors.
+    fn factor_and_solve(&mut self, matrix: Vec<Sparse<'g>>) -> Result<usize, TooLarge> {
+        let layout = &self.description.layout;
+        let multiplier_stage = if layout.method == Method::LagrangeMultipliers { 2 } else { 0 };
+        let mut pivots =
+            factorise(self.graph, matrix, |k| if layout.closure_rows().contains(&k) { multiplier_stage } else { 1 })?;
+        let mut factors = Vec::new();
+        for term in pivots.iter_mut().flat_map(|pivot| pivot.terms()).filter(|term| !term.reads().is_fixed()) {
+            factors.push(*term);
+            *term = self.read(Array::Factors, factors.len() - 1);
+        }
+        self.kernels.push(Kernel {
+            name: "factor".to_owned(),
+            writes: self.writes(Array::Factors, &factors),
+            lengths: [0, 0],
+            hot: true,
+        });
+
+        let given = (0..layout.unknowns()).map(|index| self.read(Array::Given, index)).collect();
+        self.add("solve", &substitute(&pivots, given), layout.unknowns(), true);
+        let mut gaps = vec![Term::zero(); layout.unknowns()];
+        if layout.method == Method::AugmentedLagrangian {
+            layout.closure_rows().enumerate().for_each(|(index, row)| gaps[row] = self.read(Array::Given, index));
+        }
+        self.add("project", &substitute(&pivots, gaps)[layout.force_rows()], layout.constraints, true);
+        Ok(factors.len())
+    }
+
+    /// Every row's derivative by every part of the point. Entries that are always zero are not written.
+    fn partials(&mut self, rows: &[Term<'g>]) -> Result<(), TooLarge> {
+        let width = self.description.layout.partial_columns();
+        let partials = self.differentiate(rows, &self.seeds())?;
+        let entries = partials
+            .iter()
+            .enumerate()
+            .flat_map(|(row, slopes)| slopes.iter().map(move |&(column, slope)| (row * width + column, slope)));
+        let mut writes: Vec<_> = entries.map(|(index, slope)| (Array::Result, index, self.graph.id(slope))).collect();
+        writes.sort_by_key(|write| write.1 % width);
+        self.kernels.push(Kernel { name: "partials".to_owned(), writes, lengths: [0, rows.len() * width], hot: false });
+        Ok(())
+    }
+}

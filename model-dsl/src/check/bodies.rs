@@ -1,0 +1,216 @@
+//! Bodies and frames.
+
+use super::drafts::{Body, Frame};
+use super::fields::Fields;
+use super::value::Value;
+use super::{Checked, Checker};
+use crate::dimension::Dimension as D;
+use crate::geometry::{Matrix, Pose, Vector};
+use crate::model::{FrameVector, Leaf};
+use crate::scalar::Scalar;
+use crate::source::{Span, suggest};
+use crate::syntax::ast::{Construct, Expr, ExprKind, Word};
+use crate::term::Term;
+
+const KINDS: [(&str, &[&str]); 3] =
+    [("rigid", &["mass", "center", "inertia"]), ("cuboid", &["mass", "size"]), ("beam", &["mass", "length"])];
+
+const VECTORS: [(&str, FrameVector, D); 8] = [
+    ("position", FrameVector::Linear(0), D::LENGTH),
+    ("velocity", FrameVector::Linear(1), D::SPEED),
+    ("acceleration", FrameVector::Linear(2), D::ACCELERATION),
+    ("angular_velocity", FrameVector::Angular(1), D::ANGLE.per(D::TIME)),
+    ("angular_acceleration", FrameVector::Angular(2), D::ANGLE.per(D::TIME).per(D::TIME)),
+    ("x_axis", FrameVector::Axis(0), D::NONE),
+    ("y_axis", FrameVector::Axis(1), D::NONE),
+    ("z_axis", FrameVector::Axis(2), D::NONE),
+];
+
+/// How far, against its trace, an inertia may miss being possible, so that rounded figures pass.
+const ROUNDING: f64 = 1e-3;
+
+impl<'a> Checker<'a> {
+    pub(super) fn add_frame(&mut self, frame: Frame<'a>) -> usize {
+        self.drafts.frames.push(frame);
+        self.drafts.frames.len() - 1
+    }
+
+    pub(super) fn ground(&mut self) -> Value<'a> {
+        Value::Frame(self.add_frame(Frame { body: None, pose: Pose::identity(), tip: None }))
+    }
+
+    /// A frame placed in another.
+    pub(super) fn placed(&mut self, frame: usize, inner: Pose<Term<'a>>) -> usize {
+        let Frame { body, pose, .. } = self.drafts.frames[frame];
+        self.add_frame(Frame { body, pose: pose.then(&inner), tip: None })
+    }
+
+    pub(super) fn frame(&mut self, expr: &'a Expr) -> Checked<usize> {
+        match self.evaluate(expr)? {
+            Value::Frame(frame) => Ok(frame),
+            other @ Value::Vector(..) => Err(self.mismatch(expr.span, "a frame, such as `ground.at(..)`", &other)),
+            other => Err(self.mismatch(expr.span, "a frame", &other)),
+        }
+    }
+
+    pub(super) fn body(&mut self, binding: usize, construct: &'a Construct) -> Checked<Value<'a>> {
+        let (kind, name) = (&construct.kind, self.bindings[binding].name.clone());
+        let Some((_, known)) = KINDS.iter().find(|known| known.0 == kind.text) else {
+            let advice = suggest(&kind.text, KINDS.map(|known| known.0));
+            return Err(self.error(kind.span, format!("unknown kind of body `{}`{advice}", kind.text)));
+        };
+        self.match_ports(construct, &[]).ok();
+        let fields = self.fields(&kind.text, kind.span, &construct.fields, known);
+        let (zero, mass) = (Term::zero(), self.needed_field(&fields, "mass", D::MASS));
+        self.require(zero.at_most(mass), fields.span_of("mass"), &name, "the mass cannot be negative");
+        let twelfth = mass / Term::Literal(12.0);
+        let (center, inertia, tip) = match kind.text.as_str() {
+            "beam" => {
+                let length = self.needed_field(&fields, "length", D::LENGTH);
+                self.require(zero.less(length), fields.span_of("length"), &name, "the length must be positive");
+                let across = twelfth * length * length;
+                (
+                    Vector([length * Term::Literal(0.5), zero, zero]),
+                    Matrix::diagonal([zero, across, across]),
+                    Some(length),
+                )
+            }
+            "cuboid" => {
+                let size =
+                    self.fixed_vector_field(&fields, "size", D::LENGTH).ok_or_else(|| self.missing(&fields, "size"))?;
+                let [x, y, z] = size.0;
+                self.require(zero.at_most(x.min(y).min(z)), fields.span_of("size"), &name, "a side cannot be negative");
+                (
+                    Vector::zero(),
+                    Matrix::diagonal([y * y + z * z, x * x + z * z, x * x + y * y].map(|sum| twelfth * sum)),
+                    None,
+                )
+            }
+            _ => {
+                let center = self.fixed_vector_field(&fields, "center", D::LENGTH).unwrap_or(Vector::zero());
+                (center, self.inertia(&fields, &name).unwrap_or(Matrix::diagonal([zero; 3])), None)
+            }
+        };
+        self.drafts.bodies.push(Body {
+            name,
+            span: self.diagnostic(self.bindings[binding].span, String::new()).span,
+            mass,
+            center,
+            inertia,
+            joint: None,
+        });
+        Ok(Value::Frame(self.add_frame(Frame {
+            body: Some(self.drafts.bodies.len() - 1),
+            pose: Pose::identity(),
+            tip,
+        })))
+    }
+
+    fn inertia(&mut self, fields: &Fields<'a>, body: &str) -> Option<Matrix<Term<'a>>> {
+        let expr = fields.get("inertia")?;
+        let inertia = if let ExprKind::Record(entries) = &expr.kind {
+            const ENTRIES: [&str; 6] = ["xx", "yy", "zz", "xy", "xz", "yz"];
+            let entries = self.fields("inertia", expr.span, entries, &ENTRIES);
+            let [xx, yy, zz, xy, xz, yz] =
+                ENTRIES.map(|name| self.fixed_field(&entries, name, D::INERTIA).unwrap_or(Term::zero()));
+            Matrix([Vector([xx, xy, xz]), Vector([xy, yy, yz]), Vector([xz, yz, zz])])
+        } else {
+            let (terms, found) = self.numbers(expr).ok()?;
+            self.fit(expr, found, D::INERTIA, "`inertia`")
+                .and_then(|()| self.keep_fixed(&terms, expr.span, "`inertia`"))
+                .ok()?;
+            Matrix::diagonal([0, 1, 2].map(|i| terms[i % terms.len()]))
+        };
+        let message =
+            "no body can have this inertia: no principal moment may be negative or exceed the sum of the other two";
+        self.require(is_possible(inertia), expr.span, body, message);
+        Some(inertia)
+    }
+
+    /// A unit vector from a direction of any length and unit.
+    pub(super) fn direction(&mut self, expr: &'a Expr, owner: &str) -> Checked<Vector<Term<'a>>> {
+        let vector = match self.evaluate(expr)? {
+            Value::Vector(vector, _) => vector,
+            other => return Err(self.mismatch(expr.span, "a direction such as `[0, 0, 1]`", &other)),
+        };
+        self.keep_fixed(&vector.0, expr.span, "a direction")?;
+        if vector.norm().is_zero() {
+            return Err(self.error(expr.span, "a direction cannot be zero"));
+        }
+        self.require(Term::zero().less(vector.norm()), expr.span, owner, "a direction cannot be zero");
+        Ok(vector.normalized())
+    }
+
+    pub(super) fn frame_method(&mut self, frame: usize, method: &Word, arguments: &'a [Expr]) -> Checked<Value<'a>> {
+        let index = self.pick(method, "a frame", &["at", "turned"])?;
+        self.expect_arguments(&format!("`{}`", method.text), index + 1, arguments.len(), method.span)?;
+        let inner = if method.text == "at" {
+            Pose::shifted(self.fixed_vector(&arguments[0], D::LENGTH, "`at`")?)
+        } else {
+            let (axis, angle) =
+                (self.direction(&arguments[0], ""), self.fixed_number(&arguments[1], D::ANGLE, "`turned`"));
+            // A quarter turn must give exact zeros, or a flat model would stop folding down.
+            let exact = |entry: Term<'a>| match entry.literal() {
+                Some(value) if (value - value.round()).abs() < 1e-15 => Term::Literal(value.round()),
+                _ => entry,
+            };
+            Pose::rotated(Matrix::turned(axis?, angle?).map(exact))
+        };
+        Ok(Value::Frame(self.placed(frame, inner)))
+    }
+
+    /// The site at which the ground sees a frame.
+    pub(super) fn probe(&mut self, frame: usize) -> usize {
+        self.drafts.probes.iter().position(|&known| known == frame).unwrap_or_else(|| {
+            self.drafts.probes.push(frame);
+            self.drafts.probes.len() - 1
+        })
+    }
+
+    pub(super) fn site_vector(&mut self, site: usize, vector: FrameVector) -> Vector<Term<'a>> {
+        Vector([0, 1, 2].map(|k| self.leaf(Leaf::Frame(site, vector, k))))
+    }
+
+    pub(super) fn frame_vector(&mut self, frame: usize, vector: FrameVector) -> Vector<Term<'a>> {
+        match (self.drafts.frames[frame], vector) {
+            (Frame { body: None, pose, .. }, FrameVector::Linear(0)) => pose.origin,
+            (Frame { body: None, pose, .. }, FrameVector::Axis(axis)) => pose.rotation.0[axis],
+            (Frame { body: None, .. }, _) => Vector::zero(),
+            _ => {
+                let site = self.probe(frame);
+                self.site_vector(site, vector)
+            }
+        }
+    }
+
+    pub(super) fn frame_member(&mut self, frame: usize, word: &Word) -> Checked<Value<'a>> {
+        let tip = self.drafts.frames[frame].tip;
+        match (VECTORS.iter().find(|vector| vector.0 == word.text), tip) {
+            (Some(&(_, vector, dimension)), _) => Ok(Value::Vector(self.frame_vector(frame, vector), Some(dimension))),
+            (None, Some(length)) if word.text == "tip" => {
+                Ok(Value::Frame(self.placed(frame, Pose::shifted(Vector::unit(0) * length))))
+            }
+            (None, None) if word.text == "tip" => {
+                Err(self.error(word.span, "only a `beam` has a `tip`; use `.at(..)`"))
+            }
+            _ => Err(self.no_member(word, "a frame", VECTORS.iter().map(|vector| vector.0).chain(tip.map(|_| "tip")))),
+        }
+    }
+
+    /// Refuses two frames that cannot move against each other.
+    pub(super) fn keep_apart(&mut self, [a, b]: [usize; 2], span: Span) -> Checked<()> {
+        match (self.drafts.frames[a].body, self.drafts.frames[b].body) {
+            (a, b) if a != b => Ok(()),
+            (Some(body), _) => Err(self.error(span, format!("both frames are on `{}`", self.drafts.bodies[body].name))),
+            (None, _) => Err(self.error(span, "both frames are on the ground")),
+        }
+    }
+}
+
+/// Whether the second moment of the mass, `trace / 2 - inertia`, has no negative principal minor.
+fn is_possible(inertia: Matrix<Term<'_>>) -> Term<'_> {
+    let half = inertia.trace() * Term::Literal(0.5 + ROUNDING);
+    let [x, y, z] = [0, 1, 2].map(|i| Vector::unit(i) * half - inertia.0[i]);
+    let minors = [x.0[0], y.0[1], z.0[2], y.cross(z).0[0], z.cross(x).0[1], x.cross(y).0[2], x.dot(y.cross(z))];
+    Term::zero().at_most(minors.into_iter().fold(half, Term::min))
+}

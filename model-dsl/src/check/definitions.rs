@@ -1,0 +1,196 @@
+//! What each declared name stands for: parameters, ports, inputs and outputs.
+
+use flatmech_layout::{Text, Variable};
+
+use super::drafts::{Exposed, Scoped};
+use super::members::COMPONENTS;
+use super::scope::{MODEL, Origin};
+use super::value::{Loose, Value};
+use super::{Checked, Checker, Reported};
+use crate::dimension::Dimension;
+use crate::graph::Reads;
+use crate::model::Leaf;
+use crate::syntax::ast::{Declared, Definition, Expr, Word};
+use crate::term::Term;
+
+impl<'a> Checker<'a> {
+    pub(super) fn define(&mut self, binding: usize) -> Checked<Value<'a>> {
+        let (definition, given) = match self.bindings[binding].origin {
+            Origin::Definition(definition, given) => (definition, given),
+            Origin::Port(kind, argument) => {
+                return self.within(argument.scope, |this| this.port(kind, argument.syntax));
+            }
+            Origin::Known => return Err(Reported),
+        };
+        let (span, in_model) = (self.bindings[binding].span, self.home(self.scope) == MODEL);
+        match definition {
+            Definition::Invalid | Definition::Part(_) => {
+                self.drafts.joint_lost = true;
+                Err(Reported)
+            }
+            Definition::Param(declared, Some(default)) if in_model => {
+                self.model_param(binding, declared.as_ref(), default)
+            }
+            Definition::Param(..) if in_model => Err(self.error(span, "a model's own parameter needs a default value")),
+            Definition::Param(declared, default) => {
+                self.part_field(binding, declared.as_ref(), default.as_ref(), given)
+            }
+            Definition::Input(default) if in_model => {
+                let (defaults, dimension) = self.default_value(default)?;
+                let first = self.drafts.inputs.len();
+                let inputs = self.expose(binding, &defaults, dimension, |this, i| this.leaf(Leaf::Input(first + i)));
+                Ok(extend(&mut self.drafts.inputs, inputs, dimension))
+            }
+            Definition::Input(_) => {
+                Err(self.error(span, "a component cannot have an `input`; make it a `param`, and pass the input to it"))
+            }
+            Definition::Let(value) => self.evaluate(value),
+            Definition::Output(value) => {
+                let value = self.evaluate(value)?;
+                let (terms, dimension) = match &value {
+                    Value::Truth(holds) => (std::slice::from_ref(holds), None),
+                    other => {
+                        other.numbers().ok_or_else(|| self.mismatch(span, "a number or a vector to report", other))?
+                    }
+                };
+                let outputs =
+                    self.expose(binding, &vec![0.0; terms.len()], dimension.unwrap_or_default(), |_, i| terms[i]);
+                self.drafts.outputs.extend(outputs);
+                Ok(value)
+            }
+            Definition::State(start) => self.state(binding, start),
+            Definition::Sample(value, fields) => self.sample(binding, value, fields),
+            Definition::Body(construct) => self.body(binding, construct),
+            Definition::Joint(construct) | Definition::Cut(construct) => {
+                let joint = self.joint(binding, construct, matches!(definition, Definition::Cut(_)));
+                self.drafts.joint_lost |= joint.is_err();
+                joint
+            }
+            Definition::Axis(value) => {
+                let known = self.drafts.axes.len();
+                let axis = self.axis(value)?;
+                if axis >= known && self.drafts.axes[axis].name.starts_with("distance(") {
+                    self.drafts.axes[axis].name = self.bindings[binding].name.clone();
+                }
+                Ok(Value::Axis(axis))
+            }
+            Definition::Source(pressure) => Ok(self.source(binding, pressure)),
+            Definition::Volume(fields) => Ok(self.volume(binding, fields)),
+        }
+    }
+
+    fn port(&mut self, kind: &Word, argument: &'a Expr) -> Checked<Value<'a>> {
+        match kind.text.as_str() {
+            "volume" => self.volume_named(argument).map(Value::Volume),
+            "axis" => self.axis(argument).map(Value::Axis),
+            "frame" => self.frame(argument).map(Value::Frame),
+            _ => Err(Reported),
+        }
+    }
+
+    fn default_value(&mut self, expr: &'a Expr) -> Checked<(Vec<f64>, Dimension)> {
+        let (terms, dimension) = self.numbers(expr)?;
+        let message = match terms.iter().map(|term| term.literal()).collect() {
+            Some(values) => return Ok((values, dimension.unwrap_or_default())),
+            None if terms.iter().all(|term| term.reads().only(Reads::PARAM)) => {
+                "a default may not depend on a parameter, as it would go stale when that is set; use `let`"
+            }
+            None => "a default must be known at build time; use `let`",
+        };
+        Err(self.error(expr.span, message))
+    }
+
+    fn declared(&mut self, declared: &'a Declared) -> Checked<Dimension> {
+        match declared {
+            Declared::Unit(unit) => Ok(unit.dimension),
+            Declared::Like(expr) => Ok(self.numbers(expr)?.1.unwrap_or_default().without_angle_below()),
+        }
+    }
+
+    fn model_param(&mut self, binding: usize, declared: Option<&'a Declared>, default: &'a Expr) -> Checked<Value<'a>> {
+        let (default, guessed) = default.without_guess();
+        let (defaults, mut dimension) = self.default_value(default)?;
+        if let Some(declared) = declared {
+            let found = defaults.iter().any(|value| *value != 0.0).then_some(dimension);
+            dimension = self.declared(declared)?;
+            self.fit(default, found, dimension, "this parameter")?;
+        }
+        let first = self.drafts.params.len();
+        let mut params = self.expose(binding, &defaults, dimension, |this, i| this.leaf(Leaf::Param(first + i)));
+        for Exposed { variable, .. } in params.iter_mut().filter(|_| guessed) {
+            variable.guess_size =
+                Some(if variable.default == 0.0 { dimension.usual_size() } else { variable.default.abs() });
+        }
+        Ok(extend(&mut self.drafts.params, params, dimension))
+    }
+
+    /// A component's `param`: what the part gives, held to the declared unit or to the default's.
+    fn part_field(
+        &mut self,
+        binding: usize,
+        declared: Option<&'a Declared>,
+        default: Option<&'a Expr>,
+        given: Option<Scoped<'a, Expr>>,
+    ) -> Checked<Value<'a>> {
+        let span = self.bindings[binding].span;
+        if self.scopes[self.scope].instance.is_none() {
+            return Err(self.error(span, "a component's `param` cannot stand inside `for`"));
+        }
+        let fallback = default.map(|default| self.evaluate(default)).transpose()?;
+        let wanted: Loose = match declared {
+            Some(declared) => Some(self.declared(declared)?),
+            None => fallback.as_ref().and_then(|value| value.numbers()?.1),
+        };
+        // A missing field was reported with the part.
+        let source = given.or(default.map(|default| self.here(default))).ok_or(Reported)?;
+        let what = format!("`{}`", self.text(span));
+        self.within(source.scope, |this| {
+            let value = this.evaluate(source.syntax)?;
+            match (value.numbers(), wanted, &fallback) {
+                (_, _, Some(fallback)) if std::mem::discriminant(fallback) != std::mem::discriminant(&value) => {
+                    Err(this.error(
+                        source.syntax.span,
+                        format!("{what} needs {}, found {}", fallback.describe(), value.describe()),
+                    ))
+                }
+                (Some((terms, found)), Some(wanted), _) => {
+                    this.fit(source.syntax, found, wanted, &what).map(|()| Value::of_numbers(terms, Some(wanted)))
+                }
+                (None, Some(wanted), _) => Err(this.mismatch(source.syntax.span, &wanted.describe(), &value)),
+                _ => Ok(value),
+            }
+        })
+    }
+
+    /// One entry for a number, or three for a vector.
+    fn expose(
+        &mut self,
+        binding: usize,
+        defaults: &[f64],
+        dimension: Dimension,
+        mut term: impl FnMut(&mut Self, usize) -> Term<'a>,
+    ) -> Vec<Exposed<'a>> {
+        let (name, doc) = (field_name(&self.bindings[binding].name), Text::copy(self.bindings[binding].doc));
+        let entries = defaults.iter().enumerate().map(|(i, &default)| {
+            let name = if defaults.len() == 1 { name.clone() } else { format!("{name}.{}", COMPONENTS[i]) };
+            let (name, unit) = (Text::copy(&name), Text::copy(&dimension.to_string()));
+            Exposed {
+                binding,
+                variable: Variable { name, unit, doc: doc.clone(), default, guess_size: None },
+                term: term(self, i),
+            }
+        });
+        entries.collect()
+    }
+}
+
+/// The name of a generated field: `arm.pin[2]` becomes `arm_pin_2`.
+pub fn field_name(path: &str) -> String {
+    path.replace(['.', '['], "_").replace(']', "")
+}
+
+fn extend<'a>(list: &mut Vec<Exposed<'a>>, added: Vec<Exposed<'a>>, dimension: Dimension) -> Value<'a> {
+    let terms: Vec<Term<'a>> = added.iter().map(|exposed| exposed.term).collect();
+    list.extend(added);
+    Value::of_numbers(&terms, Some(dimension))
+}

@@ -1,0 +1,240 @@
+//! Calls: built-in functions, closures and tables.
+
+use super::scope::Origin;
+use super::value::{Function, Loose, Table, Value};
+use super::{Checked, Checker};
+use crate::dimension::Dimension;
+use crate::model::Leaf;
+use crate::scalar::{Binary, Scalar, Unary};
+use crate::source::{Span, suggest};
+use crate::syntax::ast::{Expr, ExprKind, Word};
+use crate::term::Term;
+
+/// The pressure drop below which flow through an edge is laminar.
+const LAMINAR_DROP: f64 = 2e5;
+
+const OF_A_PURE_NUMBER: [(&str, Unary); 8] = [
+    ("sin", Unary::Sin),
+    ("cos", Unary::Cos),
+    ("tan", Unary::Tan),
+    ("asin", Unary::Asin),
+    ("acos", Unary::Acos),
+    ("exp", Unary::Exp),
+    ("ln", Unary::Ln),
+    ("tanh", Unary::Tanh),
+];
+
+/// The other built-in functions, with how many arguments they take.
+const OTHERS: [(&str, usize); 18] = [
+    ("sqrt", 1),
+    ("abs", 1),
+    ("sign", 1),
+    ("floor", 1),
+    ("min", 2),
+    ("max", 2),
+    ("clamp", 3),
+    ("atan2", 2),
+    ("smoothstep", 3),
+    ("root", 1),
+    ("norm", 1),
+    ("dot", 2),
+    ("cross", 2),
+    ("initial", 1),
+    ("rate", 1),
+    ("given", 1),
+    ("distance", 2),
+    ("guess", 1),
+];
+
+impl<'a> Checker<'a> {
+    pub(super) fn call(&mut self, callee: &'a Expr, arguments: &'a [Expr], span: Span) -> Checked<Value<'a>> {
+        match &callee.kind {
+            ExprKind::Member(owner, method) => {
+                if let Value::Frame(frame) = self.evaluate(owner)? {
+                    return self.frame_method(frame, &method.word, arguments);
+                }
+            }
+            // A value of the model's own hides a built-in function only if it is a function too.
+            ExprKind::Name(name) if name.index.is_none() && !self.names_function(&name.word) => {
+                return self.call_built_in(&name.word, arguments);
+            }
+            _ => {}
+        }
+        let (function, values) = (self.evaluate(callee), self.evaluate_all(arguments));
+        let values: Vec<(Value<'a>, Span)> =
+            values?.into_iter().zip(arguments.iter().map(|argument| argument.span)).collect();
+        self.apply(&function?, &values, span)
+    }
+
+    fn names_function(&mut self, word: &Word) -> bool {
+        let Some(binding) = self.find(&word.text) else { return false };
+        arity(&word.text).is_none()
+            || !self.open_bindings.contains(&binding)
+                && matches!(self.bindings[binding].origin, Origin::Definition(definition, _) if definition.may_be_function())
+                && matches!(self.resolve(binding, word.span), Ok(Value::Function(_)))
+    }
+
+    pub(super) fn expect_arguments(&mut self, name: &str, wanted: usize, found: usize, span: Span) -> Checked<()> {
+        let plural = if wanted == 1 { "" } else { "s" };
+        if wanted == found {
+            Ok(())
+        } else {
+            Err(self.error(span, format!("{name} takes {wanted} argument{plural}, not {found}")))
+        }
+    }
+
+    pub(super) fn apply(
+        &mut self,
+        function: &Value<'a>,
+        arguments: &[(Value<'a>, Span)],
+        span: Span,
+    ) -> Checked<Value<'a>> {
+        match *function {
+            Value::Function(Function::Closure { parameters, body, scope }) => {
+                self.expect_arguments("this function", parameters.len(), arguments.len(), span)?;
+                if self.drafts.calls.contains(&(body.span, scope)) {
+                    return Err(self.error(span, "this function refers to itself"));
+                }
+                let inner =
+                    self.inner_scope(scope, "", parameters.iter().zip(arguments.iter().map(|a| a.0.clone())).collect());
+                self.drafts.calls.push((body.span, scope));
+                let value = self.within(inner, |this| this.evaluate(body));
+                self.drafts.calls.pop();
+                value
+            }
+            Value::Function(Function::Table(ref table)) => self.read_table(table, arguments, span),
+            _ => Err(self.mismatch(span, "a function or a table", function)),
+        }
+    }
+
+    fn read_table(&mut self, table: &Table<'a>, arguments: &[(Value<'a>, Span)], span: Span) -> Checked<Value<'a>> {
+        self.spend(table.points.len(), span)?;
+        let Some(((argument, at), rest)) = arguments.split_first() else {
+            return Err(self.error(span, "this table needs one more argument"));
+        };
+        let (x, found) = self.as_number(argument, *at)?;
+        self.agree(table.argument, found, *at, "a table's points and its argument")?;
+        let (mut points, mut result) = (Vec::new(), None);
+        for (key, entry) in &table.points {
+            let is_leaf = rest.is_empty() && !matches!(entry, Value::Function(_));
+            let value = if is_leaf { entry.clone() } else { self.apply(entry, rest, span)? };
+            let (y, dimension) = self.as_number(&value, span)?;
+            result = self.agree(result, dimension, span, "a table's values")?;
+            points.push((*key, y));
+        }
+        Ok(Value::Number(interpolate(&points, x), result))
+    }
+
+    fn call_built_in(&mut self, word: &Word, arguments: &'a [Expr]) -> Checked<Value<'a>> {
+        let name = word.text.as_str();
+        let Some(wanted) = arity(name) else {
+            let known = OF_A_PURE_NUMBER.iter().map(|f| f.0).chain(OTHERS.iter().map(|f| f.0));
+            return Err(self.error(word.span, format!("unknown function `{name}`{}", suggest(name, known))));
+        };
+        let what = format!("`{name}`");
+        self.expect_arguments(&what, wanted, arguments.len(), word.span)?;
+        let first = &arguments[0];
+        if let Some(&(_, op)) = OF_A_PURE_NUMBER.iter().find(|function| function.0 == name) {
+            let result = if matches!(op, Unary::Asin | Unary::Acos) { Dimension::ANGLE } else { Dimension::NONE };
+            return Ok(Value::of(self.number(first, Dimension::NONE, &what)?.unary(op), result));
+        }
+        match name {
+            "floor" => Ok(Value::of(self.number(first, Dimension::NONE, &what)?.unary(Unary::Floor), Dimension::NONE)),
+            "root" => {
+                let drop = self.number(first, Dimension::PRESSURE, &what)?;
+                let root = drop / drop.abs().max(Term::Literal(LAMINAR_DROP)).sqrt();
+                Ok(Value::Number(root, Dimension::PRESSURE.power(0.5)))
+            }
+            "norm" | "dot" | "cross" => self.vector_function(name, arguments),
+            "initial" => self.initial(first),
+            "rate" => {
+                let (term, dimension) = self.any_number(first)?;
+                Ok(Value::Number(self.rate(term, first.span, &what)?, dimension.map(|d| d.per(Dimension::TIME))))
+            }
+            "given" => self.given(first),
+            "distance" => self.distance(arguments, word.span),
+            "guess" => Err(self
+                .error(word.span, "`guess` can only be the whole start of a `state` or default of a model's `param`")),
+            _ => self.function_of_like_numbers(name, arguments),
+        }
+    }
+
+    fn function_of_like_numbers(&mut self, name: &str, arguments: &'a [Expr]) -> Checked<Value<'a>> {
+        let (mut x, mut dimension): (Vec<Term<'a>>, Loose) = (Vec::new(), None);
+        for (argument, value) in arguments.iter().zip(self.evaluate_all(arguments)?) {
+            let (term, own) = self.as_number(&value, argument.span)?;
+            dimension = self.agree(dimension, own, argument.span, &format!("the arguments of `{name}`"))?;
+            x.push(term);
+        }
+        let (zero, one) = (Term::zero(), Term::one());
+        Ok(match name {
+            "sqrt" => {
+                let root = dimension
+                    .map(|d| d.power(0.5).ok_or_else(|| self.error(arguments[0].span, "this unit has no square root")));
+                Value::Number(x[0].sqrt(), root.transpose()?)
+            }
+            "abs" => Value::Number(x[0].abs(), dimension),
+            "min" => Value::Number(x[0].min(x[1]), dimension),
+            "max" => Value::Number(x[0].max(x[1]), dimension),
+            "clamp" => Value::Number(x[0].max(x[1]).min(x[2]), dimension),
+            "sign" => Value::of(x[0].if_less(zero, -one, zero.less(x[0])), Dimension::NONE),
+            "atan2" => Value::of(x[0].binary(Binary::Atan2, x[1]), Dimension::ANGLE),
+            _ => {
+                let t = ((x[2] - x[0]) / (x[1] - x[0])).max(zero).min(one);
+                Value::of(t * t * (Term::Literal(3.0) - Term::Literal(2.0) * t), Dimension::NONE)
+            }
+        })
+    }
+
+    fn vector_function(&mut self, name: &str, arguments: &'a [Expr]) -> Checked<Value<'a>> {
+        let mut vectors = Vec::new();
+        for (argument, value) in arguments.iter().zip(self.evaluate_all(arguments)?) {
+            let Value::Vector(vector, dimension) = value else {
+                return Err(self.mismatch(argument.span, "a vector", &value));
+            };
+            vectors.push((vector, dimension.unwrap_or_default()));
+        }
+        let ((a, first), (b, second)) = (vectors[0], vectors[vectors.len() - 1]);
+        Ok(match name {
+            "norm" => Value::of(a.norm(), first),
+            "dot" => Value::of(a.dot(b), first.times(second)),
+            _ => Value::Vector(a.cross(b), Some(first.times(second))),
+        })
+    }
+
+    fn initial(&mut self, argument: &'a Expr) -> Checked<Value<'a>> {
+        let (mut terms, dimension) = self.numbers(argument)?;
+        self.keep_off_reactions(&terms, argument.span, "`initial`")?;
+        for term in terms.iter_mut().filter(|term| !term.reads().is_fixed()) {
+            let index = self.drafts.initials.iter().position(|known| known == term).unwrap_or_else(|| {
+                self.drafts.initials.push(*term);
+                self.drafts.initials.len() - 1
+            });
+            *term = self.leaf(Leaf::Initial(index));
+        }
+        Ok(Value::of_numbers(&terms, dimension))
+    }
+
+    fn given(&mut self, argument: &'a Expr) -> Checked<Value<'a>> {
+        let binding = if let ExprKind::Name(name) = &argument.kind { self.find(&name.word.text) } else { None };
+        match binding.map(|binding| self.bindings[binding].origin) {
+            Some(Origin::Definition(_, given)) => Ok(Value::Truth(Term::Literal(f64::from(given.is_some())))),
+            _ => Err(self.error(argument.span, "`given` takes the name of one of the component's own fields")),
+        }
+    }
+}
+
+fn arity(name: &str) -> Option<usize> {
+    let of_one = OF_A_PURE_NUMBER.iter().any(|function| function.0 == name).then_some(1);
+    of_one.or_else(|| OTHERS.iter().find(|function| function.0 == name).map(|function| function.1))
+}
+
+/// Linear between the points and level beyond them. Choosing the line first leaves one product.
+pub fn interpolate<'a>(points: &[(Term<'a>, Term<'a>)], x: Term<'a>) -> Term<'a> {
+    let (mut anchor, mut value, mut slope) = (points[0].0, points[0].1, Term::zero());
+    for (index, &(x0, y0)) in points.iter().enumerate() {
+        let own = points.get(index + 1).map_or(Term::zero(), |&(x1, y1)| (y1 - y0) / (x1 - x0));
+        (anchor, value, slope) = (x.if_less(x0, anchor, x0), x.if_less(x0, value, y0), x.if_less(x0, slope, own));
+    }
+    value + slope * (x - anchor)
+}

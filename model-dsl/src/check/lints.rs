@@ -1,0 +1,88 @@
+//! What is legal but probably wrong, and names that Rust or a CSV file cannot take.
+
+use super::Checker;
+use super::definitions::field_name;
+use super::drafts::Volume;
+use super::scope::{MODEL, Origin};
+use super::value::Value;
+use crate::load::LIBRARY;
+use crate::source::Diagnostic;
+use crate::syntax::ast::Definition;
+
+/// Words that not even a raw identifier can be.
+const RESERVED: [&str; 5] = ["self", "Self", "super", "crate", "_"];
+
+impl Checker<'_> {
+    pub(super) fn check_field_names(&mut self) {
+        let mut complaints = Vec::new();
+        for (list, is_output) in
+            [(&self.drafts.params, false), (&self.drafts.inputs, false), (&self.drafts.outputs, true)]
+        {
+            let mut bindings: Vec<usize> = list.iter().map(|exposed| exposed.binding).collect();
+            bindings.dedup();
+            let mut seen = std::collections::BTreeSet::new();
+            for binding in bindings.into_iter().map(|binding| &self.bindings[binding]) {
+                let name = field_name(&binding.name);
+                let problem = match name.as_str() {
+                    "t" if is_output => "is the name of the time column",
+                    _ if RESERVED.contains(&name.as_str()) || !name.is_ascii() => {
+                        "cannot be the name of a generated field"
+                    }
+                    _ if !seen.insert(name.clone()) => "is the generated field of two names",
+                    _ => continue,
+                };
+                complaints.push((binding.span, format!("`{name}` {problem}; choose another name")));
+            }
+        }
+        for (span, message) in complaints {
+            self.error(span, message);
+        }
+    }
+
+    pub(super) fn warnings(&self, at_rest: bool) -> Vec<Diagnostic> {
+        let unused = self.bindings.iter().filter(|binding| !binding.used && binding.span.file != LIBRARY).filter_map(
+            |binding| {
+                let what = match binding.origin {
+                    Origin::Definition(Definition::Param(..), _) => "parameter",
+                    Origin::Definition(Definition::Input(_), _) => "input",
+                    Origin::Port(..) => "port",
+                    _ => return None,
+                };
+                Some(Diagnostic::new(binding.span, format!("the {what} `{}` is never used", binding.name)))
+            },
+        );
+        let guessed =
+            self.drafts.params.iter().filter(|param| param.variable.guess_size.is_some() && !at_rest).map(|param| {
+                let binding = &self.bindings[param.binding];
+                Diagnostic::new(
+                    binding.span,
+                    format!("`{}` stays at its guess, as there is no `start at_rest;`", binding.name),
+                )
+            });
+        let volumes = self.drafts.volumes.iter().enumerate().filter(|(_, volume)| volume.span.file != LIBRARY);
+        let loose =
+            volumes.filter_map(|(index, volume)| Some(Diagnostic::new(volume.span, self.loose_end(index, volume)?)));
+        let mut warnings: Vec<Diagnostic> = unused.chain(guessed).chain(loose).collect();
+        warnings.sort_by_key(|warning| warning.span);
+        warnings
+    }
+
+    fn loose_end(&self, index: usize, volume: &Volume<'_>) -> Option<String> {
+        let is_this = |binding: &&super::Binding<'_>| {
+            matches!(binding.origin, Origin::Port(..))
+                && matches!(binding.value, super::drafts::Lazy::Done(Ok(Value::Volume(other))) if other == index)
+                && self.instance_of(binding.scope).is_some_and(|part| self.home(part.outer) == self.home(volume.scope))
+        };
+        let ports: Vec<&str> = self.bindings.iter().filter(is_this).map(|binding| binding.name.as_str()).collect();
+        let direct = volume.users.iter().any(|&user| self.home(user) == self.home(volume.scope));
+        let name = &volume.name;
+        match ports[..] {
+            _ if direct => None,
+            [] => Some(format!("nothing is connected to `{name}`")),
+            [port] if volume.state.is_some() && self.home(volume.scope) == MODEL => {
+                Some(format!("the port `{port}` leads to `{name}`, and nothing else is connected there"))
+            }
+            _ => None,
+        }
+    }
+}

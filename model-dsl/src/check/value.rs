@@ -1,0 +1,100 @@
+//! What an expression can stand for.
+
+use std::rc::Rc;
+
+use crate::dimension::Dimension;
+use crate::geometry::Vector;
+use crate::syntax::ast::{Expr, Word};
+use crate::term::Term;
+
+/// A dimension, or `None` for a bare zero, which fits any.
+pub type Loose = Option<Dimension>;
+
+#[derive(Clone)]
+pub enum Value<'a> {
+    Number(Term<'a>, Loose),
+    Vector(Vector<Term<'a>>, Loose),
+    Truth(Term<'a>),
+    Text(&'a str),
+    Function(Function<'a>),
+    /// These hold indices into the drafts.
+    Frame(usize),
+    Axis(usize),
+    Joint(usize),
+    Reaction(usize),
+    Volume(usize),
+    /// The scope of the instance.
+    Part(usize),
+    Fluid,
+    Energy,
+}
+
+#[derive(Clone)]
+pub enum Function<'a> {
+    Closure { parameters: &'a [Word], body: &'a Expr, scope: usize },
+    Table(Rc<Table<'a>>),
+}
+
+/// Points in rising order. In a table of two variables, each value is a table in turn.
+pub struct Table<'a> {
+    pub argument: Loose,
+    pub points: Vec<(Term<'a>, Value<'a>)>,
+}
+
+pub fn describe_dimension(dimension: Loose) -> String {
+    dimension.unwrap_or_default().describe()
+}
+
+/// The dimension that both have, if they agree.
+pub fn unify(a: Loose, b: Loose) -> Option<Loose> {
+    match (a, b) {
+        (Some(a), Some(b)) if a != b => None,
+        (Some(a), _) if a.has_angle() => Some(Some(a)),
+        _ => Some(b.or(a)),
+    }
+}
+
+impl<'a> Value<'a> {
+    pub fn of(term: Term<'a>, dimension: Dimension) -> Self {
+        Self::Number(term, Some(dimension))
+    }
+
+    /// The components and dimension of a number or a vector.
+    pub fn numbers(&self) -> Option<(&[Term<'a>], Loose)> {
+        match self {
+            Self::Number(term, dimension) => Some((std::slice::from_ref(term), *dimension)),
+            Self::Vector(vector, dimension) => Some((&vector.0, *dimension)),
+            _ => None,
+        }
+    }
+
+    /// The number or vector with these components.
+    pub fn of_numbers(terms: &[Term<'a>], dimension: Loose) -> Self {
+        match *terms {
+            [x, y, z] => Self::Vector(Vector([x, y, z]), dimension),
+            _ => Self::Number(terms[0], dimension),
+        }
+    }
+
+    pub fn describe(&self) -> String {
+        let words = match self {
+            Self::Number(_, dimension) => return describe_dimension(*dimension),
+            Self::Vector(_, Some(dimension)) if *dimension != Dimension::NONE => {
+                return format!("a vector in {dimension}");
+            }
+            Self::Vector(..) => "a vector without a unit",
+            Self::Truth(_) => "a condition",
+            Self::Text(_) => "text",
+            Self::Function(_) => "a function",
+            Self::Frame(_) => "a frame",
+            Self::Axis(_) => "an axis",
+            Self::Joint(_) => "a joint",
+            Self::Reaction(_) => "a reaction (take its `.force` or `.torque`)",
+            Self::Volume(_) => "a volume (take its `.pressure`)",
+            Self::Part(_) => "a part",
+            Self::Fluid => "the fluid",
+            Self::Energy => "the energy (take its `.kinetic` or `.potential`)",
+        };
+        words.to_owned()
+    }
+}

@@ -1,0 +1,31 @@
+//! What a flatmech model is and means: its syntax, units and checks, and its equations of motion.
+//!
+//! [`compile`] turns text into a checked [`Model`], and [`Equations`] evaluates that model over any
+//! [`Scalar`]. This crate is internal to flatmech. Depend on `flatmech` instead.
+
+mod check;
+mod dimension;
+mod dual;
+mod equations;
+pub mod geometry;
+pub mod graph;
+pub mod limits;
+mod load;
+pub mod mechanism;
+mod model;
+mod scalar;
+mod source;
+mod syntax;
+mod term;
+mod units;
+
+pub use dimension::Dimension;
+pub use dual::Dual;
+pub use equations::Equations;
+pub use load::{Reader, compile, with_deep_stack};
+pub use model::{Leaf, Model, Program, Summary};
+pub use scalar::{Binary, Scalar, Unary};
+pub use source::{Diagnostic, Errors, File, Span, suggest};
+pub use syntax::{Quantity, parse_quantity, parse_unit};
+pub use term::Term;
+pub use units::Unit;

@@ -1,0 +1,99 @@
+//! Reads a model's files and runs the checks.
+
+use std::io;
+
+use crate::model::Model;
+use crate::source::{Diagnostic, Errors, File, Span};
+use crate::syntax::ast::{Document, StatementKind};
+use crate::syntax::parse_file;
+use crate::{check, limits};
+
+/// The part library is the first file of every model, and the model's own text the second.
+pub(crate) const LIBRARY: usize = 0;
+pub(crate) const ROOT: usize = 1;
+
+const LIBRARY_TEXT: &str = concat!(
+    include_str!("../library/valves.mech"),
+    include_str!("../library/actuators.mech"),
+    include_str!("../library/mechanics.mech"),
+    include_str!("../library/friction.mech"),
+);
+
+/// Gives the text of a file that a model names.
+pub type Reader<'r> = &'r (dyn Fn(&str) -> io::Result<String> + Sync);
+
+/// Checks a model. Every error is returned, in the order of the text.
+pub fn compile(name: &str, root: File, read: Reader<'_>) -> Result<Model, Errors> {
+    with_deep_stack(|| {
+        let mut loader =
+            Loader { read, files: Vec::new(), documents: Vec::new(), open: Vec::new(), errors: Vec::new() };
+        loader.add(File::new("<library>", LIBRARY_TEXT));
+        loader.add(root);
+        let Loader { files, documents, errors, .. } = loader;
+        check::check(name, &files, &documents, errors).map_err(|mut list| {
+            list.sort_by_key(|error| error.span);
+            list.dedup();
+            list.truncate(limits::ERRORS);
+            Errors { files, list }
+        })
+    })
+}
+
+/// Runs a job on a stack deep enough for any model within the limits.
+pub fn with_deep_stack<T: Send>(job: impl FnOnce() -> T + Send) -> T {
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(limits::STACK_BYTES).spawn_scoped(scope, job);
+        thread.expect("the system starts a thread").join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
+struct Loader<'r> {
+    read: Reader<'r>,
+    files: Vec<File>,
+    documents: Vec<Document>,
+    /// The files being loaded, outermost first.
+    open: Vec<usize>,
+    errors: Vec<Diagnostic>,
+}
+
+impl Loader<'_> {
+    fn add(&mut self, file: File) {
+        let index = self.files.len();
+        let document = if file.text.len() > limits::FILE_BYTES {
+            let message = format!("the file is larger than {} MiB", limits::FILE_BYTES >> 20);
+            self.errors.push(Diagnostic::new(Span { file: index, start: 0, end: 0 }, message));
+            Document::default()
+        } else {
+            parse_file(index, &file.text, &mut self.errors)
+        };
+        let imports = document.statements.iter().filter_map(|statement| match &statement.kind {
+            StatementKind::Import { path, .. } => Some((file.sibling(&path.text), path.span)),
+            _ => None,
+        });
+        let imports: Vec<(String, Span)> = imports.collect();
+        self.files.push(file);
+        self.documents.push(document);
+        self.open.push(index);
+        for (path, span) in imports {
+            if let Err(message) = self.import(path) {
+                self.errors.push(Diagnostic::new(span, message));
+            }
+        }
+        self.open.pop();
+    }
+
+    fn import(&mut self, path: String) -> Result<(), String> {
+        match self.files.iter().position(|file| file.path == path) {
+            Some(index) if self.open.contains(&index) => Err(format!("`{path}` ends up importing itself")),
+            Some(_) => Ok(()),
+            None if self.files.len() > limits::FILES => {
+                Err(format!("a model may have at most {} files", limits::FILES))
+            }
+            None => {
+                let text = (self.read)(&path).map_err(|error| format!("cannot read `{path}`: {error}"))?;
+                self.add(File { path, text });
+                Ok(())
+            }
+        }
+    }
+}

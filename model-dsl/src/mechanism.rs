@@ -1,0 +1,138 @@
+//! A model's geometry and inertia: a tree of links, and what is measured between them.
+
+use crate::geometry::{Matrix, Pose, Vector};
+
+/// How a link moves on its parent. Joints of several coordinates are chains of these.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum Mobility {
+    Fixed,
+    Slide { coordinate: usize },
+    Hinge { coordinate: usize, hinge: usize },
+    Ball { coordinate: usize, ball: usize },
+}
+
+/// One link of the tree. Its axes are those of the joint's second frame.
+#[derive(Clone, Debug)]
+pub struct Link<T> {
+    /// An earlier link, or the ground.
+    pub parent: Option<usize>,
+    /// Where the link stands in its parent at position zero.
+    pub placement: Pose<T>,
+    /// How it moves from there.
+    pub mobility: Mobility,
+    /// The unit axis of a slide or a hinge.
+    pub axis: Vector<T>,
+    /// The mass.
+    pub mass: T,
+    /// The mass times its centre.
+    pub moment: Vector<T>,
+    /// The inertia about the link's origin.
+    pub inertia: Matrix<T>,
+}
+
+/// A link as seen from one of its ancestors, or from the ground.
+///
+/// Two frames are compared in their nearest common ancestor. What moves them both then drops out of
+/// the equations, and a flat loop on a turning base stays flat.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct View {
+    /// The link seen.
+    pub link: usize,
+    /// The view of its parent, unless the parent is the observer.
+    pub parent: Option<usize>,
+}
+
+/// A frame as seen by an observer.
+#[derive(Clone, Debug)]
+pub struct Site<T> {
+    /// The view of the link that carries it, unless that is the observer.
+    pub view: Option<usize>,
+    /// Where it stands on that link.
+    pub pose: Pose<T>,
+}
+
+/// A number that two frames define, along which a force can act.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Relation {
+    /// How far apart their origins are.
+    Distance,
+    /// One component, in the observer's axes, of the second origin less the first.
+    Offset(usize),
+    /// The same along one axis of the first frame.
+    Along(usize),
+    /// The cosine between an axis of the first frame and an axis of the second.
+    Tilt(usize, usize),
+    /// How far the second has turned about their common z, within half a turn either way.
+    Twist,
+}
+
+/// A scalar position with its speed and acceleration.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Measure {
+    /// A joint coordinate.
+    Coordinate(usize),
+    /// A relation between two sites with one observer.
+    Between(Relation, [usize; 2]),
+}
+
+/// Where a joint's or a cut's reaction is found.
+#[derive(Clone, Debug)]
+pub enum Reaction {
+    /// In what a link receives from its parent.
+    Joint {
+        /// The link.
+        link: usize,
+        /// Its origin, seen from the ground.
+        site: usize,
+    },
+    /// In the loads that a cut's measures put on its second frame.
+    Cut {
+        /// The measures.
+        measures: Vec<usize>,
+        /// Their observer, seen from the ground.
+        observer: usize,
+    },
+}
+
+/// The part of a model that needs geometry.
+#[derive(Clone, Debug)]
+pub struct Mechanism<T> {
+    /// Gravity, in ground axes.
+    pub gravity: Vector<T>,
+    /// The links, parents first.
+    pub links: Vec<Link<T>>,
+    /// The views, parents first.
+    pub views: Vec<View>,
+    /// The sites.
+    pub sites: Vec<Site<T>>,
+    /// The measures.
+    pub measures: Vec<Measure>,
+}
+
+impl<T: Copy> Mechanism<T> {
+    /// Converts every number.
+    pub fn map<U>(&self, mut convert: impl FnMut(T) -> U) -> Mechanism<U> {
+        let links = self.links.iter().map(|link| Link {
+            parent: link.parent,
+            placement: link.placement.map(&mut convert),
+            mobility: link.mobility,
+            axis: link.axis.map(&mut convert),
+            mass: convert(link.mass),
+            moment: link.moment.map(&mut convert),
+            inertia: link.inertia.map(&mut convert),
+        });
+        Mechanism {
+            links: links.collect(),
+            sites: self.sites.iter().map(|site| Site { view: site.view, pose: site.pose.map(&mut convert) }).collect(),
+            gravity: self.gravity.map(convert),
+            views: self.views.clone(),
+            measures: self.measures.clone(),
+        }
+    }
+
+    /// The views from a site's link up to, but without, its observer.
+    pub fn path(&self, site: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(self.sites[site].view, |&view| self.views[view].parent)
+    }
+}

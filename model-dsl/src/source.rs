@@ -1,0 +1,114 @@
+//! Model text, places in it, and messages about those places.
+
+use std::fmt;
+use std::path::{Component, Path, PathBuf};
+
+/// One text of a model.
+#[derive(Clone, Debug)]
+pub struct File {
+    /// What messages call it. Paths in the text are relative to its folder.
+    pub path: String,
+    /// Its content.
+    pub text: String,
+}
+
+impl File {
+    /// A file from its path and content.
+    pub fn new(path: impl Into<String>, text: impl Into<String>) -> Self {
+        Self { path: path.into(), text: text.into() }
+    }
+
+    /// The path of a file that this one names.
+    pub(crate) fn sibling(&self, relative: &str) -> String {
+        let mut path = PathBuf::new();
+        for component in Path::new(&self.path).parent().unwrap_or(Path::new("")).join(relative).components() {
+            match component {
+                Component::CurDir => {}
+                Component::ParentDir if path.file_name().is_some() => drop(path.pop()),
+                other => path.push(other),
+            }
+        }
+        path.to_string_lossy().into_owned()
+    }
+}
+
+/// A run of bytes in one of a model's files.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Span {
+    /// The file's index, in the order of loading.
+    pub file: usize,
+    /// The first byte.
+    pub start: usize,
+    /// The byte after the last.
+    pub end: usize,
+}
+
+impl Span {
+    pub(crate) fn to(self, last: Self) -> Self {
+        Self { end: last.end, ..self }
+    }
+}
+
+/// Something wrong with a model.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Diagnostic {
+    /// The offending text.
+    pub span: Span,
+    /// The cause, and the cure where there is one.
+    pub message: String,
+}
+
+impl Diagnostic {
+    pub(crate) fn new(span: Span, message: impl Into<String>) -> Self {
+        Self { span, message: message.into() }
+    }
+
+    /// The message with its file, line and column, above the marked line.
+    pub fn render(&self, files: &[File]) -> String {
+        const CONTEXT: usize = 100;
+        let File { path, text } = &files[self.span.file];
+        let (before, after) = text.split_at(self.span.start);
+        let line = before.matches('\n').count() + 1;
+        let lead: Vec<char> = before.rsplit('\n').next().unwrap_or("").trim_start_matches('\u{feff}').chars().collect();
+        let shown = &lead[lead.len().saturating_sub(CONTEXT)..];
+        let rest: String = after.lines().next().unwrap_or("").chars().take(CONTEXT).collect();
+        let width = text[self.span.start..self.span.end].chars().count().min(rest.chars().count()).max(1);
+        let excerpt = (shown.iter().collect::<String>() + &rest).replace(char::is_control, " ");
+        let marks = " ".repeat(shown.len()) + &"^".repeat(width);
+        format!("{path}:{line}:{}: {}\n    {excerpt}\n    {marks}", lead.len() + 1, self.message)
+    }
+}
+
+/// Every error found in a model.
+#[derive(Clone, Debug)]
+pub struct Errors {
+    /// The files that were read.
+    pub files: Vec<File>,
+    /// The errors, in the order of the text.
+    pub list: Vec<Diagnostic>,
+}
+
+impl fmt::Display for Errors {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let rendered: Vec<String> = self.list.iter().map(|error| error.render(&self.files)).collect();
+        f.write_str(&rendered.join("\n"))
+    }
+}
+
+impl std::error::Error for Errors {}
+
+/// The end of a message about a name that does not exist: the nearest name that does, or else a
+/// short list of them all.
+pub fn suggest<'a>(wrong: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    let known: Vec<&str> = known.into_iter().collect();
+    let distance = |name: &str| match wrong.len().abs_diff(name.len()) {
+        0..4 => 2 * strsim::osa_distance(&wrong.to_lowercase(), &name.to_lowercase()),
+        _ if wrong.len() > 3 && name.contains(wrong) => 3,
+        _ => usize::MAX,
+    };
+    match known.iter().map(|name| (distance(name), *name)).min() {
+        Some((distance, name)) if distance <= 2 * ((wrong.len() + 1) / 3) => format!("; did you mean `{name}`?"),
+        Some(_) if known.len() <= 16 => format!("; expected `{}`", known.join("`, `")),
+        _ => String::new(),
+    }
+}

@@ -1,0 +1,210 @@
+//! The syntax tree.
+
+use crate::source::Span;
+use crate::units::Unit;
+
+#[derive(Clone, Debug)]
+pub struct Word {
+    pub text: String,
+    pub span: Span,
+}
+
+/// The name that a statement declares, with its index inside a `for`.
+#[derive(Debug)]
+pub struct Name {
+    pub word: Word,
+    pub index: Option<Expr>,
+}
+
+#[derive(Debug)]
+pub struct Expr {
+    pub kind: ExprKind,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Operator {
+    Or,
+    And,
+    Equal,
+    NotEqual,
+    Less,
+    AtMost,
+    Greater,
+    AtLeast,
+    Add,
+    Sub,
+    Mul,
+    Div,
+    Pow,
+}
+
+/// The three things that are written as `word { x => y, .. }`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Points {
+    Table,
+    Steps,
+    Ramps,
+}
+
+#[derive(Debug)]
+pub enum ExprKind {
+    Number(f64, Option<Unit>),
+    Text(String),
+    Vector(Vec<Expr>, Option<Unit>),
+    Name(Box<Name>),
+    Member(Box<Expr>, Box<Name>),
+    Call(Box<Expr>, Vec<Expr>),
+    Neg(Box<Expr>),
+    Not(Box<Expr>),
+    Binary(Operator, Box<[Expr; 2]>),
+    If(Box<[Expr; 3]>),
+    Closure(Vec<Word>, Box<Expr>),
+    Points(Points, Vec<[Expr; 2]>),
+    Record(Vec<Field>),
+}
+
+#[derive(Debug)]
+pub struct Field {
+    pub name: Name,
+    pub value: Expr,
+}
+
+/// `kind(arguments) { fields }`.
+#[derive(Debug)]
+pub struct Construct {
+    pub kind: Word,
+    pub arguments: Vec<(Option<Word>, Expr)>,
+    pub fields: Vec<Field>,
+}
+
+#[derive(Debug)]
+pub struct Component {
+    pub name: Word,
+    /// Each port's name and kind.
+    pub ports: Vec<(Word, Word)>,
+    pub body: Vec<Statement>,
+}
+
+#[derive(Debug)]
+pub struct Statement {
+    pub kind: StatementKind,
+    pub doc: String,
+    /// The keyword.
+    pub span: Span,
+}
+
+/// A parameter's dimension: that of a unit, or with `like`, that of an expression.
+#[derive(Debug)]
+pub enum Declared {
+    Unit(Unit),
+    Like(Expr),
+}
+
+/// What a name stands for.
+#[derive(Debug)]
+pub enum Definition {
+    Invalid,
+    Param(Option<Declared>, Option<Expr>),
+    Input(Expr),
+    Let(Expr),
+    Output(Expr),
+    State(Expr),
+    Sample(Expr, Vec<Field>),
+    Body(Construct),
+    Joint(Construct),
+    Cut(Construct),
+    Axis(Expr),
+    Source(Expr),
+    Volume(Vec<Field>),
+    Part(Construct),
+}
+
+/// A statement that acts on something defined elsewhere.
+#[derive(Debug)]
+pub enum Action {
+    Der(Expr),
+    Force(Expr),
+    Torque(Expr),
+    Drive(Expr),
+    Flow { to: Expr, rate: Expr },
+    Chamber(Vec<Field>),
+}
+
+/// A statement that a model makes once.
+#[derive(Debug)]
+pub enum Setting {
+    Gravity(Expr),
+    Fluid(Vec<Field>),
+    Solver(Vec<Field>),
+    Cycle(Vec<Field>),
+    AtRest,
+}
+
+#[derive(Debug)]
+pub enum StatementKind {
+    Define(Name, Definition),
+    Act(Expr, Action),
+    Set(Setting),
+    /// `require`, or with `binding` false, `expect`.
+    Require {
+        condition: Expr,
+        message: String,
+        binding: bool,
+    },
+    Component(Component),
+    /// `use`, or with `whole` true, `include`.
+    Import {
+        path: Word,
+        whole: bool,
+    },
+    For {
+        counter: Word,
+        range: [Expr; 2],
+        body: Vec<Statement>,
+    },
+    If {
+        condition: Expr,
+        then: Vec<Statement>,
+        otherwise: Vec<Statement>,
+    },
+}
+
+#[derive(Debug, Default)]
+pub struct Document {
+    pub doc: String,
+    pub statements: Vec<Statement>,
+}
+
+impl Definition {
+    pub fn may_be_function(&self) -> bool {
+        match self {
+            Self::Let(value) => matches!(value.kind, ExprKind::Closure(..) | ExprKind::Points(..)),
+            other => matches!(other, Self::Param(..)),
+        }
+    }
+}
+
+impl Expr {
+    /// What stands inside, if this is `guess(..)`, and whether it was.
+    pub fn without_guess(&self) -> (&Self, bool) {
+        match &self.kind {
+            ExprKind::Call(callee, arguments) => match (&callee.kind, arguments.as_slice()) {
+                (ExprKind::Name(name), [inner]) if name.word.text == "guess" => (inner, true),
+                _ => (self, false),
+            },
+            _ => (self, false),
+        }
+    }
+
+    /// The plain names in its arithmetic, from left to right.
+    pub fn names<'e>(&'e self, found: &mut Vec<&'e str>) {
+        match &self.kind {
+            ExprKind::Name(name) => found.push(&name.word.text),
+            ExprKind::Neg(inner) | ExprKind::Not(inner) => inner.names(found),
+            ExprKind::Binary(_, operands) => operands.iter().for_each(|operand| operand.names(found)),
+            ExprKind::Call(_, arguments) => arguments.iter().for_each(|argument| argument.names(found)),
+            _ => {}
+        }
+    }
+}

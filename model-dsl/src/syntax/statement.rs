@@ -1,0 +1,191 @@
+//! Statements.
+
+use super::ast::{Action, Component, Construct, Declared, Definition, Expr, Field, Setting, Statement, StatementKind};
+use super::lexer::Token;
+use super::parser::{Parsed, Parser};
+use crate::limits;
+use crate::source::{Diagnostic, suggest};
+
+const DEFINING: [&str; 13] =
+    ["param", "input", "let", "output", "state", "sample", "body", "joint", "cut", "axis", "source", "volume", "part"];
+const ACTING: [&str; 6] = ["der", "force", "torque", "drive", "flow", "chamber"];
+const OTHER: [&str; 12] =
+    ["gravity", "fluid", "solver", "cycle", "start", "require", "expect", "component", "use", "include", "for", "if"];
+
+impl Parser<'_> {
+    /// Statements up to a closing brace or the end. One that does not parse is reported and skipped.
+    pub(super) fn statements(&mut self) -> Vec<Statement> {
+        let mut statements = Vec::new();
+        while *self.peek() != Token::End && !self.sees("}") && self.errors.len() <= limits::ERRORS {
+            if self.eat(";") {
+                continue;
+            }
+            let (start, span, doc) = (self.at, self.span(), self.doc());
+            self.chain = 0;
+            match self.statement(start) {
+                Ok(kind) => statements.push(Statement { kind, doc, span }),
+                Err(error) => self.fail(error, start),
+            }
+        }
+        statements
+    }
+
+    fn fail(&mut self, error: Diagnostic, start: usize) {
+        self.errors.push(error);
+        self.recover(start);
+    }
+
+    fn block(&mut self) -> Parsed<Vec<Statement>> {
+        self.expect("{")?;
+        let body = self.nested(|parser| Ok(parser.statements()))?;
+        self.expect("}").map(|()| body)
+    }
+
+    fn statement(&mut self, start: usize) -> Parsed<StatementKind> {
+        let keyword = self.word("a statement")?;
+        let kind = match keyword.text.as_str() {
+            word if DEFINING.contains(&word) => {
+                let name = self.name("a name")?;
+                match self.definition(word) {
+                    Ok(definition) => StatementKind::Define(name, definition),
+                    Err(error) => {
+                        // The name stays defined, so that its uses raise no further errors.
+                        self.fail(error, start);
+                        return Ok(StatementKind::Define(name, Definition::Invalid));
+                    }
+                }
+            }
+            word if ACTING.contains(&word) => StatementKind::Act(self.postfixed()?, self.action(word)?),
+            "gravity" => StatementKind::Set(Setting::Gravity(self.expression()?)),
+            "fluid" => StatementKind::Set(Setting::Fluid(self.fields()?)),
+            "solver" => StatementKind::Set(Setting::Solver(self.fields()?)),
+            "cycle" => StatementKind::Set(Setting::Cycle(self.fields()?)),
+            "start" => self.expect("at_rest").map(|()| StatementKind::Set(Setting::AtRest))?,
+            word @ ("require" | "expect") => {
+                let condition = self.expression()?;
+                self.expect(",")?;
+                StatementKind::Require {
+                    condition,
+                    message: self.text("a message in quotes")?.text,
+                    binding: word == "require",
+                }
+            }
+            word @ ("use" | "include") => {
+                StatementKind::Import { path: self.text("a path in quotes")?, whole: word == "include" }
+            }
+            "component" => return self.component().map(StatementKind::Component),
+            "for" => return self.repetition(),
+            "if" => return self.choice(),
+            word => {
+                let advice = suggest(word, DEFINING.into_iter().chain(ACTING).chain(OTHER));
+                return Err(Diagnostic::new(keyword.span, format!("unknown statement `{word}`{advice}")));
+            }
+        };
+        self.end_statement(start);
+        Ok(kind)
+    }
+
+    fn end_statement(&mut self, start: usize) {
+        if self.eat(";") {
+            return;
+        }
+        let keywords = [&DEFINING[..], &ACTING, &OTHER].concat();
+        if *self.peek() == Token::End || self.sees("}") || keywords.iter().any(|keyword| self.sees(keyword)) {
+            self.errors.push(Diagnostic::new(self.previous(), "expected `;` after this"));
+        } else {
+            self.fail(self.expected("`;`"), start);
+        }
+    }
+
+    fn assigned(&mut self) -> Parsed<Expr> {
+        self.expect("=")?;
+        self.expression()
+    }
+
+    fn optional_fields(&mut self) -> Parsed<Vec<Field>> {
+        if self.sees("{") { self.fields() } else { Ok(Vec::new()) }
+    }
+
+    fn definition(&mut self, keyword: &str) -> Parsed<Definition> {
+        Ok(match keyword {
+            "param" => {
+                let unit = match self.eat(":") {
+                    true if self.eat("like") => Some(Declared::Like(self.expression()?)),
+                    true => Some(Declared::Unit(self.unit_suffix()?.ok_or_else(|| self.expected("a unit"))?)),
+                    false => None,
+                };
+                Definition::Param(unit, if self.sees("=") { Some(self.assigned()?) } else { None })
+            }
+            "input" => Definition::Input(self.assigned()?),
+            "let" => Definition::Let(self.assigned()?),
+            "output" => Definition::Output(self.assigned()?),
+            "state" => Definition::State(self.assigned()?),
+            "sample" => Definition::Sample(self.assigned()?, self.fields()?),
+            "axis" => Definition::Axis(self.assigned()?),
+            "source" => Definition::Source(self.assigned()?),
+            "volume" => Definition::Volume(self.optional_fields()?),
+            "body" => Definition::Body(self.construct()?),
+            "joint" => Definition::Joint(self.construct()?),
+            "cut" => Definition::Cut(self.construct()?),
+            _ => Definition::Part(self.construct()?),
+        })
+    }
+
+    fn action(&mut self, keyword: &str) -> Parsed<Action> {
+        Ok(match keyword {
+            "der" => Action::Der(self.assigned()?),
+            "force" => Action::Force(self.assigned()?),
+            "torque" => Action::Torque(self.assigned()?),
+            "drive" => Action::Drive(self.assigned()?),
+            "chamber" => Action::Chamber(self.fields()?),
+            _ => {
+                self.expect("->")?;
+                Action::Flow { to: self.postfixed()?, rate: self.assigned()? }
+            }
+        })
+    }
+
+    fn construct(&mut self) -> Parsed<Construct> {
+        self.expect("=")?;
+        let kind = self.word("a kind")?;
+        let argument = |parser: &mut Self| {
+            let port = if *parser.ahead(1) == Token::Symbol(":") { Some(parser.word("a port's name")?) } else { None };
+            parser.eat(":");
+            Ok((port, parser.expression()?))
+        };
+        let arguments = if self.eat("(") { self.list(")", argument)? } else { Vec::new() };
+        Ok(Construct { kind, arguments, fields: self.optional_fields()? })
+    }
+
+    fn component(&mut self) -> Parsed<Component> {
+        let name = self.word("the component's name")?;
+        let port = |parser: &mut Self| {
+            let name = parser.word("a port's name")?;
+            parser.expect(":")?;
+            Ok((name, parser.word("`volume`, `axis` or `frame`")?))
+        };
+        let ports = if self.eat("(") { self.list(")", port)? } else { Vec::new() };
+        Ok(Component { name, ports, body: self.block()? })
+    }
+
+    fn repetition(&mut self) -> Parsed<StatementKind> {
+        let counter = self.word("a counter's name")?;
+        self.expect("in")?;
+        let first = self.expression()?;
+        self.expect("..")?;
+        Ok(StatementKind::For { counter, range: [first, self.expression()?], body: self.block()? })
+    }
+
+    fn choice(&mut self) -> Parsed<StatementKind> {
+        let (condition, then) = (self.expression()?, self.block()?);
+        let otherwise = match self.eat("else") {
+            true if self.eat("if") => {
+                let span = self.previous();
+                vec![Statement { kind: self.nested(Self::choice)?, doc: String::new(), span }]
+            }
+            true => self.block()?,
+            false => Vec::new(),
+        };
+        Ok(StatementKind::If { condition, then, otherwise })
+    }
+}

@@ -1,0 +1,136 @@
+//! The units that a number may carry.
+
+use std::f64::consts::{PI, TAU};
+
+use crate::dimension::Dimension as D;
+use crate::source::suggest;
+
+/// The standard atmosphere, in pascals.
+pub const ATMOSPHERE: f64 = 101_325.0;
+const INCH: f64 = 0.0254;
+const POUND: f64 = 0.453_592_37;
+const STANDARD_GRAVITY: f64 = 9.806_65;
+const PSI: f64 = POUND * STANDARD_GRAVITY / (INCH * INCH);
+const US_GALLON: f64 = 231.0 * INCH * INCH * INCH;
+
+/// A unit: a number in it is `number * scale + offset` in SI.
+#[derive(Clone, Copy, Debug)]
+pub struct Unit {
+    /// Its size in SI.
+    pub scale: f64,
+    /// One atmosphere for a gauge pressure, else zero.
+    pub offset: f64,
+    /// What it measures.
+    pub dimension: D,
+}
+
+const PREFIXES: [(&str, f64); 10] = [
+    ("n", 1e-9),
+    ("u", 1e-6),
+    ("µ", 1e-6),
+    ("μ", 1e-6),
+    ("m", 1e-3),
+    ("c", 1e-2),
+    ("d", 0.1),
+    ("k", 1e3),
+    ("M", 1e6),
+    ("G", 1e9),
+];
+
+const WITH_PREFIX: &[(&str, f64, D)] = &[
+    ("m", 1.0, D::LENGTH),
+    ("g", 1e-3, D::MASS),
+    ("s", 1.0, D::TIME),
+    ("A", 1.0, D::CURRENT),
+    ("N", 1.0, D::FORCE),
+    ("Nm", 1.0, D::TORQUE),
+    ("Pa", 1.0, D::PRESSURE),
+    ("bar", 1e5, D::PRESSURE),
+    ("J", 1.0, D::ENERGY),
+    ("Wh", 3600.0, D::ENERGY),
+    ("W", 1.0, D::POWER),
+    ("V", 1.0, D::VOLTAGE),
+    ("Hz", 1.0, D::FREQUENCY),
+    ("L", 1e-3, D::VOLUME),
+    ("l", 1e-3, D::VOLUME),
+    ("rad", 1.0, D::ANGLE),
+    ("St", 1e-4, D::KINEMATIC_VISCOSITY),
+    ("ohm", 1.0, D::VOLTAGE.per(D::CURRENT)),
+    ("H", 1.0, D::VOLTAGE.per(D::CURRENT).times(D::TIME)),
+    ("F", 1.0, D::CURRENT.times(D::TIME).per(D::VOLTAGE)),
+    ("Wb", 1.0, D::VOLTAGE.times(D::TIME)),
+    ("Ah", 3600.0, D::CURRENT.times(D::TIME)),
+];
+
+const PLAIN: &[(&str, f64, D)] = &[
+    ("K", 1.0, D::TEMPERATURE),
+    ("t", 1e3, D::MASS),
+    ("lb", POUND, D::MASS),
+    ("min", 60.0, D::TIME),
+    ("h", 3600.0, D::TIME),
+    ("inch", INCH, D::LENGTH),
+    ("ft", 12.0 * INCH, D::LENGTH),
+    ("cc", 1e-6, D::VOLUME),
+    ("gal", US_GALLON, D::VOLUME),
+    ("gpm", US_GALLON / 60.0, D::FLOW),
+    ("lpm", 1e-3 / 60.0, D::FLOW),
+    ("psi", PSI, D::PRESSURE),
+    ("atm", ATMOSPHERE, D::PRESSURE),
+    ("lbf", POUND * STANDARD_GRAVITY, D::FORCE),
+    ("kgf", STANDARD_GRAVITY, D::FORCE),
+    ("daN", 10.0, D::FORCE),
+    ("hp", 550.0 * 12.0 * INCH * POUND * STANDARD_GRAVITY, D::POWER),
+    ("deg", PI / 180.0, D::ANGLE),
+    ("rev", TAU, D::ANGLE),
+    ("rpm", TAU / 60.0, D::ANGLE.per(D::TIME)),
+    ("cP", 1e-3, D::PRESSURE.times(D::TIME)),
+    ("percent", 0.01, D::NONE),
+];
+
+const GAUGE: [(&str, f64); 2] = [("barg", 1e5), ("psig", PSI)];
+
+impl Unit {
+    /// No unit.
+    pub const ONE: Self = Self { scale: 1.0, offset: 0.0, dimension: D::NONE };
+
+    /// The unit that one word names.
+    pub fn named(name: &str) -> Result<Self, String> {
+        let find = |table: &[(&str, f64, D)], name: &str, factor: f64| {
+            let &(_, scale, dimension) = table.iter().find(|unit| unit.0 == name)?;
+            Some(Self { scale: scale * factor, offset: 0.0, dimension })
+        };
+        let gauge = GAUGE.iter().find(|unit| unit.0 == name);
+        gauge
+            .map(|&(_, scale)| Self { scale, offset: ATMOSPHERE, dimension: D::PRESSURE })
+            .or_else(|| find(PLAIN, name, 1.0))
+            .or_else(|| find(WITH_PREFIX, name, 1.0))
+            .or_else(|| {
+                PREFIXES.iter().find_map(|&(prefix, factor)| find(WITH_PREFIX, name.strip_prefix(prefix)?, factor))
+            })
+            .ok_or_else(|| format!("unknown unit `{name}`{}", Self::suggestion(name)))
+    }
+
+    fn suggestion(name: &str) -> String {
+        const COMMON: [&str; 12] = ["mm", "cm", "kg", "ms", "kN", "kPa", "MPa", "GPa", "mL", "kW", "cSt", "barg"];
+        const SPELLED_OUT: [(&str, &str); 7] =
+            [("in", "inch"), ("sec", "s"), ("degree", "deg"), ("met", "m"), ("lit", "L"), ("ton", "t"), ("volt", "V")];
+        match SPELLED_OUT.iter().find(|(start, _)| name.starts_with(start)) {
+            Some((_, unit)) => format!("; did you mean `{unit}`?"),
+            None => suggest(name, WITH_PREFIX.iter().chain(PLAIN).map(|unit| unit.0).chain(COMMON)),
+        }
+    }
+
+    /// A number in this unit, in SI.
+    pub fn to_si(self, number: f64) -> f64 {
+        // Dividing by 1000 gives the nearest double to 4.5 ms; multiplying by 0.001 does not.
+        let divisor = (1.0 / self.scale).round();
+        let exact = divisor > 1.0 && (divisor * self.scale - 1.0).abs() < 1e-15;
+        self.offset + if exact { number / divisor } else { number * self.scale }
+    }
+
+    /// This unit times a power of another.
+    pub(crate) fn times(self, other: Self, exponent: f64) -> Option<Self> {
+        let dimension = self.dimension.times(other.dimension.power(exponent)?);
+        Some(Self { scale: self.scale * other.scale.powf(exponent), offset: 0.0, dimension })
+    }
+}

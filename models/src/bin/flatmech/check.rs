@@ -1,0 +1,60 @@
+//! The `check` command.
+
+use flatmech::__private::generated::Role;
+use flatmech::__private::{Failure, print};
+use flatmech::generic::Model;
+use flatmech_codegen::Plan;
+use flatmech_dsl::Diagnostic;
+
+pub fn check(model: &Model) -> Result<(), Failure> {
+    let checked = model.checked();
+    let (description, layout) = (&checked.description, &checked.description.layout);
+    let warn = |warnings: &[Diagnostic]| {
+        warnings.iter().for_each(|warning| eprintln!("warning: {}", warning.render(&checked.files)))
+    };
+    warn(&checked.warnings);
+    let simulation = model.start(&[])?;
+    warn(&simulation.unmet_expectations());
+
+    let (structure, plan) = (simulation.structure(), Plan::new(checked)?);
+    let (independent, vanishing) = (structure.independent_constraints, checked.summary.vanishing_constraints);
+    let named = |role| {
+        description.unknowns.iter().filter(|unknown| unknown.role == role).map(|unknown| &*unknown.name).collect()
+    };
+    let [residual, with_jacobian, factor, solve] =
+        ["evaluate", "linearise", "factor", "solve"].map(|kernel| plan.operations(kernel));
+    let redundant = layout.constraints - independent + vanishing;
+    let mut lines = vec![
+        ("bodies", counted(checked.summary.bodies.iter().map(String::as_str).collect())),
+        ("coordinates", layout.coordinates.to_string()),
+        (
+            "constraints",
+            format!("{independent} independent, {redundant} redundant ({vanishing} of them removed at build time)"),
+        ),
+        ("freedoms", (layout.coordinates - independent).to_string()),
+        ("pressures", counted(named(Role::Pressure))),
+        ("other states", counted(named(Role::State))),
+        ("method", format!("{}, step {} s", layout.method.name(), description.step)),
+        (
+            "operations",
+            format!("residual {residual}, with Jacobian {with_jacobian}, factorisation {factor}, solve {solve}"),
+        ),
+        ("Jacobian", format!("{0} by {0}, {1} entries", layout.unknowns(), plan.pattern.len())),
+    ];
+    for (param, value) in
+        description.params.iter().zip(simulation.param_values()).filter(|(param, _)| param.guess_size.is_some())
+    {
+        lines.push(("solved", format!("{} = {value} {}", param.name, param.unit)));
+    }
+    if description.at_rest {
+        lines.push(("undetermined", counted(structure.undetermined().collect())));
+    }
+    print(&lines.into_iter().fold(format!("{}\n", description.name), |text, (label, value)| {
+        format!("{text}  {label:13} {}\n", value.trim_end())
+    }))
+}
+
+fn counted(mut names: Vec<&str>) -> String {
+    names.dedup();
+    if names.is_empty() { "none".to_owned() } else { format!("{}: {}", names.len(), names.join(", ")) }
+}

@@ -1,0 +1,153 @@
+use crate::{Layout, List, Text};
+
+/// How closed loops enter the equations of motion.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Method {
+    /// Index-3 augmented Lagrangian with projections.
+    AugmentedLagrangian,
+    /// Coordinate partitioning.
+    DoubleStep,
+    /// Acceleration-level penalty.
+    Penalty,
+    /// Acceleration-level augmented Lagrangian.
+    IteratedPenalty,
+    /// Lagrange multipliers with Baumgarte stabilisation.
+    LagrangeMultipliers,
+}
+
+impl Method {
+    /// Every method, by its name in the language.
+    pub const NAMED: [(&'static str, Self); 5] = [
+        ("augmented_lagrangian", Self::AugmentedLagrangian),
+        ("double_step", Self::DoubleStep),
+        ("penalty", Self::Penalty),
+        ("iterated_penalty", Self::IteratedPenalty),
+        ("lagrange_multipliers", Self::LagrangeMultipliers),
+    ];
+
+    /// The name in the language.
+    pub const fn name(self) -> &'static str {
+        Self::NAMED[self as usize].0
+    }
+
+    /// Whether the solver works on the loops' gaps themselves, and not on their accelerations.
+    pub const fn closes_positions(self) -> bool {
+        matches!(self, Self::AugmentedLagrangian | Self::DoubleStep)
+    }
+}
+
+/// How time advances.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Integrator {
+    /// Generalised-α, which is the trapezoidal rule when its damping is zero.
+    Implicit,
+    /// The classical explicit Runge-Kutta method.
+    Rk4,
+}
+
+/// How pressures and other first-order states advance within a step of the mechanism.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Substeps {
+    /// In the same Newton system.
+    Unified,
+    /// In this many forward Euler steps.
+    Euler(usize),
+    /// In this many trapezoidal steps.
+    Trapezoidal(usize),
+}
+
+/// A parameter, input or output. A vector is three of these, named `v.x`, `v.y` and `v.z`.
+#[derive(Clone, Debug)]
+pub struct Variable {
+    /// The name in the model.
+    pub name: Text,
+    /// The SI unit, in the language's notation; empty for a pure number.
+    pub unit: Text,
+    /// The doc comment.
+    pub doc: Text,
+    /// The default of a parameter or an input.
+    pub default: f64,
+    /// The usual size of a parameter that `start at_rest` solves for.
+    pub guess_size: Option<f64>,
+}
+
+/// What an unknown of the Newton system stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// A joint coordinate.
+    Coordinate,
+    /// The multiplier of one of a cut's constraints.
+    Loop,
+    /// The multiplier of a `drive`.
+    Drive,
+    /// A volume's pressure.
+    Pressure,
+    /// A `state`.
+    State,
+    /// The work done along an axis.
+    Work,
+}
+
+/// An unknown of the Newton system, and its equation.
+#[derive(Clone, Debug)]
+pub struct Unknown {
+    /// The joint, cut, axis, volume or state.
+    pub name: Text,
+    /// The SI unit of the coordinate, of the constraint's gap, or of the state.
+    pub unit: Text,
+    /// What it stands for.
+    pub role: Role,
+    /// Its usual size.
+    pub size: f64,
+    /// The usual size of the force that goes with a coordinate or a constraint.
+    pub force: f64,
+    /// Whether the start may move it.
+    pub free: bool,
+    /// Whether the start may choose its speed.
+    pub free_speed: bool,
+}
+
+/// Everything about a model that is not arithmetic.
+#[derive(Clone, Debug)]
+pub struct Description {
+    /// The model's name.
+    pub name: Text,
+    /// The model's `//!` comment.
+    pub doc: Text,
+    /// Sizes and solver structure.
+    pub layout: Layout,
+    /// The coordinates that are angles about one axis.
+    pub hinges: List<usize>,
+    /// The first of the three coordinates of each free rotation.
+    pub balls: List<usize>,
+    /// The parameters.
+    pub params: List<Variable>,
+    /// The inputs.
+    pub inputs: List<Variable>,
+    /// The outputs.
+    pub outputs: List<Variable>,
+    /// Coordinates, then constraints, then first-order states.
+    pub unknowns: List<Unknown>,
+    /// The messages of the requirements, each led by its part's name.
+    pub requirements: List<Text>,
+    /// How many of the requirements, from the first, depend on parameters alone.
+    pub param_requirements: usize,
+    /// For each `initial(..)`, whether it reads a state, and so follows the balance.
+    pub initial_follows_balance: List<bool>,
+    /// Whether the model starts in static balance.
+    pub at_rest: bool,
+    /// Whether an input or a sample acts on the mechanism directly, and not only through a state.
+    pub inputs_push: bool,
+    /// Whether anything reads a joint's or a cut's reaction.
+    pub reads_reactions: bool,
+    /// Whether the oil holds air, so that no pressure can reach zero.
+    pub cavitates: bool,
+    /// The default step, in seconds.
+    pub step: f64,
+    /// The default numerical damping.
+    pub damping: f64,
+    /// The default real-time cap on iterations.
+    pub max_iterations: Option<u32>,
+    /// The length of the work cycle, in seconds.
+    pub duration: Option<f64>,
+}

@@ -1,0 +1,15 @@
+//! What the compiler and the runtime agree on: where each number of a model lives, and what it is called.
+//!
+//! This crate is internal to flatmech. Depend on `flatmech` instead.
+#![no_std]
+
+#[cfg(feature = "alloc")]
+extern crate alloc;
+
+mod description;
+mod point;
+mod shared;
+
+pub use description::{Description, Integrator, Method, Role, Substeps, Unknown, Variable};
+pub use point::{Layout, Query};
+pub use shared::{List, Shared, Text};

@@ -1,0 +1,220 @@
+use crate::{Integrator, Method, Substeps};
+use core::ops::Range;
+
+/// A model's sizes, and from them the place of each number in a *point*: the one array that all its
+/// equations read. Parameters come first, and everything from [`Layout::time`] on moves.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Layout {
+    /// Parameters.
+    pub params: usize,
+    /// Values of `initial(..)`.
+    pub initials: usize,
+    /// Inputs.
+    pub inputs: usize,
+    /// Numbers that sampled signals hold between steps.
+    pub samples: usize,
+    /// Joint coordinates.
+    pub coordinates: usize,
+    /// Coordinates that keep a cosine and a sine.
+    pub hinges: usize,
+    /// Free rotations. Each keeps a unit quaternion, whose vector part stands among the positions.
+    pub balls: usize,
+    /// Constraints that are not zero by construction.
+    pub constraints: usize,
+    /// Pressures, states and works.
+    pub states: usize,
+    /// Outputs.
+    pub outputs: usize,
+    /// How loops are closed.
+    pub method: Method,
+    /// How time advances.
+    pub integrator: Integrator,
+    /// How first-order states advance.
+    pub substeps: Substeps,
+}
+
+/// Declares ranges that follow one another.
+macro_rules! ranges {
+    ($layout:ident, $start:expr;) => {};
+    ($layout:ident, $start:expr; $(#[$doc:meta])* $name:ident: $len:expr, $($rest:tt)*) => {
+        $(#[$doc])*
+        #[inline(always)]
+        pub const fn $name(&self) -> Range<usize> {
+            let $layout = self;
+            let start = $start;
+            start..start + $len
+        }
+        ranges!($layout, $layout.$name().end; $($rest)*);
+    };
+}
+
+impl Layout {
+    ranges! { l, 0;
+        /// The parameters.
+        param_slots: l.params,
+        /// The values of `initial(..)`.
+        initial_slots: l.initials,
+    }
+
+    /// The slot of the integrator's gain: how much a rate changes when its value is corrected by one.
+    #[inline(always)]
+    pub const fn gain(&self) -> usize {
+        self.initial_slots().end
+    }
+
+    /// The slot of the time.
+    #[inline(always)]
+    pub const fn time(&self) -> usize {
+        self.gain() + 1
+    }
+
+    ranges! { l, l.time() + 1;
+        /// The inputs.
+        input_slots: l.inputs,
+        /// What sampled signals hold.
+        sample_slots: l.samples,
+        /// The joint positions.
+        positions: l.coordinates,
+        /// The cosine of each hinge.
+        cosines: l.hinges,
+        /// The sine of each hinge.
+        sines: l.hinges,
+        /// The scalar part of each free rotation's quaternion.
+        ball_scalars: l.balls,
+        /// The joint speeds. A free rotation's are its angular velocity in the child's axes.
+        speeds: l.coordinates,
+        /// The joint accelerations.
+        accelerations: l.coordinates,
+        /// The constraints' multipliers.
+        multipliers: l.constraints,
+        /// The first-order states.
+        state_slots: l.states,
+        /// Their rates.
+        rates: l.states,
+    }
+
+    /// The length of a point.
+    #[inline(always)]
+    pub const fn point(&self) -> usize {
+        self.rates().end
+    }
+
+    ranges! { l, 0;
+        /// The rows of unbalanced joint forces, and the columns of the coordinates.
+        force_rows: l.coordinates,
+        /// The rows that the method makes of the constraints, and the columns of the multipliers.
+        closure_rows: l.constraints,
+        /// The rows and the columns of the first-order states.
+        state_rows: l.states,
+        /// The constraints' gaps. These and the next two follow the Newton system's rows.
+        gap_rows: l.constraints,
+        /// The gaps' rates.
+        gap_speed_rows: l.constraints,
+        /// The gaps' accelerations.
+        gap_acceleration_rows: l.constraints,
+    }
+
+    /// The size of the Newton system.
+    #[inline(always)]
+    pub const fn unknowns(&self) -> usize {
+        self.state_rows().end
+    }
+
+    /// How many rows an evaluation gives.
+    #[inline(always)]
+    pub const fn rows(&self) -> usize {
+        self.gap_acceleration_rows().end
+    }
+
+    ranges! { l, 0;
+        /// In the answer to [`Query::Starts`]: the values of `initial(..)`.
+        start_initials: l.initials,
+        /// The joints' starts or guesses; a rotation vector for a free rotation.
+        start_positions: l.coordinates,
+        /// The joints' speeds.
+        start_speeds: l.coordinates,
+        /// The states' starts or guesses.
+        start_states: l.states,
+        /// What the sampled signals hold before their first sample.
+        start_samples: l.samples,
+    }
+
+    ranges! { l, 0;
+        /// Among the columns of the partial derivatives: by each coordinate's displacement.
+        by_positions: l.coordinates,
+        /// By each speed.
+        by_speeds: l.coordinates,
+        /// By each acceleration.
+        by_accelerations: l.coordinates,
+        /// By each multiplier.
+        by_multipliers: l.constraints,
+        /// By each first-order state.
+        by_states: l.states,
+        /// By each of their rates.
+        by_rates: l.states,
+    }
+
+    /// How many columns the partial derivatives have. They are stored by rows.
+    #[inline(always)]
+    pub const fn partial_columns(&self) -> usize {
+        self.by_rates().end
+    }
+
+    /// Whether the model's solver needs the partial derivatives.
+    #[inline(always)]
+    pub const fn needs_partials(&self) -> bool {
+        matches!(self.method, Method::DoubleStep) || matches!(self.substeps, Substeps::Trapezoidal(_))
+    }
+
+    /// How many numbers answer a query.
+    #[inline(always)]
+    pub const fn answer(&self, query: Query) -> usize {
+        match query {
+            Query::Outputs => self.outputs,
+            Query::Rates => self.states,
+            Query::Cycle => self.inputs,
+            Query::Samples => self.samples,
+            Query::Starts => self.start_samples().end,
+            Query::Requirements | Query::InputLimits | Query::Gap => 1,
+            Query::Energy => 2,
+        }
+    }
+}
+
+/// A function of a point that lies outside the Newton loop.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Query {
+    /// The outputs.
+    Outputs,
+    /// The rates of the first-order states.
+    Rates,
+    /// The inputs that the work cycle asks for.
+    Cycle,
+    /// What the sampled signals hold from now on.
+    Samples,
+    /// Start values, laid out as [`Layout::start_initials`] and the ranges after it say.
+    Starts,
+    /// The index of the first requirement that fails, or -1.
+    Requirements,
+    /// The same, among the requirements on inputs.
+    InputLimits,
+    /// Kinetic and potential energy.
+    Energy,
+    /// The largest of the constraints' gaps.
+    Gap,
+}
+
+impl Query {
+    /// Every query, in the order of their discriminants.
+    pub const ALL: [Self; 9] = [
+        Self::Outputs,
+        Self::Rates,
+        Self::Cycle,
+        Self::Samples,
+        Self::Starts,
+        Self::Requirements,
+        Self::InputLimits,
+        Self::Energy,
+        Self::Gap,
+    ];
+}

@@ -1,0 +1,70 @@
+//! The commands that work on one model. They serve both a user's own program and `flatmech`.
+
+mod options;
+mod output;
+mod run;
+mod subject;
+
+use std::prelude::rust_2024::*;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+
+pub use output::{Failure, exit_code, print};
+pub use subject::Subject;
+
+/// A command, with whatever names its model.
+#[derive(Subcommand)]
+pub enum ModelCommand<Which: clap::Args> {
+    /// Simulate the model's cycle, and write its outputs as CSV
+    Run {
+        #[command(flatten)]
+        which: Which,
+        #[command(flatten)]
+        run: run::Run,
+    },
+}
+
+impl<Which: clap::Args> ModelCommand<Which> {
+    /// Runs the command on the model that `find` gives.
+    pub fn execute(&self, find: impl FnOnce(&Which) -> Result<Subject, Failure>) -> Result<(), Failure> {
+        match self {
+            Self::Run { which, run } => run.execute(&find(which)?),
+        }
+    }
+}
+
+#[derive(clap::Args)]
+struct BuiltIn {}
+
+#[derive(Parser)]
+#[command(args_conflicts_with_subcommands = true)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Option<ModelCommand<BuiltIn>>,
+    #[command(flatten)]
+    run: run::Run,
+}
+
+/// A command line for one model. With no command it runs the model's cycle; `--help` tells the rest.
+///
+/// ```no_run
+/// # flatmech::mechanism! { mod four_bar { } }
+/// fn main() -> std::process::ExitCode {
+///     flatmech::cli::<four_bar::Model>()
+/// }
+/// ```
+#[must_use]
+pub fn cli<M: crate::Model>() -> ExitCode {
+    serve(Subject::generated::<M>())
+}
+
+fn serve(subject: Subject) -> ExitCode {
+    let command =
+        Arguments::command().about(subject.description().doc.to_string()).after_help(subject.parameter_help());
+    let arguments = Arguments::from_arg_matches(&command.get_matches()).unwrap_or_else(|error| error.exit());
+    exit_code(match arguments.command {
+        Some(command) => command.execute(|BuiltIn {}| Ok(subject)),
+        None => arguments.run.execute(&subject),
+    })
+}

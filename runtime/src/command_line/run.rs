@@ -1,0 +1,161 @@
+//! The `run` command.
+
+use std::path::{Path, PathBuf};
+use std::prelude::rust_2024::*;
+use std::time::Instant;
+
+use flatmech_layout::Description;
+
+use super::options::{Options, time};
+use super::output::{Destination, Table};
+use super::subject::Running;
+use super::{Failure, Subject, print};
+use crate::engine::steps_in;
+
+/// Steps between two looks at the loops and the energy, for the summary.
+const WATCH_PERIOD: u64 = 10;
+
+#[derive(clap::Args)]
+pub struct Run {
+    #[command(flatten)]
+    options: Options,
+    /// The time between rows, from t = 0; the default is every step
+    #[arg(long, value_name = "T", value_parser = time, allow_hyphen_values = true)]
+    every: Option<f64>,
+    /// Write `t` and the outputs, in SI, as CSV; `-` is standard output
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+}
+
+/// What the summary tells of a run.
+struct Extremes {
+    ranges: Vec<(f64, f64)>,
+    gap: f64,
+    drift: f64,
+}
+
+impl Run {
+    pub fn execute(&self, subject: &Subject) -> Result<(), Failure> {
+        let subject = &self.options.choose(subject)?;
+        let (description, duration) = (subject.description(), self.options.duration(subject.description())?);
+        let mut simulation = self.options.start(subject)?;
+        let stride = self.stride(simulation.settings().step)?;
+        let header = ["t"].into_iter().chain(description.outputs.iter().map(|output| &*output.name));
+        let mut table =
+            self.out.as_ref().map(|path| Table::new(Destination::open(path, &subject.files())?, header)).transpose()?;
+
+        let mut extremes = Extremes {
+            ranges: vec![(f64::INFINITY, f64::NEG_INFINITY); description.outputs.len()],
+            gap: 0.0,
+            drift: 0.0,
+        };
+        let (mut values, began) = (vec![0.0; description.outputs.len()], Instant::now());
+        let outcome = follow_cycle(&mut *simulation, duration, |simulation, step| {
+            if step.is_none_or(|step| step.is_multiple_of(WATCH_PERIOD)) {
+                extremes.gap = extremes.gap.max(simulation.loop_gap());
+                extremes.drift = extremes.drift.max(simulation.energy().drift.abs());
+            }
+            simulation.output_values(&mut values);
+            extremes
+                .ranges
+                .iter_mut()
+                .zip(&values)
+                .for_each(|(range, value)| *range = (range.0.min(*value), range.1.max(*value)));
+            match &mut table {
+                Some(table) if step.map_or(stride == 1, |step| step.is_multiple_of(stride)) => {
+                    table.row((round_time(simulation.time()), &values))
+                }
+                _ => Ok(()),
+            }
+        });
+        // The rows before a failed step are kept; a file that could not be written is not.
+        if outcome.as_ref().err().is_none_or(|failure| failure.is::<crate::Error>()) {
+            table.map(Table::finish).transpose()?;
+        }
+        outcome?;
+        let solver = if matches!(subject, Subject::Generic(_)) { "the generic solver" } else { "generated code" };
+        let summary = summary(
+            description,
+            &*simulation,
+            &extremes,
+            &format!("{:.1} ms on {solver}", began.elapsed().as_secs_f64() * 1e3),
+        );
+        if self.out.as_deref() == Some(Path::new("-")) {
+            eprint!("{summary}");
+            return Ok(());
+        }
+        print(&summary)
+    }
+
+    /// The steps between two rows.
+    fn stride(&self, step: f64) -> Result<u64, Failure> {
+        match self.every.map(|every| steps_in(every, step)) {
+            None => Ok(1),
+            Some((stride @ 1.., true)) => Ok(stride),
+            Some(_) => {
+                Err(format!("--every must be a whole number of steps of {step} s; change it, or give --step").into())
+            }
+        }
+    }
+}
+
+/// Calls `each` at the start and after every step, with the step's number. A shorter last step has none.
+fn follow_cycle(
+    simulation: &mut dyn Running,
+    duration: f64,
+    mut each: impl FnMut(&dyn Running, Option<u64>) -> Result<(), Failure>,
+) -> Result<(), Failure> {
+    let (steps, whole) = steps_in(duration, simulation.settings().step);
+    each(simulation, Some(0))?;
+    for step in 1..=steps - u64::from(!whole) {
+        simulation.step_cycle()?;
+        each(simulation, Some(step))?;
+    }
+    if !whole {
+        simulation.finish_cycle(duration - simulation.time())?;
+        each(simulation, None)?;
+    }
+    Ok(())
+}
+
+/// Nine steps of 1 ms are 0.009 s, not 0.009000000000000001 s.
+fn round_time(time: f64) -> f64 {
+    if time < 1e3 { (time * 1e12).round() / 1e12 } else { (time * 1e9).round() / 1e9 }
+}
+
+/// A number to six digits.
+pub fn short(value: f64) -> String {
+    match value.abs() {
+        0.0 => "0".to_owned(),
+        size @ 1e-3..1e5 => format!("{value:.*}", (5.0 - size.log10().floor()) as usize),
+        _ => format!("{value:.5e}"),
+    }
+}
+
+fn summary(description: &Description, simulation: &dyn Running, extremes: &Extremes, speed: &str) -> String {
+    let statistics = simulation.statistics();
+    let mut text =
+        format!("{}: {} s in {} steps, {speed}\n", description.name, round_time(simulation.time()), statistics.steps);
+    text +=
+        &format!("  iterations    {:.2} a step, at most {}", statistics.mean_iterations(), statistics.most_iterations);
+    if statistics.recoveries > 0 {
+        text += &format!("; {} steps damped or split", statistics.recoveries);
+    }
+    if simulation.settings().max_iterations.is_some() {
+        text += &format!("; {} overruns", statistics.overruns);
+    }
+    if description.layout.constraints > 0 {
+        text += &format!("\n  loop gap      {:.1e} m", extremes.gap);
+    }
+    text += &format!("\n  energy drift  {:.1e} J\n", extremes.drift);
+    for (param, value) in
+        description.params.iter().zip(simulation.param_values()).filter(|(param, _)| param.guess_size.is_some())
+    {
+        text += &format!("  solved        {} = {} {}\n", param.name, short(*value), param.unit);
+    }
+    let width = description.outputs.iter().map(|output| output.name.len()).fold(12, usize::max);
+    for (output, (least, most)) in description.outputs.iter().zip(&extremes.ranges) {
+        text += &format!("  {:width$}  {} to {} {}\n", output.name, short(*least), short(*most), output.unit);
+    }
+    text
+}

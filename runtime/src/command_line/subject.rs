@@ -1,0 +1,103 @@
+//! The model that a command works on, whichever solver runs it.
+
+use std::prelude::rust_2024::*;
+
+use flatmech_layout::Description;
+
+use crate::system::System;
+use crate::{Energy, Error, Model, Settings, Simulation, Solver, Statistics, generic};
+
+/// A [`Simulation`] of any solver. The commands are then compiled once, not once for each model.
+pub trait Running: Send {
+    fn step_cycle(&mut self) -> Result<(), Error>;
+    /// Follows the cycle for less than a step.
+    fn finish_cycle(&mut self, duration: f64) -> Result<(), Error>;
+    fn time(&self) -> f64;
+    fn settings(&self) -> Settings;
+    fn set_settings(&mut self, settings: Settings) -> Result<(), Error>;
+    fn statistics(&self) -> Statistics;
+    fn loop_gap(&self) -> f64;
+    fn energy(&self) -> Energy;
+    fn param_values(&self) -> &[f64];
+    fn output_values(&self, values: &mut [f64]);
+}
+
+macro_rules! delegate {
+    ($(fn $name:ident($($receiver:tt)+) ($($argument:ident: $type:ty),*) $(-> $result:ty)?;)*) => {$(
+        delegate!(@one $name ($($receiver)+) ($($argument: $type),*) $($result)?);
+    )*};
+    (@one $name:ident (&mut $this:ident) ($($argument:ident: $type:ty),*) $($result:ty)?) => {
+        fn $name(&mut $this $(, $argument: $type)*) $(-> $result)? { Simulation::$name($this $(, $argument)*) }
+    };
+    (@one $name:ident (&$this:ident) ($($argument:ident: $type:ty),*) $($result:ty)?) => {
+        fn $name(&$this $(, $argument: $type)*) $(-> $result)? { Simulation::$name($this $(, $argument)*) }
+    };
+}
+
+impl<S: Solver> Running for Simulation<S> {
+    delegate! {
+        fn step_cycle(&mut self)() -> Result<(), Error>;
+        fn time(&self)() -> f64;
+        fn settings(&self)() -> Settings;
+        fn set_settings(&mut self)(settings: Settings) -> Result<(), Error>;
+        fn statistics(&self)() -> Statistics;
+        fn loop_gap(&self)() -> f64;
+        fn energy(&self)() -> Energy;
+        fn param_values(&self)() -> &[f64];
+        fn output_values(&self)(values: &mut [f64]);
+    }
+
+    fn finish_cycle(&mut self, duration: f64) -> Result<(), Error> {
+        self.advance_by(duration, Self::step_cycle)
+    }
+}
+
+type Started = Result<Box<dyn Running>, Error>;
+
+#[derive(Clone)]
+pub enum Subject {
+    Generated { description: &'static Description, start: fn(&[f64]) -> Started, generic: fn() -> generic::Model },
+    Generic(Box<generic::Model>),
+}
+
+impl Subject {
+    pub fn generated<M: Model>() -> Self {
+        let start = |params: &[f64]| Ok(Box::new(Simulation::start(M::default(), params)?) as _);
+        Self::Generated { description: M::DESCRIPTION, start, generic: generic::Model::of::<M> }
+    }
+
+    pub fn description(&self) -> &Description {
+        match self {
+            Self::Generated { description, .. } => description,
+            Self::Generic(model) => model.description(),
+        }
+    }
+
+    /// The same model on the generic solver.
+    pub fn generic(&self) -> generic::Model {
+        match self {
+            Self::Generated { generic, .. } => generic(),
+            Self::Generic(model) => (**model).clone(),
+        }
+    }
+
+    pub(super) fn start(&self, params: &[f64]) -> Started {
+        match self {
+            Self::Generated { start, .. } => start(params),
+            Self::Generic(_) => Ok(Box::new(Simulation::start(self.generic(), params)?)),
+        }
+    }
+
+    /// The files that the model was read from, which no command may replace.
+    pub fn files(&self) -> Vec<std::path::PathBuf> {
+        self.generic().checked().sources().iter().map(|file| file.path.clone().into()).collect()
+    }
+
+    pub(super) fn parameter_help(&self) -> String {
+        let params = self.description().params.iter();
+        let lines = params.map(|param| {
+            format!("\n  {} = {} {}  {}", param.name, param.default, param.unit, param.doc.lines().next().unwrap_or(""))
+        });
+        lines.fold("Parameters:".to_owned(), |help, line| help + line.trim_end())
+    }
+}

@@ -1,0 +1,103 @@
+//! Times generated code against the generic solver.
+
+use std::fmt;
+use std::prelude::rust_2024::*;
+use std::time::{Duration, Instant};
+
+use crate::engine::steps_in;
+use crate::{Error, Model, Simulation, Solver, generic};
+
+/// Each solver repeats the run until this has passed, and its quickest run counts.
+const TIMING: Duration = Duration::from_millis(500);
+/// The length of a run for a model that has no `cycle`.
+const DEFAULT_DURATION: f64 = 1.0;
+
+/// How a model's generated code compares with the generic solver. It prints as a short report.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Comparison {
+    /// Seconds per step of the generated code.
+    pub generated: f64,
+    /// Seconds per step of the generic solver.
+    pub generic: f64,
+    /// The largest difference in any output at any step, as a share of that output's largest size.
+    /// An output that never leaves round-off is left out.
+    pub largest_difference: f64,
+    /// The output that differs most; empty if none does.
+    pub output: String,
+}
+
+impl Comparison {
+    /// How many times faster the generated code is.
+    #[must_use]
+    pub fn speedup(&self) -> f64 {
+        self.generic / self.generated
+    }
+}
+
+impl fmt::Display for Comparison {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (generated, generic) = (self.generated * 1e6, self.generic * 1e6);
+        write!(
+            f,
+            "generated {generated:.3} µs per step, generic {generic:.3} µs: {:.1} times faster; ",
+            self.speedup()
+        )?;
+        match self.output.as_str() {
+            "" => write!(f, "no output differs"),
+            output => write!(f, "largest difference {:.1e} of `{output}`", self.largest_difference),
+        }
+    }
+}
+
+/// Runs a model's cycle, or one second if it has none, on both solvers. Build with `--release` for
+/// times that mean anything.
+///
+/// # Errors
+/// If either solver cannot start or finish the run.
+pub fn compare<M: Model>(params: M::Params) -> Result<Comparison, Error> {
+    use crate::model::Record;
+    let generated = Simulation::<M>::new(params)?;
+    let generic = Simulation::start(generic::Model::of::<M>(), params.to_values().as_ref())?;
+    let (steps, _) = steps_in(generated.cycle_duration().unwrap_or(DEFAULT_DURATION), generated.settings().step);
+
+    let (mut first, mut second, count) = (generated.clone(), generic.clone(), generated.output_list().len());
+    let [mut ours, mut theirs, mut sizes, mut differences] = [(); 4].map(|()| vec![0.0_f64; count]);
+    for _ in 0..steps {
+        first.step_cycle().and_then(|()| second.step_cycle())?;
+        first.output_values(&mut ours);
+        second.output_values(&mut theirs);
+        for index in 0..count {
+            let difference = (ours[index] - theirs[index]).abs();
+            sizes[index] = sizes[index].max(ours[index].abs()).max(theirs[index].abs());
+            differences[index] = differences[index].max(if ours[index].is_nan() != theirs[index].is_nan() {
+                f64::INFINITY
+            } else {
+                difference
+            });
+        }
+    }
+    let shares =
+        generated.output_list().enumerate().filter(|&(index, _)| sizes[index] > 1e-9 && differences[index] > 0.0);
+    let worst = shares
+        .map(|(index, output)| (differences[index] / sizes[index], output.name))
+        .max_by(|a, b| a.0.total_cmp(&b.0));
+    let (largest_difference, output) = worst.unwrap_or((0.0, ""));
+    Ok(Comparison {
+        generated: seconds_per_step(&generated, steps)?,
+        generic: seconds_per_step(&generic, steps)?,
+        largest_difference,
+        output: output.to_owned(),
+    })
+}
+
+fn seconds_per_step<S: Solver>(start: &Simulation<S>, steps: u64) -> Result<f64, Error> {
+    let (began, mut quickest) = (Instant::now(), Duration::MAX);
+    while quickest == Duration::MAX || began.elapsed() < TIMING {
+        let (mut simulation, run_began) = (start.clone(), Instant::now());
+        (0..steps).try_for_each(|_| simulation.step_cycle())?;
+        quickest = quickest.min(run_began.elapsed());
+        std::hint::black_box(&simulation);
+    }
+    Ok(quickest.as_secs_f64() / steps as f64)
+}

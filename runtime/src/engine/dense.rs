@@ -1,0 +1,127 @@
+//! Gauss-Jordan elimination with full pivoting, for the methods whose pivots change as the model moves.
+
+/// A dense matrix, and after [`Self::eliminate`] a way to solve with it.
+pub struct Elimination<'a> {
+    rows: usize,
+    columns: usize,
+    /// Each row holds the matrix, then the row operations done so far, then its pivot's column plus one.
+    cells: &'a mut [f64],
+}
+
+/// What elimination found out about a matrix.
+#[derive(Clone, Copy)]
+pub struct Pivots {
+    pub count: usize,
+    /// The size and the row of the last pivot, which is about the smallest.
+    pub last: f64,
+    pub last_row: usize,
+}
+
+impl<'a> Elimination<'a> {
+    pub const fn room(rows: usize, columns: usize) -> usize {
+        rows * (columns + rows + 1)
+    }
+
+    /// Takes its room from the front of `room`, and keeps what that holds.
+    #[inline(always)]
+    pub fn within(room: &mut &'a mut [f64], rows: usize, columns: usize) -> Self {
+        Self { rows, columns, cells: take(room, Self::room(rows, columns)) }
+    }
+
+    #[inline(always)]
+    fn width(&self) -> usize {
+        self.columns + self.rows + 1
+    }
+
+    #[inline(always)]
+    pub fn clear(&mut self) {
+        self.cells.fill(0.0);
+    }
+
+    #[inline(always)]
+    pub fn set(&mut self, row: usize, column: usize, value: f64) {
+        self.cells[row * self.width() + column] = value;
+    }
+
+    /// The column in which a row has its pivot.
+    #[inline(always)]
+    pub fn pivot(&self, row: usize) -> Option<usize> {
+        (self.cells[(row + 1) * self.width() - 1] as usize).checked_sub(1)
+    }
+
+    /// Takes at most `most` pivots, each larger than `floor`. Sizes are compared after scaling each
+    /// row and column, and a column whose scale is zero takes no pivot.
+    #[inline(always)]
+    pub fn eliminate(
+        &mut self,
+        most: usize,
+        floor: f64,
+        row_scale: impl Fn(usize) -> f64,
+        column_scale: impl Fn(usize) -> f64,
+    ) -> Pivots {
+        let (width, mut found) = (self.width(), Pivots { count: 0, last: 0.0, last_row: 0 });
+        (0..self.rows).for_each(|row| self.set(row, self.columns + row, 1.0));
+        while found.count < most {
+            let mut best = (floor, None);
+            for row in (0..self.rows).filter(|&row| self.pivot(row).is_none()) {
+                for column in 0..self.columns {
+                    let size = self.cells[row * width + column].abs() * row_scale(row) * column_scale(column);
+                    best = if size > best.0 { (size, Some((row, column))) } else { best };
+                }
+            }
+            let (size, Some((row, column))) = best else { break };
+            let reciprocal = 1.0 / self.cells[row * width + column];
+            self.cells[row * width..][..width - 1].iter_mut().for_each(|cell| *cell *= reciprocal);
+            for other in (0..self.rows).filter(|&other| other != row) {
+                let multiple = self.cells[other * width + column];
+                (0..width - 1).for_each(|k| self.cells[other * width + k] -= multiple * self.cells[row * width + k]);
+                self.set(other, column, 0.0);
+            }
+            self.set(row, width - 1, (column + 1) as f64);
+            found = Pivots { count: found.count + 1, last: size, last_row: row };
+        }
+        found
+    }
+
+    #[inline(always)]
+    fn operations(&self, row: usize) -> &[f64] {
+        &self.cells[row * self.width() + self.columns..][..self.rows]
+    }
+
+    /// Solves for the columns that have pivots, and sets the others to zero.
+    #[inline(always)]
+    pub fn solve(&self, given: &[f64], solution: &mut [f64]) {
+        solution.fill(0.0);
+        for (row, column) in (0..self.rows).filter_map(|row| Some((row, self.pivot(row)?))) {
+            solution[column] = dot(self.operations(row), given);
+        }
+    }
+
+    /// Solves the transposed system from the columns that have pivots.
+    #[inline(always)]
+    pub fn solve_transposed(&self, given: &[f64], solution: &mut [f64]) {
+        solution.fill(0.0);
+        for (row, column) in (0..self.rows).filter_map(|row| Some((row, self.pivot(row)?))) {
+            solution.iter_mut().zip(self.operations(row)).for_each(|(sum, share)| *sum += share * given[column]);
+        }
+    }
+}
+
+#[inline(always)]
+pub fn dot(a: &[f64], b: &[f64]) -> f64 {
+    a.iter().zip(b).map(|(a, b)| a * b).sum()
+}
+
+/// Cuts an array from the front of `room`.
+#[inline(always)]
+pub fn take<'a>(room: &mut &'a mut [f64], length: usize) -> &'a mut [f64] {
+    let (front, rest) = core::mem::take(room).split_at_mut(length);
+    *room = rest;
+    front
+}
+
+/// The reciprocal of the largest of some sizes: a scale for their row.
+#[inline(always)]
+pub fn equilibrate(sizes: impl Iterator<Item = f64>) -> f64 {
+    1.0 / sizes.fold(f64::MIN_POSITIVE, |largest, size| largest.max(size.abs()))
+}

@@ -1,0 +1,176 @@
+//! Starts and steps any [`System`]. Nothing here allocates: all arrays are cut from one block.
+
+mod consistent;
+mod dense;
+mod double_step;
+mod explicit;
+mod least_squares;
+mod loops;
+mod multirate;
+mod newton;
+mod pose;
+mod recovery;
+mod scheme;
+mod start;
+mod work;
+
+use flatmech_layout::{Integrator, Method, Role, Substeps};
+
+use crate::error::Fault;
+use crate::math;
+use crate::system::System;
+use crate::{Settings, Statistics};
+use newton::Tangent;
+pub use pose::displace;
+use scheme::Scheme;
+pub use start::{Structure, scratch_length};
+pub use work::{Work, memory_length};
+
+/// Steps between two clean-ups of round-off.
+const TIDY_PERIOD: u64 = 64;
+
+/// Everything that a simulation keeps besides its arrays.
+#[derive(Clone, Debug)]
+pub struct Control {
+    pub settings: Settings,
+    pub statistics: Statistics,
+    pub scheme: Scheme,
+    /// The time is `epoch + ticks * step`, so that it gathers no round-off.
+    epoch: f64,
+    ticks: u64,
+    /// False while the inputs are being taken, when a failure is not the step's.
+    stepping: bool,
+    tangent: Tangent,
+    /// How many of the constraints are independent.
+    rank: usize,
+    /// The smallest pivot among them at the last step, which falls toward a singular pose.
+    margin: f64,
+    /// The energy at the start, with what changes of parameters have added.
+    pub given_energy: f64,
+}
+
+impl Control {
+    pub fn new(settings: Settings) -> Self {
+        Self {
+            settings,
+            statistics: Statistics::default(),
+            scheme: Scheme::new(settings.step, settings.damping),
+            epoch: 0.0,
+            ticks: 0,
+            stepping: true,
+            tangent: Tangent::EXPIRED,
+            rank: 0,
+            margin: 0.0,
+            given_energy: 0.0,
+        }
+    }
+
+    #[inline(always)]
+    fn next_time(&self) -> f64 {
+        self.epoch + (self.ticks + 1) as i64 as f64 * self.scheme.step
+    }
+}
+
+/// How many steps of at most `step` cover `duration`, and whether they are of just that length.
+pub fn steps_in(duration: f64, step: f64) -> (u64, bool) {
+    let (ratio, nearest) = (duration / step, math::floor(duration / step + 0.5));
+    let whole = (ratio - nearest).abs() <= 1e-9 * nearest.max(1.0);
+    (if whole { nearest } else { math::floor(ratio) + 1.0 } as u64, whole)
+}
+
+pub struct Engine<'a, S: ?Sized> {
+    pub work: Work<'a, S, f64>,
+    pub control: &'a mut Control,
+}
+
+impl<S: System + ?Sized> Engine<'_, S> {
+    /// One plain attempt at a step. If it fails, [`Engine::recover`] must follow.
+    #[inline(always)]
+    pub fn step(&mut self) -> Result<(), Fault> {
+        let before = self.control.statistics.iterations;
+        self.work.save();
+        self.attempt(self.control.next_time())?;
+        self.finish_step(before);
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn attempt(&mut self, end: f64) -> Result<(), Fault> {
+        let layout = self.work.layout();
+        match (layout.integrator, layout.method) {
+            (Integrator::Rk4, _) => self.runge_kutta(end)?,
+            (_, Method::DoubleStep) => self.double_step(end, false)?,
+            _ => self.newton(end)?,
+        }
+        self.accept()
+    }
+
+    /// The checks on a solved step, and what the next one needs of it.
+    #[inline(always)]
+    fn accept(&mut self) -> Result<(), Fault> {
+        let layout = self.work.layout();
+        if let Some(volume) = self.work.volume_in_vacuum() {
+            return Err(Fault::NotConverged(
+                volume,
+                self.work.point[layout.state_slots()][volume - layout.state_rows().start].abs(),
+            ));
+        }
+        if !layout.method.closes_positions() && layout.constraints > 0 {
+            self.watch_loops()?;
+        }
+        if layout.integrator == Integrator::Implicit && layout.substeps == Substeps::Unified {
+            self.work.remember(&self.control.scheme);
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn finish_step(&mut self, iterations_before: u64) {
+        let statistics = &mut self.control.statistics;
+        statistics.steps += 1;
+        statistics.most_iterations = statistics.most_iterations.max(statistics.iterations - iterations_before);
+        self.control.ticks += 1;
+        if statistics.steps.is_multiple_of(TIDY_PERIOD) {
+            self.work.tidy();
+        }
+    }
+}
+
+impl Engine<'_, dyn System> {
+    pub fn set_settings(&mut self, settings: Settings) -> Result<(), Fault> {
+        let description = self.work.description();
+        if let Some(complaint) = settings.complaint(description) {
+            return Err(Fault::Setting(complaint));
+        }
+        for (weight, unknown) in self.work.weights.iter_mut().zip(description.unknowns.iter()) {
+            *weight = match unknown.role {
+                Role::Coordinate => 1.0 / settings.position_tolerance,
+                Role::Pressure => 1.0 / settings.pressure_tolerance,
+                Role::State => 1.0 / (settings.position_tolerance * unknown.size),
+                Role::Loop | Role::Drive => 1.0 / (newton::GAP_ALLOWANCE * settings.position_tolerance),
+                Role::Work => 0.0,
+            };
+        }
+        self.control.settings = settings;
+        self.work.forget();
+        self.use_step(settings.step);
+        Ok(())
+    }
+
+    /// Takes steps of this length from now on.
+    pub fn use_step(&mut self, step: f64) {
+        (self.control.epoch, self.control.ticks) = (self.work.point[self.work.layout().time()], 0);
+        self.use_scheme(Scheme::new(step, self.control.settings.damping));
+    }
+
+    pub(super) fn use_scheme(&mut self, scheme: Scheme) {
+        self.control.scheme = scheme;
+        self.control.tangent = Tangent::EXPIRED;
+        self.work.set_gain(scheme.gain);
+        // A jump in an input is followed with the stored factors, so they must suit the gain.
+        if self.work.description().inputs_push {
+            self.work.linearise();
+            self.work.factor();
+        }
+    }
+}

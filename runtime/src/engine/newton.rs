@@ -1,0 +1,145 @@
+//! The Newton loop of an implicit step, and when it takes a new tangent.
+
+use flatmech_layout::{Method, Substeps};
+
+use super::work::Work;
+use super::{Engine, TIDY_PERIOD};
+use crate::error::Fault;
+use crate::system::System;
+
+/// How many position tolerances a gap may be open before the last correction, which closes it.
+/// A turn within the tolerance moves the end of a long link by more than that.
+pub const GAP_ALLOWANCE: f64 = 100.0;
+/// Iterations before a plain attempt gives way to a careful one.
+pub const PLAIN_ITERATIONS: u32 = 8;
+/// A tangent serves at most this many steps, and this much travel of any joint, in radians or in
+/// the machine's own length. Its error then stays well below that of the integration.
+const LONGEST_LIFE: f64 = 32.0;
+const LONGEST_TRAVEL: f64 = 0.01;
+
+/// How well the stored tangent is serving.
+#[derive(Clone, Copy, Debug)]
+pub struct Tangent {
+    steps_left: u32,
+    /// The iterations that a step took when it was new.
+    usual_iterations: u32,
+    /// Operations spent on iterations beyond those. Once they would have paid for a new tangent, it is taken.
+    debt: usize,
+}
+
+impl Tangent {
+    pub const EXPIRED: Self = Self { steps_left: 0, usual_iterations: 0, debt: 0 };
+
+    pub fn is_expired(&self) -> bool {
+        self.steps_left == 0
+    }
+}
+
+impl<S: System + ?Sized> Engine<'_, S> {
+    /// Iterates from a bold prediction. It gives up as soon as it seems to diverge.
+    #[inline(always)]
+    pub(super) fn newton(&mut self, end: f64) -> Result<(), Fault> {
+        let (layout, scheme, cap) = (self.work.layout(), self.control.scheme, self.control.settings.max_iterations);
+        self.work.predict(&scheme, end, true);
+        let mut renew = self.control.tangent.is_expired() | self.shed_redundant_load();
+        let (mut iteration, mut renewed, mut previous) = (0, false, f64::INFINITY);
+        loop {
+            iteration += 1;
+            self.control.statistics.iterations += 1;
+            if layout.substeps != Substeps::Unified {
+                self.substeps()?;
+            }
+            if renew {
+                self.work.linearise();
+                self.work.factor();
+                self.control.statistics.tangents += 1;
+                renewed = true;
+            } else {
+                self.work.evaluate();
+            }
+            self.work.solve();
+            let miss = self.work.miss();
+            let converged = miss <= 1.0;
+            if !converged {
+                let hopeless = cap.is_none() && (iteration == PLAIN_ITERATIONS || miss > previous && renew);
+                if hopeless || !miss.is_finite() {
+                    self.control.statistics.most_iterations =
+                        self.control.statistics.most_iterations.max(iteration.into());
+                    return Err(self.work.diagnose());
+                }
+                // At the present rate, would the next correction still be too large?
+                renew = miss * miss > previous;
+                if miss > previous && cap != Some(iteration) {
+                    // An old tangent is leading away, so its correction is dropped.
+                    previous = f64::INFINITY;
+                    continue;
+                }
+                previous = miss;
+            }
+            self.work.correct(1.0, scheme.gain);
+            if converged || cap == Some(iteration) {
+                self.control.statistics.overruns += u64::from(!converged);
+                self.review_tangent(renewed, iteration, converged);
+                break;
+            }
+        }
+        if layout.method == Method::AugmentedLagrangian && layout.constraints > 0 {
+            self.work.project(scheme.gain);
+        }
+        Ok(())
+    }
+
+    /// Redundant constraints can push against each other unnoticed. Multipliers that start from
+    /// zero come out as the least that hold the mechanism, given a new tangent.
+    #[inline(always)]
+    pub(super) fn shed_redundant_load(&mut self) -> bool {
+        let (description, layout) = (self.work.description(), self.work.layout());
+        let due = description.reads_reactions || self.control.statistics.steps.is_multiple_of(TIDY_PERIOD);
+        let shed = layout.constraints > 0 && self.control.rank < layout.constraints && due;
+        if shed {
+            self.work.point[layout.multipliers()].fill(0.0);
+        }
+        shed
+    }
+
+    #[inline(always)]
+    fn review_tangent(&mut self, renewed: bool, iterations: u32, converged: bool) {
+        let (tangent, sizes) = (&mut self.control.tangent, self.work.system.sizes());
+        if renewed {
+            let (description, layout) = (self.work.description(), self.work.layout());
+            let speeds = self.work.point[layout.speeds()].iter().zip(description.unknowns.iter());
+            let fastest =
+                speeds.fold(0.0, |fastest: f64, (speed, unknown)| fastest.max(speed.abs() * (1.0 / unknown.size)));
+            let life = (LONGEST_TRAVEL / (fastest * self.control.scheme.step)).min(LONGEST_LIFE - 1.0);
+            let reusable = self.control.settings.reuse_tangent && converged && iterations <= 2;
+            *tangent =
+                Tangent { steps_left: if reusable { life as u32 } else { 0 }, usual_iterations: iterations, debt: 0 };
+        } else {
+            tangent.debt += iterations.saturating_sub(tangent.usual_iterations) as usize * sizes.iteration_cost;
+            tangent.steps_left =
+                if tangent.debt >= sizes.tangent_cost || !converged { 0 } else { tangent.steps_left - 1 };
+        }
+    }
+}
+
+impl<S: System + ?Sized> Work<'_, S, f64> {
+    /// Names what keeps an iteration from converging.
+    #[inline(always)]
+    pub(super) fn diagnose(&self) -> Fault {
+        diagnose(&self.rows[..self.correction.len()], self.correction, self.weights, self.layout().closure_rows())
+    }
+}
+
+#[cold]
+fn diagnose(rows: &[f64], correction: &[f64], weights: &[f64], closures: core::ops::Range<usize>) -> Fault {
+    if let Some(row) = rows
+        .iter()
+        .position(|value| !value.is_finite())
+        .or_else(|| correction.iter().position(|value| !value.is_finite()))
+    {
+        return Fault::NotFinite(row);
+    }
+    let off = |index: usize| if closures.contains(&index) { rows[index].abs() } else { correction[index].abs() };
+    let worst = (0..rows.len()).max_by(|&a, &b| (off(a) * weights[a]).total_cmp(&(off(b) * weights[b]))).unwrap_or(0);
+    Fault::NotConverged(worst, off(worst))
+}

@@ -1,0 +1,65 @@
+//! Moves a pose: joint positions with their cosines and sines, and quaternions.
+
+use flatmech_layout::Description;
+
+use crate::real::Real;
+
+/// The square of the largest angle at which the series below are exact to round-off.
+const SMALL_SQUARE: f64 = 1e-3;
+
+/// The cosine of an angle and its sine over it, from its square.
+#[inline(always)]
+fn series<R: Real>(square: R) -> (R, R) {
+    let fourth = square * square;
+    (
+        (square * -0.5 + 1.0) + fourth * (square * (-1.0 / 720.0) + 1.0 / 24.0),
+        (square * (-1.0 / 6.0) + 1.0) + fourth * (square * (-1.0 / 5040.0) + 1.0 / 120.0),
+    )
+}
+
+/// Moves the pose by `scale` times a change in each coordinate. Cosines and sines advance
+/// with it, by a short series while the move is small.
+#[inline(always)]
+pub fn displace<R: Real>(description: &Description, point: &mut [R], change: &[R], scale: R) {
+    let layout = &description.layout;
+    let positions = layout.positions().start;
+    for (&first, scalar) in description.balls.iter().zip(layout.ball_scalars()) {
+        let half = [0, 1, 2].map(|k| change[first + k] * scale * 0.5);
+        let square = half[0] * half[0] + half[1] * half[1] + half[2] * half[2];
+        let (mut cos, mut sinc) = series(square);
+        if !square.all_below(SMALL_SQUARE) {
+            let (angle, exact) = (square.root(), square.root().cos_sin());
+            (cos, sinc) = (square.below(SMALL_SQUARE, cos, exact.0), square.below(SMALL_SQUARE, sinc, exact.1 / angle));
+        }
+        let (w, v, turn) =
+            (point[scalar], [0, 1, 2].map(|k| point[positions + first + k]), half.map(|part| part * sinc));
+        point[scalar] = w * cos - v[0] * turn[0] - v[1] * turn[1] - v[2] * turn[2];
+        for (k, i, j) in [(0, 1, 2), (1, 2, 0), (2, 0, 1)] {
+            point[positions + first + k] = v[k] * cos + turn[k] * w + v[i] * turn[j] - v[j] * turn[i];
+        }
+    }
+    for index in 0..layout.coordinates {
+        if !description.balls.iter().any(|&first| (first..first + 3).contains(&index)) {
+            point[positions + index] += change[index] * scale;
+        }
+    }
+    let (cosines, sines) = (layout.cosines().start, layout.sines().start);
+    let mut total = R::of(0.0);
+    for (hinge, &coordinate) in description.hinges.iter().enumerate() {
+        let angle = change[coordinate] * scale;
+        let ((cos, sinc), old) = (series(angle * angle), (point[cosines + hinge], point[sines + hinge]));
+        point[cosines + hinge] = old.0 * cos - old.1 * angle * sinc;
+        point[sines + hinge] = old.1 * cos + old.0 * angle * sinc;
+        total += angle * angle;
+    }
+    if !total.all_below(SMALL_SQUARE) {
+        for (hinge, &coordinate) in description.hinges.iter().enumerate() {
+            let angle = change[coordinate] * scale;
+            if !(angle * angle).all_below(SMALL_SQUARE) {
+                let (cos, sin) = point[positions + coordinate].cos_sin();
+                point[cosines + hinge] = (angle * angle).below(SMALL_SQUARE, point[cosines + hinge], cos);
+                point[sines + hinge] = (angle * angle).below(SMALL_SQUARE, point[sines + hinge], sin);
+            }
+        }
+    }
+}

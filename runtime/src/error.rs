@@ -1,0 +1,222 @@
+//! What can go wrong while a model runs.
+
+use core::fmt;
+
+use flatmech_layout::{Description, Role, Text};
+
+/// The kind of an [`Error`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// A parameter, an input or a setting is not finite, or breaks a `require`.
+    InvalidValue,
+    /// The model has no parameter, input or output of that name.
+    UnknownName,
+    /// A loop cannot close, or cannot move at the speeds given.
+    OpenLoop,
+    /// `start at_rest` finds no balance.
+    NoBalance,
+    /// A joint moves nothing that has mass.
+    NoInertia,
+    /// A step could not be solved.
+    NoConvergence,
+    /// The chosen method cannot serve this model. The message names one that can.
+    UnsuitableMethod,
+}
+
+/// An error's cause, with the index of its subject in the model's description.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Fault {
+    Param(usize),
+    Input(usize),
+    Requirement(usize),
+    Setting(&'static str),
+    /// The rest hold an unknown, and most also an amount.
+    OpenLoop(usize, f64),
+    SpeedsConflict(usize, f64),
+    Unbalanced(usize, f64),
+    Vacuum(usize, f64),
+    NoInertia(usize),
+    NotFinite(usize),
+    NotConverged(usize, f64),
+    Unstable(usize),
+    Singular(usize),
+    Redundant(usize),
+    Drift(usize, f64),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Cause {
+    Fault(Fault, Role),
+    UnknownName(&'static str),
+}
+
+/// Why a model could not start or go on. The simulation keeps its last good state.
+#[derive(Clone, PartialEq)]
+pub struct Error {
+    cause: Cause,
+    time: f64,
+    subject: Text,
+    /// The subject's unit, or advice on a name.
+    detail: Text,
+}
+
+impl Error {
+    #[cold]
+    pub(crate) fn new(fault: Fault, description: &Description, time: f64) -> Self {
+        let nothing = Text::new("");
+        let (subject, detail, role) = match fault {
+            Fault::Param(index) => (&description.params[index].name, &nothing, Role::State),
+            Fault::Input(index) => (&description.inputs[index].name, &nothing, Role::State),
+            Fault::Requirement(index) => (&description.requirements[index], &nothing, Role::State),
+            Fault::Setting(_) => (&nothing, &nothing, Role::State),
+            Fault::OpenLoop(index, _)
+            | Fault::SpeedsConflict(index, _)
+            | Fault::Unbalanced(index, _)
+            | Fault::Vacuum(index, _)
+            | Fault::NotConverged(index, _)
+            | Fault::Drift(index, _)
+            | Fault::NoInertia(index)
+            | Fault::NotFinite(index)
+            | Fault::Unstable(index)
+            | Fault::Singular(index)
+            | Fault::Redundant(index) => {
+                let unknown = &description.unknowns[index];
+                (&unknown.name, &unknown.unit, unknown.role)
+            }
+        };
+        Self { cause: Cause::Fault(fault, role), time, subject: subject.clone(), detail: detail.clone() }
+    }
+
+    #[cfg(feature = "generic")]
+    pub(crate) fn unknown_name(kind: &'static str, name: &str, known: &[flatmech_layout::Variable]) -> Self {
+        let advice = flatmech_dsl::suggest(name, known.iter().map(|variable| &*variable.name));
+        Self { cause: Cause::UnknownName(kind), time: 0.0, subject: Text::copy(name), detail: Text::copy(&advice) }
+    }
+
+    /// What kind of error it is.
+    #[must_use]
+    pub fn kind(&self) -> ErrorKind {
+        let Cause::Fault(fault, _) = self.cause else { return ErrorKind::UnknownName };
+        match fault {
+            Fault::Param(_) | Fault::Input(_) | Fault::Requirement(_) | Fault::Setting(_) => ErrorKind::InvalidValue,
+            Fault::OpenLoop(..) | Fault::SpeedsConflict(..) => ErrorKind::OpenLoop,
+            Fault::Unbalanced(..) | Fault::Vacuum(..) => ErrorKind::NoBalance,
+            Fault::NoInertia(_) => ErrorKind::NoInertia,
+            Fault::NotFinite(_) | Fault::NotConverged(..) => ErrorKind::NoConvergence,
+            Fault::Unstable(_) | Fault::Singular(_) | Fault::Redundant(_) | Fault::Drift(..) => {
+                ErrorKind::UnsuitableMethod
+            }
+        }
+    }
+
+    /// The simulated time of the last good state, in seconds.
+    #[must_use]
+    pub fn time(&self) -> f64 {
+        self.time
+    }
+
+    /// The part, joint, volume or variable at fault; empty if there is none.
+    #[must_use]
+    pub fn name(&self) -> &str {
+        match self.cause {
+            Cause::Fault(Fault::Requirement(_), _) => {
+                self.subject.strip_prefix('`').and_then(|rest| rest.split_once("`: ")).map_or("", |(name, _)| name)
+            }
+            _ => &self.subject,
+        }
+    }
+}
+
+/// A number to three digits.
+struct Amount(f64);
+
+impl fmt::Display for Amount {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0.abs() {
+            0.01..1e3 => write!(f, "{:.3}", self.0),
+            _ => write!(f, "{:.2e}", self.0),
+        }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { subject: name, detail: unit, .. } = self;
+        let (fault, role) = match self.cause {
+            Cause::Fault(fault, role) => (fault, role),
+            Cause::UnknownName(kind) => return write!(f, "the model has no {kind} `{name}`{}", self.detail),
+        };
+        let noun =
+            ["the joint", "the loop", "the drive of", "the pressure in", "the state", "the work along"][role as usize];
+        if self.time != 0.0 {
+            write!(f, "at t = {} s, ", crate::math::floor(self.time * 1e9 + 0.5) / 1e9)?;
+        }
+        match fault {
+            Fault::Param(_) => write!(f, "the parameter `{name}` is not a finite number"),
+            Fault::Input(_) => write!(f, "the input `{name}` is not a finite number"),
+            Fault::Requirement(_) => f.write_str(name),
+            Fault::Setting(complaint) => f.write_str(complaint),
+            Fault::OpenLoop(_, gap) => write!(
+                f,
+                "{noun} `{name}` cannot close: it stays {} {unit} open; check the lengths, and each joint's `start` and `guess`",
+                Amount(gap)
+            ),
+            Fault::SpeedsConflict(_, speed) => {
+                write!(f, "the `speed`s given pull {noun} `{name}` apart at {} {unit}/s", Amount(speed))
+            }
+            Fault::Unbalanced(_, force) if role == Role::Coordinate => {
+                let unit = if &**unit == "m" { "N" } else { "N*m" };
+                write!(
+                    f,
+                    "the load cannot be held at rest: {noun} `{name}` is out of balance by {} {unit}",
+                    Amount(force)
+                )
+            }
+            Fault::Unbalanced(_, rate) => {
+                write!(f, "there is no state of rest: {noun} `{name}` keeps changing, by {} {unit}/s", Amount(rate))
+            }
+            Fault::Vacuum(_, pressure) => {
+                write!(f, "the load cannot be held at rest: it needs {} Pa in `{name}`, below vacuum", Amount(pressure))
+            }
+            Fault::NoInertia(_) => {
+                write!(f, "{noun} `{name}` moves no mass or inertia, so its acceleration is undefined")
+            }
+            Fault::NotFinite(_) => {
+                write!(
+                    f,
+                    "the equation of {noun} `{name}` gives no finite number; look for a root or logarithm of a negative value, or a division by zero"
+                )
+            }
+            Fault::NotConverged(_, miss) => write!(
+                f,
+                "the step does not converge, even when damped and split: {noun} `{name}` is still off by {} {unit}; \
+                 look for a jump in a law, or a pose that the mechanism cannot reach",
+                Amount(miss)
+            ),
+            Fault::Unstable(_) => write!(
+                f,
+                "the explicit step is too long for {noun} `{name}`; shorten it, or use `integrator: trapezoidal` with `hydraulics: unified`"
+            ),
+            Fault::Singular(_) => {
+                write!(f, "{noun} `{name}` reaches a singular pose, which only `method: augmented_lagrangian` can pass")
+            }
+            Fault::Redundant(_) => write!(
+                f,
+                "{noun} `{name}` has redundant constraints, which `lagrange_multipliers` cannot solve; use `method: augmented_lagrangian`"
+            ),
+            Fault::Drift(_, gap) => {
+                write!(f, "{noun} `{name}` has drifted {} {unit} open; use `method: augmented_lagrangian`", Amount(gap))
+            }
+        }
+    }
+}
+
+/// The message, so that `?` in `main` and `unwrap` show something readable.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?}: {self}", self.kind())
+    }
+}
+
+impl core::error::Error for Error {}

@@ -1,0 +1,259 @@
+//! The generic solver: the same model and method, read at run time.
+//!
+//! It evaluates the equations with plain numbers, takes the tangent by forward differences as the
+//! papers do, and factorises it densely with `nalgebra`. It needs no compiler, and it is the
+//! baseline that generated code is measured against.
+//!
+//! ```
+//! let text = "input push = 0 N;
+//!             body cart = rigid { mass: 2 kg };
+//!             joint rail = prismatic(ground, cart);
+//!             force rail = push;
+//!             output speed = rail.speed;";
+//! let mut sim = flatmech::generic::Model::parse(text)?.start(&[])?;
+//! sim.set_input("push", 4.0)?;
+//! sim.advance(1.0)?;
+//! assert!((sim.output("speed")? - 2.0).abs() < 1e-9);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod by_name;
+mod differences;
+mod factors;
+
+use std::cell::RefCell;
+use std::path::Path;
+use std::prelude::rust_2024::*;
+use std::sync::Arc;
+use std::{fmt, fs, io};
+
+use flatmech_dsl::{Equations, File, Reader};
+use flatmech_layout::{Description, Query};
+
+use crate::model::Buffer;
+use crate::system::{Arithmetic, Sizes, System};
+use crate::{Error, Simulation, Solver};
+use differences::Differences;
+
+/// A model that could not be read or has errors. It shows each with its file, line and column.
+#[derive(Clone)]
+pub struct LoadError(String);
+
+impl fmt::Display for LoadError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl fmt::Debug for LoadError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for LoadError {}
+
+/// A checked model, ready to be started any number of times.
+#[derive(Clone)]
+pub struct Model {
+    checked: Arc<flatmech_dsl::Model>,
+    equations: RefCell<Equations<f64>>,
+    differences: RefCell<Differences>,
+    /// Room for a right-hand side.
+    column: RefCell<Vec<f64>>,
+}
+
+impl Model {
+    /// Reads a `.mech` file.
+    ///
+    /// # Errors
+    /// If a file cannot be read, or the model has errors.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, LoadError> {
+        let path = path.as_ref();
+        let text = fs::read_to_string(path)
+            .map_err(|error| LoadError(format!("cannot read `{}`: {error}", path.display())))?;
+        let name = path.file_stem().unwrap_or_default().to_string_lossy();
+        Self::compile(&name, File::new(path.to_string_lossy(), text), &|path| fs::read_to_string(path))
+    }
+
+    /// Reads a model's text. Any files that it names are relative to the working directory.
+    ///
+    /// # Errors
+    /// As [`Self::load`].
+    pub fn parse(text: &str) -> Result<Self, LoadError> {
+        Self::compile("model", File::new("<text>", text), &|path| fs::read_to_string(path))
+    }
+
+    /// The model that `M` was generated from.
+    #[must_use]
+    pub fn of<M: crate::Model>() -> Self {
+        let files: Vec<File> = M::SOURCES.iter().map(|(path, text)| File::new(*path, *text)).collect();
+        Self::compile(&M::DESCRIPTION.name, files[0].clone(), &|path| text_among(&files, path))
+            .expect("the model has been checked once already")
+    }
+
+    /// The same model with some more statements, which may replace fields of its `solver`.
+    ///
+    /// ```
+    /// # let model = flatmech::generic::Model::parse("")?;
+    /// let variant = model.with("solver { method: double_step };")?;
+    /// # Ok::<(), flatmech::generic::LoadError>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the statements have errors.
+    pub fn with(&self, statements: &str) -> Result<Self, LoadError> {
+        let files = self.checked.sources();
+        let path = files[0].path.replace('\\', "\\\\").replace('"', "\\\"");
+        let root = File::new(format!("<change {}>", files.len()), format!("{statements}\ninclude \"{path}\";"));
+        let read = |path: &str| text_among(files, path).or_else(|_| fs::read_to_string(path));
+        Self::compile(&self.description().name, root, &read)
+    }
+
+    fn compile(name: &str, root: File, read: Reader<'_>) -> Result<Self, LoadError> {
+        let checked = flatmech_dsl::compile(name, root, read).map_err(|errors| LoadError(errors.to_string()))?;
+        Ok(Self {
+            equations: RefCell::new(Equations::new(&checked)),
+            differences: RefCell::new(Differences::new(&checked)),
+            column: RefCell::new(vec![0.0; checked.description.layout.unknowns()]),
+            checked: Arc::new(checked),
+        })
+    }
+
+    /// Starts a simulation, with some parameters set by name, in SI units.
+    ///
+    /// # Errors
+    /// If a name is unknown, a parameter is out of range, a loop cannot close, or a load cannot be held.
+    pub fn start(&self, params: &[(&str, f64)]) -> Result<Simulation<Self>, Error> {
+        let known = &self.description().params;
+        let mut values: Vec<f64> = known.iter().map(|param| param.default).collect();
+        for &(name, value) in params {
+            values[by_name::find("parameter", name, known)?] = value;
+        }
+        Simulation::start(self.clone(), &values)
+    }
+
+    #[doc(hidden)]
+    #[must_use]
+    pub fn checked(&self) -> &flatmech_dsl::Model {
+        &self.checked
+    }
+}
+
+fn text_among(files: &[File], path: &str) -> io::Result<String> {
+    files
+        .iter()
+        .find(|file| file.path == path)
+        .map(|file| file.text.clone())
+        .ok_or_else(|| io::ErrorKind::NotFound.into())
+}
+
+impl Simulation<Model> {
+    /// Each `expect` that does not hold now, with its place in the text.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn unmet_expectations(&self) -> Vec<flatmech_dsl::Diagnostic> {
+        let Model { checked, equations, .. } = &self.solver;
+        let (complaints, program) = &checked.expectations;
+        let mut met = vec![0.0; complaints.len()];
+        equations.borrow_mut().run(checked, program, self.point(), &mut met);
+        complaints.iter().zip(met).filter(|(_, met)| *met < 0.5).map(|(complaint, _)| complaint.clone()).collect()
+    }
+}
+
+impl fmt::Debug for Model {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Model").field("name", &self.description().name).finish_non_exhaustive()
+    }
+}
+
+impl Arithmetic<f64> for Model {
+    fn prepare(&self, compliances: &mut [f64], point: &[f64]) {
+        let mut equations = self.equations.borrow_mut();
+        equations.prepare(&self.checked, point);
+        compliances
+            .iter_mut()
+            .zip(&self.checked.compliances)
+            .for_each(|(compliance, &id)| *compliance = equations.value(id));
+    }
+
+    fn evaluate(&self, _: &[f64], point: &[f64], rows: &mut [f64]) {
+        self.equations.borrow_mut().evaluate(&self.checked, point, rows);
+    }
+
+    fn linearise(&self, _: &[f64], point: &[f64], rows: &mut [f64], entries: &mut [f64]) {
+        self.differences
+            .borrow_mut()
+            .tangent(self.description(), point, rows, entries, &|point, rows| self.evaluate(&[], point, rows));
+    }
+
+    fn factor(&self, compliances: &[f64], point: &[f64], entries: &[f64], factors: &mut [f64]) {
+        factors::factor(self.description(), point[self.description().layout.gain()], compliances, entries, factors);
+    }
+
+    fn solve(&self, _: &[f64], _: &[f64], factors: &[f64], given: &[f64], solution: &mut [f64]) {
+        solution.copy_from_slice(given);
+        factors::solve(factors, solution);
+    }
+
+    fn project(&self, _: &[f64], _: &[f64], factors: &[f64], gaps: &[f64], solution: &mut [f64]) {
+        let (mut column, layout) = (self.column.borrow_mut(), &self.description().layout);
+        column.fill(0.0);
+        column[layout.closure_rows()].copy_from_slice(gaps);
+        factors::solve(factors, &mut column);
+        solution.copy_from_slice(&column[layout.force_rows()]);
+    }
+
+    fn partials(&self, _: &[f64], point: &[f64], partials: &mut [f64]) {
+        self.differences
+            .borrow_mut()
+            .partials(self.description(), point, partials, &|point, rows| self.evaluate(&[], point, rows));
+    }
+
+    fn query(&self, query: Query, _: &[f64], point: &[f64], answer: &mut [f64]) {
+        self.equations.borrow_mut().run(&self.checked, self.checked.program(query), point, answer);
+    }
+}
+
+impl System for Model {
+    fn description(&self) -> &Description {
+        &self.checked.description
+    }
+
+    fn sizes(&self) -> Sizes {
+        let (layout, size) = (&self.description().layout, self.description().layout.unknowns());
+        Sizes {
+            constants: layout.constraints,
+            entries: size * size,
+            factors: factors::room(size),
+            iteration_cost: 1,
+            tangent_cost: size,
+        }
+    }
+
+    fn entry(&self, index: usize) -> (usize, usize) {
+        let size = self.description().layout.unknowns();
+        (index % size, index / size)
+    }
+}
+
+impl Buffer for Vec<f64> {
+    fn zeroed(length: usize) -> Self {
+        vec![0.0; length]
+    }
+}
+
+impl Solver for Model {
+    type Memory = Vec<f64>;
+    type Scratch = Vec<f64>;
+    type Pending = Vec<f64>;
+    const REUSES_TANGENT: bool = false;
+
+    fn default_inputs(&self) -> Vec<f64> {
+        self.description().inputs.iter().map(|input| input.default).collect()
+    }
+
+    fn with_inputs<T>(pending: &mut Vec<f64>, job: impl FnOnce(&mut [f64]) -> T) -> T {
+        job(pending)
+    }
+}

@@ -1,0 +1,64 @@
+//! The functions that generated code calls, from the standard library or from `libm`.
+
+macro_rules! functions {
+    ($($name:ident($first:ident $(, $second:ident)?) = $std:ident, $libm:ident;)*) => {$(
+        #[inline(always)]
+        pub fn $name($first: f64 $(, $second: f64)?) -> f64 {
+            #[cfg(feature = "std")]
+            return f64::$std($first $(, $second)?);
+            #[cfg(not(feature = "std"))]
+            return libm::$libm($first $(, $second)?);
+        }
+    )*};
+}
+
+functions! {
+    sqrt(x) = sqrt, sqrt;
+    sin(x) = sin, sin;
+    cos(x) = cos, cos;
+    tan(x) = tan, tan;
+    asin(x) = asin, asin;
+    acos(x) = acos, acos;
+    exp(x) = exp, exp;
+    ln(x) = ln, log;
+    floor(x) = floor, floor;
+    pow(x, y) = powf, pow;
+    atan2(y, x) = atan2, atan2;
+}
+
+#[inline(always)]
+pub fn abs(x: f64) -> f64 {
+    x.abs()
+}
+
+/// Within 1e-14 of the true value, relatively. Friction laws spend most of their time in the two
+/// short cases: at rest, and sliding.
+#[inline(always)]
+pub fn tanh(x: f64) -> f64 {
+    let square = x * x;
+    if square < 1e-3 {
+        x + x
+            * square
+            * ((-1.0 / 3.0 + square * (2.0 / 15.0)) + square * square * (-17.0 / 315.0 + square * (62.0 / 2835.0)))
+    } else if square > 361.0 {
+        1.0_f64.copysign(x)
+    } else {
+        (1.0 - 2.0 / (exp(2.0 * x.abs()) + 1.0)).copysign(x)
+    }
+}
+
+#[inline(always)]
+pub fn if_less(a: f64, b: f64, then: f64, otherwise: f64) -> f64 {
+    if a < b { then } else { otherwise }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn tanh_is_as_close_as_stated() {
+        for step in -4000..=4000 {
+            let x = libm::sinh(f64::from(step) / 400.0) / 400.0;
+            assert!((super::tanh(x) - libm::tanh(x)).abs() <= 1e-14 * libm::tanh(x).abs(), "at {x}");
+        }
+    }
+}

@@ -1,0 +1,53 @@
+//! What the engine asks of a model, whether generated or read at run time.
+
+use flatmech_layout::{Description, Query};
+
+/// The lengths of a system's own arrays, and what its work costs.
+#[derive(Clone, Copy, Debug)]
+pub struct Sizes {
+    pub constants: usize,
+    pub entries: usize,
+    pub factors: usize,
+    /// Operations in one more Newton iteration.
+    pub iteration_cost: usize,
+    /// Operations in one more tangent.
+    pub tangent_cost: usize,
+}
+
+/// A model's arithmetic. All but `prepare` read the constants that `prepare` wrote.
+pub trait Arithmetic<R> {
+    /// Works out what depends only on the fixed part of the point.
+    fn prepare(&self, constants: &mut [R], point: &[R]);
+    /// The Newton system's rows, then the gaps with their rates and accelerations.
+    fn evaluate(&self, constants: &[R], point: &[R], rows: &mut [R]);
+    /// The same, and the Jacobian's entries.
+    fn linearise(&self, constants: &[R], point: &[R], rows: &mut [R], entries: &mut [R]);
+    /// Factorises the Jacobian, with each constraint's compliance on its diagonal.
+    fn factor(&self, constants: &[R], point: &[R], entries: &[R], factors: &mut [R]);
+    fn solve(&self, constants: &[R], point: &[R], factors: &[R], given: &[R], solution: &mut [R]);
+    /// The coordinates' part of the solution for a right-hand side in the constraints' rows alone.
+    fn project(&self, constants: &[R], point: &[R], factors: &[R], gaps: &[R], solution: &mut [R]);
+    /// Every row's derivative by every part of the point, if the layout needs them. Entries that
+    /// are always zero may be left as they are.
+    fn partials(&self, _constants: &[R], _point: &[R], _partials: &mut [R]) {}
+    fn query(&self, query: Query, constants: &[R], point: &[R], answer: &mut [R]);
+}
+
+/// A model, ready to be solved.
+pub trait System: Arithmetic<f64> {
+    fn description(&self) -> &Description;
+    fn sizes(&self) -> Sizes;
+    /// The row and column of one of the Jacobian's entries.
+    fn entry(&self, index: usize) -> (usize, usize);
+}
+
+/// A slice as the array that a kernel takes. The check folds away, as the layout is constant.
+#[inline(always)]
+pub fn sized<R, const N: usize>(slice: &[R]) -> &[R; N] {
+    slice.first_chunk().expect("the layout gives each kernel its arrays")
+}
+
+#[inline(always)]
+pub fn sized_mut<R, const N: usize>(slice: &mut [R]) -> &mut [R; N] {
+    slice.first_chunk_mut().expect("the layout gives each kernel its arrays")
+}

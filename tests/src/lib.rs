@@ -1,0 +1,27 @@
+//! What the tests and benchmarks share.
+
+mod reference;
+mod timing;
+
+pub use reference::Reference;
+pub use timing::{Race, cycle_steps};
+
+use flatmech::Simulation;
+use flatmech::generic::Model;
+
+/// Starts a model's text on the generic solver.
+///
+/// # Panics
+/// If it has errors, or cannot start.
+#[track_caller]
+#[must_use]
+pub fn start(text: &str) -> Simulation<Model> {
+    Model::parse(text).expect("the model is sound").start(&[]).expect("the model starts")
+}
+
+/// # Panics
+/// If `found` is not within `tolerance` of `expected`.
+#[track_caller]
+pub fn assert_close(found: f64, expected: f64, tolerance: f64) {
+    assert!((found - expected).abs() <= tolerance, "{found} is not within {tolerance} of {expected}");
+}

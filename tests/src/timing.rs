@@ -1,0 +1,65 @@
+use std::hint::black_box;
+use std::time::{Duration, Instant};
+
+use flatmech::{Simulation, Solver};
+
+/// The steps in a model's cycle.
+///
+/// # Panics
+/// If it has none.
+#[must_use]
+pub fn cycle_steps<S: Solver>(sim: &Simulation<S>) -> u64 {
+    (sim.cycle_duration().expect("the model has a cycle") / sim.settings().step).round() as u64
+}
+
+/// Jobs that are timed in turns, so that the machine's drift touches them alike.
+#[derive(Default)]
+pub struct Race<'a> {
+    jobs: Vec<(u64, Box<dyn FnMut() + 'a>)>,
+}
+
+impl<'a> Race<'a> {
+    /// Adds a job that takes this many steps.
+    #[must_use]
+    pub fn job(mut self, steps: u64, job: impl FnMut() + 'a) -> Self {
+        self.jobs.push((steps, Box::new(job)));
+        self
+    }
+
+    /// Adds a model's whole cycle, from this start.
+    ///
+    /// # Panics
+    /// If a step fails.
+    #[must_use]
+    pub fn cycle<S: Solver>(self, start: Simulation<S>) -> Self {
+        let steps = cycle_steps(&start);
+        self.job(steps, move || {
+            let mut sim = start.clone();
+            (0..steps).try_for_each(|_| sim.step_cycle()).expect("the cycle succeeds");
+            black_box(&sim);
+        })
+    }
+
+    /// Each job's quickest time per step, in microseconds.
+    ///
+    /// # Panics
+    /// If `N` is not the number of jobs.
+    #[must_use]
+    pub fn run<const N: usize>(mut self) -> [f64; N] {
+        const ROUNDS: usize = 3;
+        const TURN: Duration = Duration::from_millis(60);
+        assert_eq!(self.jobs.len(), N);
+        let mut quickest = [f64::INFINITY; N];
+        for _ in 0..ROUNDS {
+            for ((steps, job), quickest) in self.jobs.iter_mut().zip(&mut quickest) {
+                let turn = Instant::now();
+                while turn.elapsed() < TURN {
+                    let began = Instant::now();
+                    job();
+                    *quickest = quickest.min(began.elapsed().as_secs_f64() * 1e6 / *steps as f64);
+                }
+            }
+        }
+        quickest
+    }
+}
