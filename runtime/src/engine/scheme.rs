@@ -135,7 +135,8 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
         ];
         for (rows, slots, factor) in levels {
             for (row, gap) in rows.clone().zip(layout.gap_rows()) {
-                self.rows[row] = self.rows[row] - self.rows[gap] * factor;
+                let closed = self.rows[gap] * factor;
+                self.rows[row] -= closed;
             }
             self.system.project(
                 self.constants,
