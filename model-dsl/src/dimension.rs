@@ -80,6 +80,12 @@ impl Dimension {
         exact.then(|| Self { powers: scaled.map(|power| power.round() as i32), angle })
     }
 
+    /// The power of each SI base unit, and of the radian.
+    pub fn exponents(self) -> impl Iterator<Item = (&'static str, f64)> {
+        let powers = BASE.into_iter().zip(self.powers).chain([("rad", self.angle)]);
+        powers.map(|(name, power)| (name, f64::from(power) / f64::from(WHOLE)))
+    }
+
     /// Whether an angle stands in its unit, as in `deg`, `rpm` or `mL/rev`.
     pub fn has_angle(self) -> bool {
         self.angle != 0

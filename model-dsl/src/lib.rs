@@ -4,6 +4,7 @@
 //! [`Scalar`]. This crate is internal to flatmech. Depend on `flatmech` instead.
 
 mod check;
+mod customary;
 mod dimension;
 mod dual;
 mod equations;
@@ -14,14 +15,16 @@ mod load;
 pub mod mechanism;
 mod model;
 mod scalar;
+pub mod scene;
 mod source;
 mod syntax;
 mod term;
 mod units;
 
+pub use customary::customary_unit;
 pub use dimension::Dimension;
 pub use dual::Dual;
-pub use equations::Equations;
+pub use equations::{Equations, Placements};
 pub use load::{Reader, compile, with_deep_stack};
 pub use model::{Leaf, Model, Program, Summary};
 pub use scalar::{Binary, Scalar, Unary};

@@ -95,6 +95,8 @@ pub struct Model {
     pub expectations: (Vec<Diagnostic>, Program),
     /// The structure, for people.
     pub summary: Summary,
+    /// What reports and diagrams draw.
+    pub scene: crate::scene::Scene,
     /// The laws.
     pub nodes: Nodes,
     /// What each leaf of the graph reads.

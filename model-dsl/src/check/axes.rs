@@ -86,6 +86,7 @@ impl<'a> Checker<'a> {
             Action::Der(rate) => return self.connect_der(target, rate),
             Action::Flow { to, rate } => return self.connect_flow([target, to], rate),
             Action::Chamber(fields) => return self.connect_chamber(target, fields),
+            Action::Shape(construct) => return self.shape(target, construct),
             Action::Drive(position) => {
                 let axis = self.axis(target)?;
                 self.drafts.drives.push((axis, self.here(position)));

@@ -207,6 +207,7 @@ pub struct Drafts<'a> {
 
     pub bodies: Vec<Body<'a>>,
     pub frames: Vec<Frame<'a>>,
+    pub shapes: Vec<super::shapes::Shape<'a>>,
     pub joints: Vec<Joint<'a>>,
     /// Whether a joint was lost to an error, so that a body may seem to have none.
     pub joint_lost: bool,

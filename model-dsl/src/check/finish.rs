@@ -298,6 +298,7 @@ impl<'a> Checker<'a> {
             .iter()
             .map(|&(site, load)| (site, load.map(|vector| vector.map(|term| graph.id(term)))))
             .collect();
+        let scene = self.scene(tree);
         let nodes = graph.nodes().clone();
         let mut model = Model {
             warnings: self.warnings(description.at_rest),
@@ -305,6 +306,7 @@ impl<'a> Checker<'a> {
             files: self.files.to_vec(),
             expectations: (complaints, Program::default()),
             summary,
+            scene,
             fixed: nodes.needed_by(fixed),
             nodes,
             leaves: self.leaves.clone(),

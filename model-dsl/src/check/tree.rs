@@ -24,7 +24,7 @@ pub struct Tree<'a> {
     pub balls: Vec<usize>,
     pub reactions: Vec<Reaction>,
     /// Each body's link, and where the body stands on it.
-    bodies: Vec<(usize, Pose<Term<'a>>)>,
+    pub bodies: Vec<(usize, Pose<Term<'a>>)>,
     /// The view of each link from each observer.
     views: HashMap<(Option<usize>, usize), usize>,
 }

@@ -3,6 +3,7 @@
 mod dynamics;
 mod kinematics;
 mod measure;
+mod placements;
 mod program;
 
 use flatmech_layout::Layout;
@@ -14,6 +15,7 @@ use crate::model::{FrameVector, Leaf, Model, Program};
 use crate::scalar::Scalar;
 use dynamics::{LinkMotion, Wrench};
 use kinematics::{JointMotion, Motion};
+pub use placements::Placements;
 
 /// Evaluates a model's equations at a point, laid out as [`Layout`] says. Only [`Self::new`] and
 /// [`Self::prepare`] allocate.

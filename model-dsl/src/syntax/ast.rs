@@ -129,6 +129,7 @@ pub enum Action {
     Drive(Expr),
     Flow { to: Expr, rate: Expr },
     Chamber(Vec<Field>),
+    Shape(Construct),
 }
 
 /// A statement that a model makes once.

@@ -8,7 +8,7 @@ use crate::source::{Diagnostic, suggest};
 
 const DEFINING: [&str; 13] =
     ["param", "input", "let", "output", "state", "sample", "body", "joint", "cut", "axis", "source", "volume", "part"];
-const ACTING: [&str; 6] = ["der", "force", "torque", "drive", "flow", "chamber"];
+const ACTING: [&str; 7] = ["der", "force", "torque", "drive", "flow", "chamber", "shape"];
 const OTHER: [&str; 12] =
     ["gravity", "fluid", "solver", "cycle", "start", "require", "expect", "component", "use", "include", "for", "if"];
 
@@ -137,6 +137,7 @@ impl Parser<'_> {
             "force" => Action::Force(self.assigned()?),
             "torque" => Action::Torque(self.assigned()?),
             "drive" => Action::Drive(self.assigned()?),
+            "shape" => Action::Shape(self.construct()?),
             "chamber" => Action::Chamber(self.fields()?),
             _ => {
                 self.expect("->")?;

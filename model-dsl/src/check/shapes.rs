@@ -1,0 +1,83 @@
+//! The `shape` statement.
+
+use super::fields::Fields;
+use super::value::Value;
+use super::{Checked, Checker};
+use crate::dimension::Dimension;
+use crate::geometry::{Matrix, Pose, Vector};
+use crate::source::suggest;
+use crate::syntax::ast::{Construct, Expr};
+use crate::term::Term;
+
+const KINDS: [(&str, &[&str]); 3] = [
+    ("box", &["size", "color"]),
+    ("cylinder", &["diameter", "length", "axis", "color"]),
+    ("sphere", &["diameter", "color"]),
+];
+
+const COLORS: [(&str, u32); 8] = [
+    ("black", 0x2b_2f_36),
+    ("blue", 0x3b_76_c4),
+    ("green", 0x4a_9a_5b),
+    ("grey", 0x8d_94_9e),
+    ("orange", 0xe8_82_2a),
+    ("red", 0xc8_43_3a),
+    ("white", 0xf2_f2_f2),
+    ("yellow", 0xf0_b9_29),
+];
+
+pub struct Shape<'a> {
+    pub frame: usize,
+    pub kind: &'static str,
+    pub size: Vector<Term<'a>>,
+    pub color: Option<u32>,
+}
+
+impl<'a> Checker<'a> {
+    pub(super) fn shape(&mut self, target: &'a Expr, construct: &'a Construct) -> Checked<()> {
+        let word = &construct.kind;
+        let Some(&(kind, known)) = KINDS.iter().find(|kind| kind.0 == word.text) else {
+            let advice = suggest(&word.text, KINDS.map(|kind| kind.0));
+            return Err(self.error(word.span, format!("unknown kind of shape `{}`{advice}", word.text)));
+        };
+        self.match_ports(construct, &[]).ok();
+        let fields = self.fields(kind, word.span, &construct.fields, known);
+        let size = self.extent(kind, &fields);
+        let color = fields.get("color").map(|expr| self.color(expr)).transpose();
+        let axis = fields.get("axis").map(|expr| self.direction(expr, "")).transpose();
+        let mut frame = self.frame(target)?;
+        if let Some(axis) = axis? {
+            frame = self.placed(frame, Pose::rotated(Matrix::with_z(axis)));
+        }
+        self.drafts.shapes.push(Shape { frame, kind, size: size?, color: color? });
+        Ok(())
+    }
+
+    fn extent(&mut self, kind: &str, fields: &Fields<'a>) -> Checked<Vector<Term<'a>>> {
+        let size = if kind == "box" {
+            self.fixed_vector_field(fields, "size", Dimension::LENGTH).ok_or_else(|| self.missing(fields, "size"))?
+        } else {
+            let across = self.needed_field(fields, "diameter", Dimension::LENGTH);
+            let along = if kind == "sphere" { across } else { self.needed_field(fields, "length", Dimension::LENGTH) };
+            Vector([across, across, along])
+        };
+        // Not a requirement: a picture must never stop a run.
+        match size.0.iter().any(|side| side.literal().is_some_and(|side| side < 0.0)) {
+            true => Err(self.error(fields.span, "a shape's size cannot be negative")),
+            false => Ok(size),
+        }
+    }
+
+    fn color(&mut self, expr: &'a Expr) -> Checked<u32> {
+        let text = match self.evaluate(expr)? {
+            Value::Text(text) => text,
+            other => return Err(self.mismatch(expr.span, "a colour such as \"orange\" or \"#e8822a\"", &other)),
+        };
+        let digits = text.strip_prefix('#').filter(|rest| rest.len() == 6 && !rest.starts_with('+'));
+        let named = COLORS.iter().find(|color| color.0 == text).map(|color| color.1);
+        named.or_else(|| u32::from_str_radix(digits?, 16).ok()).ok_or_else(|| {
+            let advice = suggest(text, COLORS.iter().map(|color| color.0).chain(["#rrggbb"]));
+            self.error(expr.span, format!("unknown colour `{text}`{advice}"))
+        })
+    }
+}

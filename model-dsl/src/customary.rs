@@ -1,0 +1,28 @@
+//! The units in which people read a machine's quantities.
+
+use crate::syntax::parse_unit;
+
+/// An SI unit, what to show in its place, and the sizes in SI for which that reads well.
+const CUSTOMARY: [(&str, &str, std::ops::RangeInclusive<f64>); 15] = [
+    ("Pa", "bar", 0.0..=f64::MAX),
+    ("Pa/s", "bar/s", 0.0..=f64::MAX),
+    ("rad", "deg", 0.0..=f64::MAX),
+    ("rad/s", "deg/s", 0.0..=20.0),
+    ("rad/s", "rpm", 20.0..=f64::MAX),
+    ("rad/s^2", "deg/s^2", 0.0..=f64::MAX),
+    ("m^3/s", "L/min", 0.0..=f64::MAX),
+    ("m^3", "L", 0.0..=f64::MAX),
+    ("m^2", "mm^2", 0.0..=0.01),
+    ("m", "mm", 0.0..=0.1),
+    ("m/s", "mm/s", 0.0..=0.1),
+    ("N", "kN", 2e3..=f64::MAX),
+    ("N*m", "kN*m", 2e3..=f64::MAX),
+    ("J", "kJ", 2e3..=f64::MAX),
+    ("W", "kW", 2e3..=f64::MAX),
+];
+
+/// The unit in which to show a quantity of about this size, with that unit's size in SI.
+pub fn customary_unit(si: &str, size: f64) -> (&str, f64) {
+    let found = CUSTOMARY.iter().find(|(unit, _, sizes)| *unit == si && sizes.contains(&size.abs()));
+    found.and_then(|(_, shown, _)| Some((*shown, parse_unit(shown).ok()?.scale))).unwrap_or((si, 1.0))
+}

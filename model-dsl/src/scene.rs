@@ -1,0 +1,113 @@
+//! What a model looks like and how it is connected, for reports and diagrams. No equation reads it.
+
+use crate::geometry::{Pose, Vector};
+use crate::graph::Id;
+
+/// A frame on a body, or on the ground.
+#[derive(Clone, Copy, Debug)]
+pub struct Place {
+    /// The body's index, or `None` for the ground.
+    pub body: Option<usize>,
+    /// Where the frame stands on it.
+    pub pose: Pose<Id>,
+}
+
+/// A body.
+#[derive(Clone, Debug)]
+pub struct Body {
+    /// Its full name.
+    pub name: String,
+    /// Its mass.
+    pub mass: Id,
+    /// Its sides, if it is a `cuboid`.
+    pub size: Option<Vector<Id>>,
+    /// Its centre of mass, and the points at which something is attached or measured.
+    pub points: Vec<Vector<Id>>,
+    /// The link that carries it, and where it stands on that link.
+    pub(crate) carrier: (usize, Pose<Id>),
+}
+
+/// A `shape`, centred on its frame.
+#[derive(Clone, Debug)]
+pub struct Shape {
+    /// Where it stands. A cylinder lies along this frame's z.
+    pub place: Place,
+    /// `box`, `cylinder` or `sphere`.
+    pub kind: &'static str,
+    /// How far it extends along each of the frame's axes.
+    pub size: Vector<Id>,
+    /// Its colour, as `0xrrggbb`.
+    pub color: Option<u32>,
+}
+
+/// A joint or a cut.
+#[derive(Clone, Debug)]
+pub struct Joint {
+    /// Its full name.
+    pub name: String,
+    /// Its kind, as the language names it.
+    pub kind: &'static str,
+    /// Whether it closes a loop.
+    pub is_cut: bool,
+    /// Its two frames.
+    pub ends: [Place; 2],
+    /// The direction of its last freedom, in the second frame.
+    pub axis: Option<Vector<Id>>,
+}
+
+/// An axis between two frames.
+#[derive(Clone, Debug)]
+pub struct Line {
+    /// Its full name.
+    pub name: String,
+    /// Its two frames.
+    pub ends: [Place; 2],
+    /// Whether a force acts along it.
+    pub loaded: bool,
+    /// The `bore` of a part on it, which makes it a ram.
+    pub bore: Option<Id>,
+    /// That part's `stroke`.
+    pub stroke: Option<Id>,
+}
+
+/// What a part's port leads to.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Connection {
+    /// An entry of [`Scene::volumes`].
+    Volume(usize),
+    /// An axis, or the body of a frame, by name.
+    Mechanical(String),
+}
+
+/// A part, or a `flow` or `chamber` that stands outside any.
+#[derive(Clone, Debug)]
+pub struct Part {
+    /// Its full name; empty for a `flow` or a `chamber`.
+    pub name: String,
+    /// Its component.
+    pub kind: String,
+    /// Each port's name, and what it leads to.
+    pub ports: Vec<(String, Connection)>,
+}
+
+/// A volume or a source.
+#[derive(Clone, Debug)]
+pub struct Volume {
+    /// Its full name.
+    pub name: String,
+    /// Whether its pressure is given.
+    pub is_source: bool,
+}
+
+/// Everything that can be drawn. [`crate::Placements`] gives its numbers their values.
+#[derive(Clone, Debug, Default)]
+#[allow(missing_docs)]
+pub struct Scene {
+    pub bodies: Vec<Body>,
+    pub shapes: Vec<Shape>,
+    pub joints: Vec<Joint>,
+    pub lines: Vec<Line>,
+    pub volumes: Vec<Volume>,
+    /// A model's own component that holds volumes or other parts is shown by its content.
+    pub parts: Vec<Part>,
+}
