@@ -17,5 +17,14 @@ macro_rules! ship {
 
 ship! {
     four_bar = "mech/four_bar.mech";
+    four_bar_bengisu_akay = "mech/four_bar_bengisu_akay.mech";
+    four_bar_lugre = "mech/four_bar_lugre.mech";
+    four_bar_modified_lugre = "mech/four_bar_modified_lugre.mech";
+    boom_linkage = "mech/boom_linkage.mech";
+    quick_return = "mech/quick_return.mech";
     crane = "mech/crane.mech";
+    crane_hanging_load = "mech/crane_hanging_load.mech";
+    double_four_bar = "mech/double_four_bar.mech";
+    bricard = "mech/bricard.mech";
+    flyball = "mech/flyball.mech";
 }

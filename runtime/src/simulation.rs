@@ -85,8 +85,9 @@ impl<S: Solver> Simulation<S> {
         self.solver.description()
     }
 
+    #[doc(hidden)]
     #[inline(always)]
-    pub(crate) fn point(&self) -> &[f64] {
+    pub fn point(&self) -> &[f64] {
         &self.memory.as_ref()[..self.description().layout.point()]
     }
 

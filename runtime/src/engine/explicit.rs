@@ -27,8 +27,10 @@ impl<S: System + ?Sized> Engine<'_, S> {
         let result = self.stages(end, room);
         self.work.for_method = room;
         // The start has already shown that the equations can be solved, so it is the step that blew up.
-        result.map_err(|fault| {
-            if let Fault::NotFinite(index) | Fault::NoInertia(index) = fault { Fault::Unstable(index) } else { fault }
+        result.map_err(|fault| match fault {
+            _ if self.is_near_singular() => Fault::Singular(self.work.layout().closure_rows().start),
+            Fault::NotFinite(index) | Fault::NoInertia(index) => Fault::Unstable(index),
+            other => other,
         })
     }
 

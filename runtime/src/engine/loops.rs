@@ -9,6 +9,8 @@ use crate::system::System;
 
 /// A scaled pivot below this is round-off: its constraint repeats the others.
 const REDUNDANT: f64 = 1e-6;
+/// With a scaled pivot below this, the pose is the likely cause of a failed step.
+const NEAR_SINGULAR: f64 = 1e-2;
 /// A gap of this share of the machine's size is no longer a closed loop.
 const OPEN: f64 = 1e-4;
 
@@ -46,6 +48,11 @@ impl<S: System + ?Sized> Engine<'_, S> {
             Some(row) if self.work.layout().method == Method::LagrangeMultipliers => Err(Fault::Redundant(row)),
             _ => Ok(()),
         }
+    }
+
+    #[inline(always)]
+    pub(super) fn is_near_singular(&self) -> bool {
+        self.control.rank > 0 && self.control.margin < NEAR_SINGULAR
     }
 
     /// A pivot that halves in one step is heading through zero in the next.

@@ -111,7 +111,9 @@ impl<S: System + ?Sized> Engine<'_, S> {
             let fastest =
                 speeds.fold(0.0, |fastest: f64, (speed, unknown)| fastest.max(speed.abs() * (1.0 / unknown.size)));
             let life = (LONGEST_TRAVEL / (fastest * self.control.scheme.step)).min(LONGEST_LIFE - 1.0);
-            let reusable = self.control.settings.reuse_tangent && converged && iterations <= 2;
+            // The watch for singular poses needs the constraints' Jacobian of each step.
+            let watched = !layout.method.closes_positions() && layout.constraints > 0;
+            let reusable = self.control.settings.reuse_tangent && converged && iterations <= 2 && !watched;
             *tangent =
                 Tangent { steps_left: if reusable { life as u32 } else { 0 }, usual_iterations: iterations, debt: 0 };
         } else {
