@@ -13,7 +13,11 @@ pub(crate) const LIBRARY: usize = 0;
 pub(crate) const ROOT: usize = 1;
 
 const LIBRARY_TEXT: &str = concat!(
-    include_str!("../library/valves.mech"),
+    include_str!("../library/lines.mech"),
+    include_str!("../library/directional_valves.mech"),
+    include_str!("../library/pressure_valves.mech"),
+    include_str!("../library/pumps.mech"),
+    include_str!("../library/controls.mech"),
     include_str!("../library/actuators.mech"),
     include_str!("../library/mechanics.mech"),
     include_str!("../library/friction.mech"),

@@ -1,5 +1,7 @@
 //! Oil, volumes and flows.
 
+mod aeration;
+
 use flatmech_layout::Role;
 
 use super::drafts::{Flow, Lazy, Scoped, Space, Volume};
@@ -14,6 +16,7 @@ use crate::source::Span;
 use crate::syntax::ast::{Expr, Field, Setting, Word};
 use crate::term::Term;
 use crate::units::ATMOSPHERE;
+use aeration::Aeration;
 
 const PROPERTIES: [(&str, D); 5] = [
     ("density", D::DENSITY),
@@ -60,7 +63,11 @@ impl<'a> Checker<'a> {
         let (term, found) = self.as_number(&value, expr.span)?;
         self.fit(expr, found, dimension, &format!("`{name}`"))?;
         match name {
-            "ambient" | "air" => {
+            "air" => {
+                let possible = Term::zero().at_most(term) * term.less(Term::one());
+                self.require(possible, expr.span, "fluid", "`air` is a share, from 0 to less than 100%")
+            }
+            "ambient" => {
                 self.require(Term::zero().at_most(term), expr.span, "fluid", &format!("`{name}` cannot be negative"))
             }
             _ => self.require(Term::zero().less(term), expr.span, "fluid", &format!("`{name}` must be positive")),
@@ -90,7 +97,7 @@ impl<'a> Checker<'a> {
         Ok(self.as_number(&air, span)?.0)
     }
 
-    /// How much the oil shrinks per pascal. Its air follows Boyle's law.
+    /// How much the oil itself shrinks per pascal.
     fn compressibility(&mut self, pressure: Term<'a>, used_at: Span) -> Checked<Term<'a>> {
         let (mut modulus, span) = self.fluid_value("bulk_modulus", used_at)?;
         if matches!(modulus, Value::Function(_)) {
@@ -98,8 +105,20 @@ impl<'a> Checker<'a> {
         }
         let (modulus, found) = self.as_number(&modulus, span)?;
         self.agree(Some(D::PRESSURE), found, span, "the modulus and a pressure")?;
-        let thin = pressure.max(Term::one());
-        Ok(Term::one() / modulus + self.air(used_at)? * Term::Literal(ATMOSPHERE) / (thin * thin))
+        Ok(Term::one() / modulus)
+    }
+
+    fn aeration(&mut self, used_at: Span) -> Checked<Option<Aeration<'a>>> {
+        // Without air the fluid is not evaluated here, so its fields are free to read a pressure.
+        let Some((_, Setting::Fluid(fields))) = self.setting("fluid") else { return Ok(None) };
+        let Some(field) = fields.iter().find(|field| field.name.word.text == "air") else { return Ok(None) };
+        let air = self.air(used_at)?;
+        if air.is_zero() {
+            return Ok(None);
+        }
+        let compressibility = self.compressibility(Term::Literal(ATMOSPHERE), used_at)?;
+        self.keep_fixed(&[air, compressibility], field.value.span, "oil with `air` in it")?;
+        Ok(Some(Aeration::new(air, compressibility)))
     }
 
     fn add_volume(&mut self, binding: usize, pressure: Term<'a>, state: Option<usize>, own: Space<'a>) -> Value<'a> {
@@ -144,8 +163,12 @@ impl<'a> Checker<'a> {
         let first = start.or(guess).unwrap_or(Term::Literal(ATMOSPHERE));
         self.require_absolute(first, fields.span_of(if start.is_some() { "start" } else { "guess" }), &name);
         let state = self.add_state(name, span, Role::Pressure, D::PRESSURE);
+        let held = self.leaf(Leaf::State(state));
+        let (first, pressure) = match self.aeration(span) {
+            Ok(Some(aeration)) => (aeration.state(first), aeration.pressure(held)),
+            _ => (first, held),
+        };
         (self.drafts.states[state].start, self.drafts.states[state].free) = (first, start.is_none());
-        let pressure = self.leaf(Leaf::State(state));
         self.add_volume(binding, pressure, Some(state), own)
     }
 
@@ -199,7 +222,7 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn finish_volume(&mut self, volume: usize, mut inflow: Term<'a>, trust_connections: bool) -> Checked<()> {
+    fn finish_volume(&mut self, volume: usize, inflow: Term<'a>, trust_connections: bool) -> Checked<()> {
         let Volume { name, span, pressure, state, own, chambers, .. } = &self.drafts.volumes[volume];
         let (name, span, pressure, state, own, chambers) =
             (name.clone(), *span, *pressure, *state, *own, chambers.clone());
@@ -211,16 +234,25 @@ impl<'a> Checker<'a> {
                 "a volume needs a `size`, or a cylinder or another `chamber` on it",
             );
         }
-        let (mut oil, mut walls) = (own.size.max(Term::Literal(FILM)), own.size * own.give);
+        let (mut size, mut walls) = (own.size.max(Term::Literal(FILM)), own.size * own.give);
+        let (mut swelling, mut growth) = (Term::zero(), Term::zero());
         for (target, Scoped { scope, syntax }) in chambers {
-            let (space, swelling, rate) = self.within(scope, |this| this.chamber(target, syntax, state))?;
-            let size = space.size.max(Term::zero());
-            (oil, walls, inflow) = (oil + size, walls + size * space.give + swelling, inflow - rate);
+            let (space, by_state, in_time) = self.within(scope, |this| this.chamber(target, syntax, state))?;
+            let added = space.size.max(Term::zero());
+            (size, walls) = (size + added, walls + added * space.give);
+            (swelling, growth) = (swelling + by_state, growth + in_time);
         }
-        if let Some(state) = state {
-            self.drafts.states[state].capacity = oil * self.compressibility(pressure, span)? + walls;
-            self.drafts.states[state].inflow = Lazy::Done(Ok(inflow));
-        }
+        let Some(state) = state else { return Ok(()) };
+        let compressibility = self.compressibility(pressure, span)?;
+        let (capacity, filling) = match self.aeration(span)? {
+            Some(aeration) => {
+                let held = self.leaf(Leaf::State(state));
+                (aeration.capacity(held, size, compressibility, walls), aeration.filling(held))
+            }
+            None => (size * compressibility + walls, Term::one()),
+        };
+        self.drafts.states[state].capacity = capacity + filling * swelling;
+        self.drafts.states[state].inflow = Lazy::Done(Ok(inflow - filling * growth));
         Ok(())
     }
 

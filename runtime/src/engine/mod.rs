@@ -109,12 +109,6 @@ impl<S: System + ?Sized> Engine<'_, S> {
     #[inline(always)]
     fn accept(&mut self) -> Result<(), Fault> {
         let layout = self.work.layout();
-        if let Some(volume) = self.work.volume_in_vacuum() {
-            return Err(Fault::NotConverged(
-                volume,
-                self.work.point[layout.state_slots()][volume - layout.state_rows().start].abs(),
-            ));
-        }
         if !layout.method.closes_positions() && layout.constraints > 0 {
             self.watch_loops()?;
         }

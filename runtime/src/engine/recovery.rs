@@ -1,6 +1,6 @@
 //! What follows a failed attempt: a damped Newton iteration, then ever shorter steps. The work is bounded.
 
-use flatmech_layout::{Integrator, Method, Role, Substeps};
+use flatmech_layout::{Integrator, Method, Substeps};
 
 use super::Engine;
 use super::scheme::Scheme;
@@ -16,8 +16,6 @@ const HALVINGS: u32 = 12;
 const FIRST_ORDER_DEPTH: u32 = 3;
 /// The most parts tried for one step.
 const ATTEMPTS: u32 = 400;
-/// The share of a pressure that one iteration may take away, in oil that cannot reach vacuum.
-const LARGEST_DROP: f64 = 0.9;
 
 impl Engine<'_, dyn System> {
     /// Finishes a step whose plain attempt failed, or goes back to where it started.
@@ -101,7 +99,7 @@ impl Engine<'_, dyn System> {
 
     /// Whether some share of the correction brings the iterate closer.
     fn backtrack(&mut self, miss: f64) -> Result<bool, Fault> {
-        let (gain, mut share) = (self.control.scheme.gain, self.share_above_vacuum());
+        let (gain, mut share) = (self.control.scheme.gain, 1.0);
         self.work.iterate.copy_from_slice(self.work.point);
         self.work.direction.copy_from_slice(self.work.correction);
         for _ in 0..BACKTRACKS {
@@ -117,18 +115,5 @@ impl Engine<'_, dyn System> {
             share /= 2.0;
         }
         Ok(false)
-    }
-
-    fn share_above_vacuum(&self) -> f64 {
-        let (description, layout) = (self.work.description(), self.work.layout());
-        let pressures = layout
-            .state_rows()
-            .zip(layout.state_slots())
-            .filter(|&(row, _)| description.unknowns[row].role == Role::Pressure);
-        let falling = pressures.filter(|&(row, slot)| {
-            description.cavitates && self.work.correction[row] > 0.0 && self.work.point[slot] > 0.0
-        });
-        falling
-            .fold(1.0, |share, (row, slot)| share.min(LARGEST_DROP * self.work.point[slot] / self.work.correction[row]))
     }
 }

@@ -193,7 +193,7 @@ impl Start<'_, '_> {
     }
 
     fn balance(&mut self, room: &mut [f64]) -> Result<(), Fault> {
-        let (Description { unknowns, params, .. }, layout) = (self.work.description(), self.work.layout());
+        let (Description { unknowns, params, cavitates, .. }, layout) = (self.work.description(), self.work.layout());
         let movable = |index: usize| match unknowns.get(index) {
             Some(unknown) => unknown.free || matches!(unknown.role, Role::Loop | Role::Drive),
             None => params[index - unknowns.len()].guess_size.is_some(),
@@ -221,7 +221,8 @@ impl Start<'_, '_> {
             let pressures =
                 layout.state_rows().zip(layout.state_slots()).filter(|&(row, _)| unknowns[row].role == Role::Pressure);
             let lowest = pressures.map(|(row, slot)| (row, self.work.point[slot])).min_by(|a, b| a.1.total_cmp(&b.1));
-            let Some((row, pressure)) = lowest.filter(|lowest| lowest.1 < -1e-3) else { return Ok(()) };
+            // The state of oil with air in it is not its pressure, and may well be negative.
+            let Some((row, pressure)) = lowest.filter(|lowest| lowest.1 < -1e-3 && !cavitates) else { return Ok(()) };
             if solved && search.movable[row] == 1.0 {
                 (search.offsets[row], search.movable[row]) = (0.0, 0.0);
                 solved = search.descend(self);

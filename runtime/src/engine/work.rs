@@ -1,6 +1,6 @@
 //! A simulation's arrays, and the model's kernels applied to them.
 
-use flatmech_layout::{Description, Layout, Query, Role};
+use flatmech_layout::{Description, Layout, Query};
 
 use super::{double_step, explicit, loops, multirate};
 use crate::real::Real;
@@ -155,13 +155,5 @@ impl<S: System + ?Sized> Work<'_, S, f64> {
             let (row, column) = self.system.entry(index);
             each(row, column, *value);
         }
-    }
-
-    /// A volume of oil with air in it that has reached zero pressure, which only too long a step can do.
-    #[inline(always)]
-    pub fn volume_in_vacuum(&self) -> Option<usize> {
-        let Description { layout, unknowns, cavitates, .. } = self.description();
-        let mut states = layout.state_rows().zip(layout.state_slots()).filter(|_| *cavitates);
-        states.find(|&(row, slot)| self.point[slot] <= 0.0 && unknowns[row].role == Role::Pressure).map(|(row, _)| row)
     }
 }
