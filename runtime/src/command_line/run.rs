@@ -16,6 +16,7 @@ use crate::engine::steps_in;
 const WATCH_PERIOD: u64 = 10;
 
 #[derive(clap::Args)]
+#[group(skip)]
 pub struct Run {
     #[command(flatten)]
     options: Options,
