@@ -10,7 +10,7 @@ macro_rules! ship {
         #[doc(hidden)]
         #[must_use]
         pub fn catalogue() -> Vec<Subject> {
-            vec![$(Subject::generated::<$name::Model>()),*]
+            [$(Subject::generated::<$name::Model>()),*].into_iter().chain(flatmech_machines::catalogue()).collect()
         }
     };
 }
