@@ -293,7 +293,7 @@ impl<'g> Builder<'g> {
         if layout.method == Method::AugmentedLagrangian {
             layout.closure_rows().enumerate().for_each(|(index, row)| gaps[row] = self.read(Array::Given, index));
         }
-        self.add("project", &substitute(&pivots, gaps)[layout.force_rows()], layout.constraints, true);
+        self.add("project", &substitute(&pivots, gaps)[..layout.closure_rows().end], layout.constraints, true);
         Ok(factors.len())
     }
 

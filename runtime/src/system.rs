@@ -25,7 +25,7 @@ pub trait Arithmetic<R> {
     /// Factorises the Jacobian, with each constraint's compliance on its diagonal.
     fn factor(&self, constants: &[R], point: &[R], entries: &[R], factors: &mut [R]);
     fn solve(&self, constants: &[R], point: &[R], factors: &[R], given: &[R], solution: &mut [R]);
-    /// The coordinates' part of the solution for a right-hand side in the constraints' rows alone.
+    /// The solution, less its states' part, for a right-hand side in the constraints' rows alone.
     fn project(&self, constants: &[R], point: &[R], factors: &[R], gaps: &[R], solution: &mut [R]);
     /// Every row's derivative by every part of the point, if the layout needs them. Entries that
     /// are always zero may be left as they are.

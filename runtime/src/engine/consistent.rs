@@ -120,7 +120,9 @@ impl<S: System + ?Sized> Engine<'_, S> {
     #[inline(always)]
     fn solve_accelerations(&mut self, gain: f64) -> Result<(), Fault> {
         let layout = self.work.layout();
-        self.shed_redundant_load();
+        if self.control.rank < layout.constraints {
+            self.work.point[layout.multipliers()].fill(0.0);
+        }
         self.work.linearise();
         self.work.factor();
         if let Some(row) = self.work.rows[layout.force_rows()].iter().position(|value| !value.is_finite()) {

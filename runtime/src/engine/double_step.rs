@@ -155,7 +155,8 @@ impl<S: System + ?Sized> Engine<'_, S> {
         if let Some((row, _)) = self.widest_gap(layout.gap_rows(), NOT_REDUNDANT) {
             return Err(Fault::Singular(row));
         }
-        self.control.margin = margin;
+        self.control.next_margin = margin;
+        self.work.note_trend();
         Ok(())
     }
 

@@ -76,7 +76,7 @@ impl<S: System + ?Sized> Engine<'_, S> {
                 return Err(Fault::Drift(row, gap));
             }
         }
-        self.control.margin = pivots.last;
+        self.control.next_margin = pivots.last;
         Ok(())
     }
 

@@ -14,7 +14,7 @@ mod scheme;
 mod start;
 mod work;
 
-use flatmech_layout::{Integrator, Method, Role, Substeps};
+use flatmech_layout::{Integrator, Method, Role};
 
 use crate::error::Fault;
 use crate::math;
@@ -45,6 +45,8 @@ pub struct Control {
     rank: usize,
     /// The smallest pivot among them at the last step, which falls toward a singular pose.
     margin: f64,
+    /// The same within the step under way, whose parts are all held to the margin at its start.
+    next_margin: f64,
     /// The energy at the start, with what changes of parameters have added.
     pub given_energy: f64,
 }
@@ -61,6 +63,7 @@ impl Control {
             tangent: Tangent::EXPIRED,
             rank: 0,
             margin: 0.0,
+            next_margin: 0.0,
             given_energy: 0.0,
         }
     }
@@ -112,9 +115,7 @@ impl<S: System + ?Sized> Engine<'_, S> {
         if !layout.method.closes_positions() && layout.constraints > 0 {
             self.watch_loops()?;
         }
-        if layout.integrator == Integrator::Implicit && layout.substeps == Substeps::Unified {
-            self.work.remember(&self.control.scheme);
-        }
+        self.work.advance_lag(&self.control.scheme);
         Ok(())
     }
 
@@ -124,6 +125,7 @@ impl<S: System + ?Sized> Engine<'_, S> {
         statistics.steps += 1;
         statistics.most_iterations = statistics.most_iterations.max(statistics.iterations - iterations_before);
         self.control.ticks += 1;
+        self.control.margin = self.control.next_margin;
         if statistics.steps.is_multiple_of(TIDY_PERIOD) {
             self.work.tidy();
         }

@@ -14,8 +14,10 @@ pub const GAP_ALLOWANCE: f64 = 100.0;
 pub const PLAIN_ITERATIONS: u32 = 8;
 /// A tangent serves at most this many steps, and this much travel of any joint, in radians or in
 /// the machine's own length. Its error then stays well below that of the integration.
-const LONGEST_LIFE: f64 = 32.0;
-const LONGEST_TRAVEL: f64 = 0.01;
+pub const LONGEST_LIFE: f64 = 32.0;
+pub const LONGEST_TRAVEL: f64 = 0.01;
+/// The penalty turns an old tangent's error in redundant constraints into force, so it travels less.
+pub const REDUNDANT_TRAVEL: f64 = 5e-4;
 
 /// How well the stored tangent is serving.
 #[derive(Clone, Copy, Debug)]
@@ -83,6 +85,7 @@ impl<S: System + ?Sized> Engine<'_, S> {
                 break;
             }
         }
+        self.work.note_trend();
         if layout.method == Method::AugmentedLagrangian && layout.constraints > 0 {
             self.work.project(scheme.gain);
         }
@@ -92,14 +95,17 @@ impl<S: System + ?Sized> Engine<'_, S> {
     /// Redundant constraints can push against each other unnoticed. Multipliers that start from
     /// zero come out as the least that hold the mechanism, given a new tangent.
     #[inline(always)]
-    pub(super) fn shed_redundant_load(&mut self) -> bool {
+    fn shed_redundant_load(&mut self) -> bool {
         let (description, layout) = (self.work.description(), self.work.layout());
         let due = description.reads_reactions || self.control.statistics.steps.is_multiple_of(TIDY_PERIOD);
-        let shed = layout.constraints > 0 && self.control.rank < layout.constraints && due;
-        if shed {
-            self.work.point[layout.multipliers()].fill(0.0);
+        let redundant = layout.constraints > 0 && self.control.rank < layout.constraints;
+        if redundant {
+            // Following their trend would feed the part that no equation holds back.
+            for slot in layout.multipliers() {
+                self.work.point[slot] = if due { 0.0 } else { self.work.saved[slot] };
+            }
         }
-        shed
+        redundant && due
     }
 
     #[inline(always)]
@@ -110,7 +116,8 @@ impl<S: System + ?Sized> Engine<'_, S> {
             let speeds = self.work.point[layout.speeds()].iter().zip(description.unknowns.iter());
             let fastest =
                 speeds.fold(0.0, |fastest: f64, (speed, unknown)| fastest.max(speed.abs() * (1.0 / unknown.size)));
-            let life = (LONGEST_TRAVEL / (fastest * self.control.scheme.step)).min(LONGEST_LIFE - 1.0);
+            let travel = if self.control.rank < layout.constraints { REDUNDANT_TRAVEL } else { LONGEST_TRAVEL };
+            let life = (travel / (fastest * self.control.scheme.step)).min(LONGEST_LIFE - 1.0);
             // The watch for singular poses needs the constraints' Jacobian of each step.
             let watched = !layout.method.closes_positions() && layout.constraints > 0;
             let reusable = self.control.settings.reuse_tangent && converged && iterations <= 2 && !watched;

@@ -82,9 +82,18 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
             advance(self.point, speed, speed + count, self.lagged[count + index], self.trend[index]);
             self.correction[index] = carried + self.point[speed] * scheme.change[0];
         }
+        for (slot, row) in layout.multipliers().zip(layout.closure_rows()).filter(|_| bold) {
+            self.point[slot] += self.trend[row];
+        }
         for index in 0..layout.states {
             let (state, rate) = (layout.state_slots().start + index, layout.rates().start + index);
-            advance(self.point, state, rate, self.lagged[2 * count + index], self.trend[count + index]);
+            advance(
+                self.point,
+                state,
+                rate,
+                self.lagged[2 * count + index],
+                self.trend[layout.state_rows().start + index],
+            );
         }
         self.point[layout.time()] = R::of(end);
         self.displace(R::of(1.0));
@@ -143,21 +152,29 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
                 self.point,
                 self.factors,
                 &self.rows[rows],
-                &mut self.correction[layout.force_rows()],
+                &mut self.correction[..layout.closure_rows().end],
             );
             self.subtract(slots, layout.force_rows(), R::of(1.0));
         }
+        // The multipliers follow the accelerations, or the reactions would be of first order only.
+        self.subtract(layout.multipliers(), layout.closure_rows(), R::of(1.0 / (gain * gain)));
     }
 
-    /// Keeps what the next step needs of the one just solved.
+    /// Notes how the step just solved changed what the next one must guess.
     #[inline(always)]
-    pub fn remember(&mut self, scheme: &Scheme) {
+    pub fn note_trend(&mut self) {
         let layout = self.layout();
-        for (slots, start) in [(layout.accelerations(), 0), (layout.rates(), layout.coordinates)] {
-            for (index, slot) in slots.enumerate() {
-                self.trend[start + index] = self.point[slot] - self.saved[slot];
-            }
+        for (trend, slot) in self.trend.iter_mut().zip(layout.accelerations().start..layout.multipliers().end) {
+            *trend = self.point[slot] - self.saved[slot];
         }
+        for (trend, slot) in self.trend[layout.state_rows()].iter_mut().zip(layout.rates()) {
+            *trend = self.point[slot] - self.saved[slot];
+        }
+    }
+
+    /// Moves the lagged rates on, once a step is accepted.
+    #[inline(always)]
+    pub fn advance_lag(&mut self, scheme: &Scheme) {
         if scheme.damped {
             for (slots, start) in self.lagging() {
                 for (lagged, slot) in self.lagged[start..].iter_mut().zip(slots) {

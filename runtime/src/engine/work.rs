@@ -43,8 +43,8 @@ arrays! { layout, sizes;
     /// The iterate and the correction that a line search goes back to.
     iterate: layout.point(),
     direction: layout.unknowns(),
-    /// How the accelerations, then the rates, changed over the last step.
-    trend: layout.coordinates + layout.states,
+    /// How the accelerations, multipliers and rates changed in the last step, before its projection.
+    trend: layout.unknowns(),
     /// The generalised-α method's own speeds, accelerations and rates.
     lagged: 2 * layout.coordinates + layout.states,
     /// The reciprocal of each unknown's tolerance.

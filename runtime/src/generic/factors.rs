@@ -51,8 +51,9 @@ pub fn solve(factors: &[f64], values: &mut [f64]) {
     values.iter_mut().zip(scales).for_each(|(value, scale)| *value *= scale);
     swaps.iter().enumerate().for_each(|(step, row)| values.swap(step, *row as usize));
     let (matrix, mut values) = (DMatrixView::from_slice(matrix, size, size), DVectorViewMut::from_slice(values, size));
-    if !(matrix.solve_lower_triangular_with_diag_mut(&mut values, 1.0)
-        && matrix.solve_upper_triangular_mut(&mut values))
+    if size > 0
+        && !(matrix.solve_lower_triangular_with_diag_mut(&mut values, 1.0)
+            && matrix.solve_upper_triangular_mut(&mut values))
     {
         values.fill(f64::NAN);
     }

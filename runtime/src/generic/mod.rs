@@ -201,7 +201,7 @@ impl Arithmetic<f64> for Model {
         column.fill(0.0);
         column[layout.closure_rows()].copy_from_slice(gaps);
         factors::solve(factors, &mut column);
-        solution.copy_from_slice(&column[layout.force_rows()]);
+        solution.copy_from_slice(&column[..layout.closure_rows().end]);
     }
 
     fn partials(&self, _: &[f64], point: &[f64], partials: &mut [f64]) {
