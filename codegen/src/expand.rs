@@ -105,11 +105,15 @@ impl Header {
             .flat_map(|token| if let TokenTree::Punct(_) = token { quote!(#!) } else { token.into() })
             .collect();
         let (paths, texts) = (model.sources().iter().map(|file| &file.path), model.sources().iter().map(text_of));
+        let in_lanes = lanes.then(|| quote! {
+ const IN_LANES: Option<::flatmech::__private::lanes::Runner> = Some(::flatmech::__private::lanes::in_lanes::<Self>);
+});
         Ok(quote! {
             #inner_doc
             #items
             impl ::flatmech::__private::Sourced for Model {
                 const SOURCES: &'static [(&'static str, &'static str)] = &[#((#paths, #texts)),*];
+                #in_lanes
             }
         })
     }

@@ -3,8 +3,8 @@
 use flatmech::__private::Subject;
 
 macro_rules! ship {
-    ($($name:ident = $path:literal;)*) => {
-        flatmech::mechanism! { $(pub mod $name = $path;)* }
+    ($($(#[$attribute:ident])* $name:ident = $path:literal;)*) => {
+        flatmech::mechanism! { $($(#[$attribute])* pub mod $name = $path;)* }
 
         /// Every shipped model.
         #[doc(hidden)]
@@ -16,12 +16,14 @@ macro_rules! ship {
 }
 
 ship! {
+    #[batch]
     four_bar = "mech/four_bar.mech";
     four_bar_bengisu_akay = "mech/four_bar_bengisu_akay.mech";
     four_bar_lugre = "mech/four_bar_lugre.mech";
     four_bar_modified_lugre = "mech/four_bar_modified_lugre.mech";
     boom_linkage = "mech/boom_linkage.mech";
     quick_return = "mech/quick_return.mech";
+    #[batch]
     crane = "mech/crane.mech";
     crane_hanging_load = "mech/crane_hanging_load.mech";
     double_four_bar = "mech/double_four_bar.mech";

@@ -27,6 +27,7 @@
 //! | `std` | yes | the standard library's mathematical functions; without it the crate is `no_std` and needs no allocator |
 //! | `generic` | yes | the `generic` solver, which reads a model at run time, and `compare` |
 //! | `cli` | yes | `cli`, a command line for a model |
+//! | `batch` | no | `batch`, many cases in SIMD lanes and across threads, and with `cli`, the `sweep` command |
 //! | `expand` | no | `generated_code`, for snapshot tests |
 #![no_std]
 
@@ -34,6 +35,8 @@
 #[macro_use]
 extern crate std;
 
+#[cfg(feature = "batch")]
+pub mod batch;
 #[cfg(feature = "cli")]
 mod command_line;
 #[cfg(feature = "generic")]
@@ -62,6 +65,9 @@ pub use error::{Error, ErrorKind};
 /// flatmech::mechanism! { pub mod pendulum { /* statements */ } }
 /// flatmech::mechanism! { pub mod four_bar = "src/four_bar.mech"; } // relative to the crate's root
 /// ```
+///
+/// One call may hold several models. `#[batch]` before one also generates it for SIMD lanes, which
+/// needs the `batch` feature.
 pub use flatmech_macros::mechanism;
 pub use model::{Model, Solver};
 pub use reports::{Energy, Statistics};
@@ -87,14 +93,24 @@ pub mod __private {
     #[cfg(feature = "cli")]
     pub use crate::command_line::{Failure, ModelCommand, Subject, exit_code, print};
     pub use crate::engine::Structure;
+    #[cfg(feature = "generic")]
+    pub use crate::generic::differenced::Differenced;
     pub use crate::model::{Record, Sourced};
     pub use crate::system::{Arithmetic, System};
 
     pub mod generated {
+        #[cfg(feature = "batch")]
+        pub use crate::batch::lanes::Lanes;
         pub use crate::engine::{memory_length, scratch_length};
         pub use crate::model::Generated;
         pub use crate::system::{Arithmetic, Sizes, sized, sized_mut};
         pub use flatmech_layout::*;
+    }
+
+    #[cfg(feature = "batch")]
+    pub mod lanes {
+        pub use crate::batch::group::{Runner, in_lanes};
+        pub use crate::batch::lanes::*;
     }
 
     pub mod math {

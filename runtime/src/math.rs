@@ -1,5 +1,7 @@
 //! The functions that generated code calls, from the standard library or from `libm`.
 
+use crate::real::Real;
+
 macro_rules! functions {
     ($($name:ident($first:ident $(, $second:ident)?) = $std:ident, $libm:ident;)*) => {$(
         #[inline(always)]
@@ -31,16 +33,25 @@ pub fn abs(x: f64) -> f64 {
     x.abs()
 }
 
+pub(crate) const TANH_SMALL_SQUARE: f64 = 1e-3;
+pub(crate) const TANH_LARGE_SQUARE: f64 = 361.0;
+
+#[inline(always)]
+pub(crate) fn tanh_series<R: Real>(x: R) -> R {
+    let square = x * x;
+    x + x
+        * square
+        * ((square * (2.0 / 15.0) + -1.0 / 3.0) + square * square * (square * (62.0 / 2835.0) + -17.0 / 315.0))
+}
+
 /// Within 1e-14 of the true value, relatively. Friction laws spend most of their time in the two
 /// short cases: at rest, and sliding.
 #[inline(always)]
 pub fn tanh(x: f64) -> f64 {
     let square = x * x;
-    if square < 1e-3 {
-        x + x
-            * square
-            * ((-1.0 / 3.0 + square * (2.0 / 15.0)) + square * square * (-17.0 / 315.0 + square * (62.0 / 2835.0)))
-    } else if square > 361.0 {
+    if square < TANH_SMALL_SQUARE {
+        tanh_series(x)
+    } else if square > TANH_LARGE_SQUARE {
         1.0_f64.copysign(x)
     } else {
         (1.0 - 2.0 / (exp(2.0 * x.abs()) + 1.0)).copysign(x)

@@ -47,6 +47,9 @@ pub trait Generated: Arithmetic<f64> + Copy + Default + Send + Sync + 'static {
 pub trait Sourced {
     /// The path and text of each of the model's files, its main one first.
     const SOURCES: &'static [(&'static str, &'static str)];
+    /// Runs cases in SIMD lanes, for a model marked `#[batch]`.
+    #[cfg(feature = "batch")]
+    const IN_LANES: Option<crate::batch::group::Runner> = None;
 }
 
 /// A generated struct of numbers.

@@ -4,7 +4,7 @@ mod reference;
 mod timing;
 
 pub use reference::Reference;
-pub use timing::{Race, cycle_steps};
+pub use timing::{Race, cycle_steps, figure};
 
 use flatmech::Simulation;
 use flatmech::generic::Model;

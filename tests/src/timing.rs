@@ -63,3 +63,8 @@ impl<'a> Race<'a> {
         quickest
     }
 }
+
+/// Prints one figure of a benchmark. `tests/peers/compare.py` reads these lines.
+pub fn figure(label: &str, value: f64, unit: &str) {
+    println!("{label:58}  {value:10.3} {unit}");
+}

@@ -1,9 +1,15 @@
 //! The commands that work on one model. They serve both a user's own program and `flatmech`.
 
+#[cfg(feature = "batch")]
+mod cases;
 mod options;
 mod output;
 mod run;
+#[cfg(feature = "batch")]
+mod statistics;
 mod subject;
+#[cfg(feature = "batch")]
+mod sweep;
 
 use std::prelude::rust_2024::*;
 use std::process::ExitCode;
@@ -23,6 +29,14 @@ pub enum ModelCommand<Which: clap::Args> {
         #[command(flatten)]
         run: run::Run,
     },
+    /// Run many cases of the model, and write a row of statistics for each
+    #[cfg(feature = "batch")]
+    Sweep {
+        #[command(flatten)]
+        which: Which,
+        #[command(flatten)]
+        sweep: sweep::Sweep,
+    },
 }
 
 impl<Which: clap::Args> ModelCommand<Which> {
@@ -30,6 +44,8 @@ impl<Which: clap::Args> ModelCommand<Which> {
     pub fn execute(&self, find: impl FnOnce(&Which) -> Result<Subject, Failure>) -> Result<(), Failure> {
         match self {
             Self::Run { which, run } => run.execute(&find(which)?),
+            #[cfg(feature = "batch")]
+            Self::Sweep { which, sweep } => sweep.execute(&find(which)?),
         }
     }
 }

@@ -112,13 +112,17 @@ impl Options {
             .ok_or("the model has no `cycle { duration: .. }`; give --duration")?)
     }
 
-    pub fn start(&self, subject: &Subject) -> Result<Box<dyn Running>, Failure> {
-        let mut simulation = subject.start(&self.params(subject.description())?)?;
-        let mut settings = simulation.settings();
+    /// The model's own settings, with what the flags change.
+    pub fn settings(&self, mut settings: crate::Settings) -> crate::Settings {
         settings.step = self.step.unwrap_or(settings.step);
         settings.damping = self.damping.unwrap_or(settings.damping);
         settings.max_iterations = self.max_iterations.or(settings.max_iterations);
-        simulation.set_settings(settings)?;
+        settings
+    }
+
+    pub fn start(&self, subject: &Subject) -> Result<Box<dyn Running>, Failure> {
+        let mut simulation = subject.start(&self.params(subject.description())?)?;
+        simulation.set_settings(self.settings(simulation.settings()))?;
         Ok(simulation)
     }
 }

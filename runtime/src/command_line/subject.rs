@@ -56,14 +56,26 @@ type Started = Result<Box<dyn Running>, Error>;
 
 #[derive(Clone)]
 pub enum Subject {
-    Generated { description: &'static Description, start: fn(&[f64]) -> Started, generic: fn() -> generic::Model },
+    Generated {
+        description: &'static Description,
+        start: fn(&[f64]) -> Started,
+        generic: fn() -> generic::Model,
+        #[cfg(feature = "batch")]
+        batch: crate::batch::group::Runner,
+    },
     Generic(Box<generic::Model>),
 }
 
 impl Subject {
     pub fn generated<M: Model>() -> Self {
         let start = |params: &[f64]| Ok(Box::new(Simulation::start(M::default(), params)?) as _);
-        Self::Generated { description: M::DESCRIPTION, start, generic: generic::Model::of::<M> }
+        Self::Generated {
+            description: M::DESCRIPTION,
+            start,
+            generic: generic::Model::of::<M>,
+            #[cfg(feature = "batch")]
+            batch: crate::batch::group::runner::<M>(),
+        }
     }
 
     pub fn description(&self) -> &Description {

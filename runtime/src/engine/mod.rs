@@ -21,13 +21,15 @@ use crate::math;
 use crate::system::System;
 use crate::{Settings, Statistics};
 use newton::Tangent;
+#[cfg(feature = "batch")]
+pub use newton::{LONGEST_LIFE, PLAIN_ITERATIONS, longest_travel};
 pub use pose::displace;
-use scheme::Scheme;
+pub use scheme::Scheme;
 pub use start::{Structure, scratch_length};
 pub use work::{Work, memory_length};
 
 /// Steps between two clean-ups of round-off.
-const TIDY_PERIOD: u64 = 64;
+pub const TIDY_PERIOD: u64 = 64;
 
 /// Everything that a simulation keeps besides its arrays.
 #[derive(Clone, Debug)]

@@ -12,12 +12,15 @@ use crate::system::System;
 pub const GAP_ALLOWANCE: f64 = 100.0;
 /// Iterations before a plain attempt gives way to a careful one.
 pub const PLAIN_ITERATIONS: u32 = 8;
-/// A tangent serves at most this many steps, and this much travel of any joint, in radians or in
-/// the machine's own length. Its error then stays well below that of the integration.
-pub const LONGEST_LIFE: f64 = 32.0;
-pub const LONGEST_TRAVEL: f64 = 0.01;
-/// The penalty turns an old tangent's error in redundant constraints into force, so it travels less.
-pub const REDUNDANT_TRAVEL: f64 = 5e-4;
+/// A tangent serves at most this many steps.
+pub const LONGEST_LIFE: u64 = 32;
+
+/// How far any joint may travel on one tangent, in radians or in the machine's own length. The
+/// tangent's error then stays well below that of the integration. The penalty turns an error in
+/// redundant constraints into force, so those allow less.
+pub const fn longest_travel(redundant: bool) -> f64 {
+    if redundant { 5e-4 } else { 0.01 }
+}
 
 /// How well the stored tangent is serving.
 #[derive(Clone, Copy, Debug)]
@@ -116,8 +119,8 @@ impl<S: System + ?Sized> Engine<'_, S> {
             let speeds = self.work.point[layout.speeds()].iter().zip(description.unknowns.iter());
             let fastest =
                 speeds.fold(0.0, |fastest: f64, (speed, unknown)| fastest.max(speed.abs() * (1.0 / unknown.size)));
-            let travel = if self.control.rank < layout.constraints { REDUNDANT_TRAVEL } else { LONGEST_TRAVEL };
-            let life = (travel / (fastest * self.control.scheme.step)).min(LONGEST_LIFE - 1.0);
+            let travel = longest_travel(self.control.rank < layout.constraints);
+            let life = (travel / (fastest * self.control.scheme.step)).min((LONGEST_LIFE - 1) as f64);
             // The watch for singular poses needs the constraints' Jacobian of each step.
             let watched = !layout.method.closes_positions() && layout.constraints > 0;
             let reusable = self.control.settings.reuse_tangent && converged && iterations <= 2 && !watched;

@@ -7,6 +7,8 @@
 
 use core::ops::Range;
 
+use flatmech_layout::Role;
+
 use super::work::Work;
 use crate::real::Real;
 use crate::system::{Arithmetic, System};
@@ -158,6 +160,18 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
         }
         // The multipliers follow the accelerations, or the reactions would be of first order only.
         self.subtract(layout.multipliers(), layout.closure_rows(), R::of(1.0 / (gain * gain)));
+        // So does the work of a drive's force.
+        let unknowns = &self.description().unknowns;
+        if unknowns.get(layout.coordinates).is_some_and(|first| first.role == Role::Drive) {
+            self.find_rates();
+            for ((row, state), rate) in layout.state_rows().zip(layout.state_slots()).zip(layout.rates()) {
+                if unknowns[row].role == Role::Work {
+                    let change = self.correction[row] - self.point[rate];
+                    self.point[state] += change * (1.0 / gain);
+                    self.point[rate] += change;
+                }
+            }
+        }
     }
 
     /// Notes how the step just solved changed what the next one must guess.

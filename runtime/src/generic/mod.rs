@@ -18,6 +18,7 @@
 //! ```
 
 mod by_name;
+pub(crate) mod differenced;
 mod differences;
 mod factors;
 
