@@ -1,0 +1,62 @@
+//! A generated step never touches the heap, not even when it recovers or fails.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+
+use flatmech::{Model, Simulation};
+use flatmech_models as shipped;
+
+thread_local!(static ALLOCATIONS: Cell<u64> = const { Cell::new(0) });
+
+struct Counting;
+
+// SAFETY: every call goes on to the system's allocator unchanged. An allocator is a foreign boundary.
+#[allow(unsafe_code)]
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        unsafe { System.dealloc(pointer, layout) }
+    }
+}
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+fn allocations_in(job: impl FnOnce()) -> u64 {
+    let before = ALLOCATIONS.get();
+    job();
+    ALLOCATIONS.get() - before
+}
+
+flatmech::mechanism! {
+    mod partitioned { include "../models/mech/double_four_bar.mech"; solver { method: double_step }; }
+    mod runaway { state x = 1; der x = x^2 / 1 s; }
+}
+
+fn run<M: Model>(steps: usize) -> (bool, u64) {
+    let mut sim = Simulation::<M>::new(M::Params::default()).unwrap();
+    let succeeded = (0..steps).all(|_| sim.step_cycle().is_ok());
+    std::hint::black_box((sim.outputs(), sim.energy()));
+    (succeeded, sim.statistics().recoveries)
+}
+
+#[test]
+fn starting_stepping_recovering_and_failing_allocate_nothing() {
+    assert_eq!(allocations_in(|| drop(std::hint::black_box(vec![1]))), 1);
+    let count = allocations_in(|| {
+        assert!(run::<shipped::four_bar::Model>(9000).0 && run::<shipped::bricard::Model>(1000).0);
+        assert!(!run::<partitioned::Model>(1000).0);
+        assert!(matches!(run::<runaway::Model>(2000), (false, 1..)));
+    });
+    assert_eq!(count, 0);
+}
+
+#[test]
+fn the_generic_solver_steps_in_buffers_of_its_own() {
+    let mut sim = flatmech::generic::Model::of::<shipped::four_bar::Model>().start(&[]).unwrap();
+    assert_eq!(allocations_in(|| (0..1500).try_for_each(|_| sim.step_cycle()).unwrap()), 0);
+}
