@@ -9,6 +9,7 @@ mod elimination;
 mod emit;
 mod equations;
 mod expand;
+mod local;
 mod metadata;
 mod module;
 mod plan;

@@ -1,6 +1,6 @@
 //! Writes a model's description, and the structs of its parameters, inputs and outputs.
 
-use flatmech_layout::{Description, Layout, Substeps, Unknown, Variable};
+use flatmech_layout::{Description, Estimated, Layout, Substeps, Unknown, Variable};
 use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 
@@ -12,7 +12,7 @@ pub fn count(value: usize) -> Literal {
     Literal::usize_unsuffixed(value)
 }
 
-fn optional(value: Option<impl ToTokens>) -> TokenStream {
+pub fn optional(value: Option<impl ToTokens>) -> TokenStream {
     value.map_or_else(|| quote!(None), |value| quote!(Some(#value)))
 }
 
@@ -58,13 +58,26 @@ pub fn doc(words: &str) -> TokenStream {
 }
 
 fn layout(layout: &Layout) -> TokenStream {
-    let Layout { params, initials, inputs, samples, coordinates, hinges, balls, constraints, states, outputs, .. } =
-        *layout;
-    let names = "params initials inputs samples coordinates hinges balls constraints states outputs"
+    let Layout { params, initials, inputs, samples, coordinates, hinges, balls, constraints, states, .. } = *layout;
+    let Layout { outputs, sensors, estimated, .. } = *layout;
+    let names = "params initials inputs samples coordinates hinges balls constraints states outputs sensors estimated"
         .split(' ')
         .map(|name| format_ident!("{name}"));
-    let sizes =
-        [params, initials, inputs, samples, coordinates, hinges, balls, constraints, states, outputs].map(count);
+    let sizes = [
+        params,
+        initials,
+        inputs,
+        samples,
+        coordinates,
+        hinges,
+        balls,
+        constraints,
+        states,
+        outputs,
+        sensors,
+        estimated,
+    ]
+    .map(count);
     let (method, integrator) = (variant(layout.method), variant(layout.integrator));
     let substeps = match layout.substeps {
         Substeps::Unified => quote!(Unified),
@@ -85,13 +98,20 @@ fn unknown(Unknown { name, unit, role, size, force, free, free_speed }: &Unknown
     quote!(Unknown { name: #name, unit: #unit, role: Role::#role, size: #size, force: #force, free: #free, free_speed: #free_speed })
 }
 
+fn estimated(&Estimated { param, spread, drift }: &Estimated) -> TokenStream {
+    let (param, spread, drift) = (count(param), number(spread), number(drift));
+    quote!(Estimated { param: #param, spread: #spread, drift: #drift })
+}
+
 /// The constant `DESCRIPTION`.
 pub fn description(description: &Description) -> TokenStream {
     let Description { param_requirements, at_rest, inputs_push, reads_reactions, cavitates, .. } = description;
     let (name, doc, layout) = (text(&description.name), text(&description.doc), layout(&description.layout));
     let [hinges, balls] = [&description.hinges, &description.balls].map(|list| list.iter().copied().map(count));
-    let [params, inputs, outputs] =
-        [&description.params, &description.inputs, &description.outputs].map(|list| list.iter().map(variable));
+    let estimated = description.estimated.iter().map(estimated);
+    let [params, inputs, outputs, sensors] =
+        [&description.params, &description.inputs, &description.outputs, &description.sensors]
+            .map(|list| list.iter().map(variable));
     let (unknowns, requirements) =
         (description.unknowns.iter().map(unknown), description.requirements.iter().map(|message| text(message)));
     let (follows, step, damping) =
@@ -101,6 +121,7 @@ pub fn description(description: &Description) -> TokenStream {
         const PARAMS: &[Variable] = &[#(#params),*];
         const INPUTS: &[Variable] = &[#(#inputs),*];
         const OUTPUTS: &[Variable] = &[#(#outputs),*];
+        const SENSORS: &[Variable] = &[#(#sensors),*];
         const UNKNOWNS: &[Unknown] = &[#(#unknowns),*];
         const REQUIREMENTS: &[Shared<str>] = &[#(#requirements),*];
         const DESCRIPTION: &Description = &Description {
@@ -112,6 +133,8 @@ pub fn description(description: &Description) -> TokenStream {
             params: Shared::new(PARAMS),
             inputs: Shared::new(INPUTS),
             outputs: Shared::new(OUTPUTS),
+            sensors: Shared::new(SENSORS),
+            estimated: Shared::new(&[#(#estimated),*]),
             unknowns: Shared::new(UNKNOWNS),
             requirements: Shared::new(REQUIREMENTS),
             param_requirements: #param_requirements,

@@ -11,6 +11,8 @@ use crate::plan::{Kernel, Plan, TooLarge, query_name};
 
 /// Queries that lanes never answer: each case starts on its own.
 const SCALAR_ONLY: [Query; 4] = [Query::Starts, Query::Requirements, Query::Energy, Query::Gap];
+/// Nor do they run a filter.
+const FILTER_KERNELS: [&str; 2] = ["slopes", "local"];
 
 /// A model's arithmetic as text. Unlike tokens, it can be made on a thread of its own.
 pub struct Code {
@@ -18,6 +20,7 @@ pub struct Code {
     pattern: Vec<(usize, usize)>,
     /// Constants, factors, and the operations of an iteration and of a new tangent.
     sizes: [usize; 4],
+    independent: Option<Vec<usize>>,
 }
 
 impl Code {
@@ -30,7 +33,7 @@ impl Code {
         let [evaluate, linearise, factor, solve] =
             ["evaluate", "linearise", "factor", "solve"].map(|name| plan.operations(name));
         let sizes = [plan.constants.len(), plan.factors, evaluate + solve, linearise - evaluate + factor];
-        Ok(Self { kernels, pattern: plan.pattern, sizes })
+        Ok(Self { kernels, pattern: plan.pattern, sizes, independent: plan.independent })
     }
 
     pub fn items(&self, model: &Model) -> TokenStream {
@@ -40,6 +43,7 @@ impl Code {
         let pattern = self.pattern.iter().map(|&(row, column)| format!("({row}, {column}),")).collect::<String>();
         let [pattern, kernels] =
             [&pattern, &self.kernels].map(|text| text.parse::<TokenStream>().expect("the generator writes valid Rust"));
+        let independent = metadata::optional(self.independent.as_ref().map(|list| quote!(&[#(#list),*])));
         quote! {
             #records
 
@@ -66,6 +70,9 @@ impl Code {
                 impl Generated for Model {
                     type Memory = [f64; memory_length(&DESCRIPTION.layout, &SIZES)];
                     type Scratch = [f64; scratch_length(&DESCRIPTION.layout, DESCRIPTION.at_rest)];
+                    type Belief = [f64; belief_length(&DESCRIPTION.layout)];
+                    type Room = [f64; room_length(&DESCRIPTION.layout)];
+                    const INDEPENDENT: Option<&'static [usize]> = #independent;
                     const DESCRIPTION: &'static Description = DESCRIPTION;
                     const SIZES: Sizes = SIZES;
                     const PATTERN: &'static [(u16, u16)] = PATTERN;
@@ -82,6 +89,11 @@ fn records(model: &Model) -> TokenStream {
     let params = metadata::record("Params", "What can be set at run time, in SI units.", &description.params);
     let inputs = metadata::record("Inputs", "What can be set between steps, in SI units.", &description.inputs);
     let outputs = metadata::record("Outputs", "What the model reports, in SI units.", &description.outputs);
+    let readings = (description.layout.sensors > 0).then(|| {
+        let summary = "What the sensors read at one time, in SI units. NaN, the default, is no reading.";
+        let record = metadata::record("Readings", summary, &description.sensors);
+        quote!(#record impl ::flatmech::Sensed for Model { type Readings = Readings; })
+    });
     quote! {
         /// The model, to be run as `flatmech::Simulation<Model>`.
         #[derive(Clone, Copy, Debug, Default)]
@@ -90,6 +102,7 @@ fn records(model: &Model) -> TokenStream {
         #params
         #inputs
         #outputs
+        #readings
     }
 }
 
@@ -100,7 +113,8 @@ fn arithmetic(plan: &Plan, point: usize, lanes: bool) -> String {
     let queries: Vec<(Query, &Kernel)> =
         queries.filter_map(|query| Some((query, plan.kernel(&query_name(query))?))).collect();
     let is_query = |kernel: &Kernel| Query::ALL.into_iter().any(|query| query_name(query) == kernel.name);
-    let methods: Vec<&Kernel> = plan.kernels.iter().filter(|kernel| !is_query(kernel)).collect();
+    let is_wanted = |kernel: &&Kernel| !is_query(kernel) && !(lanes && FILTER_KERNELS.contains(&kernel.name.as_str()));
+    let methods: Vec<&Kernel> = plan.kernels.iter().filter(is_wanted).collect();
 
     let call = |kernel: &Kernel| {
         let arguments = signature(kernel)

@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use flatmech_dsl::geometry::Vector;
 use flatmech_dsl::graph::{Graph, Id, Node, Nodes, Reads};
-use flatmech_dsl::{Equations, Model, Scalar, Term, Unary, limits};
+use flatmech_dsl::{Equations, Model, Scalar, Term, Unary, limits, seeds};
 use flatmech_layout::{Description, Integrator, Method, Query};
 
 use crate::derivative::{Sparse, differentiate};
 use crate::elimination::{factorise, substitute};
+use crate::local::{self, Local};
 
 /// The model's code would be too large to compile.
 #[derive(Clone, Copy, Debug)]
@@ -88,6 +88,8 @@ pub struct Plan {
     pub constants: BTreeMap<Id, usize>,
     /// The length of the array of factors.
     pub factors: usize,
+    /// The independent coordinates of the kernel `local`, if there is one.
+    pub independent: Option<Vec<usize>>,
 }
 
 struct Builder<'g> {
@@ -128,11 +130,12 @@ impl Plan {
                 matches!(query, Query::Rates | Query::Cycle | Query::Samples | Query::InputLimits),
             );
         }
+        let independent = if layout.sensors > 0 { builder.filter(model, &mut equations, rows)? } else { None };
         let (mut kernels, nodes) = (builder.kernels, graph.nodes().clone());
         let constants = hoist(&nodes, &kernels);
         let writes = constants.iter().map(|(&id, &slot)| (Array::Constants, slot, id)).collect();
         kernels.insert(0, Kernel { name: "prepare".to_owned(), writes, lengths: [0, 0], hot: false });
-        Ok(Self { nodes, kernels, pattern, constants, factors })
+        Ok(Self { nodes, kernels, pattern, constants, factors, independent })
     }
 
     /// The kernel of this name, if the model has one.
@@ -190,27 +193,6 @@ impl<'g> Builder<'g> {
         self.kernels.push(Kernel { name: name.to_owned(), writes, lengths: [given, results.len()], hot });
     }
 
-    /// How each slot of the point changes with each column of the partial derivatives.
-    fn seeds(&self) -> Vec<Sparse<'g>> {
-        let (Description { layout, hinges, balls, .. }, point) = (self.description, &self.point);
-        let mut seeds = vec![Vec::new(); layout.point()];
-        for (column, slot) in layout.positions().chain(layout.speeds().start..layout.point()).enumerate() {
-            seeds[slot] = vec![(column, Term::one())];
-        }
-        for ((&coordinate, cos), sin) in hinges.iter().zip(layout.cosines()).zip(layout.sines()) {
-            (seeds[cos], seeds[sin]) = (vec![(coordinate, -point[sin])], vec![(coordinate, point[cos])]);
-        }
-        // A ball's coordinates are small turns about the child's own axes, which no attitude makes singular.
-        for (&first, scalar) in balls.iter().zip(layout.ball_scalars()) {
-            let (at, half) = (layout.positions().start + first, Term::Literal(0.5));
-            let vector = Vector([point[at], point[at + 1], point[at + 2]]);
-            let turns = [0, 1, 2].map(|k| (Vector::unit(k) * point[scalar] + vector.cross(Vector::unit(k))) * half);
-            seeds[scalar] = (0..3).map(|k| (first + k, -vector.0[k] * half)).collect();
-            (0..3).for_each(|i| seeds[at + i] = (0..3).map(|k| (first + k, turns[k].0[i])).collect());
-        }
-        seeds
-    }
-
     fn differentiate(&self, rows: &[Term<'g>], seeds: &[Sparse<'g>]) -> Result<Vec<Sparse<'g>>, TooLarge> {
         differentiate(self.graph, rows, |number| seeds[Array::of_leaf(number).1].clone())
     }
@@ -242,7 +224,7 @@ impl<'g> Builder<'g> {
             let moved = seed.into_iter().map(|(column, slope)| (unknown_of[column].0, slope * unknown_of[column].1));
             moved.filter(|entry| !entry.1.is_zero()).collect()
         };
-        let seeds: Vec<Sparse<'g>> = self.seeds().into_iter().map(merged).collect();
+        let seeds: Vec<Sparse<'g>> = seeds(self.description, &self.point).into_iter().map(merged).collect();
         let jacobian = self.differentiate(&rows[..layout.unknowns()], &seeds)?;
 
         // By columns, since one column's derivatives share most of their work.
@@ -300,14 +282,53 @@ impl<'g> Builder<'g> {
     /// Every row's derivative by every part of the point. Entries that are always zero are not written.
     fn partials(&mut self, rows: &[Term<'g>]) -> Result<(), TooLarge> {
         let width = self.description.layout.partial_columns();
-        let partials = self.differentiate(rows, &self.seeds())?;
-        let entries = partials
-            .iter()
-            .enumerate()
-            .flat_map(|(row, slopes)| slopes.iter().map(move |&(column, slope)| (row * width + column, slope)));
-        let mut writes: Vec<_> = entries.map(|(index, slope)| (Array::Result, index, self.graph.id(slope))).collect();
-        writes.sort_by_key(|write| write.1 % width);
-        self.kernels.push(Kernel { name: "partials".to_owned(), writes, lengths: [0, rows.len() * width], hot: false });
+        let partials = self.differentiate(rows, &seeds(self.description, &self.point))?;
+        self.add_sparse("partials", by_columns(&partials, width), rows.len() * width);
         Ok(())
     }
+
+    fn add_sparse(&mut self, name: &str, entries: Sparse<'g>, length: usize) {
+        let writes = entries.into_iter().map(|(index, term)| (Array::Result, index, self.graph.id(term))).collect();
+        self.kernels.push(Kernel { name: name.to_owned(), writes, lengths: [0, length], hot: false });
+    }
+
+    /// The kernels of a model with sensors. Gives the independent coordinates of its local model.
+    fn filter(
+        &mut self,
+        model: &Model,
+        equations: &mut Equations<Term<'g>>,
+        mut rows: Vec<Term<'g>>,
+    ) -> Result<Option<Vec<usize>>, TooLarge> {
+        let (description, layout) = (self.description, &self.description.layout);
+        let (reduced, mut sensors) = (layout.filter(layout.constraints), vec![Term::zero(); 2 * layout.sensors]);
+        equations.run(model, &model.sensors, &self.point, &mut sensors);
+        rows.extend(&sensors[..layout.sensors]);
+        rows.resize(reduced.output_rows().end, Term::zero());
+        equations.run(model, model.program(Query::Outputs), &self.point, &mut rows[reduced.output_rows()]);
+        let mut seeds = seeds(description, &self.point);
+        for (column, estimated) in (layout.partial_columns()..).zip(description.estimated.iter()) {
+            seeds[estimated.param] = vec![(column, Term::one())];
+        }
+        let slopes = self.differentiate(&rows, &seeds)?;
+        let mut entries = by_columns(&slopes, reduced.slope_columns());
+        entries.extend(reduced.sensor_values().zip(sensors.iter().copied()));
+        self.add_sparse("slopes", entries, reduced.sensor_values().end);
+
+        let Some(independent) = local::independent(self.graph, description, &slopes) else { return Ok(None) };
+        let entries =
+            Local::new(self.graph, description, &slopes, &independent)?.entries(&self.point, &sensors, &independent);
+        TooLarge::check(self.graph)?;
+        self.add_sparse("local", entries, reduced.local());
+        Ok(Some(independent))
+    }
+}
+
+/// The entries of a matrix that is stored by rows, with their places, column after column.
+fn by_columns<'g>(rows: &[Sparse<'g>], width: usize) -> Sparse<'g> {
+    let entries = rows.iter().enumerate();
+    let entries =
+        entries.flat_map(|(row, slopes)| slopes.iter().map(move |&(column, slope)| (row * width + column, slope)));
+    let mut entries: Sparse<'g> = entries.collect();
+    entries.sort_by_key(|entry| entry.0 % width);
+    entries
 }

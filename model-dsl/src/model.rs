@@ -105,6 +105,8 @@ pub struct Model {
     pub mechanism: Mechanism<Id>,
     /// For each constraint, how far it may give per unit of multiplier within one Newton iteration.
     pub compliances: Vec<Id>,
+    /// Each sensor's reading, then each one's noise.
+    pub sensors: Program,
     /// The nodes that stay the same from step to step.
     pub(crate) fixed: Vec<Id>,
     /// The force along each loaded measure.

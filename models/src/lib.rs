@@ -24,6 +24,7 @@ ship! {
     boom_linkage = "mech/boom_linkage.mech";
     quick_return = "mech/quick_return.mech";
     #[batch]
+    estimator_four_bar = "mech/estimator_four_bar.mech";
     crane = "mech/crane.mech";
     crane_hanging_load = "mech/crane_hanging_load.mech";
     double_four_bar = "mech/double_four_bar.mech";

@@ -43,6 +43,7 @@ mod command_line;
 mod compare;
 mod engine;
 mod error;
+mod estimation;
 #[cfg(feature = "generic")]
 pub mod generic;
 mod math;
@@ -59,6 +60,7 @@ pub use command_line::cli;
 #[cfg(feature = "generic")]
 pub use compare::{Comparison, compare};
 pub use error::{Error, ErrorKind};
+pub use estimation::{Filter, Innovation, Transition, Tuning};
 /// Compiles a model to a module that holds `Model`, `Params`, `Inputs` and `Outputs`.
 ///
 /// ```ignore
@@ -69,7 +71,7 @@ pub use error::{Error, ErrorKind};
 /// One call may hold several models. `#[batch]` before one also generates it for SIMD lanes, which
 /// needs the `batch` feature.
 pub use flatmech_macros::mechanism;
-pub use model::{Model, Solver};
+pub use model::{Model, Sensed, Solver};
 pub use reports::{Energy, Statistics};
 pub use settings::Settings;
 pub use simulation::Simulation;
@@ -102,6 +104,7 @@ pub mod __private {
         #[cfg(feature = "batch")]
         pub use crate::batch::lanes::Lanes;
         pub use crate::engine::{memory_length, scratch_length};
+        pub use crate::estimation::{belief_length, room_length};
         pub use crate::model::Generated;
         pub use crate::system::{Arithmetic, Sizes, sized, sized_mut};
         pub use flatmech_layout::*;

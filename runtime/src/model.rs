@@ -16,6 +16,12 @@ pub trait Model: Generated + Sourced {
     type Outputs: Record;
 }
 
+/// A [`Model`] with at least one `sensor`.
+pub trait Sensed: Model {
+    /// What its sensors read at one time.
+    type Readings: Record;
+}
+
 /// What a [`Simulation`](crate::Simulation) can run: any generated [`Model`], or a model on the
 /// generic solver. Use it as a bound; it cannot be implemented outside flatmech.
 pub trait Solver: System + Clone + Send + 'static {
@@ -23,6 +29,13 @@ pub trait Solver: System + Clone + Send + 'static {
     type Memory: Buffer;
     #[doc(hidden)]
     type Scratch: Buffer;
+    #[doc(hidden)]
+    type Belief: Buffer;
+    #[doc(hidden)]
+    type Room: Buffer;
+    /// The independent coordinates for which the filter has generated code.
+    #[doc(hidden)]
+    const INDEPENDENT: Option<&'static [usize]>;
     /// The inputs as the user has set them.
     #[doc(hidden)]
     type Pending: Clone + Send;
@@ -39,6 +52,9 @@ pub trait Solver: System + Clone + Send + 'static {
 pub trait Generated: Arithmetic<f64> + Copy + Default + Send + Sync + 'static {
     type Memory: Buffer;
     type Scratch: Buffer;
+    type Belief: Buffer;
+    type Room: Buffer;
+    const INDEPENDENT: Option<&'static [usize]>;
     const DESCRIPTION: &'static Description;
     const SIZES: Sizes;
     const PATTERN: &'static [(u16, u16)];
@@ -90,7 +106,10 @@ impl<M: Model> System for M {
 impl<M: Model> Solver for M {
     type Memory = <M as Generated>::Memory;
     type Scratch = <M as Generated>::Scratch;
+    type Belief = <M as Generated>::Belief;
+    type Room = <M as Generated>::Room;
     type Pending = M::Inputs;
+    const INDEPENDENT: Option<&'static [usize]> = <M as Generated>::INDEPENDENT;
     const REUSES_TANGENT: bool = true;
 
     fn default_inputs(&self) -> M::Inputs {

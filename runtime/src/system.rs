@@ -30,6 +30,11 @@ pub trait Arithmetic<R> {
     /// Every row's derivative by every part of the point, if the layout needs them. Entries that
     /// are always zero may be left as they are.
     fn partials(&self, _constants: &[R], _point: &[R], _partials: &mut [R]) {}
+    /// The slopes of a model with sensors, as `Reduced` lays them out, with its estimated parameters
+    /// as the extras. Entries that are always zero may be left as they are.
+    fn slopes(&self, _constants: &[R], _point: &[R], _slopes: &mut [R]) {}
+    /// The same for the filter's local model, if the model has code for it.
+    fn local(&self, _constants: &[R], _point: &[R], _local: &mut [R]) {}
     fn query(&self, query: Query, constants: &[R], point: &[R], answer: &mut [R]);
 }
 

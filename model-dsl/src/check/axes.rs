@@ -87,6 +87,7 @@ impl<'a> Checker<'a> {
             Action::Flow { to, rate } => return self.connect_flow([target, to], rate),
             Action::Chamber(fields) => return self.connect_chamber(target, fields),
             Action::Shape(construct) => return self.shape(target, construct),
+            Action::Estimate(fields) => return self.connect_estimate(target, fields),
             Action::Drive(position) => {
                 let axis = self.axis(target)?;
                 self.drafts.drives.push((axis, self.here(position)));

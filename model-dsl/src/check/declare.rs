@@ -2,6 +2,7 @@
 
 use super::drafts::{Lazy, Scoped};
 use super::scope::{Instance, MODEL, Origin, Scope};
+use super::sensors::SENSOR;
 use super::value::Value;
 use super::{Checked, Checker, Reported};
 use crate::dimension::Dimension;
@@ -95,7 +96,8 @@ impl<'a> Checker<'a> {
     }
 
     fn declare_name(&mut self, name: &'a Name, definition: &'a Definition, statement: &'a Statement) -> Checked<()> {
-        let key = self.key(name)?;
+        let key =
+            if matches!(definition, Definition::Sensor(..)) { SENSOR } else { "" }.to_owned() + &self.key(name)?;
         let instance = self.scopes[self.scope].instance;
         let given = instance.filter(|_| matches!(definition, Definition::Param(..))).and_then(|instance| {
             let field = instance.construct.fields.iter().find(|field| field.name.word.text == key)?;

@@ -5,6 +5,7 @@ use flatmech_layout::{Text, Variable};
 use super::drafts::{Exposed, Scoped};
 use super::members::COMPONENTS;
 use super::scope::{MODEL, Origin};
+use super::sensors::SENSOR;
 use super::value::{Loose, Value};
 use super::{Checked, Checker, Reported};
 use crate::dimension::Dimension;
@@ -60,6 +61,7 @@ impl<'a> Checker<'a> {
             }
             Definition::State(start) => self.state(binding, start),
             Definition::Sample(value, fields) => self.sample(binding, value, fields),
+            Definition::Sensor(value, fields) => self.sensor(binding, value, fields),
             Definition::Body(construct) => self.body(binding, construct),
             Definition::Joint(construct) | Definition::Cut(construct) => {
                 let joint = self.joint(binding, construct, matches!(definition, Definition::Cut(_)));
@@ -163,7 +165,7 @@ impl<'a> Checker<'a> {
     }
 
     /// One entry for a number, or three for a vector.
-    fn expose(
+    pub(super) fn expose(
         &mut self,
         binding: usize,
         defaults: &[f64],
@@ -186,7 +188,7 @@ impl<'a> Checker<'a> {
 
 /// The name of a generated field: `arm.pin[2]` becomes `arm_pin_2`.
 pub fn field_name(path: &str) -> String {
-    path.replace(['.', '['], "_").replace(']', "")
+    path.replace(SENSOR, "").replace(['.', '['], "_").replace(']', "")
 }
 
 fn extend<'a>(list: &mut Vec<Exposed<'a>>, added: Vec<Exposed<'a>>, dimension: Dimension) -> Value<'a> {

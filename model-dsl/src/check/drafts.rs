@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use flatmech_layout::{Role, Variable};
+use flatmech_layout::{Estimated, Role, Variable};
 
 use super::Checked;
 use super::hydraulics::Fluid;
@@ -201,6 +201,10 @@ pub struct Drafts<'a> {
     pub params: Vec<Exposed<'a>>,
     pub inputs: Vec<Exposed<'a>>,
     pub outputs: Vec<Exposed<'a>>,
+    pub sensors: Vec<Exposed<'a>>,
+    /// Each sensor's noise.
+    pub noises: Vec<Term<'a>>,
+    pub estimated: Vec<Estimated>,
     pub initials: Vec<Term<'a>>,
     pub samples: Vec<Sample<'a>>,
     pub states: Vec<State<'a>>,

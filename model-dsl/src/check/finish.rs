@@ -115,6 +115,8 @@ impl<'a> Checker<'a> {
             constraints: drafts.constraints.len(),
             states: drafts.states.len(),
             outputs: drafts.outputs.len(),
+            sensors: drafts.sensors.len(),
+            estimated: drafts.estimated.len(),
             method: solver.method,
             integrator: solver.integrator,
             substeps: solver.substeps,
@@ -234,7 +236,8 @@ impl<'a> Checker<'a> {
         let loads = laws.loads.iter().flat_map(|load| load.1).flat_map(|vector| vector.0);
         let mut pushes =
             laws.forces.iter().map(|force| force.1).chain(loads).chain(drafts.constraints.iter().flat_map(|c| c.gap));
-        let reported = drafts.outputs.iter().map(|output| output.term).chain(laws.samples.iter().copied());
+        let reported =
+            drafts.outputs.iter().chain(&drafts.sensors).map(|output| output.term).chain(laws.samples.iter().copied());
         Description {
             name: Text::copy(name),
             doc: Text::copy(
@@ -250,6 +253,8 @@ impl<'a> Checker<'a> {
             params: variables(&drafts.params),
             inputs: variables(&drafts.inputs),
             outputs: variables(&drafts.outputs),
+            sensors: variables(&drafts.sensors),
+            estimated: drafts.estimated.iter().copied().collect(),
             unknowns: self.unknowns(tree, scales),
             requirements: drafts.requirements.iter().map(|requirement| Text::copy(&requirement.message)).collect(),
             param_requirements: drafts
@@ -283,6 +288,8 @@ impl<'a> Checker<'a> {
             (0..3).flat_map(|order| self.drafts.constraints.iter().map(move |constraint| constraint.gap[order])),
         );
         let (rows, queries) = (ids(rows), Query::ALL.map(|query| ids(self.answer(query, tree, laws))));
+        let readings = self.drafts.sensors.iter().map(|sensor| sensor.term);
+        let sensors = ids(readings.chain(self.drafts.noises.iter().copied()).collect());
         let (expected, complaints) =
             self.drafts.expectations.iter().map(|e| (graph.id(e.holds), e.diagnostic.clone())).unzip();
         let description = self.describe(name, tree, laws, scales);
@@ -317,9 +324,11 @@ impl<'a> Checker<'a> {
             reactions: tree.reactions.clone(),
             rows: Program::default(),
             queries: Vec::new(),
+            sensors: Program::default(),
         };
         model.rows = model.plan(rows, true);
         model.queries = queries.into_iter().map(|roots| model.plan(roots, false)).collect();
+        model.sensors = model.plan(sensors, false);
         model.expectations.1 = model.plan(expected, false);
         model
     }

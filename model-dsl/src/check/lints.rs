@@ -15,9 +15,12 @@ const RESERVED: [&str; 5] = ["self", "Self", "super", "crate", "_"];
 impl Checker<'_> {
     pub(super) fn check_field_names(&mut self) {
         let mut complaints = Vec::new();
-        for (list, is_output) in
-            [(&self.drafts.params, false), (&self.drafts.inputs, false), (&self.drafts.outputs, true)]
-        {
+        for (list, is_output) in [
+            (&self.drafts.params, false),
+            (&self.drafts.inputs, false),
+            (&self.drafts.outputs, true),
+            (&self.drafts.sensors, true),
+        ] {
             let mut bindings: Vec<usize> = list.iter().map(|exposed| exposed.binding).collect();
             bindings.dedup();
             let mut seen = std::collections::BTreeSet::new();

@@ -21,6 +21,7 @@ mod rates;
 mod requirements;
 mod scene;
 mod scope;
+mod sensors;
 mod settings;
 mod shapes;
 mod states;

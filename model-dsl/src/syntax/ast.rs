@@ -111,6 +111,7 @@ pub enum Definition {
     Output(Expr),
     State(Expr),
     Sample(Expr, Vec<Field>),
+    Sensor(Expr, Vec<Field>),
     Body(Construct),
     Joint(Construct),
     Cut(Construct),
@@ -129,6 +130,7 @@ pub enum Action {
     Drive(Expr),
     Flow { to: Expr, rate: Expr },
     Chamber(Vec<Field>),
+    Estimate(Vec<Field>),
     Shape(Construct),
 }
 

@@ -6,9 +6,11 @@ use super::parser::{Parsed, Parser};
 use crate::limits;
 use crate::source::{Diagnostic, suggest};
 
-const DEFINING: [&str; 13] =
-    ["param", "input", "let", "output", "state", "sample", "body", "joint", "cut", "axis", "source", "volume", "part"];
-const ACTING: [&str; 7] = ["der", "force", "torque", "drive", "flow", "chamber", "shape"];
+const DEFINING: [&str; 14] = [
+    "param", "input", "let", "output", "state", "sample", "sensor", "body", "joint", "cut", "axis", "source", "volume",
+    "part",
+];
+const ACTING: [&str; 8] = ["der", "force", "torque", "drive", "flow", "chamber", "estimate", "shape"];
 const OTHER: [&str; 12] =
     ["gravity", "fluid", "solver", "cycle", "start", "require", "expect", "component", "use", "include", "for", "if"];
 
@@ -121,6 +123,7 @@ impl Parser<'_> {
             "output" => Definition::Output(self.assigned()?),
             "state" => Definition::State(self.assigned()?),
             "sample" => Definition::Sample(self.assigned()?, self.fields()?),
+            "sensor" => Definition::Sensor(self.assigned()?, self.optional_fields()?),
             "axis" => Definition::Axis(self.assigned()?),
             "source" => Definition::Source(self.assigned()?),
             "volume" => Definition::Volume(self.optional_fields()?),
@@ -138,6 +141,7 @@ impl Parser<'_> {
             "torque" => Action::Torque(self.assigned()?),
             "drive" => Action::Drive(self.assigned()?),
             "shape" => Action::Shape(self.construct()?),
+            "estimate" => Action::Estimate(self.optional_fields()?),
             "chamber" => Action::Chamber(self.fields()?),
             _ => {
                 self.expect("->")?;

@@ -71,6 +71,17 @@ pub struct Variable {
     pub guess_size: Option<f64>,
 }
 
+/// A parameter that the filter estimates.
+#[derive(Clone, Copy, Debug)]
+pub struct Estimated {
+    /// Its place among the parameters.
+    pub param: usize,
+    /// The standard deviation of its error at the start.
+    pub spread: f64,
+    /// The standard deviation of its change in one second.
+    pub drift: f64,
+}
+
 /// What an unknown of the Newton system stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
@@ -126,6 +137,10 @@ pub struct Description {
     pub inputs: List<Variable>,
     /// The outputs.
     pub outputs: List<Variable>,
+    /// The sensors. Each one's default is NaN, which stands for no reading.
+    pub sensors: List<Variable>,
+    /// The parameters that the filter estimates.
+    pub estimated: List<Estimated>,
     /// Coordinates, then constraints, then first-order states.
     pub unknowns: List<Unknown>,
     /// The messages of the requirements, each led by its part's name.
@@ -150,4 +165,12 @@ pub struct Description {
     pub max_iterations: Option<u32>,
     /// The length of the work cycle, in seconds.
     pub duration: Option<f64>,
+}
+
+impl Description {
+    /// If a coordinate is one of a free rotation's, the other two, in right-handed order.
+    pub fn across_ball(&self, coordinate: usize) -> Option<(usize, usize)> {
+        let first = *self.balls.iter().find(|&&first| (first..first + 3).contains(&coordinate))?;
+        Some((first + (coordinate - first + 1) % 3, first + (coordinate - first + 2) % 3))
+    }
 }

@@ -8,8 +8,10 @@ extern crate alloc;
 
 mod description;
 mod point;
+mod reduced;
 mod shared;
 
-pub use description::{Description, Integrator, Method, Role, Substeps, Unknown, Variable};
+pub use description::{Description, Estimated, Integrator, Method, Role, Substeps, Unknown, Variable};
 pub use point::{Layout, Query};
+pub use reduced::Reduced;
 pub use shared::{List, Shared, Text};

@@ -25,6 +25,10 @@ pub struct Layout {
     pub states: usize,
     /// Outputs.
     pub outputs: usize,
+    /// Sensors.
+    pub sensors: usize,
+    /// Parameters that the filter estimates.
+    pub estimated: usize,
     /// How loops are closed.
     pub method: Method,
     /// How time advances.
@@ -47,6 +51,7 @@ macro_rules! ranges {
         ranges!($layout, $layout.$name().end; $($rest)*);
     };
 }
+pub(crate) use ranges;
 
 impl Layout {
     ranges! { l, 0;

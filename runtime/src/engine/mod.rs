@@ -1,7 +1,7 @@
 //! Starts and steps any [`System`]. Nothing here allocates: all arrays are cut from one block.
 
 mod consistent;
-mod dense;
+pub mod dense;
 mod double_step;
 mod explicit;
 mod least_squares;

@@ -20,6 +20,7 @@
 mod by_name;
 pub(crate) mod differenced;
 mod differences;
+mod exact;
 mod factors;
 
 use std::cell::RefCell;
@@ -35,6 +36,7 @@ use crate::model::Buffer;
 use crate::system::{Arithmetic, Sizes, System};
 use crate::{Error, Simulation, Solver};
 use differences::Differences;
+use exact::{Exact, unit_change};
 
 /// A model that could not be read or has errors. It shows each with its file, line and column.
 #[derive(Clone)]
@@ -211,6 +213,12 @@ impl Arithmetic<f64> for Model {
             .partials(self.description(), point, partials, &|point, rows| self.evaluate(&[], point, rows));
     }
 
+    fn slopes(&self, _: &[f64], point: &[f64], slopes: &mut [f64]) {
+        let estimated = self.description().estimated.iter();
+        let extras: Vec<Vec<f64>> = estimated.map(|estimated| unit_change(&self.checked, estimated.param)).collect();
+        Exact::new(&self.checked).slopes(&self.checked, point, &extras, slopes);
+    }
+
     fn query(&self, query: Query, _: &[f64], point: &[f64], answer: &mut [f64]) {
         self.equations.borrow_mut().run(&self.checked, self.checked.program(query), point, answer);
     }
@@ -247,7 +255,10 @@ impl Buffer for Vec<f64> {
 impl Solver for Model {
     type Memory = Vec<f64>;
     type Scratch = Vec<f64>;
+    type Belief = Vec<f64>;
+    type Room = Vec<f64>;
     type Pending = Vec<f64>;
+    const INDEPENDENT: Option<&'static [usize]> = None;
     const REUSES_TANGENT: bool = false;
 
     fn default_inputs(&self) -> Vec<f64> {
