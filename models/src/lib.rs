@@ -23,8 +23,8 @@ ship! {
     four_bar_modified_lugre = "mech/four_bar_modified_lugre.mech";
     boom_linkage = "mech/boom_linkage.mech";
     quick_return = "mech/quick_return.mech";
-    #[batch]
     estimator_four_bar = "mech/estimator_four_bar.mech";
+    #[batch]
     crane = "mech/crane.mech";
     crane_hanging_load = "mech/crane_hanging_load.mech";
     double_four_bar = "mech/double_four_bar.mech";

@@ -35,7 +35,8 @@ pub fn measured(outputs: Outputs) -> [f64; 5] {
 pub fn truth() -> Vec<[f64; 5]> {
     let mut machine = Simulation::<Model>::new(Params::default()).expect("the model starts");
     let start = measured(machine.outputs());
-    let steps = (0..STEPS).map(|_| machine.step_cycle().map(|()| measured(machine.outputs())).expect("the step succeeds"));
+    let steps =
+        (0..STEPS).map(|_| machine.step_cycle().map(|()| measured(machine.outputs())).expect("the step succeeds"));
     [start].into_iter().chain(steps).collect()
 }
 

@@ -1,5 +1,6 @@
 //! What the tests and benchmarks share.
 
+pub mod kalman_paper;
 mod reference;
 mod timing;
 
