@@ -62,6 +62,10 @@ impl<M: Model> Arithmetic<f64> for Differenced<M> {
     }
 
     #[inline(always)]
+    fn slopes(&self, constants: &[f64], point: &[f64], slopes: &mut [f64]) {
+        M::default().slopes(constants, point, slopes);
+    }
+
     fn query(&self, query: Query, constants: &[f64], point: &[f64], answer: &mut [f64]) {
         self.model.query(query, constants, point, answer);
     }
@@ -86,7 +90,10 @@ impl<M: Model> System for Differenced<M> {
 impl<M: Model> Solver for Differenced<M> {
     type Memory = <M as Solver>::Memory;
     type Scratch = <M as Solver>::Scratch;
+    type Belief = <M as Solver>::Belief;
+    type Room = <M as Solver>::Room;
     type Pending = M::Inputs;
+    const INDEPENDENT: Option<&'static [usize]> = None;
     const REUSES_TANGENT: bool = false;
 
     fn default_inputs(&self) -> M::Inputs {
