@@ -27,7 +27,7 @@ pub use dimension::Dimension;
 pub use dual::Dual;
 pub use equations::{Equations, Placements};
 pub use load::{Reader, compile, with_deep_stack};
-pub use model::{Leaf, Model, Program, Summary};
+pub use model::{FrameVector, Leaf, Model, Program, Summary};
 pub use scalar::{Binary, Scalar, Unary};
 pub use seeds::seeds;
 pub use source::{Diagnostic, Errors, File, Span, suggest};

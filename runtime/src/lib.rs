@@ -29,6 +29,8 @@
 //! | `cli` | yes | `cli`, a command line for a model |
 //! | `batch` | no | `batch`, many cases in SIMD lanes and across threads, and with `cli`, the `sweep` command |
 //! | `expand` | no | `generated_code`, for snapshot tests |
+//! | `report` | no | `--report` on that command line: an animation and plots in one HTML file |
+//! | `fmu` | no | the C functions that `flatmech build --fmu` links |
 #![no_std]
 
 #[cfg(feature = "std")]
@@ -44,11 +46,15 @@ mod compare;
 mod engine;
 mod error;
 mod estimation;
+#[cfg(feature = "fmu")]
+mod fmu;
 #[cfg(feature = "generic")]
 pub mod generic;
 mod math;
 mod model;
 mod real;
+#[cfg(feature = "report")]
+mod report;
 mod reports;
 mod settings;
 mod simulation;
@@ -93,7 +99,7 @@ pub fn generated_code<M: Model>() -> std::string::String {
 #[doc(hidden)]
 pub mod __private {
     #[cfg(feature = "cli")]
-    pub use crate::command_line::{Failure, ModelCommand, Subject, exit_code, print};
+    pub use crate::command_line::{Destination, Failure, ModelCommand, Subject, exit_code, print};
     pub use crate::engine::Structure;
     #[cfg(feature = "generic")]
     pub use crate::generic::differenced::Differenced;
@@ -114,6 +120,11 @@ pub mod __private {
     pub mod lanes {
         pub use crate::batch::group::{Runner, in_lanes};
         pub use crate::batch::lanes::*;
+    }
+
+    #[cfg(feature = "fmu")]
+    pub mod fmu {
+        pub use crate::fmu::*;
     }
 
     pub mod math {

@@ -4,6 +4,8 @@
 mod cases;
 mod options;
 mod output;
+mod progress;
+mod report;
 mod run;
 #[cfg(feature = "batch")]
 mod statistics;
@@ -16,8 +18,8 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-pub use output::{Failure, exit_code, print};
-pub use subject::Subject;
+pub use output::{Destination, Failure, exit_code, print};
+pub use subject::{Running, Subject};
 
 /// A command, with whatever names its model.
 #[derive(Subcommand)]

@@ -41,19 +41,46 @@ impl Destination {
             return Ok(Self::Stream(Box::new(io::stdout())));
         }
         let cannot_write = |error: io::Error| format!("cannot write `{}`: {}", path.display(), error.kind());
-        let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        let target = Self::resolve(path);
         if inputs.iter().any(|input| input.canonicalize().is_ok_and(|input| input == target)) {
             return Err(format!("`{}` is one of this command's inputs; write to another file", path.display()).into());
         }
         if target.exists() && !target.is_file() {
             return Ok(Self::Stream(Box::new(File::create(path).map_err(cannot_write)?)));
         }
-        let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
         let file = tempfile::Builder::new()
             .prefix(".flatmech-")
-            .make_in(folder, |path| File::create_new(path))
+            .make_in(folder_of(&target), |path| File::create_new(path))
             .map_err(cannot_write)?;
         Ok(Self::File(file, target))
+    }
+
+    /// One spelling for all the paths that lead to a file, which need not exist yet.
+    pub(super) fn resolve(path: &Path) -> PathBuf {
+        let in_folder = || Some(folder_of(path).canonicalize().ok()?.join(path.file_name()?));
+        path.canonicalize().ok().or_else(in_folder).unwrap_or_else(|| path.to_owned())
+    }
+
+    /// Gives the file its name, and the permissions of a program.
+    pub fn finish_like(self, program: &Path) -> Result<(), Failure> {
+        if let Self::File(file, _) = &self {
+            file.as_file().set_permissions(program.metadata()?.permissions())?;
+        }
+        self.finish()
+    }
+
+    /// Keeps what a failed simulation wrote. If its name is taken, it goes beside that file, not in its place.
+    pub(super) fn finish_early(self) -> Result<(), Failure> {
+        let Self::File(file, path) = self else { return self.finish() };
+        let extension = path.extension().map_or(String::new(), |extension| format!(".{}", extension.display()));
+        let beside = (1..).map(|number| path.with_extension(format!("partial-{number}{extension}")));
+        let free = [path.clone()].into_iter().chain(beside).find(|path| !path.exists()).unwrap_or_default();
+        if free != path {
+            let (kept, written) = (path.display(), free.display());
+            writeln!(io::stderr(), "note: `{kept}` is left as it was; the run up to its failure is in `{written}`")
+                .ok();
+        }
+        Self::File(file, free).finish()
     }
 
     /// Gives the file its name.
@@ -66,6 +93,10 @@ impl Destination {
                 .map_err(|error| format!("cannot write `{}`: {}", path.display(), error.error).into()),
         }
     }
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
 impl Write for Destination {
@@ -108,5 +139,10 @@ impl Table {
 
     pub fn finish(self) -> Result<(), Failure> {
         self.0.into_inner().map_err(|error| error.into_error())?.finish()
+    }
+
+    /// Keeps the rows before a failed step, as [`Destination::finish_early`] does.
+    pub fn finish_early(self) -> Result<(), Failure> {
+        self.0.into_inner().map_err(|error| error.into_error())?.finish_early()
     }
 }

@@ -1,5 +1,6 @@
 //! The `run` command.
 
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::prelude::rust_2024::*;
 use std::time::Instant;
@@ -8,6 +9,8 @@ use flatmech_layout::Description;
 
 use super::options::{Options, time};
 use super::output::{Destination, Table};
+use super::progress::Progress;
+use super::report::ReportFlag;
 use super::subject::Running;
 use super::{Failure, Subject, print};
 use crate::engine::steps_in;
@@ -26,6 +29,8 @@ pub struct Run {
     /// Write `t` and the outputs, in SI, as CSV; `-` is standard output
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
+    #[command(flatten)]
+    report: ReportFlag,
 }
 
 /// What the summary tells of a run.
@@ -42,8 +47,10 @@ impl Run {
         let mut simulation = self.options.start(subject)?;
         let stride = self.stride(simulation.settings().step)?;
         let header = ["t"].into_iter().chain(description.outputs.iter().map(|output| &*output.name));
+        let files = subject.files();
+        let mut report = self.report.open(subject, &files, self.out.as_deref())?;
         let mut table =
-            self.out.as_ref().map(|path| Table::new(Destination::open(path, &subject.files())?, header)).transpose()?;
+            self.out.as_ref().map(|path| Table::new(Destination::open(path, &files)?, header)).transpose()?;
 
         let mut extremes = Extremes {
             ranges: vec![(f64::INFINITY, f64::NEG_INFINITY); description.outputs.len()],
@@ -51,12 +58,15 @@ impl Run {
             drift: 0.0,
         };
         let (mut values, began) = (vec![0.0; description.outputs.len()], Instant::now());
+        let mut progress = Progress::begin();
         let outcome = follow_cycle(&mut *simulation, duration, |simulation, step| {
             if step.is_none_or(|step| step.is_multiple_of(WATCH_PERIOD)) {
                 extremes.gap = extremes.gap.max(simulation.loop_gap());
                 extremes.drift = extremes.drift.max(simulation.energy().drift.abs());
             }
             simulation.output_values(&mut values);
+            report.record(simulation, &values, &[]);
+            progress.reach(simulation.time() / duration);
             extremes
                 .ranges
                 .iter_mut()
@@ -69,9 +79,12 @@ impl Run {
                 _ => Ok(()),
             }
         });
+        let elapsed = began.elapsed();
+        drop(progress);
         // The rows before a failed step are kept; a file that could not be written is not.
         if outcome.as_ref().err().is_none_or(|failure| failure.is::<crate::Error>()) {
-            table.map(Table::finish).transpose()?;
+            table.map(if outcome.is_ok() { Table::finish } else { Table::finish_early }).transpose()?;
+            report.finish(outcome.as_ref().err())?;
         }
         outcome?;
         let solver = if matches!(subject, Subject::Generic(_)) { "the generic solver" } else { "generated code" };
@@ -79,11 +92,10 @@ impl Run {
             description,
             &*simulation,
             &extremes,
-            &format!("{:.1} ms on {solver}", began.elapsed().as_secs_f64() * 1e3),
+            &format!("{:.1} ms on {solver}", elapsed.as_secs_f64() * 1e3),
         );
-        if self.out.as_deref() == Some(Path::new("-")) {
-            eprint!("{summary}");
-            return Ok(());
+        if self.out.as_deref() == Some(Path::new("-")) || self.report.takes_standard_output() {
+            return Ok(io::stderr().write_all(summary.as_bytes())?);
         }
         print(&summary)
     }

@@ -13,6 +13,8 @@ pub trait Running: Send {
     /// Follows the cycle for less than a step.
     fn finish_cycle(&mut self, duration: f64) -> Result<(), Error>;
     fn time(&self) -> f64;
+    #[cfg(feature = "report")]
+    fn point(&self) -> &[f64];
     fn settings(&self) -> Settings;
     fn set_settings(&mut self, settings: Settings) -> Result<(), Error>;
     fn statistics(&self) -> Statistics;
@@ -45,6 +47,11 @@ impl<S: Solver> Running for Simulation<S> {
         fn energy(&self)() -> Energy;
         fn param_values(&self)() -> &[f64];
         fn output_values(&self)(values: &mut [f64]);
+    }
+
+    #[cfg(feature = "report")]
+    fn point(&self) -> &[f64] {
+        Simulation::point(self)
     }
 
     fn finish_cycle(&mut self, duration: f64) -> Result<(), Error> {

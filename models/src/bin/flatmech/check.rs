@@ -1,16 +1,50 @@
 //! The `check` command.
 
+use std::io::Write;
+use std::path::PathBuf;
+
 use flatmech::__private::generated::Role;
-use flatmech::__private::{Failure, print};
+use flatmech::__private::{Destination, Failure, Subject, print};
 use flatmech::generic::Model;
 use flatmech_codegen::Plan;
 use flatmech_dsl::Diagnostic;
 
-pub fn check(model: &Model) -> Result<(), Failure> {
+use crate::{diagram, note};
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Check {
+    /// Draw the joint tree and the circuit
+    #[arg(long)]
+    diagram: bool,
+    /// Write the diagram as an SVG picture, not as text
+    #[arg(long, value_name = "FILE", requires = "diagram")]
+    out: Option<PathBuf>,
+}
+
+impl Check {
+    /// The diagram comes first, as it helps most when the model cannot start.
+    pub fn execute(&self, subject: &Subject) -> Result<(), Failure> {
+        let model = subject.generic();
+        if let Some(out) = &self.out {
+            let mut destination = Destination::open(out, &subject.files())?;
+            destination.write_all(diagram::svg(&model.checked().scene)?.as_bytes())?;
+            destination.finish()?;
+            if out.as_os_str() == "-" {
+                return Ok(());
+            }
+        } else if self.diagram {
+            print(&diagram::text(&model.checked().scene))?;
+        }
+        check(&model)
+    }
+}
+
+fn check(model: &Model) -> Result<(), Failure> {
     let checked = model.checked();
     let (description, layout) = (&checked.description, &checked.description.layout);
     let warn = |warnings: &[Diagnostic]| {
-        warnings.iter().for_each(|warning| eprintln!("warning: {}", warning.render(&checked.files)))
+        warnings.iter().for_each(|warning| note(&format!("warning: {}", warning.render(&checked.files))))
     };
     warn(&checked.warnings);
     let simulation = model.start(&[])?;

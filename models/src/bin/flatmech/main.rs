@@ -1,7 +1,15 @@
 //! The `flatmech` command.
 
+mod build;
 mod check;
+mod diagram;
+mod fmu;
+mod names;
+mod new;
+mod source;
+mod urdf;
 
+use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -14,8 +22,22 @@ const EXAMPLES: &str = "Examples:
   flatmech run four_bar --out four_bar.csv
   flatmech run four_bar --set pump_pressure=9MPa --step 0.1ms --every 20ms --out fine.csv
   flatmech run four_bar --using \"method: double_step\"
+  flatmech run excavator --report excavator.html
+  flatmech check my_crane.mech --diagram
+  flatmech expand my_crane.mech --equations
+  flatmech build my_crane.mech --fmu
+  flatmech import arm.urdf --out arm.mech
+  flatmech new my_crane";
+
+const BUILD_EXAMPLES: &str = "Examples:
+  flatmech build my_crane.mech && ./my_crane --out run.csv
+  flatmech build my_crane.mech --fmu
+  flatmech build four_bar --fmu --fmi 2 --out four_bar_fmi2.fmu";
+
+const CHECK_EXAMPLES: &str = "Examples:
   flatmech check my_crane.mech
-  flatmech expand my_crane.mech --equations";
+  flatmech check four_bar --diagram
+  flatmech check four_bar --diagram --out four_bar.svg";
 
 /// Simulates hydraulically driven machines.
 #[derive(Parser)]
@@ -38,7 +60,13 @@ enum Command {
     /// List the shipped models
     List,
     /// Check a model and its start, and count its freedoms, states and operations
-    Check(Which),
+    #[command(after_help = CHECK_EXAMPLES)]
+    Check {
+        #[command(flatten)]
+        which: Which,
+        #[command(flatten)]
+        check: check::Check,
+    },
     /// Print a model's generated Rust
     Expand {
         #[command(flatten)]
@@ -47,6 +75,22 @@ enum Command {
         #[arg(long)]
         equations: bool,
     },
+    /// Compile a model to a native program or an FMU; needs cargo
+    #[command(after_help = BUILD_EXAMPLES)]
+    Build {
+        #[command(flatten)]
+        which: Which,
+        #[command(flatten)]
+        build: build::Build,
+    },
+    /// Start a crate with a model, a snapshot test and a benchmark
+    #[command(after_help = "Example:\n  flatmech new my_crane && cd my_crane && cargo test")]
+    New(new::New),
+    /// Turn a URDF file into a model
+    #[command(
+        after_help = "Example:\n  flatmech import arm.urdf --out arm.mech && flatmech run arm.mech --report arm.html"
+    )]
+    Import(urdf::Import),
 }
 
 impl Which {
@@ -63,6 +107,11 @@ impl Which {
     }
 }
 
+/// A line on standard error, without the panic of `eprintln!` on a closed pipe.
+fn note(text: &str) {
+    writeln!(io::stderr(), "{text}").ok();
+}
+
 fn list() -> String {
     let catalogue = flatmech_models::catalogue();
     let width = catalogue.iter().map(|subject| subject.description().name.len()).max().unwrap_or(0);
@@ -77,7 +126,10 @@ fn execute(command: Command) -> Result<(), Failure> {
     match command {
         Command::OnModel(command) => command.execute(Which::find),
         Command::List => print(&list()),
-        Command::Check(which) => check::check(&which.find()?.generic()),
+        Command::Check { which, check } => check.execute(&which.find()?),
+        Command::Build { which, build } => build.execute(&which.find()?),
+        Command::New(new) => new.execute(),
+        Command::Import(import) => import.execute(),
         Command::Expand { which, equations: false } => {
             print(&flatmech_codegen::rust(which.find()?.generic().checked())?)
         }

@@ -1,0 +1,119 @@
+// The report's page: reads the run that is embedded in it, and keeps the view and the plots at one time.
+import { Plots, add, indexAt, short } from "flatmech/plots";
+import { POSE_LENGTH, View } from "flatmech/view";
+
+/**
+ * Arrays of numbers are little-endian bytes in base 64: doubles, but for the poses, which are floats.
+ * @typedef {{ label: string, values: string, band: [string, string] | null }} Curve
+ * @typedef {{ name: string, doc: string, unit: string, curves: Curve[] }} Chart
+ * @typedef {object} Run
+ * @property {string} name
+ * @property {string} doc
+ * @property {string} facts
+ * @property {string | null} failure
+ * @property {string} licences
+ * @property {{ name: string, value: number | null, unit: string, doc: string }[]} params
+ * @property {string} times
+ * @property {{ title: string, charts: Chart[] }[]} sections
+ * @property {import("flatmech/solids").Scenery} scene
+ * @property {{ times: string, poses: string }} frames
+ */
+
+/** How many frames the camera is fitted to. */
+const SAMPLES = 24;
+
+const element = (/** @type {string} */ id) => /** @type {HTMLInputElement} */ (document.getElementById(id));
+const bytes = (/** @type {string} */ text) => Uint8Array.from(atob(text), (byte) => byte.charCodeAt(0)).buffer;
+const doubles = (/** @type {string} */ text) => Array.from(new Float64Array(bytes(text)));
+const withGaps = (/** @type {string} */ text) => doubles(text).map((value) => (Number.isFinite(value) ? value : null));
+
+/** @param {Run} run */
+function describe(run) {
+  document.title = `${run.name} · flatmech report`;
+  for (const id of /** @type {const} */ (["name", "doc", "facts", "failure", "licences"]))
+    element(id).textContent = run[id];
+  for (const { name, value, unit, doc } of run.params) {
+    const row = add(element("params"), "tr");
+    for (const text of [name, `${short(value, 6)} ${unit}`, doc]) add(row, "td", text);
+  }
+}
+
+/**
+ * Gives a function that shows the mechanism at a time.
+ * @param {Run} run
+ * @returns {(time: number) => void}
+ */
+function animate({ scene, frames }) {
+  if (scene.bodies.length === 0) {
+    document.body.classList.add("still");
+    return () => {};
+  }
+  const [times, poses] = [doubles(frames.times), new Float32Array(bytes(frames.poses))];
+  const [length, last] = [scene.bodies.length * POSE_LENGTH, times.length - 1];
+  const frame = (/** @type {number} */ index) => poses.subarray(index * length, (index + 1) * length);
+  try {
+    const samples = Array.from({ length: SAMPLES + 1 }, (_, k) => frame(Math.round((k * last) / SAMPLES)));
+    const view = new View(element("view"), scene, samples);
+    return (time) => {
+      const [index, next] = [0, 1].map((ahead) => Math.min(indexAt(times, time) + ahead, last));
+      view.show(frame(index), frame(next), next > index ? (time - times[index]) / (times[next] - times[index]) : 0);
+    };
+  } catch (error) {
+    add(element("view"), "p", `The 3D view needs WebGL. ${error}`);
+    return () => {};
+  }
+}
+
+/** @type {Run} */
+const run = JSON.parse(element("run").textContent);
+const times = doubles(run.times);
+const [start, end, scrub, play] = [times[0], times[times.length - 1], element("scrub"), element("play")];
+let [now, playing] = [start, 0];
+
+describe(run);
+const pose = animate(run);
+const plots = new Plots(element("plots"), times, (time) => playing || show(time));
+for (const { title, charts } of run.sections.filter(({ charts }) => charts.length > 0)) {
+  add(element("plots"), "h2", title);
+  for (const chart of charts) {
+    /** @type {import("flatmech/plots").Curve[]} */
+    const curves = chart.curves.map(({ label, values, band }) => ({
+      label,
+      values: withGaps(values),
+      band: band && [withGaps(band[0]), withGaps(band[1])],
+    }));
+    plots.add({ ...chart, curves });
+  }
+}
+
+/** @param {number} time */
+function show(time) {
+  now = Math.min(Math.max(time, start), end);
+  scrub.value = `${now}`;
+  element("clock").value = `${now.toFixed(end - start < 1 ? 5 : 3)} s`;
+  plots.show(now);
+  pose(now);
+}
+
+function pause() {
+  cancelAnimationFrame(playing);
+  [playing, play.textContent] = [0, "Play"];
+}
+
+/** @param {number} before The page's clock at the last frame, in milliseconds. */
+function playFrom(before) {
+  playing = requestAnimationFrame((clock) => {
+    show(now + (Math.max(clock - before, 0) / 1000) * Number(element("speed").value));
+    if (now < end) playFrom(clock);
+    else pause();
+  });
+}
+
+play.addEventListener("click", () => {
+  if (playing) return pause();
+  if (now >= end) show(start);
+  play.textContent = "Pause";
+  playFrom(performance.now());
+});
+Object.assign(scrub, { min: start, max: end }).addEventListener("input", () => show(scrub.valueAsNumber));
+show(start);

@@ -1,0 +1,150 @@
+// Plots over one time axis, which share their cursor and their zoom.
+import uPlot from "uplot";
+
+/**
+ * @typedef {(number | null)[]} Values
+ * @typedef {{ label: string, values: Values, band: [Values, Values] | null }} Curve
+ * @typedef {{ name: string, doc: string, unit: string, curves: Curve[] }} Chart
+ */
+
+const INKS = ["#2563b0", "#c25e0c", "#2f7d43"];
+const HEIGHT = 130;
+
+/** @param {number | null} value */
+export function short(value, digits = 5) {
+  if (value === null) return "–";
+  const rounded = Number(value.toPrecision(digits));
+  return rounded !== 0 && (Math.abs(rounded) < 1e-3 || Math.abs(rounded) >= 1e6)
+    ? rounded.toExponential()
+    : `${rounded}`;
+}
+
+/**
+ * Adds an element that holds text, and never markup.
+ * @param {Element} parent
+ * @param {string} tag
+ */
+export function add(parent, tag, text = "", className = "") {
+  return parent.appendChild(Object.assign(document.createElement(tag), { textContent: text, className }));
+}
+
+/**
+ * The index of the last time that is not after `time`.
+ * @param {ArrayLike<number>} times
+ * @param {number} time
+ */
+export function indexAt(times, time) {
+  let [low, high] = [0, times.length - 1];
+  while (low < high) {
+    const middle = (low + high + 1) >> 1;
+    [low, high] = times[middle] <= time ? [middle, high] : [low, middle - 1];
+  }
+  return low;
+}
+
+export class Plots {
+  /** @type {{ chart: Chart, plot: uPlot, line: HTMLElement, readouts: HTMLElement[] }[]} */
+  #plots = [];
+  #container;
+  #times;
+  #point;
+  #time = 0;
+
+  /**
+   * @param {HTMLElement} container
+   * @param {number[]} times
+   * @param {(time: number) => void} point Hears the time under the pointer.
+   */
+  constructor(container, times, point) {
+    this.#container = container;
+    this.#times = times;
+    this.#point = point;
+    new ResizeObserver(() => {
+      for (const { plot } of this.#plots) plot.setSize({ width: container.clientWidth, height: HEIGHT });
+    }).observe(container);
+  }
+
+  /** @param {Chart} chart */
+  add(chart) {
+    const figure = add(this.#container, "figure");
+    const caption = add(figure, "figcaption");
+    add(caption, "b", chart.name);
+    add(caption, "span", chart.unit, "unit");
+    add(caption, "span", chart.doc, "doc");
+    const readout = add(caption, "span", "", "readout");
+    const readouts = chart.curves.map((_, k) => Object.assign(add(readout, "span"), { style: `color: ${INKS[k]}` }));
+
+    const { curves } = chart;
+    const edges = curves.flatMap(({ band }) => band ?? []);
+    const axis = {
+      stroke: "#59626e",
+      font: "11px system-ui",
+      grid: { stroke: "#e8ebef", width: 1 },
+      ticks: { show: false },
+    };
+    const labels = (/** @type {string} */ unit) => (/** @type {uPlot} */ _, /** @type {number[]} */ ticks) =>
+      ticks.map((tick) => short(tick, 10) + unit);
+    /** @type {uPlot.Options} */
+    const options = {
+      width: this.#container.clientWidth,
+      height: HEIGHT,
+      padding: [8, 14, 0, 0],
+      legend: { show: false },
+      cursor: { x: false, y: false, points: { show: false } },
+      scales: { x: { time: false } },
+      axes: [
+        { ...axis, size: 22, gap: 2, values: labels(" s") },
+        { ...axis, size: 64, space: 22, values: labels("") },
+      ],
+      series: [
+        {},
+        ...curves.map((_, k) => ({ stroke: INKS[k], width: 1.5, points: { show: false } })),
+        ...edges.map(() => ({ stroke: "transparent", points: { show: false } })),
+      ],
+      bands: edges.length > 0 ? [{ series: [curves.length + 2, curves.length + 1], fill: `${INKS[0]}38` }] : [],
+      hooks: {
+        setScale: [(plot, scale) => scale === "x" && this.#zoom(plot)],
+        draw: [(plot) => this.#mark(plot)],
+      },
+    };
+    const plot = new uPlot(options, [this.#times, ...curves.map(({ values }) => values), ...edges], figure);
+    plot.over.addEventListener("pointermove", ({ clientX }) =>
+      this.#point(plot.posToVal(clientX - plot.over.getBoundingClientRect().left, "x")),
+    );
+    this.#plots.push({ chart, plot, line: add(plot.over, "div", "", "now"), readouts });
+  }
+
+  /**
+   * Moves every plot's cursor.
+   * @param {number} time
+   */
+  show(time) {
+    this.#time = time;
+    const index = indexAt(this.#times, time);
+    for (const { chart, plot, readouts } of this.#plots) {
+      this.#mark(plot);
+      chart.curves.forEach(({ label, values, band }, k) => {
+        const range = band ? ` (${short(band[0][index])} to ${short(band[1][index])})` : "";
+        readouts[k].textContent = `${label} ${short(values[index])}${range}`.trim();
+      });
+    }
+  }
+
+  /** @param {uPlot} plot */
+  #mark(plot) {
+    const { min = 0, max = 0 } = plot.scales.x;
+    const line = this.#plots.find((entry) => entry.plot === plot)?.line;
+    if (!line) return;
+    line.hidden = this.#time < min || this.#time > max;
+    line.style.left = `${(100 * (this.#time - min)) / (max - min)}%`;
+  }
+
+  /** @param {uPlot} leader */
+  #zoom(leader) {
+    const { min = 0, max = 0 } = leader.scales.x;
+    for (const { plot } of this.#plots) {
+      if (plot.status === 1 && (plot.scales.x.min !== min || plot.scales.x.max !== max))
+        plot.setScale("x", { min, max });
+    }
+  }
+}

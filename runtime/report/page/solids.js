@@ -1,0 +1,114 @@
+// Turns a scene's bodies, shapes and joints into meshes. A body without a shape is drawn from its own points.
+import {
+  BoxGeometry,
+  ConvexGeometry,
+  CylinderGeometry,
+  Group,
+  Matrix4,
+  Mesh,
+  MeshStandardMaterial,
+  SphereGeometry,
+  Vector3,
+} from "flatmech/three";
+
+/**
+ * @typedef {[number, number, number]} Triple
+ * @typedef {{ body: number | null, origin: Triple, axes: [Triple, Triple, Triple] }} Place
+ * @typedef {{ name: string, mass: number, size: Triple | null, points: Triple[] }} Body
+ * @typedef {{ place: Place, kind: string, size: Triple, color: number | null }} Shape
+ * @typedef {{ kind: string, ends: [Place, Place], axis: Triple | null }} Joint
+ * @typedef {{ ends: [Place, Place], bore: number | null, stroke: number | null }} Line
+ * @typedef {{ gravity: Triple, bodies: Body[], shapes: Shape[], joints: Joint[], lines: Line[] }} Scenery
+ */
+
+const PAINTS = [0xf0b929, 0xe8822a, 0x3b76c4, 0x4a9a5b, 0xc8433a, 0x8467b5];
+export const DARK = 0x3a4049;
+export const STEEL = 0xc5cad1;
+/** A body that is only a point is drawn as a ball of concrete, in kg/m³. */
+const DENSITY = 2400;
+/** The axis of three.js's cylinders. */
+export const ALONG = new Vector3(0, 1, 0);
+
+/**
+ * @param {import("three").BufferGeometry} geometry
+ * @param {number} color
+ */
+export function solid(geometry, color) {
+  return new Mesh(geometry, new MeshStandardMaterial({ color, roughness: 0.6, metalness: 0.1 }));
+}
+
+/** @param {Triple[]} points */
+export function span(points) {
+  const vectors = points.map((point) => new Vector3(...point));
+  return vectors.reduce((most, a) => vectors.reduce((most, b) => Math.max(most, a.distanceTo(b)), most), 0);
+}
+
+/**
+ * @param {Body} body
+ * @param {number} radius Half the thickness of a link.
+ */
+function outline({ mass, size, points }, radius) {
+  if (size) return new BoxGeometry(...size);
+  if (span(points) < radius) {
+    const ball = Math.cbrt((3 * mass) / (4 * Math.PI * DENSITY));
+    return new SphereGeometry(Math.min(Math.max(ball, 1.2 * radius), 5 * radius), 24, 16).translate(...points[0]);
+  }
+  const corners = new SphereGeometry(radius, 8, 4).getAttribute("position");
+  const around = Array.from({ length: corners.count }, (_, k) => new Vector3().fromBufferAttribute(corners, k));
+  return new ConvexGeometry(points.flatMap((point) => around.map((corner) => new Vector3(...point).add(corner))));
+}
+
+/** @param {Shape} shape */
+function shaped({ place, kind, size }) {
+  const unit =
+    kind === "box"
+      ? new BoxGeometry()
+      : kind === "sphere"
+        ? new SphereGeometry(0.5, 24, 16)
+        : new CylinderGeometry(0.5, 0.5, 1, 32).rotateX(Math.PI / 2);
+  const [x, y, z] = place.axes.map((axis) => new Vector3(...axis));
+  const [length, width, height] = size.map(Math.abs);
+  return unit.scale(length, width, height).applyMatrix4(new Matrix4().makeBasis(x, y, z).setPosition(...place.origin));
+}
+
+/**
+ * @param {Joint} joint
+ * @param {number} radius
+ */
+function pin({ kind, ends: [, place], axis }, radius) {
+  const hinged = axis && (kind === "revolute" || kind === "cylindrical");
+  const geometry = hinged
+    ? new CylinderGeometry(0.55 * radius, 0.55 * radius, 3 * radius, 16)
+    : new SphereGeometry(1.25 * radius, 16, 12);
+  const mesh = solid(geometry, DARK);
+  const direction = new Vector3();
+  axis?.forEach((share, k) => direction.addScaledVector(new Vector3(...place.axes[k]), share));
+  mesh.quaternion.setFromUnitVectors(ALONG, direction);
+  mesh.position.set(...place.origin);
+  return mesh;
+}
+
+/**
+ * One group for each body, and one for the ground.
+ * @param {Scenery} scenery
+ * @param {number} radius
+ */
+export function carriers({ bodies, shapes, joints, lines }, radius) {
+  const [ground, groups] = [new Group(), bodies.map(() => new Group())];
+  const carrier = (/** @type {Place} */ { body }) => (body === null ? ground : groups[body]);
+  const paint = (/** @type {number | null} */ body) => (body === null ? STEEL : PAINTS[body % PAINTS.length]);
+  for (const shape of shapes) carrier(shape.place).add(solid(shaped(shape), shape.color ?? paint(shape.place.body)));
+  bodies.forEach((body, index) => {
+    if (groups[index].children.length === 0) groups[index].add(solid(outline(body, radius), paint(index)));
+  });
+  for (const joint of joints.filter(({ kind }) =>
+    ["revolute", "cylindrical", "spherical", "universal"].includes(kind),
+  )) {
+    carrier(joint.ends[1]).add(pin(joint, radius));
+  }
+  const held = [...joints.filter(({ kind }) => kind !== "free" && kind !== "planar"), ...lines];
+  for (const place of held.flatMap(({ ends }) => ends).filter(({ body }) => body === null)) {
+    ground.add(solid(new BoxGeometry(2.6 * radius, 2.6 * radius, 2.6 * radius).translate(...place.origin), STEEL));
+  }
+  return { ground, groups, carrier };
+}

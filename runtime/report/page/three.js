@@ -1,0 +1,21 @@
+// What the vendored bundle holds. The page's import map puts vendor/three.min.js in this file's place.
+export {
+  Box3,
+  BoxGeometry,
+  CylinderGeometry,
+  DirectionalLight,
+  GridHelper,
+  Group,
+  HemisphereLight,
+  Matrix4,
+  Mesh,
+  MeshStandardMaterial,
+  PerspectiveCamera,
+  Quaternion,
+  Scene,
+  SphereGeometry,
+  Vector3,
+  WebGLRenderer,
+} from "three";
+export { OrbitControls } from "three/addons/controls/OrbitControls.js";
+export { ConvexGeometry } from "three/addons/geometries/ConvexGeometry.js";

@@ -1,0 +1,160 @@
+// The 3D view. It knows a scene and poses, and nothing of where they come from.
+import {
+  Box3,
+  CylinderGeometry,
+  DirectionalLight,
+  GridHelper,
+  HemisphereLight,
+  OrbitControls,
+  PerspectiveCamera,
+  Quaternion,
+  Scene,
+  Vector3,
+  WebGLRenderer,
+} from "flatmech/three";
+import { ALONG, DARK, STEEL, carriers, solid, span } from "flatmech/solids";
+
+/**
+ * @typedef {import("flatmech/solids").Scenery} Scenery
+ * @typedef {import("flatmech/solids").Place} Place
+ * @typedef {ArrayLike<number>} Poses For each body: x, y and z, then a quaternion with its scalar last.
+ */
+
+export const POSE_LENGTH = 7;
+const FIELD_OF_VIEW = 30;
+
+export class View {
+  #scene = new Scene();
+  #camera = new PerspectiveCamera(FIELD_OF_VIEW);
+  #renderer = new WebGLRenderer({ antialias: true, alpha: true });
+  #carriers;
+  /** @type {{ mesh: import("three").Mesh, ends: Place[], longest: number }[]} */
+  #rods = [];
+
+  /**
+   * @param {HTMLElement} container
+   * @param {Scenery} scenery
+   * @param {Poses[]} samples Poses that the camera should take in, the start first.
+   */
+  constructor(container, scenery, samples) {
+    const lengths = scenery.bodies.map(({ points, size }) => Math.max(span(points), ...(size ?? [])));
+    const reach = Math.max(...lengths, ...scenery.joints.map(({ ends }) => Math.hypot(...ends[1].origin))) || 1;
+    const radius = reach / 45;
+    this.#carriers = carriers(scenery, radius);
+    this.#scene.add(this.#carriers.ground, ...this.#carriers.groups);
+    this.#pose(samples[0]);
+    this.#addRods(scenery, radius);
+
+    const bounds = new Box3();
+    for (const poses of samples) {
+      this.#pose(poses);
+      bounds.expandByObject(this.#scene, true);
+    }
+    this.#pose(samples[0]);
+    container.append(this.#renderer.domElement);
+    this.#frame(container, bounds, new Vector3(...scenery.gravity));
+  }
+
+  /**
+   * Draws the bodies at `poses`, or `share` of the way from there to `next`.
+   * @param {Poses} poses
+   * @param {Poses} next
+   */
+  show(poses, next = poses, share = 0) {
+    this.#pose(poses, next, share);
+    this.#draw();
+  }
+
+  #draw() {
+    this.#renderer.render(this.#scene, this.#camera);
+  }
+
+  /** @param {Place} place */
+  #locate(place) {
+    return this.#carriers.carrier(place).localToWorld(new Vector3(...place.origin));
+  }
+
+  /**
+   * @param {Poses} poses
+   * @param {Poses} next
+   */
+  #pose(poses, next = poses, share = 0) {
+    this.#carriers.groups.forEach(({ position, quaternion }, body) => {
+      const at = body * POSE_LENGTH;
+      position.fromArray(poses, at).lerp(new Vector3().fromArray(next, at), share);
+      quaternion.fromArray(poses, at + 3).slerp(new Quaternion().fromArray(next, at + 3), share);
+    });
+    for (const { mesh, ends, longest } of this.#rods) {
+      const [from, to] = ends.map((place) => this.#locate(place));
+      const length = from.distanceTo(to);
+      mesh.visible = length > 0;
+      mesh.position.copy(from);
+      mesh.quaternion.setFromUnitVectors(ALONG, to.sub(from).normalize());
+      mesh.scale.y = Math.min(length, longest);
+    }
+  }
+
+  /**
+   * Rams, other lines of action, and the slides of joints.
+   * @param {Scenery} scenery
+   * @param {number} radius
+   */
+  #addRods({ lines, joints }, radius) {
+    /** @type {(ends: Place[], radius: number, color: number, longest?: number) => void} */
+    const add = (ends, radius, color, longest = Infinity) => {
+      const mesh = solid(new CylinderGeometry(radius, radius, 1, 20).translate(0, 0.5, 0), color);
+      this.#scene.add(mesh);
+      this.#rods.push({ mesh, ends, longest });
+    };
+    for (const { ends, bore, stroke } of lines) {
+      const barrel = Math.max(0.6 * (bore ?? 0), 0.6 * radius);
+      add(ends, bore ? 0.5 * barrel : 0.2 * radius, bore ? STEEL : DARK);
+      if (bore) add(ends, barrel, DARK, 1.15 * (stroke ?? this.#locate(ends[0]).distanceTo(this.#locate(ends[1])) / 2));
+    }
+    for (const { kind, ends } of joints) if (kind === "prismatic") add(ends, 0.5 * radius, STEEL);
+  }
+
+  /**
+   * Adds the floor, the lights and a camera that sees all of `bounds` from their flattest side.
+   * @param {HTMLElement} container
+   * @param {Box3} bounds
+   * @param {Vector3} gravity
+   */
+  #frame(container, bounds, gravity) {
+    const [centre, size, camera] = [bounds.getCenter(new Vector3()), bounds.getSize(new Vector3()), this.#camera];
+    const up = gravity.lengthSq() > 0 ? gravity.negate().normalize() : new Vector3(0, 1, 0);
+    const level = [new Vector3(0, 0, 1), new Vector3(0, -1, 0), new Vector3(1, 0, 0)].filter(
+      (axis) => Math.abs(axis.dot(up)) < 0.8,
+    );
+    const side = level.reduce((a, b) => (Math.abs(b.dot(size)) < 0.7 * Math.abs(a.dot(size)) ? b : a));
+    const eye = side.clone().addScaledVector(up, 0.28).addScaledVector(up.clone().cross(side), 0.3).normalize();
+
+    const cell = 10 ** Math.floor(Math.log10(size.length() / 4));
+    const cells = 2 * Math.ceil((0.6 * size.length()) / cell);
+    const floor = new GridHelper(cells * cell, cells, 0xc9cfd8, 0xc9cfd8);
+    floor.quaternion.setFromUnitVectors(ALONG, up);
+    const height = size.toArray().reduce((sum, extent, k) => sum + extent * Math.abs(up.getComponent(k)), 0);
+    floor.position.copy(centre).addScaledVector(up, -height / 2);
+    const [sky, sun] = [new HemisphereLight(0xffffff, 0x70757d, 1.7), new DirectionalLight(0xffffff, 1.6)];
+    sky.position.copy(up);
+    sun.position.copy(eye).add(up);
+    this.#scene.add(floor, sky, sun);
+
+    const narrowness = Math.min(1, container.clientWidth / container.clientHeight);
+    const distance = (0.5 * size.length()) / Math.tan((FIELD_OF_VIEW * Math.PI) / 360) / narrowness;
+    camera.up.copy(up);
+    camera.position.copy(centre).addScaledVector(eye, distance);
+    [camera.near, camera.far] = [distance / 300, distance * 30];
+    const controls = new OrbitControls(camera, this.#renderer.domElement);
+    controls.target.copy(centre);
+    controls.update();
+    controls.addEventListener("change", () => this.#draw());
+    new ResizeObserver(() => {
+      camera.aspect = container.clientWidth / container.clientHeight;
+      camera.updateProjectionMatrix();
+      this.#renderer.setPixelRatio(devicePixelRatio);
+      this.#renderer.setSize(container.clientWidth, container.clientHeight, false);
+      this.#draw();
+    }).observe(container);
+  }
+}
