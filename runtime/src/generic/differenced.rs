@@ -61,11 +61,11 @@ impl<M: Model> Arithmetic<f64> for Differenced<M> {
         self.model.project(constants, point, factors, gaps, solution);
     }
 
-    #[inline(always)]
     fn slopes(&self, constants: &[f64], point: &[f64], slopes: &mut [f64]) {
-        M::default().slopes(constants, point, slopes);
+        self.model.slopes(constants, point, slopes);
     }
 
+    #[inline(always)]
     fn query(&self, query: Query, constants: &[f64], point: &[f64], answer: &mut [f64]) {
         self.model.query(query, constants, point, answer);
     }
