@@ -77,6 +77,8 @@ pub use estimation::{Filter, Innovation, Transition, Tuning};
 /// One call may hold several models. `#[batch]` before one also generates it for SIMD lanes, which
 /// needs the `batch` feature.
 pub use flatmech_macros::mechanism;
+#[cfg(feature = "generic")]
+pub use generic::linearization::{Linearization, Mode};
 pub use model::{Model, Sensed, Solver};
 pub use reports::{Energy, Statistics};
 pub use settings::Settings;

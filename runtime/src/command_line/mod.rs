@@ -2,9 +2,16 @@
 
 #[cfg(feature = "batch")]
 mod cases;
+mod course;
+mod estimate;
+mod fit;
+mod linearize;
+mod log;
 mod options;
 mod output;
 mod progress;
+mod regression;
+mod replay;
 mod report;
 mod run;
 #[cfg(feature = "batch")]
@@ -31,6 +38,27 @@ pub enum ModelCommand<Which: clap::Args> {
         #[command(flatten)]
         run: run::Run,
     },
+    /// Follow a log with a Kalman filter, and write the outputs with their 95% bands
+    Estimate {
+        #[command(flatten)]
+        which: Which,
+        #[command(flatten)]
+        estimate: estimate::Estimate,
+    },
+    /// Print the natural frequencies, the damping, and the matrices A, B, C and D
+    Linearize {
+        #[command(flatten)]
+        which: Which,
+        #[command(flatten)]
+        linearize: linearize::Linearize,
+    },
+    /// Fit parameters to a log, and give their standard errors
+    Fit {
+        #[command(flatten)]
+        which: Which,
+        #[command(flatten)]
+        fit: fit::Fit,
+    },
     /// Run many cases of the model, and write a row of statistics for each
     #[cfg(feature = "batch")]
     Sweep {
@@ -46,6 +74,9 @@ impl<Which: clap::Args> ModelCommand<Which> {
     pub fn execute(&self, find: impl FnOnce(&Which) -> Result<Subject, Failure>) -> Result<(), Failure> {
         match self {
             Self::Run { which, run } => run.execute(&find(which)?),
+            Self::Estimate { which, estimate } => estimate.execute(&find(which)?),
+            Self::Linearize { which, linearize } => linearize.execute(&find(which)?),
+            Self::Fit { which, fit } => fit.execute(&find(which)?),
             #[cfg(feature = "batch")]
             Self::Sweep { which, sweep } => sweep.execute(&find(which)?),
         }

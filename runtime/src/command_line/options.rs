@@ -94,6 +94,14 @@ impl Options {
         }
     }
 
+    /// The model for a command that works on the generic solver alone.
+    pub fn generic(&self, subject: &Subject) -> Result<crate::generic::Model, Failure> {
+        match self.solver {
+            Some(SolverChoice::Generated) => Err("this command works on the generic solver; leave out --solver".into()),
+            _ => Ok(self.choose(subject)?.generic()),
+        }
+    }
+
     pub fn params(&self, description: &Description) -> Result<Vec<f64>, Failure> {
         let mut values: Vec<f64> = description.params.iter().map(|param| param.default).collect();
         for text in &self.assignments {

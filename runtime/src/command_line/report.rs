@@ -41,6 +41,10 @@ pub struct Report {
 }
 
 impl Report {
+    pub fn is_wanted(&self) -> bool {
+        self.target.is_some()
+    }
+
     /// Adds the present state. `deviations` is empty for a run; an estimate gives each output's standard deviation.
     pub fn record(&mut self, simulation: &dyn Running, outputs: &[f64], deviations: &[f64]) {
         if let Some((_, model)) = &self.target {

@@ -7,11 +7,12 @@ use std::time::Instant;
 
 use flatmech_layout::Description;
 
+use super::course::{Course, Replayed};
 use super::options::{Options, time};
 use super::output::{Destination, Table};
 use super::progress::Progress;
+use super::replay::Survey;
 use super::report::ReportFlag;
-use super::subject::Running;
 use super::{Failure, Subject, print};
 use crate::engine::steps_in;
 
@@ -22,7 +23,17 @@ const WATCH_PERIOD: u64 = 10;
 #[group(skip)]
 pub struct Run {
     #[command(flatten)]
-    options: Options,
+    rows: Rows,
+    /// Take the inputs from a CSV file with a column `t`, and run to its end
+    #[arg(long, value_name = "LOG")]
+    inputs: Option<PathBuf>,
+}
+
+/// The flags of any command that writes a row for each step.
+#[derive(clap::Args)]
+pub struct Rows {
+    #[command(flatten)]
+    pub options: Options,
     /// The time between rows, from t = 0; the default is every step
     #[arg(long, value_name = "T", value_parser = time, allow_hyphen_values = true)]
     every: Option<f64>,
@@ -42,12 +53,31 @@ struct Extremes {
 
 impl Run {
     pub fn execute(&self, subject: &Subject) -> Result<(), Failure> {
-        let subject = &self.options.choose(subject)?;
-        let (description, duration) = (subject.description(), self.options.duration(subject.description())?);
-        let mut simulation = self.options.start(subject)?;
-        let stride = self.stride(simulation.settings().step)?;
-        let header = ["t"].into_iter().chain(description.outputs.iter().map(|output| &*output.name));
-        let files = subject.files();
+        let options = &self.rows.options;
+        let subject = &options.choose(subject)?;
+        let Some(log) = &self.inputs else {
+            let duration = options.duration(subject.description())?;
+            return self.rows.write(subject, &mut options.start(subject)?, duration, None);
+        };
+        let survey = Survey::of(log, subject.description(), &[])?;
+        let duration = options.duration.unwrap_or(survey.duration);
+        self.rows.write(subject, &mut Replayed::new(options.start(subject)?, survey)?, duration, Some(log))
+    }
+}
+
+impl Rows {
+    /// Follows a course, and writes its rows, its report and its summary.
+    pub fn write(
+        &self,
+        subject: &Subject,
+        course: &mut dyn Course,
+        duration: f64,
+        log: Option<&Path>,
+    ) -> Result<(), Failure> {
+        let (description, stride) = (subject.description(), self.stride(course.simulation().settings().step)?);
+        let outputs = description.outputs.iter().map(|output| output.name.to_string());
+        let header = ["t".to_owned()].into_iter().chain(outputs).chain(course.titles());
+        let files: Vec<PathBuf> = subject.files().into_iter().chain(log.map(Path::to_owned)).collect();
         let mut report = self.report.open(subject, &files, self.out.as_deref())?;
         let mut table =
             self.out.as_ref().map(|path| Table::new(Destination::open(path, &files)?, header)).transpose()?;
@@ -59,13 +89,16 @@ impl Run {
         };
         let (mut values, began) = (vec![0.0; description.outputs.len()], Instant::now());
         let mut progress = Progress::begin();
-        let outcome = follow_cycle(&mut *simulation, duration, |simulation, step| {
+        let outcome = follow(course, duration, |course, step| {
+            let simulation = course.simulation();
             if step.is_none_or(|step| step.is_multiple_of(WATCH_PERIOD)) {
                 extremes.gap = extremes.gap.max(simulation.loop_gap());
                 extremes.drift = extremes.drift.max(simulation.energy().drift.abs());
             }
             simulation.output_values(&mut values);
-            report.record(simulation, &values, &[]);
+            if report.is_wanted() {
+                report.record(simulation, &values, &course.deviations());
+            }
             progress.reach(simulation.time() / duration);
             extremes
                 .ranges
@@ -74,7 +107,7 @@ impl Run {
                 .for_each(|(range, value)| *range = (range.0.min(*value), range.1.max(*value)));
             match &mut table {
                 Some(table) if step.map_or(stride == 1, |step| step.is_multiple_of(stride)) => {
-                    table.row((round_time(simulation.time()), &values))
+                    table.row((round_time(course.clock()), &values, course.cells()))
                 }
                 _ => Ok(()),
             }
@@ -88,16 +121,9 @@ impl Run {
         }
         outcome?;
         let solver = if matches!(subject, Subject::Generic(_)) { "the generic solver" } else { "generated code" };
-        let summary = summary(
-            description,
-            &*simulation,
-            &extremes,
-            &format!("{:.1} ms on {solver}", elapsed.as_secs_f64() * 1e3),
-        );
-        if self.out.as_deref() == Some(Path::new("-")) || self.report.takes_standard_output() {
-            return Ok(io::stderr().write_all(summary.as_bytes())?);
-        }
-        print(&summary)
+        let summary =
+            summary(description, course, &extremes, &format!("{:.1} ms on {solver}", elapsed.as_secs_f64() * 1e3));
+        tell(&summary, self.out.as_deref() == Some(Path::new("-")) || self.report.takes_standard_output())
     }
 
     /// The steps between two rows.
@@ -112,21 +138,26 @@ impl Run {
     }
 }
 
+/// Prints a summary, to standard error if standard output is `taken`.
+pub fn tell(summary: &str, taken: bool) -> Result<(), Failure> {
+    if taken { Ok(io::stderr().write_all(summary.as_bytes())?) } else { print(summary) }
+}
+
 /// Calls `each` at the start and after every step, with the step's number. A shorter last step has none.
-fn follow_cycle(
-    simulation: &mut dyn Running,
+fn follow(
+    course: &mut dyn Course,
     duration: f64,
-    mut each: impl FnMut(&dyn Running, Option<u64>) -> Result<(), Failure>,
+    mut each: impl FnMut(&dyn Course, Option<u64>) -> Result<(), Failure>,
 ) -> Result<(), Failure> {
-    let (steps, whole) = steps_in(duration, simulation.settings().step);
-    each(simulation, Some(0))?;
+    let (steps, whole) = steps_in(duration, course.simulation().settings().step);
+    each(course, Some(0))?;
     for step in 1..=steps - u64::from(!whole) {
-        simulation.step_cycle()?;
-        each(simulation, Some(step))?;
+        course.advance(None)?;
+        each(course, Some(step))?;
     }
     if !whole {
-        simulation.finish_cycle(duration - simulation.time())?;
-        each(simulation, None)?;
+        course.advance(Some(duration - course.simulation().time()))?;
+        each(course, None)?;
     }
     Ok(())
 }
@@ -145,8 +176,8 @@ pub fn short(value: f64) -> String {
     }
 }
 
-fn summary(description: &Description, simulation: &dyn Running, extremes: &Extremes, speed: &str) -> String {
-    let statistics = simulation.statistics();
+fn summary(description: &Description, course: &dyn Course, extremes: &Extremes, speed: &str) -> String {
+    let (simulation, statistics) = (course.simulation(), course.simulation().statistics());
     let mut text =
         format!("{}: {} s in {} steps, {speed}\n", description.name, round_time(simulation.time()), statistics.steps);
     text +=
@@ -160,7 +191,11 @@ fn summary(description: &Description, simulation: &dyn Running, extremes: &Extre
     if description.layout.constraints > 0 {
         text += &format!("\n  loop gap      {:.1e} m", extremes.gap);
     }
-    text += &format!("\n  energy drift  {:.1e} J\n", extremes.drift);
+    // A filter's corrections move the mechanism without doing work.
+    if course.deviations().is_empty() {
+        text += &format!("\n  energy drift  {:.1e} J", extremes.drift);
+    }
+    text += &format!("\n{}", course.notes());
     for (param, value) in
         description.params.iter().zip(simulation.param_values()).filter(|(param, _)| param.guess_size.is_some())
     {

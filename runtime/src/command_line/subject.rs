@@ -4,11 +4,13 @@ use std::prelude::rust_2024::*;
 
 use flatmech_layout::Description;
 
+use super::estimate::{Begun, begin};
+use super::replay::Follower;
 use crate::system::System;
-use crate::{Energy, Error, Model, Settings, Simulation, Solver, Statistics, generic};
+use crate::{Energy, Error, Model, Settings, Simulation, Solver, Statistics, Tuning, generic};
 
 /// A [`Simulation`] of any solver. The commands are then compiled once, not once for each model.
-pub trait Running: Send {
+pub trait Running: Follower + Send {
     fn step_cycle(&mut self) -> Result<(), Error>;
     /// Follows the cycle for less than a step.
     fn finish_cycle(&mut self, duration: f64) -> Result<(), Error>;
@@ -61,11 +63,15 @@ impl<S: Solver> Running for Simulation<S> {
 
 type Started = Result<Box<dyn Running>, Error>;
 
+type Adjust<'a> = &'a dyn Fn(Settings) -> Settings;
+
 #[derive(Clone)]
 pub enum Subject {
     Generated {
         description: &'static Description,
         start: fn(&[f64]) -> Started,
+        /// Only a model with sensors has its filter compiled.
+        filter: Option<fn(&[f64], Adjust<'_>, Tuning) -> Begun>,
         generic: fn() -> generic::Model,
         #[cfg(feature = "batch")]
         batch: crate::batch::group::Runner,
@@ -79,6 +85,12 @@ impl Subject {
         Self::Generated {
             description: M::DESCRIPTION,
             start,
+            filter: const {
+                match M::DESCRIPTION.layout.sensors {
+                    0 => None,
+                    _ => Some(|params, adjust, tuning| begin(M::default(), params, adjust, tuning)),
+                }
+            },
             generic: generic::Model::of::<M>,
             #[cfg(feature = "batch")]
             batch: crate::batch::group::runner::<M>(),
@@ -104,6 +116,13 @@ impl Subject {
         match self {
             Self::Generated { start, .. } => start(params),
             Self::Generic(_) => Ok(Box::new(Simulation::start(self.generic(), params)?)),
+        }
+    }
+
+    pub(super) fn filter(&self, params: &[f64], adjust: Adjust<'_>, tuning: Tuning) -> Begun {
+        match self {
+            Self::Generated { filter: Some(filter), .. } => filter(params, adjust, tuning),
+            _ => begin(self.generic(), params, adjust, tuning),
         }
     }
 

@@ -2,16 +2,13 @@
 
 use core::fmt;
 
-use super::Tuning;
 use super::belief::Belief;
 use super::correction::is_gated;
+use super::{BAND, Tuning};
 use crate::error::{Error, Fault};
 use crate::model::{Model, Record, Sensed, Solver};
 use crate::variable::{self, Variable};
 use crate::{Simulation, math};
-
-/// Half the width of the band that holds 95% of a normal distribution, in standard deviations.
-const BAND: f64 = 1.959_963_984_540_054;
 
 /// How far a reading was from what the filter expected.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -56,7 +53,7 @@ pub struct Innovation {
 /// ```
 #[derive(Clone)]
 pub struct Filter<S: Solver> {
-    pub(crate) simulation: Simulation<S>,
+    simulation: Simulation<S>,
     belief: Belief<S>,
 }
 
@@ -233,7 +230,7 @@ fn predict<S: Solver>(belief: &mut Belief<S>, simulation: &Simulation<S>) -> Res
 }
 
 #[cold]
-pub(super) fn error<S: Solver>(simulation: &Simulation<S>, fault: Fault) -> Error {
+fn error<S: Solver>(simulation: &Simulation<S>, fault: Fault) -> Error {
     Error::new(fault, simulation.description(), simulation.time())
 }
 

@@ -2,11 +2,14 @@
 
 mod belief;
 mod correction;
-mod covariance;
+pub mod covariance;
 mod filter;
-mod reduction;
+pub mod reduction;
 mod tuning;
 
 pub use belief::{belief_length, room_length};
 pub use filter::{Filter, Innovation};
 pub use tuning::{Transition, Tuning};
+
+/// Half the width of the band that holds 95% of a normal distribution, in standard deviations.
+pub const BAND: f64 = 1.959_963_984_540_054;

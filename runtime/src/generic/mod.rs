@@ -17,11 +17,13 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod by_name;
+pub(crate) mod by_name;
 pub(crate) mod differenced;
 mod differences;
 mod exact;
 mod factors;
+pub(crate) mod linearization;
+mod sensitivities;
 
 use std::cell::RefCell;
 use std::path::Path;
@@ -37,6 +39,7 @@ use crate::system::{Arithmetic, Sizes, System};
 use crate::{Error, Simulation, Solver};
 use differences::Differences;
 use exact::{Exact, unit_change};
+pub use sensitivities::Sensitivities;
 
 /// A model that could not be read or has errors. It shows each with its file, line and column.
 #[derive(Clone)]
@@ -128,12 +131,16 @@ impl Model {
     /// # Errors
     /// If a name is unknown, a parameter is out of range, a loop cannot close, or a load cannot be held.
     pub fn start(&self, params: &[(&str, f64)]) -> Result<Simulation<Self>, Error> {
+        Simulation::start(self.clone(), &self.param_values(params)?)
+    }
+
+    fn param_values(&self, params: &[(&str, f64)]) -> Result<Vec<f64>, Error> {
         let known = &self.description().params;
         let mut values: Vec<f64> = known.iter().map(|param| param.default).collect();
         for &(name, value) in params {
             values[by_name::find("parameter", name, known)?] = value;
         }
-        Simulation::start(self.clone(), &values)
+        Ok(values)
     }
 
     #[doc(hidden)]

@@ -1,0 +1,82 @@
+//! What a command steps through while it writes rows: the model's cycle, or a log.
+
+use std::prelude::rust_2024::*;
+
+use super::Failure;
+use super::replay::{Replay, Survey};
+use super::subject::Running;
+
+pub trait Course {
+    fn simulation(&self) -> &dyn Running;
+    /// Goes on by a whole step, or by the `rest` of one.
+    fn advance(&mut self, rest: Option<f64>) -> Result<(), Failure>;
+
+    /// The time to write in a row.
+    fn clock(&self) -> f64 {
+        self.simulation().time()
+    }
+
+    /// The titles of the columns that follow the outputs.
+    fn titles(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// What stands under them now.
+    fn cells(&self) -> Vec<Option<f64>> {
+        Vec::new()
+    }
+
+    /// Each output's standard deviation, if this is an estimate.
+    fn deviations(&self) -> Vec<f64> {
+        Vec::new()
+    }
+
+    /// More lines for the summary.
+    fn notes(&self) -> String {
+        String::new()
+    }
+}
+
+impl Course for Box<dyn Running> {
+    fn simulation(&self) -> &dyn Running {
+        &**self
+    }
+
+    fn advance(&mut self, rest: Option<f64>) -> Result<(), Failure> {
+        Ok(match rest {
+            Some(rest) => self.finish_cycle(rest),
+            None => self.step_cycle(),
+        }?)
+    }
+}
+
+/// A simulation under the inputs of a log.
+pub struct Replayed {
+    simulation: Box<dyn Running>,
+    replay: Replay,
+    survey: Survey,
+}
+
+impl Replayed {
+    pub fn new(mut simulation: Box<dyn Running>, survey: Survey) -> Result<Self, Failure> {
+        Ok(Self { replay: survey.replay(simulation.settings().step, &mut *simulation)?, simulation, survey })
+    }
+}
+
+impl Course for Replayed {
+    fn simulation(&self) -> &dyn Running {
+        &*self.simulation
+    }
+
+    fn advance(&mut self, rest: Option<f64>) -> Result<(), Failure> {
+        self.replay.advance(rest, &mut *self.simulation)
+    }
+
+    fn clock(&self) -> f64 {
+        self.survey.origin + self.replay.now
+    }
+
+    fn notes(&self) -> String {
+        self.survey.notes.clone()
+    }
+}
