@@ -88,12 +88,13 @@ export class Plots {
     const options = {
       width: this.#container.clientWidth,
       height: HEIGHT,
+      pxAlign: false,
       padding: [8, 14, 0, 0],
       legend: { show: false },
       cursor: { x: false, y: false, points: { show: false } },
       scales: { x: { time: false } },
       axes: [
-        { ...axis, size: 22, gap: 2, values: labels(" s") },
+        { ...axis, size: 24, gap: 6, values: labels(" s") },
         { ...axis, size: 64, space: 22, values: labels("") },
       ],
       series: [

@@ -141,7 +141,7 @@ export class View {
     this.#scene.add(floor, sky, sun);
 
     const narrowness = Math.min(1, container.clientWidth / container.clientHeight);
-    const distance = (0.5 * size.length()) / Math.tan((FIELD_OF_VIEW * Math.PI) / 360) / narrowness;
+    const distance = (0.46 * size.length()) / Math.tan((FIELD_OF_VIEW * Math.PI) / 360) / narrowness;
     camera.up.copy(up);
     camera.position.copy(centre).addScaledVector(eye, distance);
     [camera.near, camera.far] = [distance / 300, distance * 30];

@@ -11,6 +11,7 @@ use flatmech_layout::Variable;
 use serde_json::{Value, json};
 
 use crate::command_line::Running;
+use crate::estimation::BAND;
 use crate::{Statistics, generic};
 use thinning::{Envelope, Picks};
 
@@ -19,8 +20,6 @@ const PLOTTED_NUMBERS: usize = 400_000;
 const POSE_NUMBERS: usize = 500_000;
 const MOST_POINTS: usize = 24_000;
 const MOST_FRAMES: usize = 4000;
-/// Half the width of an estimate's band, in standard deviations.
-const BAND: f64 = 2.0;
 /// Kinetic and potential energy, work, drift, the loop gap and the iterations.
 const SOLVER_SIGNALS: usize = 6;
 const FORMAT: u32 = 1;
@@ -139,7 +138,7 @@ impl Recording {
         ];
         let solver =
             solver.into_iter().filter(|chart| chart.0).map(|(_, words, curves)| self.chart(words, curves, None));
-        let title = if banded { format!("Estimates, ±{BAND} standard deviations") } else { "Outputs".to_owned() };
+        let title = if banded { "Estimates, with their 95% bands" } else { "Outputs" };
         json!([
             { "title": title, "charts": Value::from_iter(outputs) },
             { "title": "Inputs", "charts": Value::from_iter(inputs) },

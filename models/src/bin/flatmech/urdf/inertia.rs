@@ -27,6 +27,11 @@ pub fn in_link_axes(inertial: &Inertial) -> (Matrix3<f64>, bool) {
     (Matrix3::identity() * spread.trace() - spread, true)
 }
 
+/// Whether one principal moment is zero and the others are not, as only for a line of no thickness.
+pub fn is_of_a_line(inertia: Matrix3<f64>) -> bool {
+    inertia.symmetric_eigenvalues().min() < 1e-12 * inertia.trace()
+}
+
 /// The mass that a prismatic joint carries, or the inertia about a revolute one, with all joints at zero.
 pub fn carried(tree: &Tree, branch: usize) -> f64 {
     let (joint, link) = &tree.branches[branch];

@@ -11,6 +11,7 @@ use super::Warnings;
 /// Far more than any robot has, and what keeps the import quick.
 const MOST_LINKS: usize = 1000;
 const MOST_DEPTH: usize = 64;
+const NUMERIC: [&str; 20] = ["xyz", "rpy", "value", "ixx", "ixy", "ixz", "iyy", "iyz", "izz", "lower", "upper", "effort", "velocity", "damping", "friction", "multiplier", "offset", "size", "radius", "length"];
 
 pub struct Tree {
     pub name: String,
@@ -71,6 +72,7 @@ fn survey(xml: &str, warnings: &mut Warnings) -> Result<(), String> {
     // Each open element's tag, unless it is being dropped, and the nearest name.
     let (mut reader, mut open) = (Reader::from_str(xml), Vec::<(Option<String>, String)>::new());
     reader.config_mut().expand_empty_elements = true;
+    let mut has_robot = false;
     loop {
         let event = reader.read_event();
         let line = || xml.bytes().take(reader.buffer_position() as usize).filter(|byte| *byte == b'\n').count() + 1;
@@ -80,6 +82,7 @@ fn survey(xml: &str, warnings: &mut Warnings) -> Result<(), String> {
                 open.pop();
                 continue;
             }
+            Event::Eof if !has_robot => return Err("expected <robot>, found no element".to_owned()),
             Event::Eof if open.is_empty() => return Ok(()),
             Event::Eof => return Err("the file ends before </robot>".to_owned()),
             _ => continue,
@@ -96,6 +99,7 @@ fn survey(xml: &str, warnings: &mut Warnings) -> Result<(), String> {
         } else if open.len() > MOST_DEPTH {
             return Err(format!("line {}: elements are nested deeper than {MOST_DEPTH} levels", line()));
         }
+        has_robot = true;
         let name = attribute("name").or_else(|| attribute("reference"));
         let dropped = KNOWN.iter().any(|known| Some(known.0) == parent.as_deref() && !known.1.contains(&tag.as_str()));
         if dropped {
@@ -103,6 +107,10 @@ fn survey(xml: &str, warnings: &mut Warnings) -> Result<(), String> {
             warnings.add("dropped these elements", &whose.map_or(format!("<{tag}>"), |name| format!("<{tag}> {name}")));
         }
         let is_read = !dropped && (open.is_empty() || parent.is_some());
+        let numbers = NUMERIC.into_iter().filter(|_| is_read).filter_map(attribute);
+        if let Some(word) = numbers.collect::<Vec<_>>().join(" ").split_whitespace().find(|word| word.parse::<f64>().is_err()) {
+            return Err(format!("line {}: `{word}` is not a number; write one such as 2.5, in SI and with no unit", line()));
+        }
         open.push((is_read.then_some(tag), name.unwrap_or(owner)));
     }
 }

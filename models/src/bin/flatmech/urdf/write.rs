@@ -84,6 +84,8 @@ impl Writer<'_> {
             self.warnings
                 .add("no body can have the inertia of these links, so each has the nearest possible", &link.name);
             self.text += "// The file's inertia is one that no body can have. This is the nearest possible.\n";
+        } else if inertia::is_of_a_line(tensor) {
+            self.warnings.add("no real body has a zero moment of inertia, as these links do; kept it", &link.name);
         }
         let mut fields = vec![format!("mass: {} kg", number(inertial.mass.value))];
         fields.extend(

@@ -1,0 +1,31 @@
+# Shared by the scripts in this folder, which source it. What they build and install stays in target/ci.
+# shellcheck shell=bash
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+root=$PWD
+workspace_target=$(realpath -m "${CARGO_TARGET_DIR:-target}")
+kept=$workspace_target/ci
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+mkdir -p "$kept"
+
+# From here on, crates outside the workspace share one target folder, and `flatmech build` leaves nothing behind.
+export CARGO_TARGET_DIR=$kept/target XDG_CACHE_HOME=$kept/cache
+
+# Builds the command, and names it in FLATMECH.
+build_flatmech() {
+    cargo build --locked --quiet --target-dir "$workspace_target"
+    export FLATMECH=$workspace_target/debug/flatmech
+}
+
+# Puts the Python tools on the PATH.
+use_python() {
+    [ -x "$kept/python/bin/pip" ] || python3 -m venv "$kept/python"
+    "$kept/python/bin/pip" install --quiet --requirement "$root/tests/peers/requirements.txt"
+    export PATH=$kept/python/bin:$PATH
+}
+
+fail() {
+    echo "error: $*" >&2
+    exit 1
+}

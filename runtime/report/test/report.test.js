@@ -1,0 +1,176 @@
+// Writes reports with the command that FLATMECH names, and uses them in the browser that CHROMIUM names.
+import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
+import { mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { after, test } from "node:test";
+import { pathToFileURL } from "node:url";
+import { chromium } from "playwright-core";
+
+const folder = mkdtempSync(join(tmpdir(), "reports-"));
+const browser = await chromium.launch({
+  executablePath: process.env.CHROMIUM,
+  args: ["--enable-unsafe-swiftshader", "--disable-background-networking"],
+});
+after(async () => {
+  await browser.close();
+  rmSync(folder, { recursive: true });
+});
+
+function flatmech(command, status = 0) {
+  const done = spawnSync(process.env.FLATMECH, command.split(" "), { cwd: folder, encoding: "utf8" });
+  assert.equal(done.status, status, done.stderr);
+  return done.stdout;
+}
+
+/** Opens a command's report offline, hands it to `use`, and makes sure that it raised no error and fetched nothing. */
+async function withReport(name, command, use, status = 0) {
+  const file = join(folder, `${name}.html`);
+  flatmech(`${command} --report ${name}.html`, status);
+  const page = await browser.newPage({ offline: true, viewport: { width: 1280, height: 760 } });
+  const complaints = [];
+  page.on("pageerror", (error) => complaints.push(error.message));
+  page.on("console", (message) => message.type() === "error" && complaints.push(message.text()));
+  page.on("request", (request) => /^(file|data):/.test(request.url()) || complaints.push(request.url()));
+  await page.goto(pathToFileURL(file).href);
+  await use(page, statSync(file).size);
+  await page.screenshot({ path: join(process.env.SCREENSHOTS ?? folder, `${name}.png`) });
+  await page.close();
+  assert.deepEqual(complaints, []);
+}
+
+function model(name, text) {
+  writeFileSync(join(folder, name), text);
+  return name;
+}
+
+const figure = (page, name) => page.locator("figure", { has: page.getByText(name, { exact: true }) });
+const reading = async (page, name) => parseFloat(await figure(page, name).locator(".readout").textContent());
+const picture = async (page) => (await page.locator("#view").screenshot()).toString("base64");
+const clock = async (page) => parseFloat(await page.locator("#clock").textContent());
+const embedded = async (page) => JSON.parse(await page.locator("#run").textContent());
+const numbers = (text, Type = Float64Array) => [...new Type(Uint8Array.from(Buffer.from(text, "base64")).buffer)];
+const near = (found, expected, tolerance) =>
+  assert.ok(Math.abs(found - expected) <= tolerance, `${found} is not within ${tolerance} of ${expected}`);
+
+test("the mechanism plays, scrubs and orbits", () =>
+  withReport("four_bar", "run four_bar", async (page) => {
+    const start = await picture(page);
+    await page.locator("#scrub").fill("3");
+    const moved = await picture(page);
+    assert.notEqual(moved, start);
+    await page.locator("#scrub").fill("0");
+    assert.equal(await picture(page), start);
+
+    await page.getByRole("button", { name: "Play" }).click();
+    await page.waitForFunction(() => parseFloat(document.getElementById("clock").value) > 0.3);
+    await page.getByRole("button", { name: "Pause" }).click();
+    const paused = await clock(page);
+    await page.waitForTimeout(200);
+    assert.equal(await clock(page), paused);
+
+    await page.locator("#scrub").fill("3");
+    await page.mouse.move(300, 300);
+    await page.mouse.down();
+    await page.mouse.move(380, 320);
+    await page.mouse.up();
+    assert.notEqual(await picture(page), moved);
+  }));
+
+test("plots read in people's units, under one cursor and one zoom", () =>
+  withReport("plots", "run four_bar --out four_bar.csv", async (page) => {
+    const names = await page.locator("figcaption b").allTextContents();
+    assert.deepEqual(names.slice(8), ["command", "energy", "energy drift", "loop gap", "iterations"]);
+    assert.deepEqual((await page.locator(".unit").allTextContents()).slice(0, 4), ["deg", "deg/s", "m", "bar"]);
+    assert.deepEqual([await reading(page, "angle"), await reading(page, "p3")], [60, 35]);
+
+    const { x, y, width } = await figure(page, "angle").locator(".u-over").boundingBox();
+    await page.mouse.move(x + width * (2 / 3), y + 20);
+    near(await clock(page), 6, 0.03);
+    const cursors = () => page.locator(".now").evaluateAll((lines) => lines.map((line) => line.style.left));
+    assert.equal(new Set(await cursors()).size, 1);
+    await page.locator("#scrub").fill("6.0005");
+    const row = readFileSync(join(folder, "four_bar.csv"), "utf8").split("\n")[6001].split(",");
+    near(await reading(page, "p2"), row[5] / 1e5, 1e-3);
+
+    await page.mouse.move(x + width / 3, y + 20);
+    await page.mouse.down();
+    await page.mouse.move(x + width * (7 / 9), y + 20, { steps: 3 });
+    await page.mouse.up();
+    await page.locator("#scrub").fill("5");
+    for (const left of await cursors()) near(parseFloat(left), 50, 1);
+    await page.mouse.dblclick(x + width / 2, y + 20);
+    await page.locator("#scrub").fill("0.9");
+    for (const left of await cursors()) near(parseFloat(left), 10, 0.1);
+    assert.match(await page.locator("#licences").textContent(), /three\.js authors[^]*Leon Sorokin/);
+  }));
+
+test("bodies and shapes stand where the model puts them", () => {
+  const text = `body arm = cuboid { mass: 1 kg, size: [2, 0.2, 0.1] m };
+    joint pin = revolute(ground.at([0, 3] m), arm.at([-1, 0] m));
+    drive pin = 90 [deg/s] * time;
+    shape arm = box { size: [2, 0.2, 0.1] m, color: "yellow" };
+    shape arm.at([1, 0] m) = sphere { diameter: 0.6 m, color: "#ff0000" };
+    shape ground.at([0, 2] m) = cylinder { diameter: 0.3 m, length: 2 m, axis: [0, 1, 0] };`;
+  return withReport("shapes", `run ${model("shapes.mech", text)} --duration 1s`, async (page) => {
+    const last = numbers((await embedded(page)).frames.poses, Float32Array).slice(-7);
+    [0, 4, 0, 0, 0, Math.SQRT1_2, Math.SQRT1_2].forEach((expected, k) => near(last[k], expected, 1e-6));
+    const redBall = async () =>
+      page.evaluate(async (png) => {
+        const image = await createImageBitmap(new Blob([Uint8Array.from(atob(png), (byte) => byte.charCodeAt(0))]));
+        const canvas = new OffscreenCanvas(image.width, image.height).getContext("2d");
+        canvas.drawImage(image, 0, 0);
+        const { data } = canvas.getImageData(0, 0, image.width, image.height);
+        const red = [...Array(data.length / 4).keys()].filter((k) => data[4 * k] > 150 && data[4 * k + 1] < 60);
+        const mean = (value) => red.reduce((sum, k) => sum + value(k), 0) / red.length;
+        return [mean((k) => k % image.width), mean((k) => k / image.width)];
+      }, await picture(page));
+    const level = await redBall();
+    await page.locator("#scrub").fill("1");
+    const upright = await redBall();
+    assert.ok(upright[0] < level[0] - 80 && upright[1] < level[1] - 80, `from ${level} to ${upright}`);
+  });
+});
+
+test("a million steps stay under 10 MB and keep a peak one step wide", () => {
+  const text = `for i in 0..20 { body b[i] = rigid { mass: 1 kg }; joint j[i] = fixed(ground.at([i, 0] * 1 m), b[i]); }
+    output spike = 1 bar + (if abs(time - 617.283 s) < 0.5 ms { 320 bar } else { 0 });
+    output dip = if abs(time - 3.001 s) < 0.5 ms { -60 [L/min] } else { 0 };
+    for i in 0..40 { output wave[i] = sin(i * time / 1 s); }`;
+  return withReport("million", `run ${model("million.mech", text)} --duration 1000s`, async (page, size) => {
+    const run = await embedded(page);
+    const [spike, dip] = run.sections[0].charts.map(({ curves }) => numbers(curves[0].values));
+    console.log(`a million steps of 42 outputs and 20 bodies: ${(size / 1e6).toFixed(1)} MB`);
+    assert.match(run.facts, /^1000000 steps/);
+    assert.ok(size < 10e6);
+    near(Math.max(...spike), 321, 1e-9);
+    near(Math.min(...dip), -60, 1e-9);
+    near(numbers(run.times)[spike.indexOf(Math.max(...spike))], 617.283, 0.3);
+  });
+});
+
+test("names and doc comments stay text, and a failed run says why it ended", () => {
+  const markup = `</script><script>window.ran = 1</script><img src=x onerror="window.ran = 1"><!--<script> &amp; $&`;
+  const text = `//! ${markup}\n/// ${markup}\nparam p = 1;\nstate x = 1; der x = p * x^2 / 1 s;
+    /// ${markup}\noutput y = x; output nothing = sqrt(-x);`;
+  const use = async (page) => {
+    assert.equal(await page.locator("h1").textContent(), "<b>&lt;");
+    for (const place of ["#doc", "figcaption .doc", "#params td:last-child"]) {
+      assert.equal(await page.locator(place).first().textContent(), markup);
+    }
+    assert.equal(await page.evaluate(() => window.ran ?? document.images.length), 0);
+    assert.match(await page.getByRole("alert").textContent(), /at t = 0\.99/);
+    assert.equal(await figure(page, "nothing").locator(".readout").textContent(), "–");
+    assert.ok(await page.locator("#stage").isHidden());
+  };
+  return withReport("text", `run ${model("<b>&lt;.mech", text)} --duration 2s`, use, 1);
+});
+
+test("every shipped model is drawn", async () => {
+  for (const name of flatmech("list").match(/^\w+/gm)) {
+    await withReport(`shipped_${name}`, `run ${name} --duration 0.5s`, async (page) => {
+      assert.equal(await page.locator("#view canvas").count(), 1, name);
+    });
+  }
+});
