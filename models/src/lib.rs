@@ -1,4 +1,18 @@
 //! The published cases, outside benchmarks and example machines that ship with flatmech.
+//!
+//! ```
+//! use flatmech_models::four_bar;
+//!
+//! let params = four_bar::Params { pump_pressure: 9e6, ..Default::default() };
+//! let mut sim = flatmech::Simulation::<four_bar::Model>::new(params)?;
+//! let start = sim.outputs().length;
+//! sim.inputs_mut().command = 10.0;
+//! sim.advance(1.0)?;
+//! assert!(sim.outputs().length > start + 0.05);
+//! # Ok::<(), flatmech::Error>(())
+//! ```
+//!
+//! To write a model of your own, see the [`flatmech`] crate.
 
 use flatmech::__private::Subject;
 

@@ -48,6 +48,7 @@ pub enum Fault {
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Cause {
     Fault(Fault, Role),
+    #[cfg_attr(not(feature = "generic"), allow(dead_code))]
     UnknownName(&'static str),
 }
 

@@ -45,7 +45,8 @@ fn the_diagram_shows_the_tree_and_the_circuit() {
 
 #[test]
 fn a_shape_leaves_the_generated_code_alone() {
-    let shapes = "shape a.tip = sphere { diameter: 1 m }; shape ground = box { size: [1, 2, 3] m, color: \"#00ff7f\" };";
+    let shapes =
+        "shape a.tip = sphere { diameter: 1 m }; shape ground = box { size: [1, 2, 3] m, color: \"#00ff7f\" };";
     let [plain, shaped] = [MACHINE.to_owned(), format!("{shapes}{MACHINE}")]
         .map(|text| Folder::with(&[("m.mech", &text)]).run("expand m.mech"));
     assert_eq!(plain, shaped);

@@ -11,7 +11,12 @@ const ROBOT: &str = r#"<robot name="r"><link name="a"/></robot>"#;
 fn no_command_overwrites_its_input() {
     let files = [("m.mech", "include \"inner.mech\";"), ("inner.mech", BLOWS_UP), ("r.urdf", ROBOT)];
     let folder = Folder::with(&files);
-    for command in ["run m.mech --duration 0.1 --out", "run m.mech --duration 0.1 --report", "check m.mech --diagram --out", "build m.mech --out"] {
+    for command in [
+        "run m.mech --duration 0.1 --out",
+        "run m.mech --duration 0.1 --report",
+        "check m.mech --diagram --out",
+        "build m.mech --out",
+    ] {
         for file in ["m.mech", "./inner.mech"] {
             folder.refuses(&format!("{command} {file}"), "one of this command's inputs");
         }
@@ -30,7 +35,12 @@ fn a_failure_leaves_a_good_file_as_it_was() {
     folder.refuses("import bad.urdf --out a.csv", "ends before");
     folder.refuses("build m.mech --out a.csv --source nowhere", "no checkout of flatmech in `nowhere`");
     let cache = Folder::with(&[]);
-    let without_cargo = folder.command("build m.mech --out a.csv").env("CARGO", "absent").env("XDG_CACHE_HOME", cache.0.path()).output().unwrap();
+    let without_cargo = folder
+        .command("build m.mech --out a.csv")
+        .env("CARGO", "absent")
+        .env("XDG_CACHE_HOME", cache.0.path())
+        .output()
+        .unwrap();
     assert_holds(&String::from_utf8_lossy(&without_cargo.stderr), &["building needs Rust"]);
     assert_eq!([folder.read("a.csv"), folder.read("a.html")], ["good", "good"]);
     assert_eq!(folder.read("a.partial-1.csv").lines().count(), 11);
@@ -40,7 +50,16 @@ fn a_failure_leaves_a_good_file_as_it_was() {
 #[test]
 fn a_closed_pipe_ends_a_command_quietly() {
     let folder = Folder::with(&[("r.urdf", ROBOT)]);
-    for command in ["list", "run crane", "run crane --out -", "run crane --report -", "check crane --diagram", "expand crane", "import r.urdf", "--help"] {
+    for command in [
+        "list",
+        "run crane",
+        "run crane --out -",
+        "run crane --report -",
+        "check crane --diagram",
+        "expand crane",
+        "import r.urdf",
+        "--help",
+    ] {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
         let output = folder.command(command).stdout(writer).stderr(Stdio::piped()).output().unwrap();
@@ -51,7 +70,10 @@ fn a_closed_pipe_ends_a_command_quietly() {
 #[test]
 fn help_has_examples() {
     for command in ["", "run ", "check ", "build ", "new ", "import "] {
-        assert_holds(&Folder::with(&[]).run(&format!("{command}--help")), &["Example", &format!("  flatmech {command}")]);
+        assert_holds(
+            &Folder::with(&[]).run(&format!("{command}--help")),
+            &["Example", &format!("  flatmech {command}")],
+        );
     }
 }
 

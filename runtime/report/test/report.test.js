@@ -117,15 +117,18 @@ test("bodies and shapes stand where the model puts them", () => {
     const last = numbers((await embedded(page)).frames.poses, Float32Array).slice(-7);
     [0, 4, 0, 0, 0, Math.SQRT1_2, Math.SQRT1_2].forEach((expected, k) => near(last[k], expected, 1e-6));
     const redBall = async () =>
-      page.evaluate(async (png) => {
-        const image = await createImageBitmap(new Blob([Uint8Array.from(atob(png), (byte) => byte.charCodeAt(0))]));
-        const canvas = new OffscreenCanvas(image.width, image.height).getContext("2d");
-        canvas.drawImage(image, 0, 0);
-        const { data } = canvas.getImageData(0, 0, image.width, image.height);
-        const red = [...Array(data.length / 4).keys()].filter((k) => data[4 * k] > 150 && data[4 * k + 1] < 60);
-        const mean = (value) => red.reduce((sum, k) => sum + value(k), 0) / red.length;
-        return [mean((k) => k % image.width), mean((k) => k / image.width)];
-      }, await picture(page));
+      page.evaluate(
+        async (png) => {
+          const image = await createImageBitmap(new Blob([Uint8Array.from(atob(png), (byte) => byte.charCodeAt(0))]));
+          const canvas = new OffscreenCanvas(image.width, image.height).getContext("2d");
+          canvas.drawImage(image, 0, 0);
+          const { data } = canvas.getImageData(0, 0, image.width, image.height);
+          const red = [...Array(data.length / 4).keys()].filter((k) => data[4 * k] > 150 && data[4 * k + 1] < 60);
+          const mean = (value) => red.reduce((sum, k) => sum + value(k), 0) / red.length;
+          return [mean((k) => k % image.width), mean((k) => k / image.width)];
+        },
+        await picture(page),
+      );
     const level = await redBall();
     await page.locator("#scrub").fill("1");
     const upright = await redBall();

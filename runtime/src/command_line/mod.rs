@@ -28,10 +28,15 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 pub use output::{Destination, Failure, exit_code, print};
 pub use subject::{Running, Subject};
 
+const RUN_EXAMPLES: &str = "Examples:
+  flatmech run four_bar --out four_bar.csv --report four_bar.html
+  flatmech run my_crane.mech --set load_mass=1.2t --duration 5s --every 10ms --out -";
+
 /// A command, with whatever names its model.
 #[derive(Subcommand)]
 pub enum ModelCommand<Which: clap::Args> {
     /// Simulate the model's cycle, and write its outputs as CSV
+    #[command(after_help = RUN_EXAMPLES)]
     Run {
         #[command(flatten)]
         which: Which,
@@ -109,8 +114,11 @@ pub fn cli<M: crate::Model>() -> ExitCode {
 }
 
 fn serve(subject: Subject) -> ExitCode {
-    let command =
-        Arguments::command().about(subject.description().doc.to_string()).after_help(subject.parameter_help());
+    let (name, parameters) = (&subject.description().name, subject.parameter_help());
+    let help = format!(
+        "{parameters}\n\nExamples:\n  {name} --out run.csv\n  {name} --duration 2s --step 0.1ms --every 10ms --out -"
+    );
+    let command = Arguments::command().about(subject.description().doc.to_string()).after_help(help);
     let arguments = Arguments::from_arg_matches(&command.get_matches()).unwrap_or_else(|error| error.exit());
     exit_code(match arguments.command {
         Some(command) => command.execute(|BuiltIn {}| Ok(subject)),

@@ -11,7 +11,28 @@ use super::Warnings;
 /// Far more than any robot has, and what keeps the import quick.
 const MOST_LINKS: usize = 1000;
 const MOST_DEPTH: usize = 64;
-const NUMERIC: [&str; 20] = ["xyz", "rpy", "value", "ixx", "ixy", "ixz", "iyy", "iyz", "izz", "lower", "upper", "effort", "velocity", "damping", "friction", "multiplier", "offset", "size", "radius", "length"];
+const NUMERIC: [&str; 20] = [
+    "xyz",
+    "rpy",
+    "value",
+    "ixx",
+    "ixy",
+    "ixz",
+    "iyy",
+    "iyz",
+    "izz",
+    "lower",
+    "upper",
+    "effort",
+    "velocity",
+    "damping",
+    "friction",
+    "multiplier",
+    "offset",
+    "size",
+    "radius",
+    "length",
+];
 
 pub struct Tree {
     pub name: String,
@@ -108,8 +129,13 @@ fn survey(xml: &str, warnings: &mut Warnings) -> Result<(), String> {
         }
         let is_read = !dropped && (open.is_empty() || parent.is_some());
         let numbers = NUMERIC.into_iter().filter(|_| is_read).filter_map(attribute);
-        if let Some(word) = numbers.collect::<Vec<_>>().join(" ").split_whitespace().find(|word| word.parse::<f64>().is_err()) {
-            return Err(format!("line {}: `{word}` is not a number; write one such as 2.5, in SI and with no unit", line()));
+        if let Some(word) =
+            numbers.collect::<Vec<_>>().join(" ").split_whitespace().find(|word| word.parse::<f64>().is_err())
+        {
+            return Err(format!(
+                "line {}: `{word}` is not a number; write one such as 2.5, in SI and with no unit",
+                line()
+            ));
         }
         open.push((is_read.then_some(tag), name.unwrap_or(owner)));
     }
