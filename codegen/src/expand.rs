@@ -62,9 +62,15 @@ impl Header {
     fn module(&self) -> TokenStream {
         let Self { attributes, visibility, name, .. } = self;
         let content = self.content().unwrap_or_else(|errors| {
-            // The glob import fails silently after an error, and hushes every use of the module.
-            let stub = quote_spanned!(name.span()=> pub use self::__invalid::*; mod __invalid { #errors });
-            quote!(#stub)
+            // An error that stands for a type hushes every later use of that type.
+            let (first, rest) = (&errors[0], &errors[1..]);
+            quote! {
+                pub type Model = #first;
+                pub type Params = Model;
+                pub type Inputs = Model;
+                pub type Outputs = Model;
+                #(#rest)*
+            }
         });
         quote! {
             #(#attributes)*
@@ -73,7 +79,7 @@ impl Header {
         }
     }
 
-    fn content(&self) -> Result<TokenStream, TokenStream> {
+    fn content(&self) -> Result<TokenStream, Vec<TokenStream>> {
         let folder = PathBuf::from(std::env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default());
         let read = |path: &str| std::fs::read_to_string(folder.join(path));
         let root = match &self.body {
@@ -83,7 +89,7 @@ impl Header {
                 Err(error) => {
                     let message =
                         format!("cannot read `{}`, which is relative to the crate's root: {error}", path.value());
-                    return Err(error_at([path.span(); 2], &message));
+                    return Err(vec![error_at([path.span(); 2], &message)]);
                 }
             },
         };
@@ -98,7 +104,7 @@ impl Header {
         let model = compile(&self.name.to_string(), root, &read).map_err(|errors| self.report(&errors))?;
         let lanes = self.lanes;
         let code = with_deep_stack(|| Code::of(&model, lanes))
-            .map_err(|error| error_at([self.name.span(); 2], &error.to_string()))?;
+            .map_err(|error| vec![error_at([self.name.span(); 2], &error.to_string())])?;
         let (items, doc) = (code.items(&model), metadata::doc(&model.description.doc));
         let inner_doc: TokenStream = doc
             .into_iter()
@@ -118,7 +124,7 @@ impl Header {
         })
     }
 
-    fn report(&self, errors: &Errors) -> TokenStream {
+    fn report(&self, errors: &Errors) -> Vec<TokenStream> {
         let place = |error: &Diagnostic| match &self.body {
             Body::Inline(transcript) if errors.files[error.span.file].path == INLINE => error_at(
                 transcript.tokens_at(error.span.start, error.span.end).unwrap_or([self.name.span(); 2]),

@@ -1,0 +1,3 @@
+flatmech::mechanism! { mod gone = "gone.mech"; }
+
+fn main() {}
