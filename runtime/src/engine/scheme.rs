@@ -174,15 +174,17 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
         }
     }
 
-    /// Notes how the step just solved changed what the next one must guess.
+    /// Guesses the next step's changes from the last two: a change that keeps its sign is
+    /// extrapolated, and one that flips, as in ringing oil, flips back.
     #[inline(always)]
     pub fn note_trend(&mut self) {
         let layout = self.layout();
-        for (trend, slot) in self.trend.iter_mut().zip(layout.accelerations().start..layout.multipliers().end) {
-            *trend = self.point[slot] - self.saved[slot];
-        }
-        for (trend, slot) in self.trend[layout.state_rows()].iter_mut().zip(layout.rates()) {
-            *trend = self.point[slot] - self.saved[slot];
+        for (slots, first) in [(layout.accelerations().start..layout.multipliers().end, 0), (layout.rates(), layout.state_rows().start)] {
+            for (row, slot) in (first..).zip(slots) {
+                let (old, new) = (self.change[row], self.point[slot] - self.saved[slot]);
+                self.trend[row] = (old * new).below(0.0, old, new + new - old);
+                self.change[row] = new;
+            }
         }
     }
 
@@ -211,6 +213,7 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
 
     /// Starts afresh from the point, as if no step had gone before.
     pub fn forget(&mut self) {
+        self.change.fill(R::of(0.0));
         self.trend.fill(R::of(0.0));
         for (slots, start) in self.lagging() {
             self.lagged[start..start + slots.len()].copy_from_slice(&self.point[slots]);
@@ -230,7 +233,7 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
             let norm = slots.into_iter().fold(R::of(0.0), |sum, slot| sum + self.point[slot] * self.point[slot]).root();
             slots.into_iter().for_each(|slot| self.point[slot] = self.point[slot] / norm);
         }
-        for values in [&mut self.point[layout.speeds().start..], self.trend, self.lagged] {
+        for values in [&mut self.point[layout.speeds().start..], self.change, self.lagged] {
             values.iter_mut().for_each(|value| *value = (*value * *value).below(NEGLIGIBLE_SQUARE, R::of(0.0), *value));
         }
     }

@@ -43,7 +43,9 @@ arrays! { layout, sizes;
     /// The iterate and the correction that a line search goes back to.
     iterate: layout.point(),
     direction: layout.unknowns(),
-    /// How the accelerations, multipliers and rates changed in the last step, before its projection.
+    /// How the accelerations, multipliers and rates changed in the last step, before its
+    /// projection, and how they are expected to change in the next.
+    change: layout.unknowns(),
     trend: layout.unknowns(),
     /// The generalised-α method's own speeds, accelerations and rates.
     lagged: 2 * layout.coordinates + layout.states,
