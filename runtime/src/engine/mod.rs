@@ -40,6 +40,8 @@ pub struct Control {
     /// The time is `epoch + ticks * step`, so that it gathers no round-off.
     epoch: f64,
     ticks: u64,
+    /// The iterations of all finished steps.
+    counted: u64,
     /// False while the inputs are being taken, when a failure is not the step's.
     stepping: bool,
     tangent: Tangent,
@@ -61,6 +63,7 @@ impl Control {
             scheme: Scheme::new(settings.step, settings.damping),
             epoch: 0.0,
             ticks: 0,
+            counted: 0,
             stepping: true,
             tangent: Tangent::EXPIRED,
             rank: 0,
@@ -92,10 +95,9 @@ impl<S: System + ?Sized> Engine<'_, S> {
     /// One plain attempt at a step. If it fails, [`Engine::recover`] must follow.
     #[inline(always)]
     pub fn step(&mut self) -> Result<(), Fault> {
-        let before = self.control.statistics.iterations;
         self.work.save();
         self.attempt(self.control.next_time())?;
-        self.finish_step(before);
+        self.finish_step();
         Ok(())
     }
 
@@ -122,10 +124,11 @@ impl<S: System + ?Sized> Engine<'_, S> {
     }
 
     #[inline(always)]
-    fn finish_step(&mut self, iterations_before: u64) {
+    fn finish_step(&mut self) {
         let statistics = &mut self.control.statistics;
         statistics.steps += 1;
-        statistics.most_iterations = statistics.most_iterations.max(statistics.iterations - iterations_before);
+        statistics.most_iterations = statistics.most_iterations.max(statistics.iterations - self.control.counted);
+        self.control.counted = statistics.iterations;
         self.control.ticks += 1;
         self.control.margin = self.control.next_margin;
         if statistics.steps.is_multiple_of(TIDY_PERIOD) {

@@ -25,11 +25,10 @@ impl Engine<'_, dyn System> {
         let retry = self.work.layout().integrator == Integrator::Implicit && settings.max_iterations.is_none();
         let result = match fault {
             Fault::NotConverged(..) | Fault::NotFinite(_) if retry && self.control.stepping => {
-                let before = self.control.statistics.iterations;
                 self.work.origin.copy_from_slice(self.work.point);
                 let result = self.cover(scheme.step, self.control.next_time(), 0, &mut 0);
                 match result {
-                    Ok(()) => self.finish_step(before),
+                    Ok(()) => self.finish_step(),
                     Err(_) => self.work.point.copy_from_slice(self.work.origin),
                 }
                 self.control.statistics.recoveries += u64::from(result.is_ok());
@@ -40,6 +39,9 @@ impl Engine<'_, dyn System> {
         self.control.stepping = true;
         self.use_scheme(scheme);
         self.work.forget();
+        if result.is_ok() {
+            self.work.expect_ringing();
+        }
         result
     }
 

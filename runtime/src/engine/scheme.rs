@@ -179,7 +179,9 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
     #[inline(always)]
     pub fn note_trend(&mut self) {
         let layout = self.layout();
-        for (slots, first) in [(layout.accelerations().start..layout.multipliers().end, 0), (layout.rates(), layout.state_rows().start)] {
+        for (slots, first) in
+            [(layout.accelerations().start..layout.multipliers().end, 0), (layout.rates(), layout.state_rows().start)]
+        {
             for (row, slot) in (first..).zip(slots) {
                 let (old, new) = (self.change[row], self.point[slot] - self.saved[slot]);
                 self.trend[row] = (old * new).below(0.0, old, new + new - old);
