@@ -68,8 +68,6 @@ impl<S: System + ?Sized> Engine<'_, S> {
             if !converged {
                 let hopeless = cap.is_none() && (iteration == PLAIN_ITERATIONS || miss > previous && renew);
                 if hopeless || !miss.is_finite() {
-                    self.control.statistics.most_iterations =
-                        self.control.statistics.most_iterations.max(iteration.into());
                     return Err(self.work.diagnose());
                 }
                 // At the present rate, would the next correction still be too large?

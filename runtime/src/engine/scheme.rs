@@ -190,6 +190,15 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
         }
     }
 
+    /// After a step that had to be recovered, lets each rate that flipped in it flip back.
+    pub fn expect_ringing(&mut self) {
+        for (row, slot) in self.layout().state_rows().zip(self.layout().rates()) {
+            let (old, new) = (self.origin[slot], self.point[slot]);
+            self.change[row] = (old * new).below(0.0, new - old, R::of(0.0));
+            self.trend[row] = -self.change[row];
+        }
+    }
+
     /// Moves the lagged rates on, once a step is accepted.
     #[inline(always)]
     pub fn advance_lag(&mut self, scheme: &Scheme) {
