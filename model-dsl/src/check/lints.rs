@@ -1,13 +1,16 @@
 //! What is legal but probably wrong, and names that Rust or a CSV file cannot take.
 
+mod mentions;
+
 use super::Checker;
 use super::definitions::field_name;
-use super::drafts::Volume;
-use super::scope::{MODEL, Origin};
+use super::drafts::{Lazy, Volume};
+use super::scope::{Binding, Origin};
 use super::value::Value;
 use crate::load::LIBRARY;
 use crate::source::Diagnostic;
 use crate::syntax::ast::Definition;
+use mentions::Mention;
 
 /// Words that not even a raw identifier can be.
 const RESERVED: [&str; 5] = ["self", "Self", "super", "crate", "_"];
@@ -51,7 +54,8 @@ impl Checker<'_> {
                     Origin::Port(..) => "port",
                     _ => return None,
                 };
-                Some(Diagnostic::new(binding.span, format!("the {what} `{}` is never used", binding.name)))
+                let warning = Diagnostic::new(binding.span, format!("the {what} `{}` is never used", binding.name));
+                (!self.is_mentioned(binding)).then_some(warning)
             },
         );
         let guessed =
@@ -70,19 +74,30 @@ impl Checker<'_> {
         warnings
     }
 
+    /// Whether a component reads its field or port, if only in a choice that this instance does not take.
+    fn is_mentioned(&self, binding: &Binding<'_>) -> bool {
+        let Some(instance) = self.instance_of(binding.scope) else { return false };
+        let mut components = self.components.iter().flat_map(|components| components.values());
+        components.any(|component| {
+            component.name.span == instance.component && Mention(self.text(binding.span)).in_statements(&component.body)
+        })
+    }
+
     fn loose_end(&self, index: usize, volume: &Volume<'_>) -> Option<String> {
-        let is_this = |binding: &&super::Binding<'_>| {
+        let is_port = |binding: &&Binding<'_>| {
             matches!(binding.origin, Origin::Port(..))
-                && matches!(binding.value, super::drafts::Lazy::Done(Ok(Value::Volume(other))) if other == index)
-                && self.instance_of(binding.scope).is_some_and(|part| self.home(part.outer) == self.home(volume.scope))
+                && matches!(binding.value, Lazy::Done(Ok(Value::Volume(other))) if other == index)
         };
-        let ports: Vec<&str> = self.bindings.iter().filter(is_this).map(|binding| binding.name.as_str()).collect();
-        let direct = volume.users.iter().any(|&user| self.home(user) == self.home(volume.scope));
+        let ports: Vec<&Binding<'_>> = self.bindings.iter().filter(is_port).collect();
+        // What a part does with its own port is all one connection.
+        let is_outside = |scope: usize| ports.iter().all(|port| port.scope != self.home(scope));
+        let outermost =
+            ports.iter().filter(|port| self.instance_of(port.scope).is_some_and(|part| is_outside(part.outer)));
         let name = &volume.name;
-        match ports[..] {
-            _ if direct => None,
+        match outermost.map(|port| &port.name).collect::<Vec<_>>()[..] {
+            _ if volume.users.iter().any(|&user| is_outside(user)) => None,
             [] => Some(format!("nothing is connected to `{name}`")),
-            [port] if volume.state.is_some() && self.home(volume.scope) == MODEL => {
+            [port] if volume.state.is_some() => {
                 Some(format!("the port `{port}` leads to `{name}`, and nothing else is connected there"))
             }
             _ => None,

@@ -13,6 +13,9 @@ use crate::system::System;
 const PASSES: usize = 32;
 /// How often a search that got stuck starts again from nudged guesses.
 const RESTARTS: usize = 6;
+/// The steps by which a stuck balance lets its states run on: the first one's length in seconds,
+/// how much longer each next one is, and their number.
+const RELAXATION: (f64, f64, usize) = (1e-5, 4.0, 14);
 /// Multipliers count as this much larger than the usual force, so that they take up any load cheaply.
 const MULTIPLIER_SIZE: f64 = 10.0;
 
@@ -78,6 +81,8 @@ struct Start<'w, 'a> {
     starts: &'w mut [f64],
     /// The offsets at which the loops closed, from which the balance goes on.
     assembled: &'w mut [f64],
+    /// While the states run on, the reciprocal of the step, which starts at the offsets in `direction`. Else zero.
+    haste: f64,
 }
 
 impl Start<'_, '_> {
@@ -146,6 +151,9 @@ impl Start<'_, '_> {
             search.anchored[index] = f64::from(!layout.closure_rows().contains(&index));
         }
         let mut solved = search.descend(self);
+        if !solved && stage == Stage::Balance {
+            solved = self.relax(&mut search);
+        }
         // A straight chain, or a level pendulum, sits where no small move helps.
         for restart in (1..=RESTARTS).filter(|_| matches!(stage, Stage::Assembly | Stage::Balance)) {
             if solved {
@@ -162,6 +170,21 @@ impl Start<'_, '_> {
         }
         search.revisit(self);
         (search, solved)
+    }
+
+    /// Lets the states run on from their guesses, by ever longer backward Euler steps. Until a relief
+    /// valve opens, no slope shows the search how far away that is, but the oil finds it.
+    fn relax(&mut self, search: &mut LeastSquares<'_>) -> bool {
+        let (states, (first, growth, count)) = (self.work.layout().state_rows(), RELAXATION);
+        search.offsets.fill(0.0);
+        self.haste = 1.0 / first;
+        for _ in 0..count {
+            self.work.direction[states.clone()].copy_from_slice(&search.offsets[states.clone()]);
+            search.descend(self);
+            self.haste /= growth;
+        }
+        self.haste = 0.0;
+        search.descend(self)
     }
 
     fn close_loops(&mut self, stages: [Stage; 2], room: &mut [f64]) -> Result<(), Fault> {
@@ -262,7 +285,9 @@ impl Problem for Start<'_, '_> {
             self.work.find_rates();
             for row in layout.state_rows() {
                 let rests = unknowns[row].free || unknowns[row].role == Role::Pressure;
-                residual[row] = if rests { self.work.correction[row] / unknowns[row].size } else { 0.0 };
+                let moving =
+                    if self.haste > 0.0 { self.haste * (offsets[row] - self.work.direction[row]) } else { 0.0 };
+                residual[row] = if rests { self.work.correction[row] / unknowns[row].size - moving } else { 0.0 };
             }
         }
     }
@@ -280,7 +305,7 @@ impl Engine<'_, dyn System> {
         self.take_params(params)?;
         let (starts, assembled) =
             (take(&mut scratch, layout.answer(Query::Starts)), take(&mut scratch, layout.coordinates));
-        let mut start = Start { work: &mut self.work, stage: Stage::Assembly, starts, assembled };
+        let mut start = Start { work: &mut self.work, stage: Stage::Assembly, starts, assembled, haste: 0.0 };
         start.place(&[]);
         start.close_loops([Stage::Assembly, Stage::Speeds], scratch)?;
         if description.at_rest {
@@ -303,8 +328,13 @@ impl Engine<'_, dyn System> {
         }
         self.work.prepare();
         if self.work.ask(Query::Gap) > self.control.settings.position_tolerance {
-            let mut start =
-                Start { work: &mut self.work, stage: Stage::Reassembly, starts: &mut [], assembled: &mut [] };
+            let mut start = Start {
+                work: &mut self.work,
+                stage: Stage::Reassembly,
+                starts: &mut [],
+                assembled: &mut [],
+                haste: 0.0,
+            };
             start.close_loops([Stage::Reassembly, Stage::Speeds], scratch)?;
         }
         self.resume(scratch)?;
