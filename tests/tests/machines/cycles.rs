@@ -65,20 +65,19 @@ fn differences<A: Solver, B: Solver>(mut a: Simulation<A>, mut b: Simulation<B>,
             *slot = slot.max((a.output(output.name).unwrap() - b.output(output.name).unwrap()).abs());
         }
     }
-    println!("{largest:?}");
     largest
 }
 
 fn check_accuracy<M: Model>() {
     let start = Simulation::<M>::new(Default::default()).unwrap();
     let [position, pressure] = differences(start.clone(), generic::Model::of::<M>().start(&[]).unwrap(), 3);
-    assert!(position < 1e-6 && pressure < 100.0, "against the generic solver: {position}, {pressure} Pa");
+    assert!(position < 1e-8 && pressure < 1.0, "against the generic solver: {position}, {pressure} Pa");
 
     let (mut fine, mut settings) = (start.clone(), start.settings());
     (settings.step, settings.damping) = (1e-4, 0.2);
     fine.set_settings(settings).unwrap();
     let [position, pressure] = differences(start, fine, 20);
-    assert!(position < 5e-3 && pressure < 5e5, "against a tenth of the step: {position}, {pressure} Pa");
+    assert!(position < 1e-4 && pressure < 0.2e5, "against a tenth of the step: {position}, {pressure} Pa");
 }
 
 #[test]
