@@ -155,7 +155,8 @@ pub struct Description {
     pub inputs_push: bool,
     /// Whether anything reads a joint's or a cut's reaction.
     pub reads_reactions: bool,
-    /// Whether the oil holds air, so that no pressure can reach zero.
+    /// Whether the oil holds air, so that no pressure can reach zero. A volume's state is then its
+    /// pressure less the oil's modulus times the share that the air takes up, which may be negative.
     pub cavitates: bool,
     /// The default step, in seconds.
     pub step: f64,

@@ -3,7 +3,7 @@
 
 use std::prelude::rust_2024::*;
 
-use flatmech_layout::{Query, Role};
+use flatmech_layout::Query;
 
 use super::lanes::{Lanes, WIDTH};
 use crate::engine::{LONGEST_LIFE, PLAIN_ITERATIONS, Scheme, TIDY_PERIOD, Work, longest_travel, memory_length};
@@ -144,11 +144,6 @@ impl<M: Model + Arithmetic<Lanes>> Stepper<M> {
         if layout.constraints > 0 {
             work.rows[gaps.clone()].copy_from_slice(&work.iterate[..gaps.len()]);
             work.project(scheme.gain);
-        }
-        for (slot, row) in layout.state_slots().zip(layout.state_rows()) {
-            if description.cavitates && description.unknowns[row].role == Role::Pressure {
-                hard |= work.point[slot].simd_le(0.0);
-            }
         }
         work.advance_lag(&scheme);
 

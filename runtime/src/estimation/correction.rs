@@ -1,6 +1,6 @@
 //! Weighs readings against the prediction, and moves the simulation by the error that they show.
 
-use flatmech_layout::{Query, Reduced, Role};
+use flatmech_layout::{Query, Reduced};
 
 use super::belief::{Arrays, Belief};
 use super::covariance::{combine, is_finite, reduce};
@@ -20,8 +20,6 @@ const SHORT_MOVE: f64 = 1e-2;
 const NARROW_GAP: f64 = 1e-6;
 const MOST_STRIDES: usize = 100;
 const CLOSING_ITERATIONS: usize = 12;
-/// The share of a pressure that a correction must leave, in oil that cannot reach vacuum.
-const LEAST_PRESSURE: f64 = 0.1;
 const OUT_OF_REACH: Fault =
     Fault::Setting("the readings ask for a state that the model cannot reach; check their units, or set a gate");
 
@@ -146,12 +144,10 @@ impl Arrays<'_> {
         let share = if length > STRIDE && layout.constraints > 0 { STRIDE / length } else { 1.0 };
         work.displace(share);
         layout.speeds().zip(layout.by_speeds()).for_each(|(slot, row)| work.point[slot] += share * follow(row));
-        for ((slot, row), entry) in layout.state_slots().zip(layout.state_rows()).zip(reduced.states()) {
-            let (old, bounded) =
-                (work.point[slot], description.cavitates && description.unknowns[row].role == Role::Pressure);
-            let new = old + share * self.error[entry];
-            work.point[slot] = if bounded { new.max(LEAST_PRESSURE * old) } else { new };
-        }
+        layout
+            .state_slots()
+            .zip(reduced.states())
+            .for_each(|(slot, entry)| work.point[slot] += share * self.error[entry]);
         let params = || description.estimated.iter().map(|estimated| estimated.param).zip(reduced.extra_states());
         if params().any(|(_, entry)| self.error[entry] != 0.0) {
             for (slot, entry) in params() {
