@@ -86,7 +86,8 @@ fn a_repeated_component_gives_each_instance_its_own_volumes() {
 fn use_brings_a_files_components_and_none_of_its_statements() {
     let folder = tempfile::tempdir().unwrap();
     let files = [
-        ("parts/link.mech", format!("{LINK} param only_here = 1; output demo = only_here;")),
+        // As an editor on Windows saves it.
+        ("parts/link.mech", format!("\u{feff}{LINK} param only_here = 1; output demo = only_here;").replace('\n', "\r\n")),
         (
             "parts/arm.mech",
             "use \"link.mech\";

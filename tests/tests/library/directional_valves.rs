@@ -78,6 +78,8 @@ fn the_sensing_port_draws_from_the_port_that_is_fed() {
     check(-1.0, BACKWARD, 150.0, [60.0, -120.0, 120.0, -58.0, -2.0]);
     check(1.0, FORWARD, 200.0, [60.0, -120.0, -60.0, 120.0, 0.0]);
     check(0.0, FORWARD, 10.0, [0.0; 5]);
+    check(1.0, [50.0; 4], 50.0, [0.0; 5]);
+    check(0.5, [10.0, 50.0, 20.0, 10.0], 20.0, [-30.0, 60.0, 30.0, -60.0, 0.0]);
     for (command, sensed) in [(1.0, 160.0), (-1.0, 50.0), (0.0, 10.0)] {
         let (_, found) =
             flows("load_sensing_valve", &fields(command), [170.0, 10.0, 160.0, 50.0, 10.0], "it.load_pressure");

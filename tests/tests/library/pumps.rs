@@ -62,6 +62,28 @@ fn a_variable_pump_obeys_the_least_of_its_controls() {
 }
 
 #[test]
+fn a_variable_pump_sweeps_its_share_at_any_drop_and_never_less_than_nothing() {
+    let fields =
+        |command| format!("displacement: 40 [mL/rev], speed: 1500 rpm, max_power: 90 kW, command: {command}, {LOSSES}");
+    for (command, pressures, flow) in [(0.5, [1.0, 1.0], 30.0), (2.0, [201.0, 1.0], 63.0), (-1.0, [1.0, 201.0], -3.0)] {
+        assert_flow("variable_pump", &fields(command), pressures, flow);
+    }
+}
+
+#[test]
+fn a_pump_slows_the_shaft_that_turns_it() {
+    let mut sim = oiled(
+        "source tank = 1 bar; source line = 201 bar;
+         body flywheel = rigid { mass: 1 kg, inertia: 2 [kg*m^2] };
+         joint shaft = revolute(ground, flywheel) { speed: 150 [rad/s] };
+         part feed = variable_pump(tank, line) { displacement: 40 [mL/rev], speed: shaft.speed, mechanical_efficiency: 0.9 };
+         force shaft = -feed.torque; output speed = shaft.speed;",
+    );
+    sim.advance(1.0).unwrap();
+    assert_close(read(&sim, "speed"), 150.0 - IDEAL_TORQUE / 0.9 / 2.0, 1e-6);
+}
+
+#[test]
 fn a_motor_meets_its_data_sheet_either_way() {
     for sign in [1.0, -1.0, 0.0] {
         let sim = oiled(&format!(
