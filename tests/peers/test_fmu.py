@@ -8,9 +8,10 @@ from concurrent.futures import ThreadPoolExecutor
 import fmpy
 import numpy as np
 import pytest
-from command import HERE, flatmech, run
 from fmpy.fmi1 import FMICallException
 from fmpy.validation import validate_fmu
+
+from command import HERE, flatmech, run
 
 # The four-bar's cycle: until each time, this command.
 CYCLE = [(1, 0), (2.5, 10), (5, 0), (8, -10), (9, 0)]

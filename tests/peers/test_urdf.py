@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pinocchio as pin
 import pytest
+
 from command import HERE, flatmech, run
 
 # Each joint's units of position and effort, and how far the test moves it.

@@ -109,7 +109,8 @@ export class View {
     for (const { ends, bore, stroke } of lines) {
       const barrel = Math.max(0.6 * (bore ?? 0), 0.6 * radius);
       add(ends, bore ? 0.5 * barrel : 0.2 * radius, bore ? STEEL : DARK);
-      if (bore) add(ends, barrel, DARK, 1.15 * (stroke ?? this.#locate(ends[0]).distanceTo(this.#locate(ends[1])) / 2));
+      const length = this.#locate(ends[0]).distanceTo(this.#locate(ends[1]));
+      if (bore) add(ends, barrel, DARK, Math.min(1.15 * (stroke ?? length / 2), 0.8 * length));
     }
     for (const { kind, ends } of joints) if (kind === "prismatic") add(ends, 0.5 * radius, STEEL);
   }
@@ -141,7 +142,7 @@ export class View {
     this.#scene.add(floor, sky, sun);
 
     const narrowness = Math.min(1, container.clientWidth / container.clientHeight);
-    const distance = (0.46 * size.length()) / Math.tan((FIELD_OF_VIEW * Math.PI) / 360) / narrowness;
+    const distance = (0.5 * size.length()) / Math.tan((FIELD_OF_VIEW * Math.PI) / 360) / narrowness;
     camera.up.copy(up);
     camera.position.copy(centre).addScaledVector(eye, distance);
     [camera.near, camera.far] = [distance / 300, distance * 30];

@@ -165,9 +165,34 @@ test("names and doc comments stay text, and a failed run says why it ended", () 
     assert.equal(await page.evaluate(() => window.ran ?? document.images.length), 0);
     assert.match(await page.getByRole("alert").textContent(), /at t = 0\.99/);
     assert.equal(await figure(page, "nothing").locator(".readout").textContent(), "–");
-    assert.ok(await page.locator("#stage").isHidden());
+    assert.ok(await page.locator("#view").isHidden());
   };
   return withReport("text", `run ${model("<b>&lt;.mech", text)} --duration 2s`, use, 1);
+});
+
+test("an estimate has its band", () => {
+  const text = `param offset = 0 bar; estimate offset { spread: 10 bar, drift: 0 };
+    state lag = 0 bar; der lag = -lag / 1 s;
+    sensor gauge = offset { noise: 2 bar }; output pressure = offset;`;
+  const rows = Array.from({ length: 101 }, (_, k) => `${k / 1000},${5e5 + (k % 2 ? 2e5 : -2e5)}`);
+  const command = `estimate ${model("gauge.mech", text)} ${model("log.csv", ["t,gauge", ...rows].join("\n"))}`;
+  return withReport("estimate", command, async (page) => {
+    await page.locator("#scrub").fill("0.1");
+    const [mean, low, high] = (await page.locator(".readout").first().textContent()).match(/[\d.]+/g).map(Number);
+    // 101 readings of a constant, and the prior.
+    const variance = 1 / (101 / 2 ** 2 + 1 / 10 ** 2);
+    near(mean, (variance * (101 * 5 - 2)) / 2 ** 2, 1e-3);
+    for (const half of [mean - low, high - mean]) near(half, 1.96 * Math.sqrt(variance), 1e-3);
+    assert.equal(await figure(page, "offset").locator(".readout").textContent(), `${mean} (${low} to ${high})`);
+    const tinted = await page
+      .locator("figure canvas")
+      .first()
+      .evaluate((canvas) => {
+        const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+        return data.filter((value, k) => k % 4 === 3 && value === 0x38).length;
+      });
+    assert.ok(tinted > 2000, `${tinted} pixels of band`);
+  });
 });
 
 test("every shipped model is drawn", async () => {

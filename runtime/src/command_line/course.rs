@@ -26,7 +26,7 @@ pub trait Course {
         Vec::new()
     }
 
-    /// Each output's standard deviation, if this is an estimate.
+    /// The standard deviation of each output and then of each estimated parameter, if this is an estimate.
     fn deviations(&self) -> Vec<f64> {
         Vec::new()
     }

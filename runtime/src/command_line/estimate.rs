@@ -160,7 +160,8 @@ impl Course for Estimation<'_> {
     }
 
     fn deviations(&self) -> Vec<f64> {
-        self.watched.filter.bands().into_iter().map(|band| band / BAND).collect()
+        let params = self.watched.filter.estimates().into_iter().map(|(.., band)| band);
+        self.watched.filter.bands().into_iter().chain(params).map(|band| band / BAND).collect()
     }
 
     fn notes(&self) -> String {

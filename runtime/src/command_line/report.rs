@@ -45,10 +45,11 @@ impl Report {
         self.target.is_some()
     }
 
-    /// Adds the present state. `deviations` is empty for a run; an estimate gives each output's standard deviation.
+    /// Adds the present state. `deviations` is empty for a run; an estimate gives the standard deviation of
+    /// each output, and then of each estimated parameter.
     pub fn record(&mut self, simulation: &dyn Running, outputs: &[f64], deviations: &[f64]) {
         if let Some((_, model)) = &self.target {
-            let begin = || Recording::new(model.clone(), simulation, !deviations.is_empty());
+            let begin = || Recording::new(model.clone(), simulation, deviations.len());
             self.recording.get_or_insert_with(begin).record(simulation, outputs, deviations);
         }
     }
@@ -66,7 +67,7 @@ enum Recording {}
 
 #[cfg(not(feature = "report"))]
 impl Recording {
-    fn new(_: crate::generic::Model, _: &dyn Running, _: bool) -> Self {
+    fn new(_: crate::generic::Model, _: &dyn Running, _: usize) -> Self {
         unreachable!("the flag is refused without the feature")
     }
 

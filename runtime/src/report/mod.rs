@@ -24,13 +24,15 @@ const MOST_FRAMES: usize = 4000;
 const SOLVER_SIGNALS: usize = 6;
 const FORMAT: u32 = 1;
 
-/// A run so far. A row holds the solver's signals, the inputs, the outputs, and any bands' two edges.
+/// A run so far. A row holds the solver's signals, the inputs and the outputs; for an estimate, also the
+/// estimated parameters, and then the two edges of each band.
 pub struct Recording {
     model: generic::Model,
     placements: Placements,
     signals: Envelope,
     frames: Picks<(f64, Vec<f32>)>,
     row: Vec<f64>,
+    bands: usize,
     /// The latest point, and the statistics there.
     point: Vec<f64>,
     statistics: Statistics,
@@ -39,16 +41,17 @@ pub struct Recording {
 }
 
 impl Recording {
-    /// `banded` tells whether the rows will come with deviations.
-    pub fn new(model: generic::Model, start: &dyn Running, banded: bool) -> Self {
+    /// `bands` is how many deviations each row will come with.
+    pub fn new(model: generic::Model, start: &dyn Running, bands: usize) -> Self {
         let (checked, layout) = (model.checked(), &model.checked().description.layout);
-        let signals = SOLVER_SIGNALS + layout.inputs + layout.outputs * if banded { 3 } else { 1 };
+        let signals = SOLVER_SIGNALS + layout.inputs + layout.outputs.max(3 * bands);
         let frame = (scene::POSE_LENGTH * checked.scene.bodies.len()).max(1);
         Self {
             placements: Placements::new(checked, start.point()),
             signals: Envelope::new(MOST_POINTS.min(PLOTTED_NUMBERS / (signals + 1))),
             frames: Picks::new(MOST_FRAMES.min(POSE_NUMBERS / frame)),
             row: Vec::new(),
+            bands,
             point: start.point().to_vec(),
             statistics: start.statistics(),
             start_potential: start.energy().potential,
@@ -57,7 +60,7 @@ impl Recording {
         }
     }
 
-    /// Adds the present state. `deviations` is empty, or has a standard deviation for each output.
+    /// Adds the present state.
     pub fn record(&mut self, simulation: &dyn Running, outputs: &[f64], deviations: &[f64]) {
         let (checked, point, time) = (self.model.checked(), simulation.point(), simulation.time());
         let (energy, statistics) = (simulation.energy(), simulation.statistics());
@@ -67,8 +70,12 @@ impl Recording {
         self.row.clear();
         self.row.extend([energy.kinetic, potential, energy.work, energy.drift, simulation.loop_gap(), iterations]);
         self.row.extend(point[checked.description.layout.input_slots()].iter().chain(outputs));
-        self.row
-            .extend(outputs.iter().zip(deviations).flat_map(|(mean, size)| [mean - BAND * size, mean + BAND * size]));
+        let first_output = self.row.len() - outputs.len();
+        let estimated = checked.description.estimated.iter().take(self.bands.saturating_sub(outputs.len()));
+        self.row.extend(estimated.map(|estimated| simulation.param_values()[estimated.param]));
+        for (signal, deviation) in (first_output..).zip(deviations) {
+            self.row.extend([-BAND, BAND].map(|side| self.row[signal] + side * deviation));
+        }
         self.signals.push(time, &self.row);
         self.frames.offer(|| (time, scene::poses(checked, &self.placements, point)));
         self.point.copy_from_slice(point);
@@ -116,14 +123,15 @@ impl Recording {
     fn sections(&self) -> Value {
         let (checked, description) = (self.model.checked(), &self.model.checked().description);
         let first_output = SOLVER_SIGNALS + description.inputs.len();
-        let first_edge = first_output + description.outputs.len();
-        let banded = self.row.len() > first_edge;
+        let (first_edge, banded) = (first_output + self.bands, self.bands > 0);
         let variable = |variable: &Variable, signal, band| {
             self.chart([&variable.name, &variable.unit, &variable.doc], &[("", signal)], band)
         };
         let inputs = description.inputs.iter().enumerate().map(|(i, input)| variable(input, SOLVER_SIGNALS + i, None));
-        let outputs = (description.outputs.iter().enumerate())
-            .map(|(i, output)| variable(output, first_output + i, banded.then_some(first_edge + 2 * i)));
+        let estimated = description.estimated.iter().map(|estimated| &description.params[estimated.param]);
+        let outputs =
+            (description.outputs.iter().chain(estimated).take(self.bands.max(description.outputs.len())).enumerate())
+                .map(|(i, output)| variable(output, first_output + i, banded.then_some(first_edge + 2 * i)));
         // A filter's corrections move the mechanism without doing work.
         let has_balance = !checked.scene.bodies.is_empty() && !banded;
         let solver: [(bool, _, &[_]); 4] = [

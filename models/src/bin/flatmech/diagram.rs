@@ -15,6 +15,8 @@ use layout::topo::layout::VisualGraph;
 
 /// The layout's time grows with the square of this.
 const MOST_BOXES: usize = 400;
+/// A picture of more parts than this shows each assembly as one box.
+const MOST_PARTS: usize = 16;
 
 fn body_name(scene: &Scene, place: Place) -> &str {
     place.body.map_or("ground", |body| &scene.bodies[body].name)
@@ -95,6 +97,36 @@ pub fn text(scene: &Scene) -> String {
     lines.into_iter().map(|line| line + "\n").collect()
 }
 
+/// Merges the parts inside each of the model's own parts, and hides the volumes that nothing else uses.
+fn assemblies(scene: &Scene) -> Vec<Part> {
+    let owner = |name: &str| name.split('.').next().unwrap_or(name).to_owned();
+    let mut merged: Vec<Part> = Vec::new();
+    for part in &scene.parts {
+        if !part.name.contains('.') {
+            merged.push(part.clone());
+            continue;
+        }
+        let name = owner(&part.name);
+        let index = merged.iter().position(|known| known.name == name).unwrap_or(merged.len());
+        merged.extend((index == merged.len()).then(|| Part {
+            name: name.clone(),
+            kind: String::new(),
+            ports: Vec::new(),
+        }));
+        for (_, to) in &part.ports {
+            let mut users = scene.parts.iter().filter(|other| other.ports.iter().any(|port| port.1 == *to));
+            let is_inner = matches!(to, Connection::Volume(_))
+                && owner(target(scene, to)) == name
+                && users.all(|user| owner(&user.name) == name);
+            let port = (String::new(), to.clone());
+            if !is_inner && !merged[index].ports.contains(&port) {
+                merged[index].ports.push(port);
+            }
+        }
+    }
+    merged
+}
+
 struct Drawing<'s> {
     graph: VisualGraph,
     boxes: BTreeMap<&'s str, NodeHandle>,
@@ -134,6 +166,7 @@ pub fn svg(scene: &Scene) -> Result<String, Failure> {
             format!("a picture holds at most {MOST_BOXES} boxes; leave out --out to draw the model as text").into()
         );
     }
+    let parts = if scene.parts.len() > MOST_PARTS { assemblies(scene) } else { scene.parts.clone() };
     let mut drawing = Drawing { graph: VisualGraph::new(Orientation::TopToBottom), boxes: BTreeMap::new() };
     drawing.named("ground", "ground", BODY, 0);
     let lines = scene
@@ -151,7 +184,7 @@ pub fn svg(scene: &Scene) -> Result<String, Failure> {
         drawing.join([from, middle], "", style);
         drawing.join([middle, to], "", style);
     }
-    for part in scene.parts.iter().filter(|part| !part.ports.is_empty()) {
+    for part in parts.iter().filter(|part| !part.ports.is_empty()) {
         let node = drawing.add(format!("{}\n{}", part.name, part.kind).trim(), PART, 0);
         for (port, to) in &part.ports {
             let name = target(scene, to);
@@ -162,10 +195,14 @@ pub fn svg(scene: &Scene) -> Result<String, Failure> {
             };
             // One freedom of a joint, such as `hitch.turn`, stands in the joint's box.
             let joint = name.rsplit_once('.').map(|(joint, _)| joint).filter(|joint| drawing.boxes.contains_key(joint));
-            let other = drawing.named(joint.unwrap_or(name), name, color, 12);
+            // As on any circuit diagram, a tank is drawn wherever a line leads to it.
+            let other = match color {
+                SOURCE => drawing.add(name, color, 12),
+                _ => drawing.named(joint.unwrap_or(name), name, color, 12),
+            };
             // Oil runs down the page: from the sources, through each part, to the volumes that it is first to name.
             let ends = if color == VOLUME && is_new || color == AXIS { [node, other] } else { [other, node] };
-            drawing.join(ends, if color == AXIS { "" } else { port }, LineStyleKind::Normal);
+            drawing.join(ends, if color == AXIS || port == name { "" } else { port }, LineStyleKind::Normal);
         }
     }
     let mut svg = SVGWriter::new();
