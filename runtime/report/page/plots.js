@@ -89,7 +89,7 @@ export class Plots {
       width: this.#container.clientWidth,
       height: HEIGHT,
       pxAlign: false,
-      padding: [8, 14, 0, 0],
+      padding: [8, 24, 0, 0],
       legend: { show: false },
       cursor: { x: false, y: false, points: { show: false } },
       scales: { x: { time: false } },
