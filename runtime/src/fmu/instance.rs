@@ -160,7 +160,7 @@ mod tests {
     fn a_panic_becomes_a_logged_error() {
         let heard = RefCell::new(Vec::new());
         let log = |message: &CStr| heard.borrow_mut().push(message.to_owned());
-        assert_eq!(guarded::<()>(&log, || panic!("out of {}\0", heard.borrow().len())), None);
+        assert_eq!(guarded::<()>(&log, || std::panic!("out of {}\0", heard.borrow().len())), None);
         assert_eq!(heard.into_inner(), [c"internal error: out of 0 ".to_owned()]);
     }
 }

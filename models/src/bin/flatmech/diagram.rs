@@ -76,7 +76,7 @@ pub fn text(scene: &Scene) -> String {
             lines.push(format!("  {lead} {} of {}{joint}{}", part.ports[port].0, title(part), others.join(", ")));
         }
     };
-    let mut users: BTreeMap<(Option<usize>, &str), Vec<(&Part, usize)>> = BTreeMap::new();
+    let mut users: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for part in &scene.parts {
         for (port, (_, to)) in part.ports.iter().enumerate() {
             let volume = if let Connection::Volume(volume) = to { Some(*volume) } else { None };
