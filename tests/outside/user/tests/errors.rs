@@ -9,9 +9,11 @@ fn editing_a_file_rebuilds_its_crate_and_an_error_names_its_line() {
     fs::create_dir_all(folder.join("src")).unwrap();
     let runtime = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../runtime");
     let dependency = format!("flatmech = {{ path = {runtime:?}, default-features = false }}");
-    let manifest = format!("[package]\nname = \"edited\"\nedition = \"2021\"\n[workspace]\n[dependencies]\n{dependency}\n");
+    let manifest =
+        format!("[package]\nname = \"edited\"\nedition = \"2021\"\n[workspace]\n[dependencies]\n{dependency}\n");
     fs::write(folder.join("Cargo.toml"), manifest).unwrap();
-    fs::write(folder.join("src/lib.rs"), "#![no_std]\nflatmech::mechanism! { pub mod ram = \"src/ram.mech\"; }\n").unwrap();
+    fs::write(folder.join("src/lib.rs"), "#![no_std]\nflatmech::mechanism! { pub mod ram = \"src/ram.mech\"; }\n")
+        .unwrap();
     let check = |name: &str| {
         fs::write(folder.join("src/ram.mech"), format!("param stroke = 0.9 m;\noutput half = {name} / 2;\n")).unwrap();
         let output = Command::new(env!("CARGO")).args(["check", "-q"]).current_dir(&folder).output().unwrap();

@@ -34,7 +34,10 @@ fn on_both_solvers<M: Model>(reference: &str, at_1_ms: [f64; 3]) {
 
 #[test]
 fn four_bar() {
-    on_both_solvers::<user::four_bar::Model>(include_str!("../../../data/four_bar_brown_mcphee.csv"), [8e-5, 1.5e5, 0.42]);
+    on_both_solvers::<user::four_bar::Model>(
+        include_str!("../../../data/four_bar_brown_mcphee.csv"),
+        [8e-5, 1.5e5, 0.42],
+    );
 }
 
 #[test]
@@ -45,11 +48,15 @@ fn crane() {
 #[test]
 fn the_generated_code_can_be_read_and_compared() {
     assert!(flatmech::generated_code::<user::crane::Model>().contains("pub payload_mass: f64"));
-    assert!(flatmech::compare::<user::four_bar::Model>(user::four_bar::Params::default()).unwrap().largest_difference < 1e-5);
+    assert!(
+        flatmech::compare::<user::four_bar::Model>(user::four_bar::Params::default()).unwrap().largest_difference
+            < 1e-5
+    );
 }
 
 #[test]
 fn the_command_line_runs_the_cycle() {
-    let output = std::process::Command::new(env!("CARGO_BIN_EXE_user")).args(["--every", "1s", "--out", "-"]).output().unwrap();
+    let output =
+        std::process::Command::new(env!("CARGO_BIN_EXE_user")).args(["--every", "1s", "--out", "-"]).output().unwrap();
     assert_eq!(String::from_utf8(output.stdout).unwrap().lines().count(), 11);
 }
