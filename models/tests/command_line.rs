@@ -51,6 +51,7 @@ fn a_failed_run_keeps_its_rows() {
 #[test]
 fn wrong_flags_and_models_are_named() {
     let folder = folder_with("param x = 1 m;\nlet y = x + 1 s;");
+    fs::write(folder.path().join("empty.mech"), "").unwrap();
     let cases = [
         ("run four_bar --set pump_pressure=250", "needs a unit"),
         ("run four_bar --set pump_pressure=2m", "needs a pressure"),
@@ -64,6 +65,7 @@ fn wrong_flags_and_models_are_named() {
         ("run four_bar --out no/such/folder.csv", "cannot write"),
         ("run fourbar", "did you mean `four_bar`?"),
         ("run gone.mech", "cannot read `gone.mech`"),
+        ("run empty.mech", "`empty.mech` is empty"),
         ("check m.mech", "m.mech:2:13: cannot add"),
     ];
     for (arguments, words) in cases {

@@ -77,7 +77,7 @@ fn main() {
     );
     println!("|---|---|---|---|---|---|");
     rows! {
-        shipped: four_bar four_bar_bengisu_akay four_bar_lugre four_bar_modified_lugre boom_linkage quick_return
+        shipped: four_bar four_bar_bengisu_akay four_bar_lugre four_bar_modified_lugre boom_linkage quick_return estimator_four_bar
             crane crane_hanging_load double_four_bar bricard flyball;
         flatmech_machines: excavator log_crane;
     }

@@ -14,6 +14,7 @@ variants! {
     modified_lugre_double_step: "../models/mech/four_bar_modified_lugre.mech" { method: double_step }
     boom_linkage_double_step: "../models/mech/boom_linkage.mech" { method: double_step }
     quick_return_double_step: "../models/mech/quick_return.mech" { method: double_step }
+    estimator_double_step: "../models/mech/estimator_four_bar.mech" { method: double_step }
     crane_double_step: "../models/mech/crane.mech" { method: double_step }
     four_bar_penalty: "../models/mech/four_bar.mech" { method: penalty }
     four_bar_iterated_penalty: "../models/mech/four_bar.mech" { method: iterated_penalty }

@@ -76,6 +76,7 @@ paper_cases! {
     four_bar_modified_lugre: four_bar_modified_lugre, modified_lugre_double_step, AT_1_MS, 0.37;
     boom_linkage: boom_linkage, boom_linkage_double_step, AT_1_MS, 0.09;
     quick_return: quick_return, quick_return_double_step, AT_1_MS, 0.06;
+    estimator_four_bar: estimator_four_bar, estimator_double_step, AT_1_MS, 0.37;
     crane: crane, crane_double_step, CRANE_AT_1_MS, 0.1;
 }
 

@@ -67,8 +67,14 @@ impl Checker<'_> {
                 )
             });
         let volumes = self.drafts.volumes.iter().enumerate().filter(|(_, volume)| volume.span.file != LIBRARY);
-        let loose =
-            volumes.filter_map(|(index, volume)| Some(Diagnostic::new(volume.span, self.loose_end(index, volume)?)));
+        let mut ports = vec![Vec::new(); self.drafts.volumes.len()];
+        for binding in &self.bindings {
+            if let (Origin::Port(..), Lazy::Done(Ok(Value::Volume(volume)))) = (binding.origin, &binding.value) {
+                ports[*volume].push(binding);
+            }
+        }
+        let loose = volumes
+            .filter_map(|(index, volume)| Some(Diagnostic::new(volume.span, self.loose_end(volume, &ports[index])?)));
         let mut warnings: Vec<Diagnostic> = unused.chain(guessed).chain(loose).collect();
         warnings.sort_by_key(|warning| warning.span);
         warnings
@@ -83,12 +89,7 @@ impl Checker<'_> {
         })
     }
 
-    fn loose_end(&self, index: usize, volume: &Volume<'_>) -> Option<String> {
-        let is_port = |binding: &&Binding<'_>| {
-            matches!(binding.origin, Origin::Port(..))
-                && matches!(binding.value, Lazy::Done(Ok(Value::Volume(other))) if other == index)
-        };
-        let ports: Vec<&Binding<'_>> = self.bindings.iter().filter(is_port).collect();
+    fn loose_end(&self, volume: &Volume<'_>, ports: &[&Binding<'_>]) -> Option<String> {
         // What a part does with its own port is all one connection.
         let is_outside = |scope: usize| ports.iter().all(|port| port.scope != self.home(scope));
         let outermost =

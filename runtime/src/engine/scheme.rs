@@ -1,4 +1,4 @@
-//! The implicit integrator: generalised-α in the first-order form of Jansen, Whiting and Hulbert.
+//! The implicit integrator: generalised-α in its first-order form.
 //!
 //! Positions, speeds and states all follow one rule, so the oil that a piston displaces matches its
 //! travel. With no damping the rule is the trapezoidal one. The iterate always satisfies the rule:

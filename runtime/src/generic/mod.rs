@@ -78,6 +78,9 @@ impl Model {
         let path = path.as_ref();
         let text = fs::read_to_string(path)
             .map_err(|error| LoadError(format!("cannot read `{}`: {error}", path.display())))?;
+        if text.trim_start_matches('\u{feff}').trim().is_empty() {
+            return Err(LoadError(format!("`{}` is empty", path.display())));
+        }
         let name = path.file_stem().unwrap_or_default().to_string_lossy();
         Self::compile(&name, File::new(path.to_string_lossy(), text), &|path| fs::read_to_string(path))
     }
