@@ -62,10 +62,11 @@ impl Header {
     fn module(&self) -> TokenStream {
         let Self { attributes, visibility, name, .. } = self;
         let content = self.content().unwrap_or_else(|errors| {
-            // An error that stands for a type hushes every later use of that type.
+            // A type with an error inside it hushes the errors that its uses would raise.
             let (first, rest) = (&errors[0], &errors[1..]);
             quote! {
-                pub type Model = #first;
+                pub struct Invalid<const ERROR: usize> {}
+                pub type Model = Invalid<{ #first }>;
                 pub type Params = Model;
                 pub type Inputs = Model;
                 pub type Outputs = Model;

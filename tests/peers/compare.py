@@ -87,7 +87,7 @@ def main() -> None:
     peers = parser.parse_args().peers.resolve()
     python = install(peers)
     step = "four-bar, generated"
-    for settings, names in ((NATIVE, ["steps", "trees", "batches"]), ({}, ["steps"])):
+    for settings, names in ((NATIVE, ["steps", "trees", "batches", "machines", "filter", "methods"]), ({}, ["steps"])):
         targets = [f"--bench={name}" for name in names]
         output_of(["cargo", "bench", "-p", "flatmech-tests", "--no-run", *targets], settings)
 
@@ -111,7 +111,8 @@ def main() -> None:
     }
     trees = bench("trees", NATIVE)
     mujoco = peer(python, peers / "machine_derivatives.py")["mujoco_us_per_step"]["implicit"]
-    bench("batches", NATIVE)
+    for name in ("batches", "machines", "filter", "methods"):
+        bench(name, NATIVE)
     bench("steps", NATIVE)
     four_bar, tree, large = build_costs()
 
