@@ -44,6 +44,7 @@ impl<'a> Checker<'a> {
         let order = self.joint_order();
         self.check_field_names();
         self.check_defaults();
+        self.estimate_guesses();
         let drafts = &self.drafts;
         let joint_unknowns: usize =
             drafts.joints.iter().map(|joint| joint.freedoms.len().max(joint.locks.len()).max(1)).sum();

@@ -52,7 +52,7 @@ impl<'a> Checker<'a> {
                 let message = format!("`{name}` is not a `param` of the model, so it cannot be estimated");
                 return Err(self.error(target.span, message));
             };
-            if self.drafts.estimated.iter().any(|estimated| estimated.param == param) {
+            if self.is_estimated(param) {
                 return Err(self.error(target.span, format!("`{name}` is already estimated")));
             }
             let default = self.drafts.params[param].variable.default.abs();
@@ -60,5 +60,21 @@ impl<'a> Checker<'a> {
             self.drafts.estimated.push(Estimated { param, spread, drift: drift.unwrap_or(DRIFT * spread) });
         }
         Ok(())
+    }
+
+    fn is_estimated(&self, param: usize) -> bool {
+        self.drafts.estimated.iter().any(|estimated| estimated.param == param)
+    }
+
+    /// A `guess` is solved from the model as it stands, and is as wrong as that, so a filter estimates it too.
+    pub(super) fn estimate_guesses(&mut self) {
+        for param in 0..self.drafts.params.len() {
+            if let Some(size) = self.drafts.params[param].variable.guess_size
+                && !self.drafts.sensors.is_empty()
+                && !self.is_estimated(param)
+            {
+                self.drafts.estimated.push(Estimated { param, spread: SPREAD * size, drift: DRIFT * SPREAD * size });
+            }
+        }
     }
 }

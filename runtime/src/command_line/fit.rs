@@ -38,7 +38,9 @@ impl Fit {
             chosen.extend((!chosen.contains(&param)).then_some(param));
         }
         if chosen.is_empty() {
-            chosen.extend(description.estimated.iter().map(|estimated| estimated.param));
+            // The start solves for a guess anew in each run.
+            let marked = description.estimated.iter().map(|estimated| estimated.param);
+            chosen.extend(marked.filter(|&param| description.params[param].guess_size.is_none()));
         }
         if chosen.is_empty() {
             return Err("name the parameters to fit, as in --estimate mass,friction".into());

@@ -57,7 +57,7 @@ impl Default for Tuning {
             state_spread: 0.01,
             speed_noise: 0.25,
             pressure_noise: 2e5,
-            flow_noise: 0.05,
+            flow_noise: 0.03,
             state_noise: 0.01,
             gate: None,
             estimate_params: true,
