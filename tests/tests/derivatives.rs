@@ -32,8 +32,9 @@ fn a_blocked_cylinder_rings_at_its_hydraulic_frequency() {
     );
     let modes = linear.linearize().unwrap().modes;
     let stiffness = 1400e6 * PI / 4.0 * (0.0064 / 0.3 + 0.0048 / 0.7);
+    // Each volume also holds a film of 1 µL.
     assert_eq!(modes.iter().map(|mode| mode.frequency == 0.0).collect::<Vec<_>>(), [true, true, false]);
-    assert_close(modes[2].frequency, (stiffness / 500.0).sqrt() / TAU, 1e-9);
+    assert_close(modes[2].frequency, (stiffness / 500.0).sqrt() / TAU, 1e-4);
     assert_eq!(modes[2].damping, 0.0);
 }
 

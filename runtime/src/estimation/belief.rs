@@ -2,10 +2,10 @@
 
 use flatmech_layout::{Description, Estimated, Layout, Reduced, Role};
 
-use super::covariance::{CUSHION, combine, identity_plus, invert, is_finite, transform};
+use super::covariance::{CUSHION, Width, identity_plus, invert, is_finite, transform, variance};
 use super::reduction::{LOYALTY, Reduction, indices, prefer_started};
 use super::{Transition, Tuning};
-use crate::engine::dense::{dot, take};
+use crate::engine::dense::take;
 use crate::error::Fault;
 use crate::model::{Buffer, Solver};
 use crate::system::System;
@@ -45,7 +45,7 @@ arrays! { reduced, size;
     error: size,
     spare: size,
     map: size * size,
-    /// A covariance on its way through a step, or from before a correction.
+    /// Half of a product, or the covariance from before a correction.
     staged: size * size,
 }
 
@@ -122,11 +122,9 @@ impl<S: Solver> Belief<S> {
         Ok(belief)
     }
 
-    /// The filter's sizes. They are constants if `PLAIN`, which says that no constraint is redundant.
     #[inline(always)]
     pub fn reduced<const PLAIN: bool>(&self, system: &S) -> Reduced {
-        let layout = &system.description().layout;
-        layout.filter(if PLAIN { layout.constraints } else { self.rank })
+        reduced::<PLAIN>(system, self.rank)
     }
 
     #[inline(always)]
@@ -174,23 +172,21 @@ impl<S: Solver> Belief<S> {
     #[inline(never)]
     fn carry<const PLAIN: bool>(&mut self, view: View<'_, S>, step: f64) -> Result<(), Fault> {
         let (reduced, transition) = (self.reduced::<PLAIN>(view.system), self.tuning.transition);
-        let size = reduced.size();
-        Arrays::new(&reduced, self.memory.as_mut()).explicit_map(&reduced, transition, step);
+        let (size, width) = (reduced.size(), width::<PLAIN>(view.system, self.rank));
+        Arrays::new(&reduced, self.memory.as_mut()).explicit_map(&reduced, width, transition, step);
         if self.linearise(view, true) {
-            Arrays::new(&reduced, self.memory.as_mut()).explicit_map(&reduced, transition, step);
+            Arrays::new(&reduced, self.memory.as_mut()).explicit_map(&reduced, width, transition, step);
         }
         let mut arrays = Arrays::new(&reduced, self.memory.as_mut());
-        if !is_finite(arrays.local[reduced.dynamics()].iter().chain(&*arrays.map).copied()) {
+        if !is_finite(&arrays.local[reduced.dynamics()]) || !is_finite(arrays.map) {
             return Err(Fault::Setting("the model has no finite derivative here, so the filter cannot follow it"));
         }
-        transform(size, arrays.map, arrays.covariance, arrays.spare, arrays.staged);
+        transform(width, arrays.map, arrays.covariance, arrays.staged, arrays.spare);
         arrays.add_noise(view, &reduced, &self.tuning, step);
-        if transition == Transition::Paper {
-            arrays.covariance.copy_from_slice(arrays.staged);
-        } else {
-            identity_plus(size, -0.5 * step, &arrays.local[reduced.dynamics()], arrays.map);
-            invert(size, arrays.map, arrays.spare);
-            transform(size, arrays.map, arrays.staged, arrays.spare, arrays.covariance);
+        if transition == Transition::Full {
+            identity_plus(width, -0.5 * step, &arrays.local[reduced.dynamics()], arrays.map);
+            invert(width, arrays.map, arrays.spare);
+            transform(width, arrays.map, arrays.covariance, arrays.staged, arrays.spare);
         }
         (0..size).for_each(|i| arrays.covariance[i * size + i] *= 1.0 + CUSHION);
         Ok(())
@@ -209,6 +205,18 @@ impl<S: Solver> Belief<S> {
         let mut room = S::Room::zeroed(room_length(&reduced.layout));
         Arrays::new(&reduced, memory.as_mut()).output_spreads(erased(view), reduced, room.as_mut(), spreads);
     }
+}
+
+/// The filter's sizes. They are constants if `PLAIN`, which says that no constraint is redundant.
+#[inline(always)]
+fn reduced<const PLAIN: bool>(system: &impl System, rank: usize) -> Reduced {
+    let layout = &system.description().layout;
+    layout.filter(if PLAIN { layout.constraints } else { rank })
+}
+
+#[inline(always)]
+pub fn width<const PLAIN: bool>(system: &impl System, rank: usize) -> impl Width {
+    move || reduced::<PLAIN>(system, rank).size()
 }
 
 /// Rare jobs run through one copy of the code, which all models share.
@@ -260,20 +268,19 @@ impl Arrays<'_> {
                 old.follow([(column, 1.0)]);
                 new_columns.clone().enumerate().for_each(|(row, new)| self.map[row * size + entry] = old.change[new]);
             }
-            transform(size, self.map, self.covariance, self.spare, self.staged);
-            self.covariance.copy_from_slice(self.staged);
+            transform(|| size, self.map, self.covariance, self.staged, self.spare);
         }
         changed
     }
 
     #[inline(always)]
-    fn explicit_map(&mut self, reduced: &Reduced, transition: Transition, step: f64) {
+    fn explicit_map(&mut self, reduced: &Reduced, width: impl Width, transition: Transition, step: f64) {
         let (size, dynamics) = (reduced.size(), &self.local[reduced.dynamics()]);
         if transition == Transition::Full {
-            return identity_plus(size, 0.5 * step, dynamics, self.map);
+            return identity_plus(width, 0.5 * step, dynamics, self.map);
         }
         let mechanical = reduced.freedoms * size;
-        identity_plus(size, step, &dynamics[..2 * mechanical], self.map);
+        identity_plus(width, step, &dynamics[..2 * mechanical], self.map);
         (0..mechanical).for_each(|index| self.map[index] += 0.5 * step * step * dynamics[mechanical + index]);
     }
 
@@ -288,19 +295,19 @@ impl Arrays<'_> {
             let by_kind =
                 [0.0, tuning.speed_noise, tuning.pressure_noise + tuning.flow_noise * displaced, tuning.state_noise];
             let noise = of_kind(description, reduced, entry, by_kind);
-            self.staged[entry * size + entry] += noise * noise * step;
+            self.covariance[entry * size + entry] += noise * noise * step;
         }
         if tuning.transition == Transition::Paper {
             let variance = tuning.speed_noise * tuning.speed_noise * step;
             for (position, speed) in reduced.positions().zip(reduced.speeds()) {
-                self.staged[position * size + position] += variance * step * step / 3.0;
-                self.staged[position * size + speed] += variance * step / 2.0;
-                self.staged[speed * size + position] += variance * step / 2.0;
+                self.covariance[position * size + position] += variance * step * step / 3.0;
+                self.covariance[position * size + speed] += variance * step / 2.0;
+                self.covariance[speed * size + position] += variance * step / 2.0;
             }
         }
         for (entry, Estimated { spread, drift, .. }) in reduced.extra_states().zip(description.estimated.iter()) {
             // While nothing shows a parameter, it gets no more doubtful than it was at first, or than a second makes it.
-            let (variance, most) = (&mut self.staged[entry * size + entry], spread.max(*drift));
+            let (variance, most) = (&mut self.covariance[entry * size + entry], spread.max(*drift));
             if tuning.estimate_params && *variance < most * most {
                 *variance += drift * drift * step;
             }
@@ -324,8 +331,7 @@ impl Arrays<'_> {
                 (0..chunk.len().min(size)).for_each(|k| self.map[k * size + entry] = reduction.response(first + k));
             }
             for (spread, slopes) in chunk.iter_mut().zip(self.map.chunks(size.max(1))) {
-                combine(size, slopes, self.covariance, self.spare);
-                *spread = math::sqrt(dot(slopes, self.spare).max(0.0));
+                *spread = math::sqrt(variance(size, slopes, self.covariance).max(0.0));
             }
         }
     }

@@ -2,13 +2,13 @@
 
 use flatmech_layout::{Query, Reduced};
 
-use super::belief::{Arrays, Belief};
-use super::covariance::{combine, is_finite, reduce};
+use super::belief::{Arrays, Belief, width};
+use super::covariance::{Width, is_finite, update, variance};
+use crate::Simulation;
 use crate::engine::Work;
 use crate::engine::dense::dot;
 use crate::error::Fault;
 use crate::model::Solver;
-use crate::{Simulation, math};
 
 /// After this many readings in a row outside the gate, it is the estimate that is wrong.
 const MOST_GATED: f64 = 9.0;
@@ -35,12 +35,13 @@ impl<S: Solver> Belief<S> {
         if self.stale && readings.iter().any(|reading| reading.is_finite()) {
             self.linearise(simulation.view(), true);
         }
-        if !Arrays::new(&reduced, self.memory.as_mut()).weigh(&reduced, readings, self.tuning.gate) {
+        let width = width::<PLAIN>(&simulation.solver, self.rank);
+        if !Arrays::new(&reduced, self.memory.as_mut()).weigh(&reduced, width, readings, self.tuning.gate) {
             return Ok(());
         }
         let work = Work::new(&simulation.solver, simulation.memory.as_mut());
         work.iterate.copy_from_slice(work.point);
-        let moved = self.move_state(simulation, &reduced);
+        let moved = self.move_state::<PLAIN>(simulation);
         self.stale = true;
         let mut work = Work::new(&simulation.solver, simulation.memory.as_mut());
         if !moved {
@@ -59,8 +60,9 @@ impl<S: Solver> Belief<S> {
     }
 
     /// Whether it could.
-    #[inline(always)]
-    fn move_state(&mut self, simulation: &mut Simulation<S>, reduced: &Reduced) -> bool {
+    #[inline(never)]
+    fn move_state<const PLAIN: bool>(&mut self, simulation: &mut Simulation<S>) -> bool {
+        let reduced = &self.reduced::<PLAIN>(&simulation.solver);
         for _ in 0..MOST_STRIDES {
             let mut work = Work::new(&simulation.solver, simulation.memory.as_mut());
             let (length, share) = Arrays::new(reduced, self.memory.as_mut()).stride(reduced, &mut work);
@@ -77,7 +79,7 @@ impl<S: Solver> Belief<S> {
                 }
                 let mut work = Work::new(&simulation.solver, simulation.memory.as_mut());
                 Arrays::new(reduced, self.memory.as_mut()).settle(reduced, &mut work);
-                if !is_finite(work.point.iter().copied()) || iteration == CLOSING_ITERATIONS {
+                if !is_finite(work.point) || iteration == CLOSING_ITERATIONS {
                     return false;
                 }
                 if !core::mem::take(&mut far) {
@@ -96,7 +98,7 @@ impl Arrays<'_> {
     /// Takes the readings one at a time, which needs no inverse and lets any be missing. Tells
     /// whether any was used.
     #[inline(always)]
-    fn weigh(&mut self, reduced: &Reduced, readings: &[f64], gate: Option<f64>) -> bool {
+    fn weigh(&mut self, reduced: &Reduced, width: impl Width, readings: &[f64], gate: Option<f64>) -> bool {
         let (size, mut used) = (reduced.size(), false);
         self.staged.copy_from_slice(self.covariance);
         self.error.fill(0.0);
@@ -108,8 +110,7 @@ impl Arrays<'_> {
             if !innovation.is_finite() {
                 continue;
             }
-            combine(size, slopes, self.staged, self.spare);
-            let variance = dot(slopes, self.spare) + noise * noise;
+            let variance = variance(size, slopes, self.staged) + noise * noise;
             if !(variance > 0.0 && variance.is_finite()) {
                 continue;
             }
@@ -118,14 +119,7 @@ impl Arrays<'_> {
             if is_gated(record) {
                 continue;
             }
-            combine(size, slopes, self.covariance, self.spare);
-            let scale = 1.0 / math::sqrt(dot(slopes, self.spare).max(0.0) + noise * noise);
-            let surprise = (innovation - dot(slopes, self.error)) * scale;
-            for entry in 0..size {
-                self.spare[entry] *= scale;
-                self.error[entry] += self.spare[entry] * surprise;
-            }
-            reduce(size, self.covariance, self.spare);
+            update(width, slopes, (innovation, noise), self.covariance, self.error, self.spare);
             used = true;
         }
         used

@@ -220,8 +220,8 @@ impl Tangents {
             Reduction::new(&checked.description, reduced, &self.slopes, (&mut self.independent, true), &mut room);
         let (mut dynamics, mut implicit) = (vec![0.0; reduced.moving() * size], vec![0.0; size * size]);
         reduction.dynamics(point, &self.independent, &mut dynamics, |_, _| {});
-        identity_plus(size, -0.5 * step, &dynamics, &mut implicit);
-        invert(size, &mut implicit, &mut vec![0.0; size]);
+        identity_plus(|| size, -0.5 * step, &dynamics, &mut implicit);
+        invert(|| size, &mut implicit, &mut vec![0.0; size]);
         let (columns, count) = (reduced.columns(indices(&self.independent)), self.list.len());
         for (index, tangent) in self.list.iter_mut().enumerate() {
             let moving = columns.clone().take(reduced.moving());
