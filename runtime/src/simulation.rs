@@ -116,7 +116,7 @@ impl<S: Solver> Simulation<S> {
         self.rarely(|engine| job(engine, scratch.as_mut()))
     }
 
-    fn error(&self, fault: Fault) -> Error {
+    pub(crate) fn error(&self, fault: Fault) -> Error {
         Error::new(fault, self.description(), self.time())
     }
 

@@ -5,8 +5,9 @@ use flatmech_layout::{Description, Estimated, Layout, Reduced, Role};
 use super::covariance::{CUSHION, Width, identity_plus, invert, is_finite, transform, variance};
 use super::reduction::{LOYALTY, Reduction, indices, prefer_started};
 use super::{Transition, Tuning};
-use crate::engine::dense::take;
-use crate::error::Fault;
+use crate::engine::Work;
+use crate::engine::dense::{dot, take};
+use crate::error::{Error, Fault};
 use crate::model::{Buffer, Solver};
 use crate::system::System;
 use crate::{Simulation, math};
@@ -88,6 +89,8 @@ pub struct Belief<S: Solver> {
     generated: bool,
     /// Whether the state has moved since the local model was taken.
     pub stale: bool,
+    /// Whether `map` holds the implicit half of the last transition.
+    implicit: bool,
 }
 
 impl<S: Solver> Belief<S> {
@@ -101,7 +104,7 @@ impl<S: Solver> Belief<S> {
         }
         let memory = S::Belief::zeroed(belief_length(&description.layout));
         let rank = simulation.structure().independent_constraints;
-        let mut belief = Self { memory, tuning, rank, generated: false, stale: false };
+        let mut belief = Self { memory, tuning, rank, generated: false, stale: false, implicit: false };
         let reduced = description.layout.filter(rank);
         let arrays = Arrays::new(&reduced, belief.memory.as_mut());
         arrays.innovations.chunks_mut(3).for_each(|innovation| innovation[0] = f64::NAN);
@@ -155,16 +158,50 @@ impl<S: Solver> Belief<S> {
             (self.reduced::<false>(view.system), S::Room::zeroed(room_length(&view.system.description().layout)));
         let mut arrays = Arrays::new(&reduced, self.memory.as_mut());
         let changed = arrays.linearise(erased(view), reduced, room.as_mut(), choose);
+        self.implicit &= !changed;
         self.generated = self.rank == reduced.layout.constraints
             && S::INDEPENDENT.is_some_and(|generated| indices(arrays.independent).eq(generated.iter().copied()));
         changed
     }
 
-    /// Carries the covariance through the step that has just been taken.
+    /// Takes a step of the simulation, and carries the covariance through it.
     #[inline(always)]
-    pub fn predict(&mut self, simulation: &Simulation<S>) -> Result<(), Fault> {
-        let (view, step) = (simulation.view(), simulation.control.scheme.step);
-        if self.is_plain(view.system) { self.carry::<true>(view, step) } else { self.carry::<false>(view, step) }
+    pub fn predict(
+        &mut self,
+        simulation: &mut Simulation<S>,
+        step: impl FnOnce(&mut Simulation<S>) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let plain = self.is_plain(&simulation.solver);
+        if plain && self.implicit {
+            self.foresee(simulation);
+        }
+        step(simulation)?;
+        let (view, length) = (simulation.view(), simulation.control.scheme.step);
+        let result = if plain { self.carry::<true>(view, length) } else { self.carry::<false>(view, length) };
+        result.map_err(|fault| simulation.error(fault))
+    }
+
+    /// A correction makes stiff oil ring, which misleads a step's guess from the steps before it.
+    /// The transition tells how the rates will really change, and so halves the step's work.
+    #[inline(never)]
+    fn foresee(&mut self, simulation: &mut Simulation<S>) {
+        let reduced = self.reduced::<true>(&simulation.solver);
+        let (layout, size) = (&reduced.layout, reduced.size());
+        let Arrays { independent, local, map, error: rates, spare: changes, .. } =
+            Arrays::new(&reduced, self.memory.as_mut());
+        let work = Work::new(&simulation.solver, simulation.memory.as_mut());
+        for (entry, coordinate) in indices(independent).enumerate() {
+            rates[entry] = work.point[layout.speeds()][coordinate];
+            rates[reduced.freedoms + entry] = work.point[layout.accelerations()][coordinate];
+        }
+        rates[reduced.states()].copy_from_slice(&work.point[layout.rates()]);
+        rates[reduced.extra_states()].fill(0.0);
+        (0..size).for_each(|entry| changes[entry] = 2.0 * (dot(&map[entry * size..][..size], rates) - rates[entry]));
+        for (index, row) in layout.by_speeds().enumerate() {
+            work.trend[index] = dot(&local[reduced.following()][row * size..][..size], changes);
+        }
+        work.trend[layout.closure_rows()].fill(0.0);
+        work.trend[layout.state_rows()].copy_from_slice(&changes[reduced.states()]);
     }
 
     /// The trapezoidal rule is half an explicit step with the old dynamics, then half an implicit
@@ -174,6 +211,7 @@ impl<S: Solver> Belief<S> {
         let (reduced, transition) = (self.reduced::<PLAIN>(view.system), self.tuning.transition);
         let (size, width) = (reduced.size(), width::<PLAIN>(view.system, self.rank));
         Arrays::new(&reduced, self.memory.as_mut()).explicit_map(&reduced, width, transition, step);
+        self.implicit = false;
         if self.linearise(view, true) {
             Arrays::new(&reduced, self.memory.as_mut()).explicit_map(&reduced, width, transition, step);
         }
@@ -187,6 +225,7 @@ impl<S: Solver> Belief<S> {
             identity_plus(width, -0.5 * step, &arrays.local[reduced.dynamics()], arrays.map);
             invert(width, arrays.map, arrays.spare);
             transform(width, arrays.map, arrays.covariance, arrays.staged, arrays.spare);
+            self.implicit = true;
         }
         (0..size).for_each(|i| arrays.covariance[i * size + i] *= 1.0 + CUSHION);
         Ok(())

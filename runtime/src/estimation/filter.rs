@@ -5,7 +5,7 @@ use core::fmt;
 use super::belief::Belief;
 use super::correction::is_gated;
 use super::{BAND, Tuning};
-use crate::error::{Error, Fault};
+use crate::error::Error;
 use crate::model::{Model, Record, Sensed, Solver};
 use crate::variable::{self, Variable};
 use crate::{Simulation, math};
@@ -102,7 +102,7 @@ impl<S: Solver> Filter<S> {
     /// # Errors
     /// If the model has no sensors, or the tuning is out of range.
     pub fn new(simulation: Simulation<S>, tuning: Tuning) -> Result<Self, Error> {
-        let belief = Belief::new(&simulation, tuning).map_err(|fault| error(&simulation, fault))?;
+        let belief = Belief::new(&simulation, tuning).map_err(|fault| simulation.error(fault))?;
         Ok(Self { simulation, belief })
     }
 
@@ -124,8 +124,7 @@ impl<S: Solver> Filter<S> {
     /// As [`Simulation::step`].
     #[inline]
     pub fn step(&mut self) -> Result<(), Error> {
-        self.simulation.step()?;
-        predict(&mut self.belief, &self.simulation)
+        self.belief.predict(&mut self.simulation, Simulation::step)
     }
 
     /// Predicts one step ahead, with the inputs of the model's `cycle`.
@@ -134,8 +133,7 @@ impl<S: Solver> Filter<S> {
     /// As [`Simulation::step`].
     #[inline]
     pub fn step_cycle(&mut self) -> Result<(), Error> {
-        self.simulation.step_cycle()?;
-        predict(&mut self.belief, &self.simulation)
+        self.belief.predict(&mut self.simulation, Simulation::step_cycle)
     }
 
     /// Predicts exactly `duration` seconds ahead, in equal steps no longer than the set one.
@@ -151,10 +149,7 @@ impl<S: Solver> Filter<S> {
         duration: f64,
         mut step: impl FnMut(&mut Simulation<S>) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        self.simulation.advance_by(duration, |simulation| {
-            step(simulation)?;
-            predict(&mut self.belief, simulation)
-        })
+        self.simulation.advance_by(duration, |simulation| self.belief.predict(simulation, &mut step))
     }
 
     /// The sensors, in the order of [`Self::correct_values`] and [`Self::innovations`].
@@ -184,7 +179,7 @@ impl<S: Solver> Filter<S> {
             true => self.belief.correct::<true>(&mut self.simulation, readings),
             false => self.belief.correct::<false>(&mut self.simulation, readings),
         };
-        result.map_err(|fault| error(&self.simulation, fault))
+        result.map_err(|fault| self.simulation.error(fault))
     }
 
     /// Each sensor's innovation in the last correction, if it had a reading there.
@@ -222,16 +217,6 @@ impl<S: Solver> Filter<S> {
     pub fn covariance(&self) -> (&[f64], usize) {
         self.belief.covariance(&self.simulation.solver)
     }
-}
-
-#[inline(always)]
-fn predict<S: Solver>(belief: &mut Belief<S>, simulation: &Simulation<S>) -> Result<(), Error> {
-    belief.predict(simulation).map_err(|fault| error(simulation, fault))
-}
-
-#[cold]
-fn error<S: Solver>(simulation: &Simulation<S>, fault: Fault) -> Error {
-    Error::new(fault, simulation.description(), simulation.time())
 }
 
 impl<S: Solver> fmt::Debug for Filter<S> {

@@ -89,7 +89,7 @@ fn linearize<S: Solver>(Model { checked, .. }: &Model, simulation: &Simulation<S
             outputs[output * size + entry] = reduction.response(row);
         }
     });
-    let failure = |complaint| Error::new(Fault::Setting(complaint), description, simulation.time());
+    let failure = |complaint| simulation.error(Fault::Setting(complaint));
     if !dynamics.iter().chain(&outputs).all(|entry| entry.is_finite()) {
         return Err(failure("the model has no finite derivative here"));
     }
