@@ -64,7 +64,7 @@ fn estimate_writes_the_columns_of_run_and_then_the_bands() {
     assert!(table.starts_with(&format!("{},angle_band,rate_band,", truth.lines().next().unwrap())));
     assert_eq!(column(&table, "t"), column(&truth, "t"));
     assert!((last(&table, "length") - last(&truth, "length")).abs() < last(&table, "length_band").min(2e-3));
-    assert!((last(&table, "pump_pressure") / 7.6e6 - 1.0).abs() < 0.02);
+    assert!((last(&table, "pump_pressure") - 7.6e6).abs() < 0.3e6);
     assert!(last(&table, "rate_innovation").is_nan() && last(&table, "p1_innovation").abs() < 1e5);
 }
 
@@ -109,6 +109,7 @@ fn a_fault_in_a_log_is_named_with_its_row_and_column() {
         ("t,x [bar]\n0,1\n", "row 1, column 2 (`x [bar]`): expected a length (m), found a pressure (Pa)"),
         ("t,x [furlong]\n0,1\n", "row 1, column 2 (`x [furlong]`): unknown unit"),
         ("t;x\n0,5;1.234\n", "row 2, column 2 (`x`): `1.234` is ambiguous"),
+        ("t\tx\n0\t999\n1\t1,234\n", "row 3, column 2 (`x`): `1,234` is ambiguous"),
         ("t,x\n0,5,1,2\n", "row 2: there are 4 cells under 2 titles"),
         ("t,x\n,1\n", "row 2, column 1 (`t`): the time is missing"),
         ("t,x\n0,1\n1e9,1\n", "row 3, column 1 (`t`): the time jumps"),

@@ -117,7 +117,9 @@ fn the_four_bars_sensitivities_agree_with_central_differences() {
 
 #[test]
 fn the_cranes_sensitivities_take_in_the_balance_at_the_start() {
-    assert!(disagreement(&generic::Model::of::<crane::Model>(), &["payload_mass"], 1000) < 1e-3);
+    // At its own step of 10 ms, the solver splits the steps in which the spool jumps.
+    let model = generic::Model::of::<crane::Model>().with("solver { step: 1 ms };").unwrap();
+    assert!(disagreement(&model, &["payload_mass"], 3000) < 1e-3);
 }
 
 #[test]

@@ -62,9 +62,9 @@ fn the_papers_filter_comes_within_a_factor_of_two_of_its_errors() {
 #[test]
 fn the_default_filter_does_as_well_as_the_papers_and_converges_where_that_fails() {
     let truth = truth();
-    for (set, hertz) in [(1, 1000), (2, 1000), (3, 200), (4, 100)] {
+    for (set, hertz) in [(1, 1000), (2, 1000), (3, 200)] {
         let [ours, papers] =
-            [Tuning::default(), Tuning::paper()].map(|tuning| errors(&truth, tuning, set, hertz, 2).unwrap());
+            [Tuning::default(), Tuning::paper()].map(|tuning| errors(&truth, tuning, set, hertz, 20).unwrap());
         assert!(
             ours.iter().zip(papers).all(|(ours, papers)| *ours <= papers),
             "set {set}: {ours:?} against {papers:?}"

@@ -39,6 +39,10 @@ pub struct Log {
     pub ignored: Vec<String>,
     /// Whether the file's numbers have decimal commas, once one has shown it.
     commas: Option<bool>,
+    /// The mark that files with this delimiter more often put between thousands.
+    grouping: char,
+    /// What to say if no number ever shows that mark to be a decimal one, and whether one has.
+    doubt: (Option<Failure>, bool),
     /// The latest row's time, which is NaN before the first.
     pub time: f64,
     /// The latest row's value of each wanted variable, in SI, or NaN.
@@ -125,6 +129,8 @@ impl Log {
             columns: Vec::new(),
             ignored: Vec::new(),
             commas: None,
+            grouping: if format[0] == b';' { '.' } else { ',' },
+            doubt: (None, false),
             time: f64::NAN,
             values: vec![f64::NAN; wanted.len()],
         };
@@ -195,6 +201,13 @@ impl Log {
         let (text, has_comma) = (text.trim(), text.contains(','));
         let parsed = if has_comma { text.replace(',', ".").parse() } else { text.parse::<f64>() };
         let shown = || text.chars().take(40).collect::<String>().escape_debug().to_string();
+        if let Some((whole, rest)) = text.trim_start_matches('-').split_once(self.grouping) {
+            self.doubt.1 |= rest.len() != 3 || !(1..=3).contains(&whole.len()) || whole.starts_with('0');
+            if self.doubt.0.is_none() {
+                let advice = "as its mark may part thousands; save the log without them, or with another number of decimals";
+                self.doubt.0 = Some(self.fault(column, &format!("`{}` is ambiguous, {advice}", shown())));
+            }
+        }
         match parsed.map(|number| column.unit.to_si(number)) {
             _ if text.is_empty() => Ok(f64::NAN),
             Ok(_) if text.contains([',', '.']) && *self.commas.get_or_insert(has_comma) != has_comma => {
@@ -227,7 +240,7 @@ impl Log {
     pub fn advance(&mut self) -> Result<bool, Failure> {
         loop {
             if !self.rows.read_byte_record(&mut self.record)? {
-                return Ok(false);
+                return self.doubt.0.take().filter(|_| !self.doubt.1).map_or(Ok(false), Err);
             }
             let is_blank = self.record.iter().all(<[u8]>::is_empty);
             let is_comment = self.record.get(0).is_some_and(|cell| cell.starts_with(b"# "));
