@@ -60,3 +60,18 @@ fn the_generic_solver_steps_in_buffers_of_its_own() {
     let mut sim = flatmech::generic::Model::of::<shipped::four_bar::Model>().start(&[]).unwrap();
     assert_eq!(allocations_in(|| (0..1500).try_for_each(|_| sim.step_cycle()).unwrap()), 0);
 }
+
+#[test]
+fn a_generated_filter_allocates_nothing() {
+    use flatmech_tests::kalman_paper::{truth, wrong_model};
+    let truth = truth();
+    let count = allocations_in(|| {
+        let mut filter = wrong_model(flatmech::Tuning::default());
+        truth[1..1500]
+            .iter()
+            .try_for_each(|row| filter.step_cycle().and_then(|()| filter.correct_values(row)))
+            .unwrap();
+        assert!(filter.bands().angle > 0.0 && filter.correct_values(&[1e300; 5]).is_err());
+    });
+    assert_eq!(count, 0);
+}

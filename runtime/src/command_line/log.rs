@@ -204,7 +204,8 @@ impl Log {
         if let Some((whole, rest)) = text.trim_start_matches('-').split_once(self.grouping) {
             self.doubt.1 |= rest.len() != 3 || !(1..=3).contains(&whole.len()) || whole.starts_with('0');
             if self.doubt.0.is_none() {
-                let advice = "as its mark may part thousands; save the log without them, or with another number of decimals";
+                let advice =
+                    "as its mark may part thousands; save the log without them, or with another number of decimals";
                 self.doubt.0 = Some(self.fault(column, &format!("`{}` is ambiguous, {advice}", shown())));
             }
         }
