@@ -113,7 +113,7 @@ fn arithmetic(plan: &Plan, point: usize, lanes: bool) -> String {
     let queries: Vec<(Query, &Kernel)> =
         queries.filter_map(|query| Some((query, plan.kernel(&query_name(query))?))).collect();
     let is_query = |kernel: &Kernel| Query::ALL.into_iter().any(|query| query_name(query) == kernel.name);
-    let is_wanted = |kernel: &&Kernel| !is_query(kernel) && !(lanes && FILTER_KERNELS.contains(&kernel.name.as_str()));
+    let is_wanted = |kernel: &&Kernel| !(is_query(kernel) || lanes && FILTER_KERNELS.contains(&kernel.name.as_str()));
     let methods: Vec<&Kernel> = plan.kernels.iter().filter(is_wanted).collect();
 
     let call = |kernel: &Kernel| {

@@ -61,6 +61,13 @@ impl Sums {
     }
 }
 
+/// The normal equations with a unit diagonal, and each parameter's scale.
+struct Scaled {
+    normal: DMatrix<f64>,
+    gradient: DVector<f64>,
+    scales: DVector<f64>,
+}
+
 struct Pass<'a> {
     run: Sensitivities,
     signals: &'a [usize],
@@ -120,8 +127,7 @@ impl Problem<'_> {
         &self.model.checked().description.params[self.chosen[index]].name
     }
 
-    /// The normal equations with a unit diagonal, and each parameter's scale.
-    fn normal_equations(&self, sums: &[Sums]) -> Result<(DMatrix<f64>, DVector<f64>, DVector<f64>), Failure> {
+    fn normal_equations(&self, sums: &[Sums]) -> Result<Scaled, Failure> {
         let normal: DMatrix<f64> = sums.iter().map(|sums| &sums.normal / sums.variance()).sum();
         let gradient: DVector<f64> = sums.iter().map(|sums| &sums.gradient / sums.variance()).sum();
         if let Some(idle) = normal.diagonal().iter().position(|entry| *entry == 0.0) {
@@ -136,7 +142,7 @@ impl Problem<'_> {
             let names: Vec<&str> = tangled.map(|index| self.name(index)).collect();
             return Err(format!("the log cannot tell `{}` apart; fit fewer of them", names.join("` and `")).into());
         }
-        Ok((normal, gradient.component_mul(&scales), scales))
+        Ok(Scaled { normal, gradient: gradient.component_mul(&scales), scales })
     }
 
     pub fn solve(&self, mut params: Vec<f64>) -> Result<Solution, Failure> {
@@ -147,7 +153,7 @@ impl Problem<'_> {
         }
         let mut obstacle = String::new();
         for iterations in 0..MOST_ITERATIONS {
-            let (normal, gradient, scales) = self.normal_equations(&sums)?;
+            let Scaled { normal, gradient, scales } = self.normal_equations(&sums)?;
             let inverse = |damping: f64| {
                 (&normal + DMatrix::identity(count, count) * damping)
                     .try_inverse()

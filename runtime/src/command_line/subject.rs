@@ -64,6 +64,7 @@ impl<S: Solver> Running for Simulation<S> {
 type Started = Result<Box<dyn Running>, Error>;
 
 type Adjust<'a> = &'a dyn Fn(Settings) -> Settings;
+type Begin = fn(&[f64], Adjust<'_>, Tuning) -> Begun;
 
 #[derive(Clone)]
 pub enum Subject {
@@ -71,7 +72,7 @@ pub enum Subject {
         description: &'static Description,
         start: fn(&[f64]) -> Started,
         /// Only a model with sensors has its filter compiled.
-        filter: Option<fn(&[f64], Adjust<'_>, Tuning) -> Begun>,
+        filter: Option<Begin>,
         generic: fn() -> generic::Model,
         #[cfg(feature = "batch")]
         batch: crate::batch::group::Runner,
