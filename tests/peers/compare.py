@@ -21,7 +21,13 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
 NATIVE = {"RUSTFLAGS": "-C target-cpu=native", "CARGO_TARGET_DIR": str(ROOT / "target/native")}
+OUTSIDE = ROOT / "target/outside"
 ROUNDS = 3
+FOUR_BAR = 'include "four_bar.mech";'
+COMMAND_LINE = "fn main() -> std::process::ExitCode { flatmech::cli::<model::Model>() }"
+STEP_TIME = """fn main() {
+    println!("{}", flatmech::compare::<model::Model>(Default::default()).unwrap().generated * 1e6);
+}"""
 
 
 def output_of(command: list[str], settings: dict[str, str]) -> str:
@@ -30,9 +36,9 @@ def output_of(command: list[str], settings: dict[str, str]) -> str:
     ).stdout
 
 
-def bench(name: str, settings: dict[str, str], *arguments: str) -> dict[str, float]:
-    """Runs one of our benchmarks, shows what it prints, and gives its figures by label."""
-    text = output_of(["cargo", "bench", "-q", "-p", "flatmech-tests", "--bench", name, "--", *arguments], settings)
+def bench(name: str, *arguments: str) -> dict[str, float]:
+    """Runs one of our benchmarks, built for this CPU, shows what it prints, and gives its figures."""
+    text = output_of(["cargo", "bench", "-q", "-p", "flatmech-tests", "--bench", name, "--", *arguments], NATIVE)
     print(text, flush=True)
     return {label: float(value) for label, value in re.findall(r"^(\w.*?)  +([\d.]+) ", text, re.MULTILINE)}
 
@@ -50,35 +56,27 @@ def peer(python: Path, script: Path, *arguments: str) -> Any:
     return json.loads(output_of([str(python), str(script), *arguments], {}).splitlines()[-1])
 
 
-def build_cost(crate: Path, model: str) -> tuple[float, float]:
-    """Seconds and gigabytes to build a crate that holds one model, once its dependencies are built."""
-    (crate / "src/main.rs").write_text(
-        f"flatmech::mechanism! {{ mod model {{ {model} }} }}\n"
-        "fn main() -> std::process::ExitCode { flatmech::cli::<model::Model>() }\n"
+def new_crate(crate: Path) -> None:
+    """A user's crate: outside the workspace, with default features and profiles."""
+    (crate / "src").mkdir()
+    (crate / "Cargo.toml").write_text(
+        '[package]\nname = "model"\nedition = "2024"\n\n[dependencies]\n'
+        f"flatmech = {{ path = {json.dumps(str(ROOT / 'runtime'))} }}\n"
     )
+    for file in ("Cargo.lock", "models/mech/four_bar.mech", "tests/benches/tree.mech"):
+        shutil.copy(ROOT / file, crate)
+
+
+def build(crate: Path, model: str, main: str) -> tuple[float, float]:
+    """Builds the crate around a model, with a plain `cargo build --release`. Gives the seconds and gigabytes."""
+    (crate / "src/main.rs").write_text(f"flatmech::mechanism! {{ mod model {{ {model} }} }}\n{main}\n")
     began = time.perf_counter()
-    settings = os.environ | {"CARGO_TARGET_DIR": str(ROOT / "target/outside")}
-    build = subprocess.Popen(["cargo", "build", "-q", "--release"], cwd=crate, env=settings)
-    _, status, usage = os.wait4(build.pid, 0)
+    settings = os.environ | {"CARGO_TARGET_DIR": str(OUTSIDE)}
+    cargo = subprocess.Popen(["cargo", "build", "-q", "--release"], cwd=crate, env=settings)
+    _, status, usage = os.wait4(cargo.pid, 0)
     if status != 0:
         raise SystemExit("the model's crate did not build")
     return time.perf_counter() - began, usage.ru_maxrss / 2**20
-
-
-def build_costs() -> list[tuple[float, float]]:
-    """Those of the four-bar, the tree and the large tree, outside the workspace with default profiles."""
-    with tempfile.TemporaryDirectory() as folder:
-        crate = Path(folder)
-        (crate / "src").mkdir()
-        (crate / "Cargo.toml").write_text(
-            '[package]\nname = "model"\nedition = "2024"\n\n[dependencies]\n'
-            f"flatmech = {{ path = {json.dumps(str(ROOT / 'runtime'))} }}\n"
-        )
-        for file in ("Cargo.lock", "models/mech/four_bar.mech", "tests/benches/tree.mech"):
-            shutil.copy(ROOT / file, crate)
-        build_cost(crate, "")
-        trees = [f'include "tree.mech"; let branches = {count};' for count in (7, 70)]
-        return [build_cost(crate, model) for model in ['include "four_bar.mech";', *trees]]
 
 
 def main() -> None:
@@ -87,15 +85,21 @@ def main() -> None:
     peers = parser.parse_args().peers.resolve()
     python = install(peers)
     step = "four-bar, generated"
-    for settings, names in ((NATIVE, ["steps", "trees", "batches", "machines", "filter", "methods"]), ({}, ["steps"])):
-        targets = [f"--bench={name}" for name in names]
-        output_of(["cargo", "bench", "-p", "flatmech-tests", "--no-run", *targets], settings)
+    names = ["steps", "trees", "batches", "machines", "filter", "methods"]
+    output_of(["cargo", "bench", "-p", "flatmech-tests", "--no-run", *(f"--bench={name}" for name in names)], NATIVE)
+    with tempfile.TemporaryDirectory() as folder:
+        crate = Path(folder)
+        new_crate(crate)
+        # The first build only compiles the dependencies.
+        models = ["", FOUR_BAR, *(f'include "tree.mech"; let branches = {count};' for count in (7, 70))]
+        _, four_bar, tree, large = (build(crate, model, COMMAND_LINE) for model in models)
+        build(crate, FOUR_BAR, STEP_TIME)
 
     # The machine's speed drifts, so each side counts with its best of several turns.
     turns = [
         (
-            bench("steps", NATIVE, "four_bar")[step],
-            bench("steps", {}, "four_bar")[step],
+            bench("steps", "four_bar")[step],
+            float(output_of([str(OUTSIDE / "release/model")], {})),
             peer(python, peers / "casadi_four_bar.py", "--no-curvature", "--once-per-step")["us_per_step"],
         )
         for _ in range(ROUNDS)
@@ -109,12 +113,11 @@ def main() -> None:
             ("Exudyn", "exudyn_four_bar.py"),
         )
     }
-    trees = bench("trees", NATIVE)
+    trees = bench("trees")
     mujoco = peer(python, peers / "machine_derivatives.py")["mujoco_us_per_step"]["implicit"]
     for name in ("batches", "machines", "filter", "methods"):
-        bench(name, NATIVE)
-    bench("steps", NATIVE)
-    four_bar, tree, large = build_costs()
+        bench(name)
+    bench("steps")
 
     rows = [
         ("CasADi's tuned four-bar", casadi, native),
