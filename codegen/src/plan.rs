@@ -5,7 +5,7 @@ use std::fmt;
 
 use flatmech_dsl::graph::{Graph, Id, Node, Nodes, Reads};
 use flatmech_dsl::{Equations, Model, Scalar, Term, Unary, limits, seeds};
-use flatmech_layout::{Description, Integrator, Method, Query};
+use flatmech_layout::{Description, Integrator, Method, Query, Role};
 
 use crate::derivative::{Sparse, differentiate};
 use crate::elimination::{factorise, substitute};
@@ -220,9 +220,12 @@ impl<'g> Builder<'g> {
             .into_iter()
             .flat_map(|(unknowns, rate)| unknowns.clone().map(move |unknown| (unknown, rate)))
             .collect();
+        // A loop's multiplier acts through the transpose of its gap's row, so its column needs no deriving.
+        let is_mirrored =
+            |unknown: usize| layout.method.closes_positions() && self.description.unknowns[unknown].role == Role::Loop;
         let merged = |seed: Sparse<'g>| {
             let moved = seed.into_iter().map(|(column, slope)| (unknown_of[column].0, slope * unknown_of[column].1));
-            moved.filter(|entry| !entry.1.is_zero()).collect()
+            moved.filter(|entry| !entry.1.is_zero() && !is_mirrored(entry.0)).collect()
         };
         let seeds: Vec<Sparse<'g>> = seeds(self.description, &self.point).into_iter().map(merged).collect();
         let jacobian = self.differentiate(&rows[..layout.unknowns()], &seeds)?;
@@ -235,6 +238,12 @@ impl<'g> Builder<'g> {
                 .enumerate()
                 .flat_map(|(row, slopes)| slopes.iter().map(move |&(column, slope)| (column, row, slope))),
         );
+        let mirrored: Vec<_> = entries
+            .iter()
+            .filter(|entry| is_mirrored(entry.1))
+            .map(|&(column, row, slope)| (row, column, slope))
+            .collect();
+        entries.extend(mirrored);
         entries.sort_by_key(|entry| (entry.0, entry.1));
         self.add("linearise", rows, 0, true);
         let writes = self.writes(Array::Entries, &entries.iter().map(|entry| entry.2).collect::<Vec<_>>());

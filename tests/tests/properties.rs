@@ -27,7 +27,7 @@ fn random_model(seed: u64, lossy: bool) -> String {
     let (rng, bodies) = (&mut rng, 2 + seed as usize % 4);
     let place = |rng: &mut Rng| format!(".at({} m).turned({}, {:.2} rad)", vector(rng), vector(rng), rng.f64());
     writeln!(text, "gravity {} * 20 [m/s^2];", vector(rng)).unwrap();
-    let looped = seed % 3 != 0;
+    let looped = !seed.is_multiple_of(3);
     for body in 1..=bodies {
         let inertia = [(); 3].map(|()| format!("{:.3}", 0.2 + 0.2 * rng.f64())).join(", ");
         writeln!(

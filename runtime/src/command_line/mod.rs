@@ -44,6 +44,7 @@ pub enum ModelCommand<Which: clap::Args> {
         run: run::Run,
     },
     /// Follow a log with a Kalman filter, and write the outputs with their 95% bands
+    #[command(after_help = "Example:\n  flatmech estimate MODEL log.csv --out estimates.csv --every 10ms --gate 5")]
     Estimate {
         #[command(flatten)]
         which: Which,
@@ -51,6 +52,7 @@ pub enum ModelCommand<Which: clap::Args> {
         estimate: estimate::Estimate,
     },
     /// Print the natural frequencies, the damping, and the matrices A, B, C and D
+    #[command(after_help = "Example:\n  flatmech linearize MODEL --at 2s --out abcd.csv")]
     Linearize {
         #[command(flatten)]
         which: Which,
@@ -58,6 +60,7 @@ pub enum ModelCommand<Which: clap::Args> {
         linearize: linearize::Linearize,
     },
     /// Fit parameters to a log, and give their standard errors
+    #[command(after_help = "Example:\n  flatmech fit MODEL log.csv --estimate pump_pressure,coulomb")]
     Fit {
         #[command(flatten)]
         which: Which,

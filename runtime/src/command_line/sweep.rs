@@ -20,8 +20,8 @@ const BLOCK: usize = 256;
 #[derive(clap::Args)]
 #[group(skip)]
 #[command(after_help = "Examples:
-  sweep --vary pump_pressure=5MPa..9MPa:41 --vary g=9.78m/s^2,9.83m/s^2 --stat max:p1 --stat min:work
-  sweep --vary pump_pressure=5MPa..9MPa --random 10000 --seed 7 --shard 3/8 --out part3.csv")]
+  flatmech sweep MODEL --vary pump_pressure=5MPa..9MPa:41 --vary g=9.78m/s^2,9.83m/s^2 --stat max:p1 --stat min:work
+  flatmech sweep MODEL --vary pump_pressure=5MPa..9MPa --random 10000 --seed 7 --shard 3/8 --out part3.csv")]
 pub struct Sweep {
     #[command(flatten)]
     options: Options,
