@@ -5,7 +5,8 @@ use flatmech::batch::{Batch, Case};
 use flatmech_models::four_bar::{Model, Params};
 use flatmech_tests::{Race, figure};
 
-const CASES: u32 = 64;
+/// Enough that waking a second core is a small part of the run.
+const CASES: u32 = 512;
 const STEPS: u64 = 9000;
 
 struct Pump(f64);
