@@ -1,7 +1,7 @@
 //! The shipped scenes, through the command, with an operator at the page's socket.
 
 #[expect(dead_code, reason = "the live crate's own tests use the rest")]
-#[path = "../live/tests/live/page.rs"]
+#[path = "../../tools/live/tests/live/page.rs"]
 mod page;
 
 use std::io::{BufRead, BufReader};

@@ -44,5 +44,5 @@ const GRAVITY: f64 = 9.81;
 
 /// The Rust in the manual.
 #[cfg(doctest)]
-#[doc = include_str!("../../../../docs/soil.md")]
+#[doc = include_str!("../../../docs/soil.md")]
 struct Manual;
