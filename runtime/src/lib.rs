@@ -34,45 +34,17 @@
 //! | `fmu` | no | the C functions that `flatmech build --fmu` links |
 #![no_std]
 
-#[cfg(feature = "std")]
-#[macro_use]
+#[cfg(any(feature = "cli", feature = "expand"))]
 extern crate std;
 
 #[cfg(feature = "batch")]
-pub mod batch;
-#[cfg(feature = "cli")]
-mod command_line;
+pub use flatmech_core::batch;
 #[cfg(feature = "generic")]
-mod compare;
-mod engine;
-mod error;
-mod estimation;
-#[cfg(feature = "fmu")]
-mod fmu;
-#[cfg(feature = "generic")]
-pub mod generic;
-pub mod ground;
-mod math;
-mod model;
-mod real;
-#[cfg(feature = "report")]
-mod report;
-mod reports;
-mod settings;
-mod simulation;
-mod system;
-#[cfg(feature = "generic")]
-pub mod units;
-mod variable;
-#[cfg(feature = "view")]
-pub mod view;
-
-#[cfg(feature = "cli")]
-pub use command_line::cli;
-#[cfg(feature = "generic")]
-pub use compare::{Comparison, compare};
-pub use error::{Error, ErrorKind};
-pub use estimation::{Filter, Innovation, Transition, Tuning};
+pub use flatmech_core::{Comparison, Linearization, Mode, compare, generic, units};
+pub use flatmech_core::{
+    Energy, Error, ErrorKind, Filter, Innovation, Model, Sensed, Settings, Simulation, Solver, Statistics, Transition,
+    Tuning, Variable, ground,
+};
 /// Compiles a model to a module that holds `Model`, `Params`, `Inputs` and `Outputs`.
 ///
 /// ```ignore
@@ -83,13 +55,22 @@ pub use estimation::{Filter, Innovation, Transition, Tuning};
 /// One call may hold several models. `#[batch]` before one also generates it for SIMD lanes, which
 /// needs the `batch` feature.
 pub use flatmech_macros::mechanism;
-#[cfg(feature = "generic")]
-pub use generic::linearization::{Linearization, Mode};
-pub use model::{Model, Sensed, Solver};
-pub use reports::{Energy, Statistics};
-pub use settings::Settings;
-pub use simulation::Simulation;
-pub use variable::Variable;
+#[cfg(feature = "view")]
+pub use flatmech_report::view;
+
+/// A command line for one model. With no command it runs the model's cycle; `--help` tells the rest.
+///
+/// ```no_run
+/// # flatmech::mechanism! { mod four_bar { } }
+/// fn main() -> std::process::ExitCode {
+///     flatmech::cli::<four_bar::Model>()
+/// }
+/// ```
+#[cfg(feature = "cli")]
+#[must_use]
+pub fn cli<M: Model>() -> std::process::ExitCode {
+    flatmech_cli::serve(flatmech_cli::Subject::generated::<M>())
+}
 
 /// A model's generated code, formatted, for a snapshot test.
 ///
@@ -107,35 +88,12 @@ pub fn generated_code<M: Model>() -> std::string::String {
 #[doc(hidden)]
 pub mod __private {
     #[cfg(feature = "cli")]
-    pub use crate::command_line::{Destination, Failure, ModelCommand, Subject, exit_code, print};
-    pub use crate::engine::Structure;
-    #[cfg(feature = "generic")]
-    pub use crate::generic::differenced::Differenced;
-    pub use crate::model::{Record, Sourced};
-    pub use crate::system::{Arithmetic, System};
-
-    pub mod generated {
-        #[cfg(feature = "batch")]
-        pub use crate::batch::lanes::Lanes;
-        pub use crate::engine::{memory_length, scratch_length};
-        pub use crate::estimation::{belief_length, room_length};
-        pub use crate::model::Generated;
-        pub use crate::system::{Arithmetic, Sizes, sized, sized_mut};
-        pub use flatmech_layout::*;
-    }
-
-    #[cfg(feature = "batch")]
-    pub mod lanes {
-        pub use crate::batch::group::{Runner, in_lanes};
-        pub use crate::batch::lanes::*;
-    }
-
+    pub use flatmech_cli::{Destination, Failure, ModelCommand, Subject, exit_code, print};
+    pub use flatmech_core::internal::*;
     #[cfg(feature = "fmu")]
-    pub mod fmu {
-        pub use crate::fmu::*;
-    }
-
-    pub mod math {
-        pub use crate::math::*;
-    }
+    pub use flatmech_fmu as fmu;
 }
+
+#[cfg(feature = "fmu")]
+#[doc(hidden)]
+pub use flatmech_fmu::__export_fmu;

@@ -1,0 +1,247 @@
+//! The `estimate` command.
+
+use std::path::PathBuf;
+
+use flatmech_core::internal::BAND;
+use flatmech_core::internal::Running;
+use flatmech_core::internal::find;
+use flatmech_core::{Error, Filter, Innovation, Settings, Simulation, Solver, Tuning};
+use flatmech_layout::{Description, Text, Variable};
+
+use crate::course::Course;
+use crate::options::{SolverChoice, value_of};
+use crate::replay::{Follower, LogSummary, Replay};
+use crate::run::{Rows, short};
+use crate::{Failure, Subject};
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Estimate {
+    /// A CSV file with a column `t`, and columns named as the model's sensors and inputs
+    log: PathBuf,
+    #[command(flatten)]
+    rows: Rows,
+    /// More parameters to estimate; runs on the generic solver
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    estimate: Vec<String>,
+    /// Leave out a reading that is this many standard deviations from what was expected
+    #[arg(long, value_name = "N")]
+    gate: Option<f64>,
+    /// A spread or a noise of the filter, such as pressure_noise=5bar; repeatable
+    #[arg(long, value_name = "NAME=VALUE")]
+    tune: Vec<String>,
+    /// Start from the transition and the tuning of Jaiswal and others (2022)
+    #[arg(long)]
+    paper: bool,
+    /// Also write each reading less its prediction
+    #[arg(long)]
+    innovations: bool,
+}
+
+/// A [`Filter`] on any solver.
+pub trait Estimating: Follower {
+    fn running(&self) -> &dyn Running;
+    fn bands(&self) -> Vec<f64>;
+    fn each_innovation(&self, each: &mut dyn FnMut(usize, Innovation));
+    fn estimates(&self) -> Vec<(&str, f64, f64)>;
+}
+
+pub type Begun = Result<Box<dyn Estimating>, Error>;
+
+pub fn begin<S: Solver>(solver: S, params: &[f64], adjust: &dyn Fn(Settings) -> Settings, tuning: Tuning) -> Begun {
+    let mut simulation = Simulation::start(solver, params)?;
+    simulation.set_settings(adjust(simulation.settings()))?;
+    Ok(Box::new(Filter::new(simulation, tuning)?))
+}
+
+impl<S: Solver> Follower for Filter<S> {
+    fn follow(&mut self, duration: f64, inputs: &[f64]) -> Result<(), Error> {
+        self.advance_holding(duration, inputs)
+    }
+
+    fn observe(&mut self, readings: &[f64]) -> Result<(), Error> {
+        self.correct_values(readings)
+    }
+}
+
+impl<S: Solver> Estimating for Filter<S> {
+    fn running(&self) -> &dyn Running {
+        self.simulation()
+    }
+
+    fn bands(&self) -> Vec<f64> {
+        let mut bands = vec![0.0; self.simulation().output_list().len()];
+        self.band_values(&mut bands);
+        bands
+    }
+
+    fn each_innovation(&self, each: &mut dyn FnMut(usize, Innovation)) {
+        self.innovations()
+            .enumerate()
+            .for_each(|(sensor, innovation)| innovation.into_iter().for_each(|it| each(sensor, it)));
+    }
+
+    fn estimates(&self) -> Vec<(&str, f64, f64)> {
+        self.param_estimates().collect()
+    }
+}
+
+/// One sensor's innovations so far. The sums are in standard deviations.
+#[derive(Clone, Default)]
+struct Tally {
+    used: u64,
+    gated: u64,
+    sum: f64,
+    squares: f64,
+    /// The last in the present step.
+    latest: Option<f64>,
+}
+
+struct Watched {
+    filter: Box<dyn Estimating>,
+    tallies: Vec<Tally>,
+}
+
+impl Follower for Watched {
+    fn follow(&mut self, duration: f64, inputs: &[f64]) -> Result<(), Error> {
+        self.filter.follow(duration, inputs)
+    }
+
+    fn observe(&mut self, readings: &[f64]) -> Result<(), Error> {
+        self.filter.observe(readings)?;
+        self.filter.each_innovation(&mut |sensor, Innovation { value, spread, gated, .. }| {
+            let (tally, size) = (&mut self.tallies[sensor], if gated { 0.0 } else { value / spread });
+            (tally.used, tally.gated) = (tally.used + u64::from(!gated), tally.gated + u64::from(gated));
+            (tally.sum, tally.squares, tally.latest) = (tally.sum + size, tally.squares + size * size, Some(value));
+        });
+        Ok(())
+    }
+}
+
+struct Estimation<'d> {
+    description: &'d Description,
+    watched: Watched,
+    replay: Replay,
+    summary: LogSummary,
+    innovations: bool,
+}
+
+impl Course for Estimation<'_> {
+    fn simulation(&self) -> &dyn Running {
+        self.watched.filter.running()
+    }
+
+    fn advance(&mut self, rest: Option<f64>) -> Result<(), Failure> {
+        self.watched.tallies.iter_mut().for_each(|tally| tally.latest = None);
+        self.replay.advance(rest, &mut self.watched)
+    }
+
+    fn clock(&self) -> f64 {
+        self.summary.origin + self.replay.now
+    }
+
+    fn titles(&self) -> Vec<String> {
+        let bands = self.description.outputs.iter().map(|output| format!("{}_band", output.name));
+        let params = self
+            .watched
+            .filter
+            .estimates()
+            .into_iter()
+            .flat_map(|(name, ..)| [name.to_owned(), format!("{name}_band")]);
+        let sensors = self.description.sensors.iter().filter(|_| self.innovations);
+        bands.chain(params).chain(sensors.map(|sensor| format!("{}_innovation", sensor.name))).collect()
+    }
+
+    fn cells(&self) -> Vec<Option<f64>> {
+        let params = self.watched.filter.estimates().into_iter().flat_map(|(_, value, band)| [value, band]);
+        let innovations = self.watched.tallies.iter().filter(|_| self.innovations).map(|tally| tally.latest);
+        self.watched.filter.bands().into_iter().chain(params).map(Some).chain(innovations).collect()
+    }
+
+    fn deviations(&self) -> Vec<f64> {
+        let params = self.watched.filter.estimates().into_iter().map(|(.., band)| band);
+        self.watched.filter.bands().into_iter().chain(params).map(|band| band / BAND).collect()
+    }
+
+    fn notes(&self) -> String {
+        let mut text = self.summary.notes.clone();
+        for (sensor, Tally { used, gated, sum, squares, .. }) in
+            self.description.sensors.iter().zip(&self.watched.tallies)
+        {
+            text += &format!("  sensor        {}: {used} readings", sensor.name);
+            if *gated > 0 {
+                text += &format!(" and {gated} gated");
+            }
+            if *used > 0 {
+                let (mean, size) = (sum / *used as f64, (squares / *used as f64).sqrt());
+                text += &format!(", innovations {mean:+.2} mean and {size:.2} rms, in standard deviations");
+            }
+            text += "\n";
+        }
+        for (estimated, (name, value, band)) in self.description.estimated.iter().zip(self.watched.filter.estimates()) {
+            let unit = &self.description.params[estimated.param].unit;
+            text += &format!("  estimated     {name} = {} ± {} {unit}\n", short(value), short(band));
+        }
+        text
+    }
+}
+
+impl Estimate {
+    pub fn execute(&self, subject: &Subject) -> Result<(), Failure> {
+        let options = &self.rows.options;
+        let subject = &self.with_estimates(options.choose(subject)?)?;
+        let description = subject.description();
+        let mut tuning = self.tuning()?;
+        tuning.estimate_params |= !self.estimate.is_empty();
+        let filter = subject.filter(&options.params(description)?, &|settings| options.settings(settings), tuning)?;
+        let summary = LogSummary::of(&self.log, description, &description.sensors)?;
+        let (step, duration) = (filter.running().settings().step, options.duration.unwrap_or(summary.duration));
+        let mut watched = Watched { filter, tallies: vec![Tally::default(); description.sensors.len()] };
+        let replay = summary.replay(step, &mut watched)?;
+        let mut course = Estimation { description, watched, replay, summary, innovations: self.innovations };
+        self.rows.write(subject, &mut course, duration, Some(&self.log))
+    }
+
+    fn with_estimates(&self, subject: Subject) -> Result<Subject, Failure> {
+        let (description, mut added) = (subject.description(), std::collections::BTreeSet::new());
+        for name in &self.estimate {
+            let param = find("parameter", name, &description.params)?;
+            if description.estimated.iter().all(|estimated| estimated.param != param) {
+                added.insert(format!("estimate {name};"));
+            }
+        }
+        match self.rows.options.solver {
+            _ if added.is_empty() => Ok(subject),
+            Some(SolverChoice::Generated) => {
+                Err("--estimate needs the generic solver, as generated code has its own".into())
+            }
+            _ => Ok(Subject::Generic(Box::new(subject.generic().with(&String::from_iter(added))?))),
+        }
+    }
+
+    fn tuning(&self) -> Result<Tuning, Failure> {
+        let mut tuning = if self.paper { Tuning::paper() } else { Tuning::default() };
+        tuning.gate = self.gate;
+        let mut fields = [
+            ("position_spread", "", &mut tuning.position_spread),
+            ("speed_spread", "", &mut tuning.speed_spread),
+            ("pressure_spread", "Pa", &mut tuning.pressure_spread),
+            ("state_spread", "", &mut tuning.state_spread),
+            ("speed_noise", "", &mut tuning.speed_noise),
+            ("pressure_noise", "Pa", &mut tuning.pressure_noise),
+            ("flow_noise", "", &mut tuning.flow_noise),
+            ("state_noise", "", &mut tuning.state_noise),
+        ];
+        for text in &self.tune {
+            let (name, value) = text.split_once('=').ok_or_else(|| format!("--tune {text}: expected NAME=VALUE"))?;
+            let advice = flatmech_dsl::suggest(name, fields.iter().map(|field| field.0));
+            let field = fields.iter_mut().find(|field| field.0 == name);
+            let (name, unit, place) =
+                field.ok_or_else(|| format!("--tune {text}: the filter has no `{name}`{advice}"))?;
+            let [name, unit, doc] = [*name, *unit, ""].map(Text::new);
+            **place = value_of(&Variable { name, unit, doc, default: 0.0, guess_size: None }, value)
+                .map_err(|message| format!("--tune {text}: {message}"))?;
+        }
+        Ok(tuning)
+    }
+}

@@ -1,0 +1,119 @@
+//! The commands that work on one model. They serve both a user's own program and `flatmech`.
+//!
+//! This crate is internal to flatmech. Depend on `flatmech` instead.
+
+#[cfg(feature = "batch")]
+mod cases;
+mod course;
+mod estimate;
+mod fit;
+mod linearize;
+mod log;
+mod options;
+mod output;
+mod progress;
+mod regression;
+mod replay;
+mod report;
+mod run;
+#[cfg(feature = "batch")]
+mod statistics;
+mod subject;
+#[cfg(feature = "batch")]
+mod sweep;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+
+pub use output::{Destination, Failure, exit_code, print};
+pub use subject::Subject;
+
+const RUN_EXAMPLES: &str = "Examples:
+  flatmech run four_bar --out four_bar.csv --report four_bar.html
+  flatmech run my_crane.mech --set load_mass=1.2t --duration 5s --every 10ms --out -";
+
+/// A command, with whatever names its model.
+#[derive(Subcommand)]
+pub enum ModelCommand<Which: clap::Args> {
+    /// Simulate the model's cycle, and write its outputs as CSV
+    #[command(after_help = RUN_EXAMPLES)]
+    Run {
+        #[command(flatten)]
+        which: Which,
+        #[command(flatten)]
+        run: run::Run,
+    },
+    /// Follow a log with a Kalman filter, and write the outputs with their 95% bands
+    #[command(after_help = "Example:\n  flatmech estimate MODEL log.csv --out estimates.csv --every 10ms --gate 5")]
+    Estimate {
+        #[command(flatten)]
+        which: Which,
+        #[command(flatten)]
+        estimate: estimate::Estimate,
+    },
+    /// Print the natural frequencies, the damping, and the matrices A, B, C and D
+    #[command(after_help = "Example:\n  flatmech linearize MODEL --at 2s --out abcd.csv")]
+    Linearize {
+        #[command(flatten)]
+        which: Which,
+        #[command(flatten)]
+        linearize: linearize::Linearize,
+    },
+    /// Fit parameters to a log, and give their standard errors
+    #[command(after_help = "Example:\n  flatmech fit MODEL log.csv --estimate pump_pressure,coulomb")]
+    Fit {
+        #[command(flatten)]
+        which: Which,
+        #[command(flatten)]
+        fit: fit::Fit,
+    },
+    /// Run many cases of the model, and write a row of statistics for each
+    #[cfg(feature = "batch")]
+    Sweep {
+        #[command(flatten)]
+        which: Which,
+        #[command(flatten)]
+        sweep: sweep::Sweep,
+    },
+}
+
+impl<Which: clap::Args> ModelCommand<Which> {
+    /// Runs the command on the model that `find` gives.
+    pub fn execute(&self, find: impl FnOnce(&Which) -> Result<Subject, Failure>) -> Result<(), Failure> {
+        match self {
+            Self::Run { which, run } => run.execute(&find(which)?),
+            Self::Estimate { which, estimate } => estimate.execute(&find(which)?),
+            Self::Linearize { which, linearize } => linearize.execute(&find(which)?),
+            Self::Fit { which, fit } => fit.execute(&find(which)?),
+            #[cfg(feature = "batch")]
+            Self::Sweep { which, sweep } => sweep.execute(&find(which)?),
+        }
+    }
+}
+
+#[derive(clap::Args)]
+struct BuiltIn {}
+
+#[derive(Parser)]
+#[command(args_conflicts_with_subcommands = true)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Option<ModelCommand<BuiltIn>>,
+    #[command(flatten)]
+    run: run::Run,
+}
+
+/// Runs a program's command line on its one model.
+pub fn serve(subject: Subject) -> ExitCode {
+    let (name, parameters) = (&subject.description().name, subject.parameter_help());
+    let help = format!(
+        "{parameters}\n\nExamples:\n  {name} --out run.csv\n  {name} --duration 2s --step 0.1ms --every 10ms --out -"
+    );
+    let command = Arguments::command().about(subject.description().doc.to_string()).after_help(help);
+    let arguments = Arguments::from_arg_matches(&command.get_matches()).unwrap_or_else(|error| error.exit());
+    exit_code(match arguments.command {
+        Some(command) => command.execute(|BuiltIn {}| Ok(subject)),
+        None => arguments.run.execute(&subject),
+    })
+}

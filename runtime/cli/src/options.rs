@@ -1,0 +1,121 @@
+//! The flags that say how a model is run.
+
+use flatmech_core::internal::Running;
+use flatmech_core::internal::find;
+use flatmech_dsl::{Dimension, parse_quantity};
+use flatmech_layout::{Description, Variable};
+
+use crate::{Failure, Subject};
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum SolverChoice {
+    Generated,
+    Generic,
+}
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// How long to run, such as 9s; the default is the model's cycle
+    #[arg(long, value_name = "T", value_parser = time, allow_hyphen_values = true)]
+    pub duration: Option<f64>,
+    /// The step, such as 0.1ms
+    #[arg(long, value_name = "T", value_parser = time, allow_hyphen_values = true)]
+    pub step: Option<f64>,
+    /// A parameter with its unit, such as pump_pressure=9MPa; repeatable
+    #[arg(long = "set", value_name = "NAME=VALUE")]
+    pub assignments: Vec<String>,
+    /// The default is generated code, and for a .mech file, the generic solver
+    #[arg(long, value_enum)]
+    pub solver: Option<SolverChoice>,
+    /// Fields of `solver { .. }` to replace, such as "method: double_step"; runs on the generic solver
+    #[arg(long, value_name = "FIELDS")]
+    pub using: Option<String>,
+    /// Numerical damping, from 0 to 1
+    #[arg(long, value_name = "SHARE")]
+    pub damping: Option<f64>,
+    /// Real-time mode: stop each step after this many iterations, and count the overruns
+    #[arg(long, value_name = "N")]
+    pub max_iterations: Option<u32>,
+}
+
+/// A positive time. A bare number is in seconds.
+pub fn time(text: &str) -> Result<f64, String> {
+    let quantity = parse_quantity(text)?;
+    match quantity.unit {
+        Some(unit) if unit.dimension != Dimension::TIME => {
+            Err(format!("expected a time, found {}", unit.dimension.describe()))
+        }
+        _ if quantity.value > 0.0 && quantity.value.is_finite() => Ok(quantity.value),
+        _ => Err("a time must be positive".to_owned()),
+    }
+}
+
+/// A value for a variable, in SI. It must carry a unit if the variable has one.
+pub fn value_of(variable: &Variable, text: &str) -> Result<f64, String> {
+    flatmech_core::units::parse(&variable.name, &variable.unit, text).map_err(|error| error.to_string())
+}
+
+/// The parameter that `NAME=TEXT` names, and the text.
+pub fn assignment<'t>(description: &Description, assignment: &'t str) -> Result<(usize, &'t str), String> {
+    let (name, text) = assignment.split_once('=').ok_or("expected NAME=VALUE")?;
+    Ok((find("parameter", name.trim(), &description.params).map_err(|error| error.to_string())?, text))
+}
+
+impl Options {
+    /// The model on the solver that the flags choose.
+    pub fn choose(&self, subject: &Subject) -> Result<Subject, Failure> {
+        match (self.solver, &self.using, subject) {
+            (Some(SolverChoice::Generated), Some(_), _) => {
+                Err("--using needs the generic solver, as generated code has one method".into())
+            }
+            (Some(SolverChoice::Generated), _, Subject::Generic(_)) => {
+                Err("a .mech file runs on the generic solver until it is compiled".into())
+            }
+            (_, Some(fields), _) => {
+                Ok(Subject::Generic(Box::new(subject.generic().with(&format!("solver {{ {fields} }};"))?)))
+            }
+            (Some(SolverChoice::Generic), ..) => Ok(Subject::Generic(Box::new(subject.generic()))),
+            _ => Ok(subject.clone()),
+        }
+    }
+
+    /// The model for a command that works on the generic solver alone.
+    pub fn generic(&self, subject: &Subject) -> Result<flatmech_core::generic::Model, Failure> {
+        match self.solver {
+            Some(SolverChoice::Generated) => Err("this command works on the generic solver; leave out --solver".into()),
+            _ => Ok(self.choose(subject)?.generic()),
+        }
+    }
+
+    pub fn params(&self, description: &Description) -> Result<Vec<f64>, Failure> {
+        let mut values: Vec<f64> = description.params.iter().map(|param| param.default).collect();
+        for text in &self.assignments {
+            let read = assignment(description, text)
+                .and_then(|(index, text)| Ok((index, value_of(&description.params[index], text)?)));
+            let (index, value) = read.map_err(|message| format!("--set {text}: {message}"))?;
+            values[index] = value;
+        }
+        Ok(values)
+    }
+
+    pub fn duration(&self, description: &Description) -> Result<f64, Failure> {
+        Ok(self
+            .duration
+            .or(description.duration)
+            .ok_or("the model has no `cycle { duration: .. }`; give --duration")?)
+    }
+
+    /// The model's own settings, with what the flags change.
+    pub fn settings(&self, mut settings: flatmech_core::Settings) -> flatmech_core::Settings {
+        settings.step = self.step.unwrap_or(settings.step);
+        settings.damping = self.damping.unwrap_or(settings.damping);
+        settings.max_iterations = self.max_iterations.or(settings.max_iterations);
+        settings
+    }
+
+    pub fn start(&self, subject: &Subject) -> Result<Box<dyn Running>, Failure> {
+        let mut simulation = subject.start(&self.params(subject.description())?)?;
+        simulation.set_settings(self.settings(simulation.settings()))?;
+        Ok(simulation)
+    }
+}

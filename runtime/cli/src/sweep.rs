@@ -1,0 +1,139 @@
+//! The `sweep` command.
+
+use std::ops::Range;
+use std::path::PathBuf;
+
+use flatmech_core::internal::group::WIDTH;
+use flatmech_core::internal::group::{Job, Plan, in_turn};
+use rayon::prelude::*;
+
+use crate::cases::Cases;
+use crate::options::{Options, time};
+use crate::output::{Destination, Table};
+use crate::statistics::{Statistic, Tally};
+use crate::{Failure, Subject};
+
+/// Cases in memory at a time, for each thread.
+const BLOCK: usize = 256;
+
+#[derive(clap::Args)]
+#[group(skip)]
+#[command(after_help = "Examples:
+  flatmech sweep MODEL --vary pump_pressure=5MPa..9MPa:41 --vary g=9.78m/s^2,9.83m/s^2 --stat max:p1 --stat min:work
+  flatmech sweep MODEL --vary pump_pressure=5MPa..9MPa --random 10000 --seed 7 --shard 3/8 --out part3.csv")]
+pub struct Sweep {
+    #[command(flatten)]
+    options: Options,
+    /// A parameter's values: A,B,C, or LOW..HIGH:COUNT for a grid, or with --random, LOW..HIGH; repeatable
+    #[arg(long, value_name = "NAME=VALUES", required = true)]
+    vary: Vec<String>,
+    /// Draw this many cases at random in place of taking every combination
+    #[arg(long, value_name = "COUNT")]
+    random: Option<u64>,
+    /// The seed of the random cases
+    #[arg(long, default_value_t = 0, requires = "random")]
+    seed: u64,
+    /// A column: min, max, mean, rms or final, of an output; repeatable. The default is every output's final value
+    #[arg(long = "stat", value_name = "KIND:OUTPUT")]
+    statistics: Vec<String>,
+    /// The time between the samples that the statistics see; the default is every step
+    #[arg(long, value_name = "T", value_parser = time, allow_hyphen_values = true)]
+    every: Option<f64>,
+    /// Run only the I-th of N equal runs of cases, counting from 1
+    #[arg(long, value_name = "I/N", value_parser = shard, default_value = "1/1")]
+    shard: (u64, u64),
+    /// How many threads to use; the default is one for each core
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+    /// Write a row for each case, in SI, as CSV; `-` is standard output
+    #[arg(long, value_name = "FILE", default_value = "-")]
+    out: PathBuf,
+}
+
+fn shard(text: &str) -> Result<(u64, u64), String> {
+    let numbers = text.split_once('/').and_then(|(index, count)| Some((index.parse().ok()?, count.parse().ok()?)));
+    numbers
+        .filter(|(index, count)| (1..=*count).contains(index))
+        .ok_or_else(|| "expected I/N, with I from 1 to N".to_owned())
+}
+
+impl Sweep {
+    pub fn execute(&self, subject: &Subject) -> Result<(), Failure> {
+        let subject = &self.options.choose(subject)?;
+        let description = subject.description();
+        let cases = Cases::new(
+            description,
+            self.options.params(description)?,
+            &self.vary,
+            self.random.map(|count| (count, self.seed)),
+        )?;
+        let statistics = Statistic::list(description, &self.statistics)?;
+        let settings = self
+            .options
+            .settings(flatmech_core::Settings::of(description, matches!(subject, Subject::Generated { .. })));
+        if let Some(complaint) = settings.complaint(description) {
+            return Err(complaint.into());
+        }
+        let plan = Plan {
+            duration: self.options.duration(description)?,
+            period: self.every.unwrap_or(0.0),
+            settings: Some(settings),
+            follow_cycle: true,
+        };
+
+        let varied = cases.varied().map(|param| description.params[param].name.to_string());
+        let header = ["case".to_owned()]
+            .into_iter()
+            .chain(varied)
+            .chain(statistics.iter().map(|statistic| statistic.name.clone()));
+        let mut table =
+            Table::new(Destination::open(&self.out, &subject.files())?, header.chain(["error".to_owned()]))?;
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.map_or(0, usize::from)).build()?;
+        let (own, block, mut failures) = (self.own_cases(cases.count), (BLOCK * pool.current_num_threads()) as u64, 0);
+        let progress = indicatif::ProgressBar::new(own.end - own.start);
+        progress.set_style(indicatif::ProgressStyle::with_template("{bar:40} {pos}/{len} cases, {eta} left")?);
+        for first in own.clone().step_by(block as usize) {
+            let numbers: Vec<u64> = (first..own.end.min(first + block)).collect();
+            let groups: Vec<(&[u64], Subject)> = numbers.chunks(WIDTH).map(|group| (group, subject.clone())).collect();
+            let results = groups.into_par_iter().with_max_len(1).flat_map_iter(|(group, subject)| {
+                let results = run_group(&subject, &plan, group.iter().map(|&number| cases.params(number)), &statistics);
+                progress.inc(group.len() as u64);
+                results
+            });
+            for (&number, result) in numbers.iter().zip(pool.install(|| results.collect::<Vec<_>>())) {
+                let params = cases.params(number);
+                let cells: Vec<Option<f64>> =
+                    (0..statistics.len()).map(|index| result.as_ref().ok().map(|values| values[index])).collect();
+                // The prefix keeps a model's own message from starting a spreadsheet formula.
+                let error = result.err().map(|error| format!("failed: {error}"));
+                failures += u64::from(error.is_some());
+                table.row((number, cases.varied().map(|param| params[param]).collect::<Vec<f64>>(), cells, error))?;
+            }
+        }
+        progress.finish_and_clear();
+        table.finish()?;
+        eprintln!("{} cases, {failures} failed", own.end - own.start);
+        Ok(())
+    }
+
+    fn own_cases(&self, count: u64) -> Range<u64> {
+        let boundary = |shards: u64| (u128::from(count) * u128::from(shards) / u128::from(self.shard.1)) as u64;
+        boundary(self.shard.0 - 1)..boundary(self.shard.0)
+    }
+}
+
+fn run_group(
+    subject: &Subject,
+    plan: &Plan,
+    params: impl ExactSizeIterator<Item = Vec<f64>>,
+    statistics: &[Statistic],
+) -> Vec<Result<Vec<f64>, flatmech_core::Error>> {
+    let mut tallies = vec![Tally::new(statistics); params.len()];
+    let mut jobs: Vec<Job<'_>> = params.zip(&mut tallies).map(|(params, tally)| Job::new(params, tally)).collect();
+    match subject {
+        Subject::Generated { batch, .. } => batch(plan, &mut jobs),
+        Subject::Generic(model) => in_turn(&**model, plan, &mut jobs),
+    }
+    let outcomes: Vec<_> = jobs.into_iter().map(|job| job.outcome).collect();
+    outcomes.into_iter().zip(tallies).map(|(outcome, tally)| outcome.map(|()| tally.results())).collect()
+}

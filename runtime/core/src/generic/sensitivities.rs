@@ -1,0 +1,247 @@
+//! The derivatives of a run by some of its parameters, carried along with it.
+
+use std::fmt;
+use std::prelude::rust_2024::*;
+
+use flatmech_dsl::seeds;
+use flatmech_layout::{Query, Reduced};
+
+use super::exact::{Exact, slot_change};
+use super::{Model, by_name};
+use crate::engine::dense::dot;
+use crate::estimation::covariance::{identity_plus, invert};
+use crate::estimation::reduction::{Reduction, indices, prefer_started};
+use crate::{Error, Simulation};
+
+/// The start is a search, and is differenced over this share of a parameter to either side.
+const NUDGE: f64 = 1e-5;
+
+/// A simulation that also gives the derivative of each output by some chosen parameters.
+///
+/// ```
+/// let model = flatmech::generic::Model::parse("param lag = 2 s; state x = 1; der x = -x / lag; output y = x;")?;
+/// let mut run = model.sensitivities(&[], &["lag"])?;
+/// run.advance(1.0)?;
+/// assert!((run.slope("y", "lag")? - 0.25 * f64::exp(-0.5)).abs() < 1e-6);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone)]
+pub struct Sensitivities {
+    simulation: Simulation<Model>,
+    tangents: Tangents,
+}
+
+/// The derivatives by one parameter.
+#[derive(Clone)]
+struct Tangent {
+    param: usize,
+    /// Of the point, by the columns of the partial derivatives, and how fast those grow.
+    change: Vec<f64>,
+    growth: Vec<f64>,
+    /// Of the sensors' readings, then the outputs.
+    signals: Vec<f64>,
+}
+
+#[derive(Clone)]
+struct Tangents {
+    list: Vec<Tangent>,
+    /// For each, the derivatives of the slots that stand still in a step: parameters, `initial(..)`, inputs and samples.
+    held: Vec<Vec<f64>>,
+    reduced: Reduced,
+    exact: Exact,
+    independent: Vec<f64>,
+    slopes: Vec<f64>,
+}
+
+impl Model {
+    /// Starts a simulation as [`Self::start`] does, which also follows the derivatives by the
+    /// `chosen` parameters. Those take in how the start itself depends on them.
+    ///
+    /// # Errors
+    /// As [`Self::start`].
+    pub fn sensitivities(&self, params: &[(&str, f64)], chosen: &[&str]) -> Result<Sensitivities, Error> {
+        let chosen = chosen.iter().map(|name| by_name::find("parameter", name, &self.checked.description.params));
+        Sensitivities::start(self, &self.param_values(params)?, &chosen.collect::<Result<Vec<_>, _>>()?)
+    }
+}
+
+impl Sensitivities {
+    #[doc(hidden)]
+    pub fn start(model: &Model, params: &[f64], chosen: &[usize]) -> Result<Self, Error> {
+        let (simulation, description) = (Simulation::start(model.clone(), params)?, &model.checked.description);
+        let (layout, rank) = (description.layout, simulation.structure().independent_constraints);
+        let reduced = Reduced { extras: chosen.len(), ..layout.filter(rank) };
+        let mut tangents = Tangents {
+            list: Vec::new(),
+            held: Vec::new(),
+            reduced,
+            exact: Exact::new(&model.checked),
+            independent: vec![0.0; reduced.freedoms],
+            slopes: vec![0.0; reduced.sensor_values().end],
+        };
+        prefer_started(description, &mut tangents.independent);
+        for &param in chosen {
+            let mut slots = start_change(&simulation, params, param)?;
+            // The seeds' columns are orthogonal, so each one's share is a projection.
+            let (mut change, mut lengths) = (vec![0.0; layout.partial_columns()], vec![0.0; layout.partial_columns()]);
+            for (seed, moved) in seeds(description, simulation.point()).into_iter().zip(&slots) {
+                for (column, slope) in seed {
+                    (change[column], lengths[column]) =
+                        (change[column] + slope * moved, lengths[column] + slope * slope);
+                }
+            }
+            change.iter_mut().zip(lengths).for_each(|(change, length)| *change /= length);
+            slots[layout.positions().start..].fill(0.0);
+            tangents.held.push(slots);
+            tangents.list.push(Tangent { param, growth: vec![0.0; change.len()], change, signals: Vec::new() });
+        }
+        tangents.catch_up(&simulation, 0.0);
+        Ok(Self { simulation, tangents })
+    }
+
+    /// The run itself.
+    #[must_use]
+    pub fn simulation(&self) -> &Simulation<Model> {
+        &self.simulation
+    }
+
+    /// Changes how the run is solved, from the next step on.
+    ///
+    /// # Errors
+    /// As [`Simulation::set_settings`].
+    pub fn set_settings(&mut self, settings: crate::Settings) -> Result<(), Error> {
+        self.simulation.set_settings(settings)
+    }
+
+    /// Sets one input for the next step.
+    ///
+    /// # Errors
+    /// If the name is unknown.
+    pub fn set_input(&mut self, name: &str, value: f64) -> Result<(), Error> {
+        self.simulation.set_input(name, value)
+    }
+
+    /// Takes one step with the inputs of the model's `cycle`.
+    ///
+    /// # Errors
+    /// As [`Simulation::step`].
+    pub fn step_cycle(&mut self) -> Result<(), Error> {
+        let none_held = vec![f64::NAN; self.simulation.inputs.len()];
+        self.tangents.step(&mut self.simulation, &none_held)
+    }
+
+    /// Moves on by exactly `duration` seconds, with the inputs as they stand.
+    ///
+    /// # Errors
+    /// As [`Simulation::advance`].
+    pub fn advance(&mut self, duration: f64) -> Result<(), Error> {
+        self.advance_holding(duration, &self.simulation.inputs.clone())
+    }
+
+    #[doc(hidden)]
+    pub fn advance_holding(&mut self, duration: f64, inputs: &[f64]) -> Result<(), Error> {
+        self.simulation.advance_by(duration, |simulation| self.tangents.step(simulation, inputs))
+    }
+
+    /// The derivative of an output by a chosen parameter, now, in SI units.
+    ///
+    /// # Errors
+    /// If the output is unknown, or the parameter is not among those chosen.
+    pub fn slope(&self, output: &str, param: &str) -> Result<f64, Error> {
+        let description = self.simulation.description();
+        let chosen: Vec<_> =
+            self.tangents.list.iter().map(|tangent| description.params[tangent.param].clone()).collect();
+        let tangent = &self.tangents.list[by_name::find("chosen parameter", param, &chosen)?];
+        Ok(tangent.signals[description.layout.sensors + by_name::find("output", output, &description.outputs)?])
+    }
+
+    /// The derivatives of a sensor, or past the sensors an output, by each chosen parameter.
+    #[doc(hidden)]
+    pub fn signal_slopes(&self, signal: usize) -> impl Iterator<Item = f64> {
+        self.tangents.list.iter().map(move |tangent| tangent.signals[signal])
+    }
+
+    /// What each sensor should read, then each one's noise.
+    #[doc(hidden)]
+    pub fn sensor_values(&self) -> &[f64] {
+        &self.tangents.slopes[self.tangents.reduced.sensor_values()]
+    }
+}
+
+/// The derivative of each slot of the start by a parameter. At the edge of its range it is one-sided.
+fn start_change(start: &Simulation<Model>, params: &[f64], param: usize) -> Result<Vec<f64>, Error> {
+    let nudged = |sign: f64| {
+        let mut values = params.to_vec();
+        values[param] += sign * NUDGE * if params[param] == 0.0 { 1.0 } else { params[param].abs() };
+        Simulation::start(start.solver.clone(), &values).map(|nudged| (values[param], nudged.point().to_vec()))
+    };
+    let middle = (params[param], start.point().to_vec());
+    let (low, high) = match (nudged(-1.0), nudged(1.0)) {
+        (Err(error), Err(_)) => return Err(error),
+        (low, high) => (low.unwrap_or_else(|_| middle.clone()), high.unwrap_or(middle)),
+    };
+    Ok(low.1.iter().zip(high.1).map(|(below, above)| (above - below) / (high.0 - low.0)).collect())
+}
+
+impl Tangents {
+    /// Inputs that are NaN follow the cycle.
+    fn step(&mut self, simulation: &mut Simulation<Model>, inputs: &[f64]) -> Result<(), Error> {
+        let (layout, step, checked) =
+            (self.reduced.layout, simulation.control.scheme.step, simulation.solver.checked.clone());
+        let (before, held_before) = (simulation.point().to_vec(), self.held.clone());
+        simulation.hold_inputs(inputs);
+        let (pending, mut point) = (simulation.inputs.clone(), before.clone());
+        point[layout.input_slots()].copy_from_slice(&pending);
+        for (tangent, held) in self.list.iter().zip(&mut self.held) {
+            let mut change = slot_change(&checked, &point, &tangent.change);
+            change[..layout.positions().start].copy_from_slice(&held[..layout.positions().start]);
+            point[layout.time()] += 0.5 * step;
+            let cycle = self.exact.query(&checked, Query::Cycle, &point, &change);
+            point[layout.time()] = before[layout.time()];
+            for ((slot, input), slope) in layout.input_slots().zip(inputs).zip(cycle) {
+                held[slot] = if input.is_nan() { slope } else { 0.0 };
+                change[slot] = held[slot];
+            }
+            held[layout.sample_slots()].copy_from_slice(&self.exact.query(&checked, Query::Samples, &point, &change));
+        }
+        simulation.apply_inputs()?;
+        if simulation.point() != before || self.held != held_before {
+            self.catch_up(simulation, 0.0);
+        }
+        simulation.step()?;
+        self.catch_up(simulation, step);
+        Ok(())
+    }
+
+    /// Brings the derivatives to the simulation's point, which lies `step` later, by the trapezoidal rule.
+    fn catch_up(&mut self, simulation: &Simulation<Model>, step: f64) {
+        let (checked, point, reduced) = (&simulation.solver.checked, simulation.point(), self.reduced);
+        let (size, mut room) = (reduced.size(), vec![0.0; Reduction::room(&reduced)]);
+        self.exact.slopes(checked, point, &self.held, &mut self.slopes);
+        let mut reduction =
+            Reduction::new(&checked.description, reduced, &self.slopes, (&mut self.independent, true), &mut room);
+        let (mut dynamics, mut implicit) = (vec![0.0; reduced.moving() * size], vec![0.0; size * size]);
+        reduction.dynamics(point, &self.independent, &mut dynamics, |_, _| {});
+        identity_plus(|| size, -0.5 * step, &dynamics, &mut implicit);
+        invert(|| size, &mut implicit, &mut vec![0.0; size]);
+        let (columns, count) = (reduced.columns(indices(&self.independent)), self.list.len());
+        for (index, tangent) in self.list.iter_mut().enumerate() {
+            let moving = columns.clone().take(reduced.moving());
+            let carried = moving.map(|column| tangent.change[column] + 0.5 * step * tangent.growth[column]);
+            let carried: Vec<f64> = carried.chain((0..count).map(|other| f64::from(other == index))).collect();
+            reduction.follow(columns.clone().zip(implicit.chunks(size).map(|row| dot(row, &carried))));
+            tangent.change.copy_from_slice(&reduction.change[..reduced.layout.partial_columns()]);
+            for column in (0..reduced.layout.by_speeds().end).chain(reduced.layout.by_states()) {
+                tangent.growth[column] = reduction.rate(point, column);
+            }
+            tangent.signals =
+                reduced.sensor_rows().chain(reduced.output_rows()).map(|row| reduction.response(row)).collect();
+        }
+    }
+}
+
+impl fmt::Debug for Sensitivities {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Sensitivities").field("simulation", &self.simulation).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,82 @@
+//! The engine that starts and steps a model, the Kalman filter, batches, and the generic solver.
+//!
+//! This crate is internal to flatmech. Depend on `flatmech` instead, which re-exports its public part.
+#![no_std]
+
+#[cfg(feature = "std")]
+#[macro_use]
+extern crate std;
+
+#[cfg(feature = "batch")]
+pub mod batch;
+#[cfg(feature = "generic")]
+mod compare;
+mod engine;
+mod error;
+mod estimation;
+#[cfg(feature = "generic")]
+pub mod generic;
+pub mod ground;
+mod math;
+mod model;
+mod real;
+mod reports;
+#[cfg(feature = "std")]
+mod running;
+mod settings;
+mod simulation;
+mod system;
+#[cfg(feature = "generic")]
+pub mod units;
+mod variable;
+
+#[cfg(feature = "generic")]
+pub use compare::{Comparison, compare};
+pub use error::{Error, ErrorKind};
+pub use estimation::{Filter, Innovation, Transition, Tuning};
+#[cfg(feature = "generic")]
+pub use generic::linearization::{Linearization, Mode};
+pub use model::{Model, Sensed, Solver};
+pub use reports::{Energy, Statistics};
+pub use settings::Settings;
+pub use simulation::Simulation;
+pub use variable::Variable;
+
+/// What generated code and flatmech's own crates call. It may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::engine::{Structure, steps_in};
+    pub use crate::estimation::BAND;
+    #[cfg(feature = "generic")]
+    pub use crate::generic::{by_name::find, differenced::Differenced};
+    pub use crate::model::{Record, Sourced};
+    #[cfg(feature = "std")]
+    pub use crate::running::Running;
+    pub use crate::system::{Arithmetic, System};
+
+    pub mod generated {
+        #[cfg(feature = "batch")]
+        pub use crate::batch::lanes::Lanes;
+        pub use crate::engine::{memory_length, scratch_length};
+        pub use crate::estimation::{belief_length, room_length};
+        pub use crate::model::Generated;
+        pub use crate::system::{Arithmetic, Sizes, sized, sized_mut};
+        pub use flatmech_layout::*;
+    }
+
+    #[cfg(feature = "batch")]
+    pub mod lanes {
+        pub use crate::batch::group::{Runner, in_lanes};
+        pub use crate::batch::lanes::*;
+    }
+
+    #[cfg(feature = "batch")]
+    pub mod group {
+        pub use crate::batch::group::{Driver, Job, Plan, Runner, in_turn, runner};
+        pub use crate::batch::lanes::WIDTH;
+    }
+
+    pub mod math {
+        pub use crate::math::*;
+    }
+}

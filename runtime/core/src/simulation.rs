@@ -1,0 +1,367 @@
+//! The public face of the engine.
+
+use core::fmt;
+
+use flatmech_layout::{Description, Query, Role};
+
+use crate::engine::{self, Control, Engine, Structure, Work};
+use crate::error::{Error, Fault};
+use crate::model::{Buffer, Model, Record, Solver};
+use crate::system::System;
+use crate::variable::{self, Variable};
+use crate::{Energy, Settings, Statistics};
+
+/// A running model.
+///
+/// Stepping a generated model never allocates or panics. When a step fails, the simulation keeps
+/// its last good state. Cloning one saves that state.
+#[derive(Clone)]
+pub struct Simulation<S: Solver> {
+    pub(crate) solver: S,
+    pub(crate) memory: S::Memory,
+    pub(crate) control: Control,
+    pub(crate) inputs: S::Pending,
+}
+
+impl<M: Model> Simulation<M> {
+    /// Assembles the mechanism, and balances it if the model says `start at_rest`.
+    ///
+    /// # Errors
+    /// If a parameter is out of range, a loop cannot close, or a load cannot be held.
+    pub fn new(params: M::Params) -> Result<Self, Error> {
+        Self::start(M::default(), params.to_values().as_ref())
+    }
+
+    /// The parameters, with each `guess` as it was solved.
+    #[must_use]
+    pub fn params(&self) -> M::Params {
+        let mut values = M::Params::default().to_values();
+        values.as_mut().copy_from_slice(self.param_values());
+        M::Params::from_values(&values)
+    }
+
+    /// Changes the parameters and keeps the state. A `guess` that is left as it was first given
+    /// keeps its solved value.
+    ///
+    /// # Errors
+    /// If a parameter is out of range, or a loop can no longer close. Nothing is changed then.
+    pub fn set_params(&mut self, params: M::Params) -> Result<(), Error> {
+        self.set_param_values(params.to_values().as_ref())
+    }
+
+    /// The inputs for the next step.
+    #[must_use]
+    pub fn inputs(&self) -> &M::Inputs {
+        &self.inputs
+    }
+
+    /// The inputs for the next step, which stay until they are set again.
+    pub fn inputs_mut(&mut self) -> &mut M::Inputs {
+        &mut self.inputs
+    }
+
+    /// The outputs now, under the inputs of the last step.
+    #[must_use]
+    #[inline]
+    pub fn outputs(&self) -> M::Outputs {
+        let mut values = M::Outputs::default().to_values();
+        self.query(Query::Outputs, values.as_mut());
+        M::Outputs::from_values(&values)
+    }
+}
+
+impl<S: Solver> Simulation<S> {
+    #[doc(hidden)]
+    pub fn start(solver: S, params: &[f64]) -> Result<Self, Error> {
+        let settings = Settings::of(solver.description(), S::REUSES_TANGENT);
+        Self::start_with(solver, settings, params, &[])
+    }
+
+    /// `ground` is what the program has laid under the probes, if anything.
+    fn start_with(solver: S, settings: Settings, params: &[f64], ground: &[f64]) -> Result<Self, Error> {
+        let layout = &solver.description().layout;
+        let mut memory = S::Memory::zeroed(engine::memory_length(layout, &solver.sizes()));
+        memory.as_mut()[layout.ground_slots()][..ground.len()].copy_from_slice(ground);
+        let mut simulation = Self { inputs: solver.default_inputs(), solver, memory, control: Control::new(settings) };
+        simulation.with_scratch(|engine, scratch| engine.start(params, scratch))?;
+        Ok(simulation)
+    }
+
+    pub(crate) fn started_again(&self, ground: &[f64]) -> Result<Self, Error> {
+        Self::start_with(self.solver.clone(), self.settings(), self.param_values(), ground)
+    }
+
+    #[inline(always)]
+    pub(crate) fn description(&self) -> &Description {
+        self.solver.description()
+    }
+
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn point(&self) -> &[f64] {
+        &self.memory.as_ref()[..self.description().layout.point()]
+    }
+
+    #[inline(always)]
+    pub(crate) fn query(&self, query: Query, answer: &mut [f64]) {
+        let (point, rest) = self.memory.as_ref().split_at(self.description().layout.point());
+        self.solver.query(query, &rest[..self.solver.sizes().constants], point, answer);
+    }
+
+    /// Runs a rare job through the one copy of the engine that all models share.
+    pub(crate) fn rarely<T>(
+        &mut self,
+        job: impl FnOnce(&mut Engine<'_, dyn System>) -> Result<T, Fault>,
+    ) -> Result<T, Error> {
+        let solver: &dyn System = &self.solver;
+        let result = job(&mut Engine { work: Work::new(solver, self.memory.as_mut()), control: &mut self.control });
+        result.map_err(|fault| self.error(fault))
+    }
+
+    fn with_scratch<T>(
+        &mut self,
+        job: impl FnOnce(&mut Engine<'_, dyn System>, &mut [f64]) -> Result<T, Fault>,
+    ) -> Result<T, Error> {
+        let mut scratch =
+            S::Scratch::zeroed(engine::scratch_length(&self.description().layout, self.description().at_rest));
+        self.rarely(|engine| job(engine, scratch.as_mut()))
+    }
+
+    pub(crate) fn error(&self, fault: Fault) -> Error {
+        Error::new(fault, self.description(), self.time())
+    }
+
+    /// Takes one step with the inputs as they stand.
+    ///
+    /// # Errors
+    /// If an input is out of range, or the step cannot be solved.
+    #[inline]
+    pub fn step(&mut self) -> Result<(), Error> {
+        self.take_step().or_else(|fault| self.rarely(|engine| engine.recover(fault)))
+    }
+
+    /// The one place where a model's kernels are inlined into the Newton loop.
+    #[inline(never)]
+    fn take_step(&mut self) -> Result<(), Fault> {
+        let mut engine = Engine { work: Work::new(&self.solver, self.memory.as_mut()), control: &mut self.control };
+        S::with_inputs(&mut self.inputs, |inputs| engine.take_inputs(inputs))?;
+        engine.step()
+    }
+
+    /// Sets the inputs from the model's `cycle`, as they are at the middle of the step, and takes the step.
+    ///
+    /// # Errors
+    /// As [`Self::step`].
+    #[inline]
+    pub fn step_cycle(&mut self) -> Result<(), Error> {
+        let mut work = Work::new(&self.solver, self.memory.as_mut());
+        S::with_inputs(&mut self.inputs, |inputs| work.follow_cycle(self.control.scheme.step, inputs));
+        self.step()
+    }
+
+    /// Moves on by exactly `duration` seconds, in equal steps no longer than the set one.
+    ///
+    /// # Errors
+    /// As [`Self::step`], or if the duration is negative or not finite.
+    pub fn advance(&mut self, duration: f64) -> Result<(), Error> {
+        self.advance_by(duration, Self::step)
+    }
+
+    /// As [`Self::advance`], with the inputs of the model's `cycle`.
+    #[doc(hidden)]
+    pub fn advance_cycle(&mut self, duration: f64) -> Result<(), Error> {
+        self.advance_by(duration, Self::step_cycle)
+    }
+
+    /// As [`Self::advance`], with these inputs. Those that are NaN follow the cycle.
+    #[doc(hidden)]
+    pub fn advance_holding(&mut self, duration: f64, inputs: &[f64]) -> Result<(), Error> {
+        self.advance_by(duration, |simulation| simulation.step_holding(inputs))
+    }
+
+    pub(crate) fn step_holding(&mut self, inputs: &[f64]) -> Result<(), Error> {
+        self.hold_inputs(inputs);
+        self.step()
+    }
+
+    /// Sets the inputs for the next step. Those that are NaN follow the cycle.
+    pub(crate) fn hold_inputs(&mut self, held: &[f64]) {
+        let mut work = Work::new(&self.solver, self.memory.as_mut());
+        S::with_inputs(&mut self.inputs, |inputs| {
+            work.follow_cycle(self.control.scheme.step, inputs);
+            inputs.iter_mut().zip(held).filter(|(_, held)| !held.is_nan()).for_each(|(input, held)| *input = *held);
+        });
+    }
+
+    /// Lets the inputs as they stand act at once, without a step.
+    #[doc(hidden)]
+    pub fn apply_inputs(&mut self) -> Result<(), Error> {
+        let mut pending = self.inputs.clone();
+        S::with_inputs(&mut pending, |inputs| {
+            self.rarely(|engine| engine.take_inputs(inputs).or_else(|fault| engine.recover(fault)))
+        })
+    }
+
+    pub(crate) fn advance_by(
+        &mut self,
+        duration: f64,
+        mut step: impl FnMut(&mut Self) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        if !(duration >= 0.0 && duration.is_finite()) {
+            return Err(self.error(Fault::Setting("a duration must be finite and not negative")));
+        }
+        let usual = self.control.settings.step;
+        let (steps, whole) = engine::steps_in(duration, usual);
+        if whole {
+            return (0..steps).try_for_each(|_| step(self));
+        }
+        let use_step = |simulation: &mut Self, length| {
+            simulation.rarely(|engine| {
+                engine.use_step(length);
+                Ok(())
+            })
+        };
+        use_step(self, duration / steps as f64)?;
+        let result = (0..steps).try_for_each(|_| step(self));
+        use_step(self, usual).and(result)
+    }
+
+    /// The simulated time, in seconds.
+    #[must_use]
+    #[inline]
+    pub fn time(&self) -> f64 {
+        self.point()[self.description().layout.time()]
+    }
+
+    /// The length of the model's `cycle`, in seconds.
+    #[must_use]
+    pub fn cycle_duration(&self) -> Option<f64> {
+        self.description().duration
+    }
+
+    /// How the model is being solved.
+    #[must_use]
+    pub fn settings(&self) -> Settings {
+        self.control.settings
+    }
+
+    /// Changes how the model is solved, from the next step on.
+    ///
+    /// # Errors
+    /// If a setting is out of range. Nothing is changed then.
+    pub fn set_settings(&mut self, settings: Settings) -> Result<(), Error> {
+        self.rarely(|engine| engine.set_settings(settings))
+    }
+
+    /// What the solver has done so far.
+    #[must_use]
+    pub fn statistics(&self) -> Statistics {
+        self.control.statistics
+    }
+
+    /// The largest gap in any cut or drive, in metres or radians.
+    #[must_use]
+    pub fn loop_gap(&self) -> f64 {
+        let mut gap = [0.0];
+        self.query(Query::Gap, &mut gap);
+        gap[0]
+    }
+
+    /// The energy balance.
+    #[must_use]
+    pub fn energy(&self) -> Energy {
+        let mut held = [0.0; 2];
+        self.query(Query::Energy, &mut held);
+        let ([kinetic, potential], work) = (held, self.works().map(|(_, work)| work).sum());
+        Energy { kinetic, potential, work, drift: kinetic + potential - self.control.given_energy - work }
+    }
+
+    /// The work done along each loaded axis, and by the loads on each body, in joules.
+    pub fn works(&self) -> impl Iterator<Item = (&str, f64)> {
+        let Description { layout, unknowns, .. } = self.description();
+        let states = unknowns[layout.state_rows()].iter().zip(&self.point()[layout.state_slots()]);
+        states.filter(|(state, _)| state.role == Role::Work).map(|(state, work)| (&*state.name, *work))
+    }
+
+    /// The parameters, in the order of [`Self::param_values`].
+    pub fn param_list(&self) -> impl ExactSizeIterator<Item = Variable<'_>> {
+        variable::list(&self.description().params)
+    }
+
+    /// The inputs, in the order of [`Self::set_input_values`].
+    pub fn input_list(&self) -> impl ExactSizeIterator<Item = Variable<'_>> {
+        variable::list(&self.description().inputs)
+    }
+
+    /// The outputs, in the order of [`Self::output_values`].
+    pub fn output_list(&self) -> impl ExactSizeIterator<Item = Variable<'_>> {
+        variable::list(&self.description().outputs)
+    }
+
+    /// Every parameter's value.
+    #[must_use]
+    pub fn param_values(&self) -> &[f64] {
+        &self.point()[self.description().layout.param_slots()]
+    }
+
+    /// Changes every parameter, and keeps the state.
+    ///
+    /// # Errors
+    /// If a parameter is out of range, or a loop can no longer close. Nothing is changed then.
+    ///
+    /// # Panics
+    /// If there is not one value for each parameter.
+    pub fn set_param_values(&mut self, values: &[f64]) -> Result<(), Error> {
+        assert_eq!(values.len(), self.description().layout.params, "one value for each parameter");
+        let mut changed = self.clone();
+        changed.with_scratch(|engine, scratch| engine.set_params(values, scratch))?;
+        *self = changed;
+        Ok(())
+    }
+
+    /// Sets every input for the next step.
+    ///
+    /// # Panics
+    /// If there is not one value for each input.
+    pub fn set_input_values(&mut self, values: &[f64]) {
+        S::with_inputs(&mut self.inputs, |inputs| inputs.copy_from_slice(values));
+    }
+
+    /// Writes every output.
+    ///
+    /// # Panics
+    /// If there is not one place for each output.
+    pub fn output_values(&self, values: &mut [f64]) {
+        assert_eq!(values.len(), self.description().layout.outputs, "one place for each output");
+        self.query(Query::Outputs, values);
+    }
+
+    /// What the start found out about the mechanism.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn structure(&self) -> Structure<'_> {
+        Structure::of(&self.solver, self.memory.as_ref(), &self.control)
+    }
+
+    /// Hands `each` the row, column and value of the Newton system's residual (with no column) and
+    /// Jacobian, after the unknowns have been moved by `shift`.
+    #[doc(hidden)]
+    pub fn newton_system(&self, shift: &[f64], mut each: impl FnMut(usize, Option<usize>, f64)) {
+        let mut memory = self.memory.clone();
+        let mut work = Work::new(&self.solver as &dyn System, memory.as_mut());
+        work.correction.copy_from_slice(shift);
+        work.correct(-1.0, self.control.scheme.gain);
+        work.linearise();
+        work.rows[..shift.len()].iter().enumerate().for_each(|(row, value)| each(row, None, *value));
+        work.each_entry(|row, column, value| each(row, Some(column), value));
+    }
+}
+
+impl<S: Solver> fmt::Debug for Simulation<S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Simulation")
+            .field("model", &self.description().name)
+            .field("time", &self.time())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,88 @@
+//! The C functions of FMI 3.0, which asks that those of every kind of unit be there.
+
+use std::ffi::{CStr, c_char, c_void};
+use std::ptr;
+
+use flatmech_core::Model;
+
+use crate::instance::{self, CATEGORY, ERROR, Instance, Saved, Status, call};
+use crate::unit::unit;
+
+pub type Logger = unsafe extern "C" fn(*mut c_void, Status, *const c_char, *const c_char);
+
+pub unsafe fn instantiate<M: Model>(
+    expected: &str,
+    token: *const c_char,
+    environment: *mut c_void,
+    logger: Option<Logger>,
+) -> *mut Instance {
+    let log = move |message: &CStr| {
+        if let Some(logger) = logger {
+            unsafe { logger(environment, ERROR, CATEGORY.as_ptr(), message.as_ptr()) };
+        }
+    };
+    unsafe { instance::create((expected, token), Box::new(log), || Ok(unit::<M>())) }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn fmi3GetVersion() -> *const c_char {
+    c"3.0".as_ptr()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn fmi3InstantiateModelExchange() -> *mut Instance {
+    ptr::null_mut()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn fmi3InstantiateScheduledExecution() -> *mut Instance {
+    ptr::null_mut()
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn fmi3FreeInstance(this: *mut Instance) {
+    unsafe { instance::free(this) }
+}
+
+exports! {
+    fn fmi3SetDebugLogging(this, _on: bool, _count: usize, _categories: *const c_void) = call(this, |_| Ok(()));
+    fn fmi3EnterInitializationMode(this, _has_tolerance: bool, _tolerance: f64, start: f64, _has_stop: bool, _stop: f64) =
+        call(this, |unit| unit.set_start_time(start));
+    fn fmi3ExitInitializationMode(this) = call(this, |unit| unit.initialise());
+    fn fmi3Terminate(this) = call(this, |_| Ok(()));
+    fn fmi3Reset(this) = instance::reset(this);
+    fn fmi3GetFloat64(this, references: *const u32, count: usize, values: *mut f64, room: usize) =
+        instance::get(this, (references, count), values, room);
+    fn fmi3SetFloat64(this, references: *const u32, count: usize, values: *const f64, room: usize) =
+        instance::set(this, (references, count), values, room);
+    fn fmi3GetFMUState(this, state: *mut Saved) = instance::save(this, state);
+    fn fmi3SetFMUState(this, state: Saved) = instance::restore(this, state);
+    fn fmi3FreeFMUState(_this, state: *mut Saved) = instance::forget(state);
+    fn fmi3DoStep(
+        this, from: f64, length: f64, _no_return: bool,
+        has_event: *mut bool, wants_end: *mut bool, returned_early: *mut bool, reached: *mut f64
+    ) = call(this, |unit| {
+        let outcome = unit.step(from, length);
+        [has_event, wants_end, returned_early].into_iter().filter(|flag| !flag.is_null()).for_each(|flag| *flag = false);
+        if !reached.is_null() {
+            *reached = unit.time();
+        }
+        outcome
+    });
+}
+
+instance::unused! {
+    refused: fmi3EnterEventMode fmi3GetNumberOfVariableDependencies fmi3GetVariableDependencies
+        fmi3SerializedFMUStateSize fmi3SerializeFMUState fmi3DeserializeFMUState fmi3GetDirectionalDerivative
+        fmi3GetAdjointDerivative fmi3EnterConfigurationMode fmi3ExitConfigurationMode fmi3GetIntervalDecimal
+        fmi3GetIntervalFraction fmi3GetShiftDecimal fmi3GetShiftFraction fmi3SetIntervalDecimal fmi3SetIntervalFraction
+        fmi3SetShiftDecimal fmi3SetShiftFraction fmi3EvaluateDiscreteStates fmi3UpdateDiscreteStates
+        fmi3EnterContinuousTimeMode fmi3CompletedIntegratorStep fmi3SetTime fmi3SetContinuousStates
+        fmi3GetContinuousStateDerivatives fmi3GetEventIndicators fmi3GetContinuousStates
+        fmi3GetNominalsOfContinuousStates fmi3GetNumberOfEventIndicators fmi3GetNumberOfContinuousStates
+        fmi3EnterStepMode fmi3GetOutputDerivatives fmi3ActivateModelPartition;
+    without variables: fmi3GetFloat32 fmi3GetInt8 fmi3GetUInt8 fmi3GetInt16 fmi3GetUInt16 fmi3GetInt32 fmi3GetUInt32
+        fmi3GetInt64 fmi3GetUInt64 fmi3GetBoolean fmi3GetString fmi3GetBinary fmi3GetClock
+        fmi3SetFloat32 fmi3SetInt8 fmi3SetUInt8 fmi3SetInt16 fmi3SetUInt16 fmi3SetInt32 fmi3SetUInt32
+        fmi3SetInt64 fmi3SetUInt64 fmi3SetBoolean fmi3SetString fmi3SetBinary fmi3SetClock;
+}

@@ -1,0 +1,14 @@
+//! What a run looks like: the 3D view, and the report as one HTML file.
+//!
+//! This crate is internal to flatmech. Depend on `flatmech` instead, which re-exports [`view`].
+
+#[cfg(feature = "page")]
+mod page;
+#[cfg(feature = "page")]
+mod recording;
+#[cfg(feature = "page")]
+mod thinning;
+pub mod view;
+
+#[cfg(feature = "page")]
+pub use recording::Recording;

@@ -1,0 +1,27 @@
+//! Packs the page, its libraries and a run into one HTML file.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::{Value, json};
+
+use crate::view::{MODULES, STYLE};
+
+const PAGE_MODULE: (&str, &str) = ("flatmech/page", include_str!("../page/page.js"));
+const PAGE_STYLE: &str = include_str!("../page/page.css");
+
+/// Numbers, as the page reads them.
+pub fn packed<const N: usize>(numbers: impl Iterator<Item = [u8; N]>) -> String {
+    BASE64_STANDARD.encode(numbers.flatten().collect::<Vec<u8>>())
+}
+
+pub fn html(run: &Value) -> String {
+    let address = |code| format!("data:text/javascript;base64,{}", BASE64_STANDARD.encode(code));
+    let modules = MODULES.iter().chain([&PAGE_MODULE]).map(|&(name, code)| (name, address(code)));
+    let imports = json!({ "imports": Value::from_iter(modules) });
+    // With no `<` left, no name or comment can end the element.
+    let run = run.to_string().replace('<', "\\u003c");
+    let head = format!(
+        "<style>{STYLE}{PAGE_STYLE}</style>\n<script type=\"importmap\">{imports}</script>\n\
+         <script type=\"application/json\" id=\"run\">{run}</script>"
+    );
+    include_str!("../page/index.html").replacen("<!--head-->", &head, 1)
+}

@@ -1,0 +1,163 @@
+//! Records a run, and writes it as one HTML page. The page's own code is in the crate's `page` folder.
+
+use flatmech_core::internal::BAND;
+use flatmech_core::internal::Running;
+use flatmech_core::{Statistics, generic, units};
+use flatmech_layout::Variable;
+use serde_json::{Value, json};
+
+use crate::page;
+use crate::thinning::{Envelope, Picks};
+use crate::view::{LICENCES, Scenery};
+
+/// The plots' numbers take 4.3 MB at most, the poses 2.7 MB, and the libraries 0.9 MB.
+const PLOTTED_NUMBERS: usize = 400_000;
+const POSE_NUMBERS: usize = 500_000;
+const POSE_LENGTH: usize = 7;
+const MOST_POINTS: usize = 24_000;
+const MOST_FRAMES: usize = 4000;
+/// Kinetic and potential energy, work, drift, the loop gap and the iterations.
+const SOLVER_SIGNALS: usize = 6;
+const FORMAT: u32 = 1;
+
+/// A run so far. A row holds the solver's signals, the inputs and the outputs; for an estimate, also the
+/// estimated parameters, and then the two edges of each band.
+pub struct Recording {
+    model: generic::Model,
+    scenery: Scenery,
+    signals: Envelope,
+    frames: Picks<(f64, Vec<f32>)>,
+    row: Vec<f64>,
+    bands: usize,
+    /// The latest point, and the statistics there.
+    point: Vec<f64>,
+    statistics: Statistics,
+    start_potential: f64,
+    step: f64,
+}
+
+impl Recording {
+    /// `bands` is how many deviations each row will come with.
+    pub fn new(model: generic::Model, start: &dyn Running, bands: usize) -> Self {
+        let (checked, layout) = (model.checked(), &model.checked().description.layout);
+        let signals = SOLVER_SIGNALS + layout.inputs + layout.outputs.max(3 * bands);
+        let frame = (POSE_LENGTH * checked.scene.carriers().count()).max(1);
+        Self {
+            scenery: Scenery::at(&model, start.point()),
+            signals: Envelope::new(MOST_POINTS.min(PLOTTED_NUMBERS / (signals + 1))),
+            frames: Picks::new(MOST_FRAMES.min(POSE_NUMBERS / frame)),
+            row: Vec::new(),
+            bands,
+            point: start.point().to_vec(),
+            statistics: start.statistics(),
+            start_potential: start.energy().potential,
+            step: start.settings().step,
+            model,
+        }
+    }
+
+    /// Adds the present state.
+    pub fn record(&mut self, simulation: &dyn Running, outputs: &[f64], deviations: &[f64]) {
+        let (checked, point, time) = (self.model.checked(), simulation.point(), simulation.time());
+        let (energy, statistics) = (simulation.energy(), simulation.statistics());
+        let steps = statistics.steps.saturating_sub(self.statistics.steps);
+        let iterations = statistics.iterations.saturating_sub(self.statistics.iterations) as f64 / steps as f64;
+        let potential = energy.potential - self.start_potential;
+        self.row.clear();
+        self.row.extend([energy.kinetic, potential, energy.work, energy.drift, simulation.loop_gap(), iterations]);
+        self.row.extend(point[checked.description.layout.input_slots()].iter().chain(outputs));
+        let first_output = self.row.len() - outputs.len();
+        let estimated = checked.description.estimated.iter().take(self.bands.saturating_sub(outputs.len()));
+        self.row.extend(estimated.map(|estimated| simulation.param_values()[estimated.param]));
+        for (signal, deviation) in (first_output..).zip(deviations) {
+            self.row.extend([-BAND, BAND].map(|side| self.row[signal] + side * deviation));
+        }
+        self.signals.push(time, &self.row);
+        self.frames.offer(|| (time, self.scenery.poses_at(point)));
+        self.point.copy_from_slice(point);
+        self.statistics = statistics;
+    }
+
+    /// The page. `failure` tells why the run ended early, if it did.
+    pub fn html(mut self, failure: Option<String>) -> String {
+        let description = &self.model.checked().description;
+        let (layout, end) = (&description.layout, self.point[description.layout.time()]);
+        if self.frames.kept.last().is_none_or(|frame| frame.0 < end) {
+            self.frames.kept.push((end, self.scenery.poses_at(&self.point)));
+        }
+        let params = description.params.iter().zip(&self.point[layout.param_slots()]).map(|(param, value)| {
+            let (unit, scale) = units::customary(&param.unit, *value);
+            json!({ "name": &*param.name, "value": value / scale, "unit": unit, "doc": &*param.doc })
+        });
+        let Statistics { steps, recoveries, .. } = self.statistics;
+        let facts = format!(
+            "{steps} steps of {} ms, {:.2} iterations a step, {recoveries} damped or split · {} · flatmech {}",
+            (self.step * 1e3) as f32,
+            self.statistics.mean_iterations(),
+            layout.method.name(),
+            env!("CARGO_PKG_VERSION"),
+        );
+        let frames = &self.frames.kept;
+        page::html(&json!({
+            "format": FORMAT,
+            "name": &*description.name,
+            "doc": &*description.doc,
+            "facts": facts,
+            "failure": failure,
+            "licences": LICENCES,
+            "params": Value::from_iter(params),
+            "times": page::packed(self.signals.times().map(f64::to_le_bytes)),
+            "sections": self.sections(),
+            "scene": self.scenery.to_value(),
+            "frames": {
+                "times": page::packed(frames.iter().map(|frame| frame.0.to_le_bytes())),
+                "poses": page::packed(frames.iter().flat_map(|frame| &frame.1).map(|number| number.to_le_bytes())),
+            },
+        }))
+    }
+
+    fn sections(&self) -> Value {
+        let (checked, description) = (self.model.checked(), &self.model.checked().description);
+        let first_output = SOLVER_SIGNALS + description.inputs.len();
+        let (first_edge, banded) = (first_output + self.bands, self.bands > 0);
+        let variable = |variable: &Variable, signal, band| {
+            self.chart([&variable.name, &variable.unit, &variable.doc], &[("", signal)], band)
+        };
+        let inputs = description.inputs.iter().enumerate().map(|(i, input)| variable(input, SOLVER_SIGNALS + i, None));
+        let estimated = description.estimated.iter().map(|estimated| &description.params[estimated.param]);
+        let outputs =
+            (description.outputs.iter().chain(estimated).take(self.bands.max(description.outputs.len())).enumerate())
+                .map(|(i, output)| variable(output, first_output + i, banded.then_some(first_edge + 2 * i)));
+        // A filter's corrections move the mechanism without doing work.
+        let has_balance = !checked.scene.bodies.is_empty() && !banded;
+        let solver: [(bool, _, &[_]); 4] = [
+            (has_balance, ["energy", "J", ""], &[("kinetic", 0), ("potential gained", 1), ("work", 2)]),
+            (has_balance, ["energy drift", "J", "Energy gained that the work does not account for"], &[("", 3)]),
+            (
+                description.layout.constraints > 0,
+                ["loop gap", "m or rad", "The largest in any cut or drive"],
+                &[("", 4)],
+            ),
+            (true, ["iterations", "", "Newton iterations in a step"], &[("", 5)]),
+        ];
+        let solver =
+            solver.into_iter().filter(|chart| chart.0).map(|(_, words, curves)| self.chart(words, curves, None));
+        let title = if banded { "Estimates, with their 95% bands" } else { "Outputs" };
+        json!([
+            { "title": title, "charts": Value::from_iter(outputs) },
+            { "title": "Inputs", "charts": Value::from_iter(inputs) },
+            { "title": "Solver", "charts": Value::from_iter(solver) },
+        ])
+    }
+
+    /// A plot of some signals, each with its label. `band` is the signal of the first of two edges.
+    fn chart(&self, [name, unit, doc]: [&str; 3], curves: &[(&str, usize)], band: Option<usize>) -> Value {
+        let values = curves.iter().flat_map(|curve| self.signals.signal(curve.1)).filter(|value| value.is_finite());
+        let (unit, scale) = units::customary(unit, values.map(f64::abs).fold(0.0, f64::max));
+        let packed = |signal| page::packed(self.signals.signal(signal).map(|value| (value / scale).to_le_bytes()));
+        let curves = curves.iter().map(|&(label, signal)| {
+            json!({ "label": label, "values": packed(signal), "band": band.map(|low| [packed(low), packed(low + 1)]) })
+        });
+        json!({ "name": name, "doc": doc, "unit": unit, "curves": Value::from_iter(curves) })
+    }
+}
