@@ -3,20 +3,9 @@
 use flatmech_dsl::graph::{Id, Node};
 use flatmech_dsl::{Binary, Unary};
 
-use crate::plan::{Array, Kernel, Plan};
+use crate::kernel::{Array, Kernel, KernelKind};
+use crate::plan::Plan;
 use crate::schedule::{Schedule, Statement};
-
-/// The arrays that a kernel takes, in order, each with whether it is written.
-pub fn signature(kernel: &Kernel) -> &'static [(Array, bool)] {
-    use Array::{Constants, Entries, Factors, Given, Point, Result};
-    match kernel.name.as_str() {
-        "prepare" => &[(Constants, true), (Point, false)],
-        "linearise" => &[(Constants, false), (Point, false), (Result, true), (Entries, true)],
-        "factor" => &[(Constants, false), (Point, false), (Entries, false), (Factors, true)],
-        "solve" | "project" => &[(Constants, false), (Point, false), (Factors, false), (Given, false), (Result, true)],
-        _ => &[(Constants, false), (Point, false), (Result, true)],
-    }
-}
 
 pub fn array_name(array: Array) -> &'static str {
     ["x", "j", "f", "b", "k", "y"][array as usize]
@@ -51,7 +40,7 @@ pub struct Writer<'p> {
 impl<'p> Writer<'p> {
     /// The functions of one kernel. `point` is the length of a point.
     pub fn kernel(plan: &'p Plan, kernel: &Kernel, point: usize, lanes: bool) -> String {
-        let (name, reads_constants) = (&kernel.name, kernel.name != "prepare");
+        let (name, reads_constants) = (kernel.kind.name(), kernel.kind != KernelKind::Prepare);
         let mut given = vec![false; plan.nodes.list.len()];
         plan.constants.keys().for_each(|id| given[id.index()] = reads_constants);
         let is_given =
@@ -76,17 +65,20 @@ impl<'p> Writer<'p> {
                 lengths[array as usize]
             )
         };
-        let parameters = signature(kernel).iter().map(declare).collect::<Vec<_>>().join(", ");
+        let parameters = kernel.kind.signature().iter().map(declare).collect::<Vec<_>>().join(", ");
         let pieces = writer.schedule.pieces.len();
         if pieces == 1 {
             writer.function(
-                &format!("#[inline({})] pub fn {name}({parameters})", if kernel.hot { "always" } else { "never" }),
+                &format!(
+                    "#[inline({})] pub fn {name}({parameters})",
+                    if kernel.kind.is_hot() { "always" } else { "never" }
+                ),
                 0,
             );
             return writer.text;
         }
         let arguments =
-            signature(kernel).iter().map(|parameter| array_name(parameter.0)).collect::<Vec<_>>().join(", ");
+            kernel.kind.signature().iter().map(|parameter| array_name(parameter.0)).collect::<Vec<_>>().join(", ");
         let fields =
             |value: &str| (0..writer.schedule.fields).map(|field| format!("c{field}: {value},")).collect::<String>();
         let calls: String = (0..pieces).map(|piece| format!("{name}::part{piece}({arguments}, &mut s);")).collect();

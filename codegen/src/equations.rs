@@ -4,13 +4,14 @@ use flatmech_dsl::graph::{Id, Node};
 use flatmech_dsl::{Binary, Model, Unary};
 use flatmech_layout::{Description, Variable};
 
-use crate::plan::{Array, Plan, TooLarge};
+use crate::kernel::{Array, KernelKind};
+use crate::plan::{Plan, TooLarge};
 
 /// One assignment per line, each using only names that the header lists or an earlier line defines.
 pub fn equations(model: &Model) -> Result<String, TooLarge> {
     let (plan, description) = (Plan::new(model)?, &model.description);
     let (slots, unknowns) = (slot_names(description), description.layout.unknowns());
-    let writes = plan.kernel("linearise").map_or(&[][..], |kernel| &kernel.writes);
+    let writes = plan.kernel(KernelKind::Linearise).map_or(&[][..], |kernel| &kernel.writes);
     let results = writes.iter().filter_map(|&(array, index, id)| match array {
         Array::Entries => Some((format!("jacobian_{}_{}", plan.pattern[index].0, plan.pattern[index].1), id)),
         _ => (index < unknowns).then(|| (format!("residual_{index}"), id)),

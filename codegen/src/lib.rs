@@ -9,6 +9,7 @@ mod elimination;
 mod emit;
 mod equations;
 mod expand;
+mod kernel;
 mod local;
 mod metadata;
 mod module;
@@ -18,7 +19,8 @@ mod tokens;
 
 pub use equations::equations;
 pub use expand::expand;
-pub use plan::{Array, Kernel, Plan, TooLarge};
+pub use kernel::{Array, Kernel, KernelKind};
+pub use plan::{Plan, TooLarge};
 
 /// A model's generated code, formatted.
 #[cfg(feature = "format")]

@@ -6,11 +6,12 @@ use std::ops::Range;
 
 use flatmech_dsl::graph::Graph;
 use flatmech_dsl::{Scalar, Term};
-use flatmech_layout::{Description, Reduced};
+use flatmech_layout::{Description, Reduced, USUAL_ACCELERATION};
 
 use crate::derivative::Sparse;
 use crate::elimination::{Pivot, factorise, substitute};
-use crate::plan::{Array, TooLarge};
+use crate::kernel::Array;
+use crate::plan::TooLarge;
 
 /// A column that adds less than this share of itself to the others depends on them.
 const DEPENDENT: f64 = 1e-6;
@@ -100,7 +101,7 @@ impl<'a, 'g> Local<'a, 'g> {
         let pivots = factorise(graph, (0..layout.constraints).map(normal).collect(), |_| 0)?;
         let opening = dependent.into_iter().map(|column| substitute(&pivots, column)).collect();
 
-        let mass = |row: usize| Term::Literal(0.1 * unknowns[row].force / unknowns[row].size);
+        let mass = |row: usize| Term::Literal(USUAL_ACCELERATION.recip() * unknowns[row].force / unknowns[row].size);
         let augmentation: Vec<Vec<Term<'g>>> = (layout.force_rows())
             .map(|index| {
                 gaps_by(index).into_iter().zip(layout.closure_rows()).map(|(slope, row)| slope * mass(row)).collect()

@@ -1,6 +1,6 @@
 //! Writes a model's description, and the structs of its parameters, inputs and outputs.
 
-use flatmech_layout::{Description, Estimated, Layout, Substeps, Unknown, Variable};
+use flatmech_layout::{Description, Estimated, Layout, Requirement, Substeps, Unknown, Variable};
 use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 
@@ -79,9 +79,14 @@ fn variable(variable: &Variable) -> TokenStream {
     quote!(Variable { name: #name, unit: #unit, doc: #doc, default: #default, guess_size: #guess_size })
 }
 
-fn unknown(Unknown { name, unit, role, size, force, free, free_speed, elastic }: &Unknown) -> TokenStream {
+fn unknown(Unknown { name, unit, role, rotary, size, force, free, free_speed, elastic }: &Unknown) -> TokenStream {
     let (name, unit, role, size, force) = (text(name), text(unit), variant(role), number(*size), number(*force));
-    quote!(Unknown { name: #name, unit: #unit, role: Role::#role, size: #size, force: #force, free: #free, free_speed: #free_speed, elastic: #elastic })
+    quote!(Unknown { name: #name, unit: #unit, role: Role::#role, rotary: #rotary, size: #size, force: #force, free: #free, free_speed: #free_speed, elastic: #elastic })
+}
+
+fn requirement(Requirement { owner, message }: &Requirement) -> TokenStream {
+    let (owner, message) = (text(owner), text(message));
+    quote!(Requirement { owner: #owner, message: #message })
 }
 
 fn estimated(&Estimated { param, spread, drift }: &Estimated) -> TokenStream {
@@ -91,7 +96,7 @@ fn estimated(&Estimated { param, spread, drift }: &Estimated) -> TokenStream {
 
 /// The constant `DESCRIPTION`.
 pub fn description(description: &Description) -> TokenStream {
-    let Description { param_requirements, at_rest, inputs_push, reads_reactions, cavitates, .. } = description;
+    let Description { param_requirements, at_rest, samples_push, reads_reactions, cavitates, .. } = description;
     let (name, doc, layout) = (text(&description.name), text(&description.doc), layout(&description.layout));
     let [hinges, balls] = [&description.hinges, &description.balls].map(|list| list.iter().copied().map(count));
     let estimated = description.estimated.iter().map(estimated);
@@ -99,7 +104,7 @@ pub fn description(description: &Description) -> TokenStream {
         [&description.params, &description.inputs, &description.outputs, &description.sensors]
             .map(|list| list.iter().map(variable));
     let (unknowns, requirements) =
-        (description.unknowns.iter().map(unknown), description.requirements.iter().map(|message| text(message)));
+        (description.unknowns.iter().map(unknown), description.requirements.iter().map(requirement));
     let (follows, step, damping) =
         (description.initial_follows_balance.iter(), number(description.step), number(description.damping));
     let pushes = description.input_pushes.iter();
@@ -110,7 +115,7 @@ pub fn description(description: &Description) -> TokenStream {
         const OUTPUTS: &[Variable] = &[#(#outputs),*];
         const SENSORS: &[Variable] = &[#(#sensors),*];
         const UNKNOWNS: &[Unknown] = &[#(#unknowns),*];
-        const REQUIREMENTS: &[Shared<str>] = &[#(#requirements),*];
+        const REQUIREMENTS: &[Requirement] = &[#(#requirements),*];
         const DESCRIPTION: &Description = &Description {
             name: #name,
             doc: #doc,
@@ -127,7 +132,7 @@ pub fn description(description: &Description) -> TokenStream {
             param_requirements: #param_requirements,
             initial_follows_balance: Shared::new(&[#(#follows),*]),
             at_rest: #at_rest,
-            inputs_push: #inputs_push,
+            samples_push: #samples_push,
             input_pushes: Shared::new(&[#(#pushes),*]),
             reads_reactions: #reads_reactions,
             cavitates: #cavitates,

@@ -1,18 +1,13 @@
 //! Puts the kernels and the metadata together as the content of a model's module.
 
 use flatmech_dsl::Model;
-use flatmech_layout::Query;
 use proc_macro2::TokenStream;
 use quote::quote;
 
-use crate::emit::{Writer, array_name, signature};
+use crate::emit::{Writer, array_name};
+use crate::kernel::{Kernel, KernelKind};
 use crate::metadata::{self, count};
-use crate::plan::{Kernel, Plan, TooLarge, query_name};
-
-/// Queries that lanes never answer: each case starts on its own.
-const SCALAR_ONLY: [Query; 5] = [Query::Starts, Query::Requirements, Query::Energy, Query::Gap, Query::Probes];
-/// Nor do they run a filter.
-const FILTER_KERNELS: [&str; 2] = ["slopes", "local"];
+use crate::plan::{Plan, TooLarge};
 
 /// A model's arithmetic as text. Unlike tokens, it can be made on a thread of its own.
 pub struct Code {
@@ -32,7 +27,8 @@ impl Code {
             kernels += &arithmetic(&plan, point, true);
         }
         let [evaluate, linearise, factor, solve] =
-            ["evaluate", "linearise", "factor", "solve"].map(|name| plan.operations(name));
+            [KernelKind::Evaluate, KernelKind::Linearise, KernelKind::Factor, KernelKind::Solve]
+                .map(|kind| plan.operations(kind));
         let sizes = [plan.constants.len(), plan.factors, evaluate + solve, linearise - evaluate + factor];
         let neutral = plan.neutral_coordinates(&model.description);
         Ok(Self { kernels, pattern: plan.pattern, sizes, neutral, independent: plan.independent })
@@ -113,25 +109,28 @@ fn records(model: &Model) -> TokenStream {
 /// The kernels for one kind of number, and the trait through which the runtime calls them.
 fn arithmetic(plan: &Plan, point: usize, lanes: bool) -> String {
     let (module, scalar) = if lanes { ("in_lanes", "Lanes") } else { ("kernels", "f64") };
-    let queries = Query::ALL.into_iter().filter(|query| !(lanes && SCALAR_ONLY.contains(query)));
-    let queries: Vec<(Query, &Kernel)> =
-        queries.filter_map(|query| Some((query, plan.kernel(&query_name(query))?))).collect();
-    let is_query = |kernel: &Kernel| Query::ALL.into_iter().any(|query| query_name(query) == kernel.name);
-    let is_wanted = |kernel: &&Kernel| !(is_query(kernel) || lanes && FILTER_KERNELS.contains(&kernel.name.as_str()));
-    let methods: Vec<&Kernel> = plan.kernels.iter().filter(is_wanted).collect();
+    let (mut methods, mut queries) = (Vec::new(), Vec::new());
+    for kernel in plan.kernels.iter().filter(|kernel| !lanes || kernel.kind.runs_in_lanes()) {
+        match kernel.kind {
+            KernelKind::Query(query) => queries.push((query, kernel)),
+            _ => methods.push(kernel),
+        }
+    }
 
     let call = |kernel: &Kernel| {
-        let arguments = signature(kernel)
+        let arguments = kernel
+            .kind
+            .signature()
             .iter()
             .map(|&(array, written)| format!("sized{}({})", if written { "_mut" } else { "" }, array_name(array)));
-        format!("{module}::{}({})", kernel.name, arguments.collect::<Vec<_>>().join(", "))
+        format!("{module}::{}({})", kernel.kind.name(), arguments.collect::<Vec<_>>().join(", "))
     };
     let mut text = format!("impl Arithmetic<{scalar}> for Model {{");
     for kernel in &methods {
         let declare =
             |&(array, written)| format!(", {}: &{}[{scalar}]", array_name(array), if written { "mut " } else { "" });
-        let parameters: String = signature(kernel).iter().map(declare).collect();
-        text += &format!("#[inline(always)] fn {}(&self{parameters}) {{ {}; }}", kernel.name, call(kernel));
+        let parameters: String = kernel.kind.signature().iter().map(declare).collect();
+        text += &format!("#[inline(always)] fn {}(&self{parameters}) {{ {}; }}", kernel.kind.name(), call(kernel));
     }
     let arms: String = queries.iter().map(|(query, kernel)| format!("Query::{query:?} => {},", call(kernel))).collect();
     let rest = if lanes { "_ => {}" } else { "" };

@@ -5,10 +5,11 @@ use std::fmt;
 
 use flatmech_dsl::graph::{Graph, Id, Node, Nodes, Reads};
 use flatmech_dsl::{Equations, Model, Scalar, Term, Unary, limits, seeds};
-use flatmech_layout::{Description, Integrator, Method, Query, Role};
+use flatmech_layout::{Description, Integrator, Query, Role};
 
 use crate::derivative::{Sparse, differentiate};
 use crate::elimination::{factorise, substitute};
+use crate::kernel::{Array, Kernel, KernelKind};
 use crate::local::{self, Local};
 
 /// The model's code would be too large to compile.
@@ -32,49 +33,6 @@ impl fmt::Display for TooLarge {
 }
 
 impl std::error::Error for TooLarge {}
-
-/// An array that kernels read or write.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Array {
-    /// The point.
-    Point,
-    /// The Jacobian's entries, in the order of [`Plan::pattern`].
-    Entries,
-    /// Its factors.
-    Factors,
-    /// A right-hand side.
-    Given,
-    /// What depends only on the fixed part of the point.
-    Constants,
-    /// A kernel's result.
-    Result,
-}
-
-impl Array {
-    const READABLE: [Self; 4] = [Self::Point, Self::Entries, Self::Factors, Self::Given];
-
-    fn leaf(self, index: usize) -> u32 {
-        (index * Self::READABLE.len() + self as usize) as u32
-    }
-
-    /// The array and the index that a leaf of the plan's graph reads.
-    pub fn of_leaf(number: u32) -> (Self, usize) {
-        (Self::READABLE[number as usize % Self::READABLE.len()], number as usize / Self::READABLE.len())
-    }
-}
-
-/// One generated function.
-#[derive(Clone, Debug)]
-pub struct Kernel {
-    /// Its name.
-    pub name: String,
-    /// Where each result goes, in a good order for computing them.
-    pub writes: Vec<(Array, usize, Id)>,
-    /// The lengths of the [`Array::Given`] and [`Array::Result`] arrays.
-    pub lengths: [usize; 2],
-    /// Whether it runs in every step.
-    pub hot: bool,
-}
 
 /// Everything that the generator computes for a model.
 pub struct Plan {
@@ -112,7 +70,7 @@ impl Plan {
         equations.prepare(model, &builder.point);
         let mut rows = vec![Term::zero(); layout.rows()];
         equations.evaluate(model, &builder.point, &mut rows);
-        builder.add("evaluate", &rows, 0, true);
+        builder.add(KernelKind::Evaluate, &rows, 0);
 
         let compliances: Vec<Term<'_>> = model.compliances.iter().map(|&id| equations.value(id)).collect();
         let (pattern, matrix) = builder.linearise(&rows, &compliances)?;
@@ -123,29 +81,24 @@ impl Plan {
         for query in Query::ALL {
             let mut answer = vec![Term::zero(); layout.answer(query)];
             equations.run(model, model.program(query), &builder.point, &mut answer);
-            builder.add(
-                &query_name(query),
-                &answer,
-                0,
-                matches!(query, Query::Rates | Query::Cycle | Query::Samples | Query::InputLimits),
-            );
+            builder.add(KernelKind::Query(query), &answer, 0);
         }
         let independent = if layout.sensors > 0 { builder.filter(model, &mut equations, rows)? } else { None };
         let (mut kernels, nodes) = (builder.kernels, graph.nodes().clone());
         let constants = hoist(&nodes, &kernels);
         let writes = constants.iter().map(|(&id, &slot)| (Array::Constants, slot, id)).collect();
-        kernels.insert(0, Kernel { name: "prepare".to_owned(), writes, lengths: [0, 0], hot: false });
+        kernels.insert(0, Kernel { kind: KernelKind::Prepare, writes, lengths: [0, 0] });
         Ok(Self { nodes, kernels, pattern, constants, factors, independent })
     }
 
-    /// The kernel of this name, if the model has one.
-    pub fn kernel(&self, name: &str) -> Option<&Kernel> {
-        self.kernels.iter().find(|kernel| kernel.name == name)
+    /// The kernel of this kind, if the model has one.
+    pub fn kernel(&self, kind: KernelKind) -> Option<&Kernel> {
+        self.kernels.iter().find(|kernel| kernel.kind == kind)
     }
 
     /// For each coordinate, whether none of the Jacobian's entries reads its position.
     pub fn neutral_coordinates(&self, description: &Description) -> Vec<bool> {
-        let writes = self.kernel("linearise").into_iter().flat_map(|kernel| &kernel.writes);
+        let writes = self.kernel(KernelKind::Linearise).into_iter().flat_map(|kernel| &kernel.writes);
         let needed = self.nodes.needed_by(writes.filter(|write| write.0 == Array::Entries).map(|write| write.2));
         let (layout, moved) = (&description.layout, seeds(description, &vec![0.0; description.layout.point()]));
         let mut neutral = vec![true; layout.partial_columns()];
@@ -158,13 +111,14 @@ impl Plan {
     }
 
     /// How many operations a kernel takes, counting neither signs nor what is hoisted.
-    pub fn operations(&self, name: &str) -> usize {
-        let Some(kernel) = self.kernel(name) else { return 0 };
+    pub fn operations(&self, kind: KernelKind) -> usize {
+        let Some(kernel) = self.kernel(kind) else { return 0 };
         let needed = self.nodes.needed_by(kernel.writes.iter().map(|write| write.2));
         needed
             .into_iter()
             .filter(|id| {
-                is_work(self.nodes.list[id.index()]) && self.nodes.reads[id.index()].is_fixed() == (name == "prepare")
+                is_work(self.nodes.list[id.index()])
+                    && self.nodes.reads[id.index()].is_fixed() == (kind == KernelKind::Prepare)
             })
             .count()
     }
@@ -172,10 +126,6 @@ impl Plan {
 
 pub(crate) fn is_work(node: Node) -> bool {
     !matches!(node, Node::Literal(_) | Node::Leaf(_) | Node::Unary(Unary::Neg, _))
-}
-
-pub(crate) fn query_name(query: Query) -> String {
-    format!("{query:?}").replace("tL", "t_l").to_lowercase()
 }
 
 /// Gives a slot to each fixed node that a varying one, or a result, reads.
@@ -202,9 +152,9 @@ impl<'g> Builder<'g> {
         terms.iter().enumerate().map(|(index, term)| (array, index, self.graph.id(*term))).collect()
     }
 
-    fn add(&mut self, name: &str, results: &[Term<'g>], given: usize, hot: bool) {
+    fn add(&mut self, kind: KernelKind, results: &[Term<'g>], given: usize) {
         let writes = self.writes(Array::Result, results);
-        self.kernels.push(Kernel { name: name.to_owned(), writes, lengths: [given, results.len()], hot });
+        self.kernels.push(Kernel { kind, writes, lengths: [given, results.len()] });
     }
 
     fn differentiate(&self, rows: &[Term<'g>], seeds: &[Sparse<'g>]) -> Result<Vec<Sparse<'g>>, TooLarge> {
@@ -259,7 +209,7 @@ impl<'g> Builder<'g> {
             .collect();
         entries.extend(mirrored);
         entries.sort_by_key(|entry| (entry.0, entry.1));
-        self.add("linearise", rows, 0, true);
+        self.add(KernelKind::Linearise, rows, 0);
         let writes = self.writes(Array::Entries, &entries.iter().map(|entry| entry.2).collect::<Vec<_>>());
         self.kernels.last_mut().into_iter().for_each(|kernel| kernel.writes.extend(&writes));
 
@@ -277,7 +227,8 @@ impl<'g> Builder<'g> {
     /// Gives the number of factors.
     fn factor_and_solve(&mut self, matrix: Vec<Sparse<'g>>) -> Result<usize, TooLarge> {
         let layout = &self.description.layout;
-        let multiplier_stage = if layout.method == Method::LagrangeMultipliers { 2 } else { 0 };
+        // Without a penalty a multiplier has no pivot of its own, until the coordinates are eliminated.
+        let multiplier_stage = if layout.method.tolerates_redundancy() { 0 } else { 2 };
         let mut pivots =
             factorise(self.graph, matrix, |k| if layout.closure_rows().contains(&k) { multiplier_stage } else { 1 })?;
         let mut factors = Vec::new();
@@ -286,19 +237,18 @@ impl<'g> Builder<'g> {
             *term = self.read(Array::Factors, factors.len() - 1);
         }
         self.kernels.push(Kernel {
-            name: "factor".to_owned(),
+            kind: KernelKind::Factor,
             writes: self.writes(Array::Factors, &factors),
             lengths: [0, 0],
-            hot: true,
         });
 
         let given = (0..layout.unknowns()).map(|index| self.read(Array::Given, index)).collect();
-        self.add("solve", &substitute(&pivots, given), layout.unknowns(), true);
+        self.add(KernelKind::Solve, &substitute(&pivots, given), layout.unknowns());
         let mut gaps = vec![Term::zero(); layout.unknowns()];
-        if layout.method == Method::AugmentedLagrangian {
+        if layout.method.projects() {
             layout.closure_rows().enumerate().for_each(|(index, row)| gaps[row] = self.read(Array::Given, index));
         }
-        self.add("project", &substitute(&pivots, gaps)[..layout.closure_rows().end], layout.constraints, true);
+        self.add(KernelKind::Project, &substitute(&pivots, gaps)[..layout.closure_rows().end], layout.constraints);
         Ok(factors.len())
     }
 
@@ -306,13 +256,13 @@ impl<'g> Builder<'g> {
     fn partials(&mut self, rows: &[Term<'g>]) -> Result<(), TooLarge> {
         let width = self.description.layout.partial_columns();
         let partials = self.differentiate(rows, &seeds(self.description, &self.point))?;
-        self.add_sparse("partials", by_columns(&partials, width), rows.len() * width);
+        self.add_sparse(KernelKind::Partials, by_columns(&partials, width), rows.len() * width);
         Ok(())
     }
 
-    fn add_sparse(&mut self, name: &str, entries: Sparse<'g>, length: usize) {
+    fn add_sparse(&mut self, kind: KernelKind, entries: Sparse<'g>, length: usize) {
         let writes = entries.into_iter().map(|(index, term)| (Array::Result, index, self.graph.id(term))).collect();
-        self.kernels.push(Kernel { name: name.to_owned(), writes, lengths: [0, length], hot: false });
+        self.kernels.push(Kernel { kind, writes, lengths: [0, length] });
     }
 
     /// The kernels of a model with sensors. Gives the independent coordinates of its local model.
@@ -335,13 +285,13 @@ impl<'g> Builder<'g> {
         let slopes = self.differentiate(&rows, &seeds)?;
         let mut entries = by_columns(&slopes, reduced.slope_columns());
         entries.extend(reduced.sensor_values().zip(sensors.iter().copied()));
-        self.add_sparse("slopes", entries, reduced.sensor_values().end);
+        self.add_sparse(KernelKind::Slopes, entries, reduced.sensor_values().end);
 
         let Some(independent) = local::independent(self.graph, description, &slopes) else { return Ok(None) };
         let entries =
             Local::new(self.graph, description, &slopes, &independent)?.entries(&self.point, &sensors, &independent);
         TooLarge::check(self.graph)?;
-        self.add_sparse("local", entries, reduced.local());
+        self.add_sparse(KernelKind::Local, entries, reduced.local());
         Ok(Some(independent))
     }
 }

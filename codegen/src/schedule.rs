@@ -2,7 +2,8 @@
 
 use flatmech_dsl::graph::{Id, Node};
 
-use crate::plan::{Array, Kernel, Plan, is_work};
+use crate::kernel::{Array, Kernel};
+use crate::plan::{Plan, is_work};
 
 /// A kernel with at most this many operations stays one function, and is inlined into the step.
 const WHOLE: usize = 1500;

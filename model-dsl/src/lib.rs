@@ -33,7 +33,7 @@ pub use load::{Reader, compile, with_deep_stack};
 pub use model::{FrameVector, Leaf, Model, Program, Summary};
 pub use scalar::{Binary, Scalar, Unary};
 pub use seeds::seeds;
-pub use source::{Diagnostic, Errors, File, Span, is_built_in, suggest};
+pub use source::{Diagnostic, Errors, File, Located, Span, is_built_in, suggest};
 pub use syntax::{Quantity, parse_quantity, parse_unit};
 pub use term::Term;
 pub use units::Unit;

@@ -71,20 +71,45 @@ impl Diagnostic {
         Self { span, message: message.into() }
     }
 
+    /// The message with its place, as data.
+    pub fn locate<'d>(&'d self, files: &'d [File]) -> Located<'d> {
+        let File { path, text } = &files[self.span.file];
+        let before = &text[..self.span.start];
+        let (line, column) = (before.matches('\n').count() + 1, last_line(before).chars().count() + 1);
+        Located { path, line, column, message: &self.message }
+    }
+
     /// The message with its file, line and column, above the marked line.
     pub fn render(&self, files: &[File]) -> String {
         const CONTEXT: usize = 100;
-        let File { path, text } = &files[self.span.file];
+        let (Located { path, line, column, message }, text) = (self.locate(files), &files[self.span.file].text);
         let (before, after) = text.split_at(self.span.start);
-        let line = before.matches('\n').count() + 1;
-        let lead: Vec<char> = before.rsplit('\n').next().unwrap_or("").trim_start_matches('\u{feff}').chars().collect();
+        let lead: Vec<char> = last_line(before).chars().collect();
         let shown = &lead[lead.len().saturating_sub(CONTEXT)..];
         let rest: String = after.lines().next().unwrap_or("").chars().take(CONTEXT).collect();
         let width = text[self.span.start..self.span.end].chars().count().min(rest.chars().count()).max(1);
         let excerpt = (shown.iter().collect::<String>() + &rest).replace(char::is_control, " ");
         let marks = " ".repeat(shown.len()) + &"^".repeat(width);
-        format!("{path}:{line}:{}: {}\n    {excerpt}\n    {marks}", lead.len() + 1, self.message)
+        format!("{path}:{line}:{column}: {message}\n    {excerpt}\n    {marks}")
     }
+}
+
+/// The last line of a text, without a byte order mark.
+fn last_line(text: &str) -> &str {
+    text.rsplit('\n').next().unwrap_or("").trim_start_matches('\u{feff}')
+}
+
+/// A message, and where the text that it is about begins.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Located<'d> {
+    /// The file's path.
+    pub path: &'d str,
+    /// The line, from 1.
+    pub line: usize,
+    /// The column in characters, from 1.
+    pub column: usize,
+    /// The cause, and the cure where there is one.
+    pub message: &'d str,
 }
 
 /// Every error found in a model.
@@ -94,6 +119,13 @@ pub struct Errors {
     pub files: Vec<File>,
     /// The errors, in the order of the text.
     pub list: Vec<Diagnostic>,
+}
+
+impl Errors {
+    /// Each error with its place.
+    pub fn located(&self) -> impl ExactSizeIterator<Item = Located<'_>> {
+        self.list.iter().map(|error| error.locate(&self.files))
+    }
 }
 
 impl fmt::Display for Errors {

@@ -1,6 +1,7 @@
 //! A whole implicit step of a 35-coordinate tree, and of one with ten times the branches.
 
 use flatmech::{Model, Simulation, generic};
+use flatmech_codegen::KernelKind;
 use flatmech_tests::{Race, figure};
 
 flatmech::mechanism! {
@@ -18,7 +19,10 @@ fn start<M: Model>(reuse_tangent: bool) -> Simulation<M> {
 
 fn operations<M: Model>() -> f64 {
     let plan = flatmech_codegen::Plan::new(generic::Model::of::<M>().checked()).expect("it has been compiled");
-    ["linearise", "factor", "solve"].map(|kernel| plan.operations(kernel)).iter().sum::<usize>() as f64
+    [KernelKind::Linearise, KernelKind::Factor, KernelKind::Solve]
+        .map(|kernel| plan.operations(kernel))
+        .iter()
+        .sum::<usize>() as f64
 }
 
 fn main() {

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use fastrand::Rng;
 use flatmech::{Model, Simulation, Solver, generic};
-use flatmech_codegen::{Array, Plan};
+use flatmech_codegen::{Array, KernelKind, Plan};
 use flatmech_models as shipped;
 
 const KINDS: [&str; 8] = ["revolute", "prismatic", "universal", "cylindrical", "planar", "spherical", "fixed", "free"];
@@ -121,7 +121,7 @@ fn assert_matches_central_differences<S: Solver>(sim: &Simulation<S>, entries: &
 }
 
 /// Runs one of a plan's kernels on the arrays given, and gives what it writes to `array`.
-fn run(plan: &Plan, kernel: &str, array: Array, given: [&[f64]; 4]) -> Vec<f64> {
+fn run(plan: &Plan, kernel: KernelKind, array: Array, given: [&[f64]; 4]) -> Vec<f64> {
     let values = plan.nodes.evaluate(|leaf| {
         given[Array::of_leaf(leaf).0 as usize].get(Array::of_leaf(leaf).1).copied().unwrap_or(f64::NAN)
     });
@@ -137,7 +137,7 @@ fn run(plan: &Plan, kernel: &str, array: Array, given: [&[f64]; 4]) -> Vec<f64> 
 fn derived_jacobian_is_exact(text: &str, steps: usize) -> Simulation<generic::Model> {
     let model = generic::Model::parse(text).unwrap();
     let (sim, plan) = (stirred(model.start(&[]).unwrap(), steps), Plan::new(model.checked()).unwrap());
-    let values = run(&plan, "linearise", Array::Entries, [sim.point(), &[], &[], &[]]);
+    let values = run(&plan, KernelKind::Linearise, Array::Entries, [sim.point(), &[], &[], &[]]);
     let entries: Vec<_> = plan.pattern.iter().zip(values).map(|(&(row, column), value)| (row, column, value)).collect();
     assert_matches_central_differences(&sim, &entries, text);
     sim
@@ -180,10 +180,10 @@ fn the_unrolled_factorisation_solves_the_jacobian() {
         let (mut sim, plan, mut rng) =
             (model.start(&[]).unwrap(), Plan::new(model.checked()).unwrap(), Rng::with_seed(seed));
         sim.advance(0.05).unwrap();
-        let entries = run(&plan, "linearise", Array::Entries, [sim.point(), &[], &[], &[]]);
-        let factors = run(&plan, "factor", Array::Factors, [sim.point(), &entries, &[], &[]]);
+        let entries = run(&plan, KernelKind::Linearise, Array::Entries, [sim.point(), &[], &[], &[]]);
+        let factors = run(&plan, KernelKind::Factor, Array::Factors, [sim.point(), &entries, &[], &[]]);
         let given: Vec<f64> = sim.structure().description.unknowns.iter().map(|_| rng.f64()).collect();
-        let solution = run(&plan, "solve", Array::Result, [sim.point(), &[], &factors, &given]);
+        let solution = run(&plan, KernelKind::Solve, Array::Result, [sim.point(), &[], &factors, &given]);
         for (row, given) in given.iter().enumerate() {
             let terms = plan
                 .pattern

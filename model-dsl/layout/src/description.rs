@@ -1,60 +1,10 @@
+use core::fmt;
+
 use crate::{Layout, List, Text};
 
-/// How closed loops enter the equations of motion.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Method {
-    /// Index-3 augmented Lagrangian with projections.
-    AugmentedLagrangian,
-    /// Coordinate partitioning.
-    DoubleStep,
-    /// Acceleration-level penalty.
-    Penalty,
-    /// Acceleration-level augmented Lagrangian.
-    IteratedPenalty,
-    /// Lagrange multipliers with Baumgarte stabilisation.
-    LagrangeMultipliers,
-}
-
-impl Method {
-    /// Every method, by its name in the language.
-    pub const NAMED: [(&'static str, Self); 5] = [
-        ("augmented_lagrangian", Self::AugmentedLagrangian),
-        ("double_step", Self::DoubleStep),
-        ("penalty", Self::Penalty),
-        ("iterated_penalty", Self::IteratedPenalty),
-        ("lagrange_multipliers", Self::LagrangeMultipliers),
-    ];
-
-    /// The name in the language.
-    pub const fn name(self) -> &'static str {
-        Self::NAMED[self as usize].0
-    }
-
-    /// Whether the solver works on the loops' gaps themselves, and not on their accelerations.
-    pub const fn closes_positions(self) -> bool {
-        matches!(self, Self::AugmentedLagrangian | Self::DoubleStep)
-    }
-}
-
-/// How time advances.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Integrator {
-    /// Generalised-α, which is the trapezoidal rule when its damping is zero.
-    Implicit,
-    /// The classical explicit Runge-Kutta method.
-    Rk4,
-}
-
-/// How pressures and other first-order states advance within a step of the mechanism.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Substeps {
-    /// In the same Newton system.
-    Unified,
-    /// In this many forward Euler steps.
-    Euler(usize),
-    /// In this many trapezoidal steps.
-    Trapezoidal(usize),
-}
+/// A machine's usual acceleration, in its own lengths per second squared. For a machine of one metre
+/// that is about gravity. It turns the size of a coordinate into that of a force.
+pub const USUAL_ACCELERATION: f64 = 10.0;
 
 /// A parameter, input or output. A vector is three of these, named `v.x`, `v.y` and `v.z`.
 #[derive(Clone, Debug)]
@@ -108,6 +58,8 @@ pub struct Unknown {
     pub unit: Text,
     /// What it stands for.
     pub role: Role,
+    /// Whether a coordinate or a constraint's gap is an angle, and not a length. False for a state.
+    pub rotary: bool,
     /// Its usual size.
     pub size: f64,
     /// The usual size of the force that goes with a coordinate or a constraint.
@@ -118,6 +70,24 @@ pub struct Unknown {
     pub free_speed: bool,
     /// Whether it is a mode of a flexible body, which closes a loop only if the joints cannot.
     pub elastic: bool,
+}
+
+/// A condition that a model's values must meet.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Requirement {
+    /// The part, body, joint or volume that makes it; empty if there is none.
+    pub owner: Text,
+    /// What to say when it fails.
+    pub message: Text,
+}
+
+impl fmt::Display for Requirement {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if !self.owner.is_empty() {
+            write!(f, "`{}`: ", self.owner)?;
+        }
+        f.write_str(&self.message)
+    }
 }
 
 /// Everything about a model that is not arithmetic.
@@ -145,18 +115,18 @@ pub struct Description {
     pub estimated: List<Estimated>,
     /// Coordinates, then constraints, then first-order states.
     pub unknowns: List<Unknown>,
-    /// The messages of the requirements, each led by its part's name.
-    pub requirements: List<Text>,
+    /// The requirements.
+    pub requirements: List<Requirement>,
     /// How many of the requirements, from the first, depend on parameters alone.
     pub param_requirements: usize,
     /// For each `initial(..)`, whether it reads a state, and so follows the balance.
     pub initial_follows_balance: List<bool>,
     /// Whether the model starts in static balance.
     pub at_rest: bool,
-    /// Whether an input or a sample acts on the mechanism directly, and not only through a state.
-    pub inputs_push: bool,
-    /// The same for each input.
+    /// For each input, whether it acts on the mechanism directly, and not only through a state.
     pub input_pushes: List<bool>,
+    /// Whether any sampled signal does so.
+    pub samples_push: bool,
     /// Whether anything reads a joint's or a cut's reaction.
     pub reads_reactions: bool,
     /// Whether the oil holds air, so that no pressure can reach zero. A volume's state is then its
@@ -173,6 +143,12 @@ pub struct Description {
 }
 
 impl Description {
+    /// Whether a jump in some input or sampled signal makes the accelerations jump.
+    #[inline(always)]
+    pub fn anything_pushes(&self) -> bool {
+        self.samples_push || self.input_pushes.iter().any(|&pushes| pushes)
+    }
+
     /// If a coordinate is one of a free rotation's, the other two, in right-handed order.
     pub fn across_ball(&self, coordinate: usize) -> Option<(usize, usize)> {
         let first = *self.balls.iter().find(|&&first| (first..first + 3).contains(&coordinate))?;

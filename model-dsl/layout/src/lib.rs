@@ -7,11 +7,13 @@
 extern crate alloc;
 
 mod description;
+mod method;
 mod point;
 mod reduced;
 mod shared;
 
-pub use description::{Description, Estimated, Integrator, Method, Role, Substeps, Unknown, Variable};
+pub use description::{Description, Estimated, Requirement, Role, USUAL_ACCELERATION, Unknown, Variable};
+pub use method::{Integrator, Method, Substeps};
 pub use point::{Layout, Query, SURFACE};
 pub use reduced::Reduced;
 pub use shared::{List, Shared, Text};

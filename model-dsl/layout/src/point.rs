@@ -176,7 +176,7 @@ impl Layout {
     /// Whether the model's solver needs the partial derivatives.
     #[inline(always)]
     pub const fn needs_partials(&self) -> bool {
-        matches!(self.method, Method::DoubleStep) || matches!(self.substeps, Substeps::Trapezoidal(_))
+        self.method.partitions_coordinates() || matches!(self.substeps, Substeps::Trapezoidal(_))
     }
 
     /// How many numbers answer a query.

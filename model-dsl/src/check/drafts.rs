@@ -182,8 +182,8 @@ pub struct Requirement<'a> {
     pub holds: Term<'a>,
     /// For the build: on the offending token.
     pub diagnostic: Diagnostic,
-    /// For run time: led by the part's name.
-    pub message: String,
+    /// For run time.
+    pub description: flatmech_layout::Requirement,
 }
 
 /// A parameter, input or output, with the binding that it came from.

@@ -1,6 +1,6 @@
 //! The last pass: gathers the drafts into a [`Model`].
 
-use flatmech_layout::{Description, Layout, List, Method, Query, Role, Text, Unknown, Variable};
+use flatmech_layout::{Description, Layout, List, Method, Query, Role, Text, USUAL_ACCELERATION, Unknown, Variable};
 
 use super::axes::dimensions;
 use super::drafts::{Constraint, Exposed, Lazy, Measure};
@@ -21,7 +21,6 @@ use crate::term::Term;
 /// The penalty as a multiple of the machine's mass. A plain penalty keeps what it gives, so it needs more.
 const PENALTY_RATIO: f64 = 1e4;
 const PLAIN_PENALTY_RATIO: f64 = 1e6;
-const USUAL_ACCELERATION: f64 = 10.0;
 
 /// The laws that the statements give, once all are evaluated.
 struct Laws<'a> {
@@ -141,7 +140,7 @@ impl<'a> Checker<'a> {
     /// Each constraint's row of the Newton system, and its compliance.
     fn closure(&mut self, solver: &Solver, (mass, length): (Term<'a>, Term<'a>)) -> (Vec<Term<'a>>, Vec<Term<'a>>) {
         let gain = self.leaf(Leaf::Gain);
-        let ratio = if solver.method == Method::Penalty { PLAIN_PENALTY_RATIO } else { PENALTY_RATIO };
+        let ratio = if solver.method.yields_under_load() { PLAIN_PENALTY_RATIO } else { PENALTY_RATIO };
         let penalty = solver.penalty.map_or(mass * Term::Literal(ratio), Term::Literal);
         let (damping, stiffness) = (2.0 * solver.damping_ratio * solver.frequency, solver.frequency.powi(2));
         let rows = (0..self.drafts.constraints.len()).map(|index| {
@@ -195,6 +194,7 @@ impl<'a> Checker<'a> {
             name: Text::copy(name),
             unit: Text::copy(&dimension.to_string()),
             role,
+            rotary: false,
             size,
             force,
             free: false,
@@ -203,7 +203,10 @@ impl<'a> Checker<'a> {
         };
         let mechanical = |name: &str, role, rotary: bool| {
             let size = if rotary { 1.0 } else { length };
-            unknown(name, role, dimensions(rotary).0, size, mass * USUAL_ACCELERATION * length / size)
+            Unknown {
+                rotary,
+                ..unknown(name, role, dimensions(rotary).0, size, mass * USUAL_ACCELERATION * length / size)
+            }
         };
         let coordinates = tree.coordinates.iter().map(|coordinate| Unknown {
             free: coordinate.free,
@@ -251,7 +254,7 @@ impl<'a> Checker<'a> {
             sensors: variables(&drafts.sensors),
             estimated: drafts.estimated.iter().copied().collect(),
             unknowns: self.unknowns(tree, scales),
-            requirements: drafts.requirements.iter().map(|requirement| Text::copy(&requirement.message)).collect(),
+            requirements: drafts.requirements.iter().map(|requirement| requirement.description.clone()).collect(),
             param_requirements: drafts
                 .requirements
                 .iter()
@@ -259,7 +262,7 @@ impl<'a> Checker<'a> {
                 .count(),
             initial_follows_balance: drafts.initials.iter().map(|term| term.reads().any(Reads::STATE)).collect(),
             at_rest: self.setting("start").is_some(),
-            inputs_push: !pushing.is_empty(),
+            samples_push: pushing.iter().any(|leaf| matches!(leaf, Leaf::Sample(_))),
             input_pushes: (0..drafts.inputs.len()).map(|index| pushing.contains(&Leaf::Input(index))).collect(),
             reads_reactions: reported.into_iter().any(|term| term.reads().any(Reads::REACTION)),
             cavitates: laws.cavitates,

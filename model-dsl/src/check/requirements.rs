@@ -1,5 +1,7 @@
 //! Conditions that a model's values must meet.
 
+use flatmech_layout::Text;
+
 use super::drafts::{Requirement, Scoped};
 use super::scope::Origin;
 use super::{Checked, Checker};
@@ -13,10 +15,10 @@ use crate::term::Term;
 impl<'a> Checker<'a> {
     fn requirement(&self, holds: Term<'a>, span: Span, owner: &str, message: &str) -> Requirement<'a> {
         let owner = if owner.is_empty() { self.scopes[self.scope].prefix.trim_end_matches('.') } else { owner };
-        let message = if owner.is_empty() { message.to_owned() } else { format!("`{owner}`: {message}") };
+        let description = flatmech_layout::Requirement { owner: Text::copy(owner), message: Text::copy(message) };
         let mut diagnostic = self.diagnostic(span, String::new());
-        diagnostic.message.clone_from(&message);
-        Requirement { holds, diagnostic, message }
+        diagnostic.message = description.to_string();
+        Requirement { holds, diagnostic, description }
     }
 
     /// Demands a condition of a named owner, or with an empty name, of the current part.

@@ -140,7 +140,7 @@ impl<'a> Checker<'a> {
             ),
             (
                 "hydraulics",
-                multirate && (integrator != 0 || method == Method::DoubleStep),
+                multirate && (integrator != 0 || method.partitions_coordinates()),
                 "substeps need `integrator: trapezoidal`, and any method but `double_step`",
             ),
             ("max_iterations", explicit, "`rk4` does not iterate, so it takes no `max_iterations`"),

@@ -70,7 +70,7 @@ impl Error {
         let (subject, unknown) = match fault {
             Fault::Param(index) => (&description.params[index].name, None),
             Fault::Input(index) => (&description.inputs[index].name, None),
-            Fault::Requirement(index) => (&description.requirements[index], None),
+            Fault::Requirement(index) => (&description.requirements[index].owner, None),
             Fault::Setting(_) => (&nothing, None),
             Fault::OpenLoop(index, _)
             | Fault::SpeedsConflict(index, _)
@@ -86,6 +86,8 @@ impl Error {
         };
         let (detail, role, elastic) =
             unknown.map_or((&nothing, Role::State, false), |it| (&it.unit, it.role, it.elastic));
+        let detail =
+            if let Fault::Requirement(index) = fault { &description.requirements[index].message } else { detail };
         Self { cause: Cause::Fault(fault, role, elastic), time, subject: subject.clone(), detail: detail.clone() }
     }
 
@@ -120,12 +122,7 @@ impl Error {
     /// The part, joint, volume or variable at fault; empty if there is none.
     #[must_use]
     pub fn name(&self) -> &str {
-        match self.cause {
-            Cause::Fault(Fault::Requirement(_), ..) => {
-                self.subject.strip_prefix('`').and_then(|rest| rest.split_once("`: ")).map_or("", |(name, _)| name)
-            }
-            _ => &self.subject,
-        }
+        &self.subject
     }
 }
 
@@ -157,7 +154,7 @@ impl fmt::Display for Error {
         match fault {
             Fault::Param(_) => write!(f, "the parameter `{name}` is not a finite number"),
             Fault::Input(_) => write!(f, "the input `{name}` is not a finite number"),
-            Fault::Requirement(_) => f.write_str(name),
+            Fault::Requirement(_) => flatmech_layout::Requirement { owner: name.clone(), message: unit.clone() }.fmt(f),
             Fault::Setting(complaint) => f.write_str(complaint),
             Fault::OpenLoop(_, gap) => write!(
                 f,

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use flatmech::__private::generated::Role;
 use flatmech::__private::{Destination, Failure, Subject, print};
 use flatmech::generic::Model;
-use flatmech_codegen::Plan;
+use flatmech_codegen::{KernelKind, Plan};
 use flatmech_dsl::Diagnostic;
 
 use crate::{diagram, note};
@@ -56,7 +56,8 @@ fn check(model: &Model) -> Result<(), Failure> {
         description.unknowns.iter().filter(|unknown| unknown.role == role).map(|unknown| &*unknown.name).collect()
     };
     let [residual, with_jacobian, factor, solve] =
-        ["evaluate", "linearise", "factor", "solve"].map(|kernel| plan.operations(kernel));
+        [KernelKind::Evaluate, KernelKind::Linearise, KernelKind::Factor, KernelKind::Solve]
+            .map(|kernel| plan.operations(kernel));
     let redundant = layout.constraints - independent + vanishing;
     let mut lines = vec![
         ("bodies", counted(checked.summary.bodies.iter().map(String::as_str).collect())),

@@ -214,7 +214,7 @@ fn follows_input(model: &Model, leaf: Leaf, input: usize) -> bool {
         Leaf::Multiplier(_)
         | Leaf::Reaction(..)
         | Leaf::Measure(_, 2)
-        | Leaf::Frame(_, FrameVector::Linear(2) | FrameVector::Angular(2), _) => model.description.inputs_push,
+        | Leaf::Frame(_, FrameVector::Linear(2) | FrameVector::Angular(2), _) => model.description.anything_pushes(),
         _ => false,
     }
 }

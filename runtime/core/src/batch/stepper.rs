@@ -220,7 +220,7 @@ fn take_inputs<M: Model + Arithmetic<Lanes>>(work: &mut Work<'_, M, Lanes>, inpu
     jumped |= differs(held, &work.point[layout.sample_slots()]);
     work.point[layout.sample_slots()].copy_from_slice(held);
     if jumped.any() {
-        if work.description().inputs_push {
+        if work.description().anything_pushes() {
             work.evaluate();
             work.correct_accelerations(scheme.gain);
         }

@@ -75,7 +75,7 @@ impl<S: System + ?Sized> Engine<'_, S> {
     #[inline(always)]
     fn follow_jump(&mut self, pushed: bool) -> Result<(), Fault> {
         let layout = self.work.layout();
-        if pushed && self.work.description().inputs_push {
+        if pushed && self.work.description().anything_pushes() {
             if layout.integrator == Integrator::Rk4 || layout.method == Method::DoubleStep {
                 self.settle_accelerations()?;
             } else {

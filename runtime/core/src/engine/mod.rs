@@ -169,7 +169,7 @@ impl Engine<'_, dyn System> {
         self.control.tangent = Tangent::EXPIRED;
         self.work.set_gain(scheme.gain);
         // A jump in an input is followed with the stored factors, so they must suit the gain.
-        if self.work.description().inputs_push {
+        if self.work.description().anything_pushes() {
             self.work.linearise();
             self.work.factor();
         }

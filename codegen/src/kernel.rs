@@ -1,0 +1,130 @@
+//! The generated functions, and the arrays that they take.
+
+use flatmech_dsl::graph::Id;
+use flatmech_layout::Query;
+
+/// An array that kernels read or write.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Array {
+    /// The point.
+    Point,
+    /// The Jacobian's entries, in the order of [`Plan::pattern`].
+    Entries,
+    /// Its factors.
+    Factors,
+    /// A right-hand side.
+    Given,
+    /// What depends only on the fixed part of the point.
+    Constants,
+    /// A kernel's result.
+    Result,
+}
+
+impl Array {
+    const READABLE: [Self; 4] = [Self::Point, Self::Entries, Self::Factors, Self::Given];
+
+    pub(crate) fn leaf(self, index: usize) -> u32 {
+        (index * Self::READABLE.len() + self as usize) as u32
+    }
+
+    /// The array and the index that a leaf of the plan's graph reads.
+    pub fn of_leaf(number: u32) -> (Self, usize) {
+        (Self::READABLE[number as usize % Self::READABLE.len()], number as usize / Self::READABLE.len())
+    }
+}
+
+/// The job of a generated function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum KernelKind {
+    /// Works out what stays the same from step to step.
+    Prepare,
+    /// The residual.
+    Evaluate,
+    /// The residual and its Jacobian.
+    Linearise,
+    /// Factorises the Jacobian.
+    Factor,
+    /// Solves the Newton system with those factors.
+    Solve,
+    /// Solves it for a right-hand side in the constraints' rows alone.
+    Project,
+    /// Every row's derivative by every part of the point.
+    Partials,
+    /// The same for the filter, with the sensors, the outputs and the estimated parameters.
+    Slopes,
+    /// The filter's linear model in independent coordinates.
+    Local,
+    /// Answers a query.
+    Query(Query),
+}
+
+impl KernelKind {
+    /// The generated function's name.
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Prepare => "prepare",
+            Self::Evaluate => "evaluate",
+            Self::Linearise => "linearise",
+            Self::Factor => "factor",
+            Self::Solve => "solve",
+            Self::Project => "project",
+            Self::Partials => "partials",
+            Self::Slopes => "slopes",
+            Self::Local => "local",
+            Self::Query(Query::Outputs) => "outputs",
+            Self::Query(Query::Rates) => "rates",
+            Self::Query(Query::Cycle) => "cycle",
+            Self::Query(Query::Samples) => "samples",
+            Self::Query(Query::Starts) => "starts",
+            Self::Query(Query::Requirements) => "requirements",
+            Self::Query(Query::InputLimits) => "input_limits",
+            Self::Query(Query::Energy) => "energy",
+            Self::Query(Query::Gap) => "gap",
+            Self::Query(Query::Probes) => "probes",
+        }
+    }
+
+    /// The arrays that it takes, in order, each with whether it is written.
+    pub(crate) fn signature(self) -> &'static [(Array, bool)] {
+        use Array::{Constants, Entries, Factors, Given, Point, Result};
+        match self {
+            Self::Prepare => &[(Constants, true), (Point, false)],
+            Self::Linearise => &[(Constants, false), (Point, false), (Result, true), (Entries, true)],
+            Self::Factor => &[(Constants, false), (Point, false), (Entries, false), (Factors, true)],
+            Self::Solve | Self::Project => {
+                &[(Constants, false), (Point, false), (Factors, false), (Given, false), (Result, true)]
+            }
+            _ => &[(Constants, false), (Point, false), (Result, true)],
+        }
+    }
+
+    /// Whether it is inlined into the step.
+    pub(crate) fn is_hot(self) -> bool {
+        match self {
+            Self::Evaluate | Self::Linearise | Self::Factor | Self::Solve | Self::Project => true,
+            Self::Prepare | Self::Partials | Self::Slopes | Self::Local => false,
+            Self::Query(query) => matches!(query, Query::Rates | Query::Cycle | Query::Samples | Query::InputLimits),
+        }
+    }
+
+    /// Whether a batch needs it for SIMD lanes. Each case starts on its own, and none runs a filter.
+    pub(crate) fn runs_in_lanes(self) -> bool {
+        !matches!(
+            self,
+            Self::Slopes
+                | Self::Local
+                | Self::Query(Query::Starts | Query::Requirements | Query::Energy | Query::Gap | Query::Probes)
+        )
+    }
+}
+
+/// One generated function.
+#[derive(Clone, Debug)]
+pub struct Kernel {
+    /// Its job.
+    pub kind: KernelKind,
+    /// Where each result goes, in a good order for computing them.
+    pub writes: Vec<(Array, usize, Id)>,
+    /// The lengths of the [`Array::Given`] and [`Array::Result`] arrays.
+    pub lengths: [usize; 2],
+}
