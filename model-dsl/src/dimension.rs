@@ -75,6 +75,7 @@ impl Dimension {
     /// The dimension of a power, if it can be written.
     pub fn power(self, exponent: f64) -> Option<Self> {
         let scaled = self.powers.map(|power| f64::from(power) * exponent);
+        // Whole but for the round-off of an exponent such as 1/3, and far from overflowing when multiplied.
         let exact = scaled.iter().all(|power| (power - power.round()).abs() < 1e-9 && power.abs() < 1e6);
         let angle = (f64::from(self.angle) * exponent) as i32;
         exact.then(|| Self { powers: scaled.map(|power| power.round() as i32), angle })
@@ -102,7 +103,7 @@ impl Dimension {
         !self.has_angle() || self.angle == written.angle || (self == Self::TORQUE && self.angle == -WHOLE)
     }
 
-    /// The usual size of such a quantity in a machine.
+    /// The usual size of such a quantity in a machine: 100 bar, 10 kN, 10 kJ, 60 L/min or 1 L.
     pub(crate) fn usual_size(self) -> f64 {
         let sizes =
             [(Self::PRESSURE, 1e7), (Self::FORCE, 1e4), (Self::ENERGY, 1e4), (Self::FLOW, 1e-3), (Self::VOLUME, 1e-3)];

@@ -1,7 +1,9 @@
 //! What a flatmech model is and means: its syntax, units and checks, and its equations of motion.
 //!
 //! [`compile`] turns text into a checked [`Model`], and [`Equations`] evaluates that model over any
-//! [`Scalar`]. This crate is internal to flatmech. Depend on `flatmech` instead.
+//! [`Scalar`]. Compiling runs `syntax`, `resolve`, `check` and `lower`, and each uses only those before it.
+//!
+//! This crate is internal to flatmech. Depend on `flatmech` instead.
 
 mod check;
 mod customary;
@@ -10,17 +12,21 @@ mod dual;
 mod equations;
 pub mod geometry;
 pub mod graph;
+mod ids;
 pub mod limits;
 mod load;
+mod lower;
 pub mod mechanism;
 mod modal;
 mod model;
-mod overlap;
+mod physics;
+mod resolve;
 mod scalar;
 pub mod scene;
 mod seeds;
 mod series;
 mod source;
+mod symbols;
 mod syntax;
 mod term;
 mod units;

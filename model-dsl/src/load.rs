@@ -1,12 +1,14 @@
-//! Reads a model's files and runs the checks.
+//! Reads a model's files and takes them through the stages.
 
 use std::io;
 
+use crate::graph::Graph;
 use crate::model::Model;
+use crate::resolve::Resolver;
 use crate::source::{Diagnostic, Errors, File, Span, is_built_in, suggest};
 use crate::syntax::ast::{Document, StatementKind};
 use crate::syntax::parse_file;
-use crate::{check, limits};
+use crate::{check, limits, lower};
 
 /// The part library is the first file of every model, and the model's own text the second.
 pub(crate) const LIBRARY: usize = 0;
@@ -44,7 +46,9 @@ pub fn compile(name: &str, root: File, read: Reader<'_>) -> Result<Model, Errors
         loader.add(File::new("<library>", LIBRARY_TEXT));
         loader.add(root);
         let Loader { files, documents, errors, .. } = loader;
-        check::check(name, &files, &documents, errors).map_err(|mut list| {
+        let graph = Graph::default();
+        let approved = check::check(&graph, Resolver::new(&files, errors), &documents);
+        approved.map(|approved| lower::lower(name, &files, approved)).map_err(|mut list| {
             list.sort_by_key(|error| error.span);
             list.dedup();
             list.truncate(limits::ERRORS);

@@ -6,6 +6,10 @@ use crate::scalar::Scalar;
 
 /// Enough to integrate the product of any two shapes of a beam to round-off.
 const POINTS: usize = 128;
+/// An integral below this share of its terms' sizes is that of orthogonal shapes: half the digits have cancelled.
+const CANCELLED: f64 = 1e-8;
+/// Coefficients below this share are the round-off of a sum over all points.
+const NOISE: f64 = 1e-13;
 
 /// A function's values at the Chebyshev points.
 pub type Samples = Vec<f64>;
@@ -41,7 +45,7 @@ impl Grid {
             let term = self.weights[point] * (a[point] * b[point]);
             (sum, size) = (sum + term, size + term.abs());
         }
-        if sum.abs() < 1e-8 * size { 0.0 } else { sum }
+        if sum.abs() < CANCELLED * size { 0.0 } else { sum }
     }
 
     pub fn fit(&self, samples: &[f64]) -> Series {
@@ -49,7 +53,7 @@ impl Grid {
             let sum: f64 = polynomial.iter().zip(samples).map(|(a, b)| a * b).sum();
             sum * if degree == 0 { 1.0 } else { 2.0 } / POINTS as f64
         };
-        Series(self.polynomials.iter().enumerate().map(coefficient).collect()).trimmed(1e-13)
+        Series(self.polynomials.iter().enumerate().map(coefficient).collect()).trimmed(NOISE)
     }
 }
 

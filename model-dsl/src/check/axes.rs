@@ -2,13 +2,16 @@
 
 use flatmech_layout::Role;
 
-use super::drafts::{Axis, Constraint, Freedom, Lazy, Load, Measure, Scoped};
+use super::checked::{self, Constraint};
+use super::drafts::{Axis, Lazy, Load};
+use super::structure::{Freedom, Measure};
 use super::value::Value;
-use super::{Checked, Checker};
+use super::{Checker, TOP};
 use crate::dimension::Dimension;
-use crate::geometry::Vector;
+use crate::ids::{AxisId, BodyId, IdVec, MeasureId, StateId};
 use crate::mechanism::Relation;
-use crate::model::{FrameVector, Leaf};
+use crate::model::Leaf;
+use crate::resolve::{Checked, Scoped};
 use crate::scalar::Scalar;
 use crate::source::Span;
 use crate::syntax::ast::{Action, Expr, Word};
@@ -22,47 +25,42 @@ pub fn dimensions(rotary: bool) -> (Dimension, Dimension) {
 }
 
 impl<'a> Checker<'a> {
-    pub(super) fn add_measure(&mut self, measure: Measure) -> usize {
-        self.drafts.measures.push(measure);
-        self.drafts.measures.len() - 1
-    }
-
-    pub(super) fn add_axis(&mut self, name: String, measure: Measure, rotary: bool) -> usize {
-        let measure = self.add_measure(measure);
+    pub(super) fn add_axis(&mut self, name: String, measure: Measure, rotary: bool) -> AxisId {
+        let (anonymous, measure) =
+            (matches!(measure, Measure::Between(Relation::Distance, _)), self.structure.measures.push(measure));
         self.drafts.axes.push(Axis {
             name,
+            anonymous,
             measure,
             rotary,
             forces: Vec::new(),
             total: Lazy::Waiting,
             driven: None,
             work: None,
-        });
-        self.drafts.axes.len() - 1
+        })
     }
 
     pub(super) fn distance(&mut self, arguments: &'a [Expr], span: Span) -> Checked<Value<'a>> {
         let frames = [self.frame(&arguments[0]), self.frame(&arguments[1])];
         let frames = [frames[0]?, frames[1]?];
         self.keep_apart(frames, span)?;
-        let ends =
-            frames.map(|frame| self.drafts.frames[frame].body.map_or("ground", |body| &self.drafts.bodies[body].name));
+        let ends = frames.map(|frame| self.structure.carrier_name(frame));
         let name = format!("distance({})", ends.join(", "));
         Ok(Value::Axis(self.add_axis(name, Measure::Between(Relation::Distance, frames), false)))
     }
 
-    pub(super) fn axis(&mut self, expr: &'a Expr) -> Checked<usize> {
+    pub(super) fn axis(&mut self, expr: &'a Expr) -> Checked<AxisId> {
         let value = self.evaluate(expr)?;
         self.as_axis(&value, expr.span)
     }
 
-    fn as_axis(&mut self, value: &Value<'a>, span: Span) -> Checked<usize> {
+    fn as_axis(&mut self, value: &Value<'a>, span: Span) -> Checked<AxisId> {
         match *value {
             Value::Axis(axis) => Ok(axis),
-            Value::Joint(joint) => match self.drafts.joints[joint].freedoms[..] {
+            Value::Joint(joint) => match self.structure.joints[joint].freedoms[..] {
                 [Freedom { axis: Some(axis), .. }] => Ok(axis),
                 _ => {
-                    let kind = self.drafts.joints[joint].kind.name;
+                    let kind = self.structure.joints[joint].kind.name;
                     Err(self.error(
                         span,
                         format!("expected an axis, but a `{kind}` joint does not have exactly one coordinate"),
@@ -73,9 +71,9 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// The second pass: finds the target of each statement that acts on something.
-    pub(super) fn connect(&mut self) {
-        for (target, Scoped { scope, syntax }) in std::mem::take(&mut self.drafts.actions) {
+    /// Finds the target of each statement that acts on something.
+    pub(super) fn connect(&mut self, actions: Vec<(&'a Expr, Scoped<'a, Action>)>) {
+        for (target, Scoped { scope, syntax }) in actions {
             self.within(scope, |this| this.connect_action(target, syntax)).ok();
         }
         self.drafts.connected = true;
@@ -90,15 +88,15 @@ impl<'a> Checker<'a> {
             Action::Estimate(fields) => return self.connect_estimate(target, fields),
             Action::Drive(position) => {
                 let axis = self.axis(target)?;
-                self.drafts.drives.push((axis, self.here(position)));
+                self.drafts.drives.push((axis, self.resolver.here(position)));
             }
             Action::Force(value) | Action::Torque(value) => match self.evaluate(target)? {
                 Value::Frame(frame) => {
                     let is_torque = matches!(action, Action::Torque(_));
-                    self.drafts.loads.push(Load { frame, is_torque, value: self.here(value) });
+                    self.drafts.loads.push(Load { frame, is_torque, value: self.resolver.here(value) });
                 }
                 other => {
-                    let (axis, value) = (self.as_axis(&other, target.span)?, self.here(value));
+                    let (axis, value) = (self.as_axis(&other, target.span)?, self.resolver.here(value));
                     self.drafts.axes[axis].forces.push(value);
                 }
             },
@@ -106,10 +104,10 @@ impl<'a> Checker<'a> {
         Ok(())
     }
 
-    pub(super) fn axis_member(&mut self, axis: usize, word: &Word, others: &[&str]) -> Checked<Value<'a>> {
+    pub(super) fn axis_member(&mut self, axis: AxisId, word: &Word, others: &[&str]) -> Checked<Value<'a>> {
         let Axis { measure, rotary, .. } = self.drafts.axes[axis];
         let (position, force) = dimensions(rotary);
-        let index = self.pick(word, "an axis", &[&MEMBERS, others].concat())?;
+        let index = self.resolver.pick(word, "an axis", &[&MEMBERS, others].concat())?;
         Ok(match word.text.as_str() {
             "force" | "drive_force" if !self.drafts.connected => {
                 return Err(
@@ -123,25 +121,25 @@ impl<'a> Checker<'a> {
             }
             "work" => {
                 let state = self.work_state(axis, word.span);
-                Value::of(self.leaf(Leaf::State(state)), Dimension::ENERGY)
+                Value::of(self.symbols.state(state), Dimension::ENERGY)
             }
             "unit" => Value::of(Term::one(), position),
             "unit_force" => Value::of(Term::one(), force),
             _ => Value::of(
-                self.leaf(Leaf::Measure(measure, index)),
+                self.symbols.measure(measure, index),
                 (0..index).fold(position, |d, _| d.per(Dimension::TIME)),
             ),
         })
     }
 
-    fn work_state(&mut self, axis: usize, span: Span) -> usize {
+    fn work_state(&mut self, axis: AxisId, span: Span) -> StateId {
         let Axis { name, work, .. } = &self.drafts.axes[axis];
         let (name, work) = (name.clone(), *work);
         let state = work.unwrap_or_else(|| self.add_state(name, span, Role::Work, Dimension::ENERGY));
         *self.drafts.axes[axis].work.insert(state)
     }
 
-    fn total_force(&mut self, axis: usize, used_at: Span) -> Checked<Term<'a>> {
+    fn total_force(&mut self, axis: AxisId, used_at: Span) -> Checked<Term<'a>> {
         let what = format!("the force along `{}`", self.drafts.axes[axis].name);
         self.lazily(
             |this| &mut this.drafts.axes[axis].total,
@@ -169,17 +167,19 @@ impl<'a> Checker<'a> {
     }
 
     /// Holds an axis to an expression of time, states and other axes, on which it pushes back.
-    fn drive(&mut self, axis: usize, expr: &'a Expr) -> Checked<()> {
+    fn drive(&mut self, axis: AxisId, expr: &'a Expr) -> Checked<()> {
         let Axis { measure, rotary, .. } = self.drafts.axes[axis];
-        let gap = self.leaf(Leaf::Measure(measure, 0)) - self.number(expr, dimensions(rotary).0, "`drive`")?;
-        let multiplier = self.leaf(Leaf::Multiplier(self.drafts.constraints.len()));
-        for leaf in self.leaves_of([gap]) {
+        let gap = self.symbols.measure(measure, 0) - self.number(expr, dimensions(rotary).0, "`drive`")?;
+        let multiplier = self.symbols.leaf(Leaf::Multiplier(self.drafts.constraints.len()));
+        for leaf in self.symbols.leaves_of([gap]) {
             match leaf {
                 Leaf::Measure(measure, 0) => {
                     let push = -self.partial(gap, leaf, expr.span)? * multiplier;
-                    let Some(pushed) = self.drafts.axes.iter_mut().find(|axis| axis.measure == measure) else {
+                    let axes = &mut self.drafts.axes;
+                    let Some(pushed) = axes.ids().find(|&axis| axes[axis].measure == MeasureId(measure)) else {
                         continue;
                     };
+                    let pushed = &mut axes[pushed];
                     pushed.driven = Some(pushed.driven.unwrap_or(Term::zero()) + push);
                 }
                 Leaf::Input(_) | Leaf::Sample(_) => {
@@ -206,26 +206,29 @@ impl<'a> Checker<'a> {
         Ok(())
     }
 
-    /// The force along each loaded axis, by measure. Each gets a state for its work.
-    pub(super) fn axis_forces(&mut self, span: Span) -> Vec<(usize, Term<'a>)> {
-        let (mut forces, mut axis) = (Vec::new(), 0);
+    /// Evaluates the forces along every axis, and gives each loaded one a state for its work.
+    pub(super) fn check_axis_forces(&mut self) {
+        let mut axis = AxisId(0);
         // A law may add an axis of its own, with `distance`.
-        while axis < self.drafts.axes.len() {
-            let force = self.total_force(axis, span);
-            let (force, Axis { measure, work, .. }) = (self.or_invalid(force), &self.drafts.axes[axis]);
-            let measure = *measure;
-            if !force.is_zero() || work.is_some() {
-                let (state, speed) = (self.work_state(axis, span), self.leaf(Leaf::Measure(measure, 1)));
-                self.drafts.states[state].inflow = Lazy::Done(Ok(force * speed));
-                forces.push((measure, force));
+        while axis < self.drafts.axes.next_id() {
+            if !self.total_force(axis, TOP).is_ok_and(Term::is_zero) {
+                self.work_state(axis, TOP);
             }
-            axis += 1;
+            axis.0 += 1;
         }
-        forces
     }
 
-    /// The force and torque at each loaded site. Each gets a state for its work.
-    pub(super) fn frame_loads(&mut self) -> Vec<(usize, [Vector<Term<'a>>; 2])> {
+    pub(super) fn axes(&self) -> IdVec<AxisId, checked::Axis<'a>> {
+        self.drafts.axes.map(|&Axis { ref name, measure, ref total, work, .. }| checked::Axis {
+            name: name.clone(),
+            measure,
+            force: total.known().unwrap_or(Term::zero()),
+            work,
+        })
+    }
+
+    /// The forces and torques at frames, but for those on the ground.
+    pub(super) fn frame_loads(&mut self) -> Vec<checked::Load<'a>> {
         let mut loads = Vec::new();
         for Load { frame, is_torque, value } in self.drafts.loads.clone() {
             let what = if is_torque { "a torque at a frame" } else { "a force at a frame" };
@@ -233,23 +236,16 @@ impl<'a> Checker<'a> {
                 let vector = this.vector(value.syntax, dimensions(is_torque).1, what)?;
                 this.keep_off_reactions(&vector.0, value.syntax.span, what).map(|()| vector)
             });
-            let (Ok(vector), Some(body)) = (vector, self.drafts.frames[frame].body) else { continue };
-            let speed =
-                self.frame_vector(frame, if is_torque { FrameVector::Angular(1) } else { FrameVector::Linear(1) });
-            self.add_power(body, vector.dot(speed));
-            loads
-                .push((self.probe(frame), if is_torque { [Vector::zero(), vector] } else { [vector, Vector::zero()] }));
+            let (Ok(vector), Some(body)) = (vector, self.structure.frames[frame].body) else { continue };
+            loads.push(checked::Load { site: self.probe(frame), is_torque, vector, work: self.body_work_state(body) });
         }
         loads
     }
 
-    /// Adds to the rate of the work done on a body.
-    pub(super) fn add_power(&mut self, body: usize, power: Term<'a>) {
-        let (name, span) = (self.drafts.bodies[body].name.clone(), self.drafts.bodies[body].span);
-        let known = self.drafts.states.iter().position(|state| state.role == Role::Work && state.name == name);
-        let state = known.unwrap_or_else(|| self.add_state(name, span, Role::Work, Dimension::ENERGY));
-        let inflow = &mut self.drafts.states[state].inflow;
-        let before = if let Lazy::Done(Ok(power)) = *inflow { power } else { Term::zero() };
-        *inflow = Lazy::Done(Ok(before + power));
+    /// The state that holds the work done on a body.
+    pub(super) fn body_work_state(&mut self, body: BodyId) -> StateId {
+        let (name, span) = (self.structure.bodies[body].name.clone(), self.structure.bodies[body].span);
+        let known = self.drafts.states.entries().find(|(_, state)| state.role == Role::Work && state.name == name);
+        known.map(|known| known.0).unwrap_or_else(|| self.add_state(name, span, Role::Work, Dimension::ENERGY))
     }
 }

@@ -1,24 +1,35 @@
 //! Bodies and frames.
 
-use super::drafts::{Body, Frame};
-use super::fields::Fields;
+use super::Checker;
 use super::flexible::{BEAM_FIELDS, REDUCED_FIELDS};
+use super::structure::{Body, Frame};
 use super::value::Value;
-use super::{Checked, Checker};
 use crate::dimension::Dimension as D;
 use crate::geometry::{Matrix, Pose, Vector};
-use crate::model::{FrameVector, Leaf};
+use crate::ids::{BindingId, FrameId};
+use crate::model::FrameVector;
+use crate::resolve::{Checked, Fields};
 use crate::scalar::Scalar;
-use crate::source::{Span, suggest};
+use crate::source::Span;
 use crate::syntax::ast::{Construct, Expr, ExprKind, Word};
 use crate::term::Term;
 
-const KINDS: [(&str, &[&str]); 5] = [
-    ("rigid", &["mass", "center", "inertia"]),
-    ("cuboid", &["mass", "size"]),
-    ("beam", &["mass", "length"]),
-    ("flexible_beam", BEAM_FIELDS),
-    ("reduced", REDUCED_FIELDS),
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    Rigid,
+    Cuboid,
+    Beam,
+    FlexibleBeam,
+    Reduced,
+}
+
+/// Each kind of body, with its fields.
+const KINDS: [(&str, (Kind, &[&str])); 5] = [
+    ("rigid", (Kind::Rigid, &["mass", "center", "inertia"])),
+    ("cuboid", (Kind::Cuboid, &["mass", "size"])),
+    ("beam", (Kind::Beam, &["mass", "length"])),
+    ("flexible_beam", (Kind::FlexibleBeam, BEAM_FIELDS)),
+    ("reduced", (Kind::Reduced, REDUCED_FIELDS)),
 ];
 
 const VECTORS: [(&str, FrameVector, D); 8] = [
@@ -34,24 +45,21 @@ const VECTORS: [(&str, FrameVector, D); 8] = [
 
 /// How far, against its trace, an inertia may miss being possible, so that rounded figures pass.
 const ROUNDING: f64 = 1e-3;
+/// What the sine and cosine of a few quarter turns miss a whole number by.
+const ROUND_OFF: f64 = 1e-15;
 
 impl<'a> Checker<'a> {
-    pub(super) fn add_frame(&mut self, frame: Frame<'a>) -> usize {
-        self.drafts.frames.push(frame);
-        self.drafts.frames.len() - 1
-    }
-
     pub(super) fn ground(&mut self) -> Value<'a> {
-        Value::Frame(self.add_frame(Frame { body: None, node: None, pose: Pose::identity(), tip: None }))
+        Value::Frame(self.structure.frames.push(Frame { body: None, node: None, pose: Pose::identity(), tip: None }))
     }
 
     /// A frame placed in another.
-    pub(super) fn placed(&mut self, frame: usize, inner: Pose<Term<'a>>) -> usize {
-        let Frame { body, node, pose, .. } = self.drafts.frames[frame];
-        self.add_frame(Frame { body, node, pose: pose.then(&inner), tip: None })
+    pub(super) fn placed(&mut self, frame: FrameId, inner: Pose<Term<'a>>) -> FrameId {
+        let Frame { body, node, pose, .. } = self.structure.frames[frame];
+        self.structure.frames.push(Frame { body, node, pose: pose.then(&inner), tip: None })
     }
 
-    pub(super) fn frame(&mut self, expr: &'a Expr) -> Checked<usize> {
+    pub(super) fn frame(&mut self, expr: &'a Expr) -> Checked<FrameId> {
         match self.evaluate(expr)? {
             Value::Frame(frame) => Ok(frame),
             other @ Value::Vector(..) => Err(self.mismatch(expr.span, "a frame, such as `ground.at(..)`", &other)),
@@ -59,22 +67,20 @@ impl<'a> Checker<'a> {
         }
     }
 
-    pub(super) fn body(&mut self, binding: usize, construct: &'a Construct) -> Checked<Value<'a>> {
-        let (kind, name) = (&construct.kind, self.bindings[binding].name.clone());
-        let Some((_, known)) = KINDS.iter().find(|known| known.0 == kind.text) else {
-            let advice = suggest(&kind.text, KINDS.map(|known| known.0));
-            return Err(self.error(kind.span, format!("unknown kind of body `{}`{advice}", kind.text)));
-        };
-        if kind.text == "reduced" {
+    pub(super) fn body(&mut self, binding: BindingId, construct: &'a Construct) -> Checked<Value<'a>> {
+        let (word, name) = (&construct.kind, self.binding(binding).name.clone());
+        let (_, (kind, known)) = self.resolver.kind(word, "body", &KINDS)?;
+        if kind == Kind::Reduced {
             self.check_version(construct)?;
         }
-        self.match_ports(construct, &[]).ok();
-        let fields = self.fields(&kind.text, kind.span, &construct.fields, known);
+        self.resolver.match_ports(construct, &[]).ok();
+        let fields = self.resolver.fields(&word.text, word.span, &construct.fields, known);
         let (zero, mass) = (Term::zero(), self.needed_field(&fields, "mass", D::MASS));
         self.require(zero.at_most(mass), fields.span_of("mass"), &name, "the mass cannot be negative");
         let twelfth = mass / Term::Literal(12.0);
-        let (center, inertia, tip) = match kind.text.as_str() {
-            "beam" | "flexible_beam" => {
+        let mut size = None;
+        let (center, inertia, tip) = match kind {
+            Kind::Beam | Kind::FlexibleBeam => {
                 let length = self.needed_field(&fields, "length", D::LENGTH);
                 self.require(zero.less(length), fields.span_of("length"), &name, "the length must be positive");
                 let across = twelfth * length * length;
@@ -91,10 +97,11 @@ impl<'a> Checker<'a> {
                     Some(length),
                 )
             }
-            "cuboid" => {
-                let size =
-                    self.fixed_vector_field(&fields, "size", D::LENGTH).ok_or_else(|| self.missing(&fields, "size"))?;
-                let [x, y, z] = size.0;
+            Kind::Cuboid => {
+                let sides = self
+                    .fixed_vector_field(&fields, "size", D::LENGTH)
+                    .ok_or_else(|| self.resolver.missing(&fields, "size"))?;
+                let [x, y, z] = size.insert(sides).0;
                 self.require(zero.at_most(x.min(y).min(z)), fields.span_of("size"), &name, "a side cannot be negative");
                 (
                     Vector::zero(),
@@ -102,35 +109,35 @@ impl<'a> Checker<'a> {
                     None,
                 )
             }
-            _ => {
+            Kind::Rigid | Kind::Reduced => {
                 let center = self.fixed_vector_field(&fields, "center", D::LENGTH).unwrap_or(Vector::zero());
                 let inertia = self.inertia(&fields).unwrap_or(Matrix::diagonal([zero; 3]));
                 // A mesh of beams or plates may leave out the inertia of their thickness about some axes.
-                if kind.text == "rigid" {
+                if kind == Kind::Rigid {
                     let message = "no body can have this inertia: no principal moment may be negative or exceed the sum of the other two";
                     self.require(is_possible(inertia), fields.span_of("inertia"), &name, message);
                 }
                 (center, inertia, None)
             }
         };
-        let flexible = match (kind.text.as_str(), tip) {
-            ("flexible_beam", Some(length)) => {
+        let flexible = match (kind, tip) {
+            (Kind::FlexibleBeam, Some(length)) => {
                 Some(self.flexible_beam(&fields, &name, [mass, length, inertia.0[0].0[0]])?)
             }
-            ("reduced", _) => Some(self.reduced(&fields, &name)?),
+            (Kind::Reduced, _) => Some(self.reduced(&fields, &name)?),
             _ => None,
         };
-        self.drafts.bodies.push(Body {
+        let body = self.structure.bodies.push(Body {
             name,
-            span: self.diagnostic(self.bindings[binding].span, String::new()).span,
+            span: self.resolver.shown_at(self.binding(binding).span),
             mass,
             center,
             inertia,
-            joint: None,
+            size,
             flexible,
         });
-        Ok(Value::Frame(self.add_frame(Frame {
-            body: Some(self.drafts.bodies.len() - 1),
+        Ok(Value::Frame(self.structure.frames.push(Frame {
+            body: Some(body),
             node: None,
             pose: Pose::identity(),
             tip,
@@ -141,7 +148,7 @@ impl<'a> Checker<'a> {
         let expr = fields.get("inertia")?;
         let inertia = if let ExprKind::Record(entries) = &expr.kind {
             const ENTRIES: [&str; 6] = ["xx", "yy", "zz", "xy", "xz", "yz"];
-            let entries = self.fields("inertia", expr.span, entries, &ENTRIES);
+            let entries = self.resolver.fields("inertia", expr.span, entries, &ENTRIES);
             let [xx, yy, zz, xy, xz, yz] =
                 ENTRIES.map(|name| self.fixed_field(&entries, name, D::INERTIA).unwrap_or(Term::zero()));
             Matrix([Vector([xx, xy, xz]), Vector([xy, yy, yz]), Vector([xz, yz, zz])])
@@ -169,9 +176,9 @@ impl<'a> Checker<'a> {
         Ok(vector.normalized())
     }
 
-    pub(super) fn frame_method(&mut self, frame: usize, method: &Word, arguments: &'a [Expr]) -> Checked<Value<'a>> {
+    pub(super) fn frame_method(&mut self, frame: FrameId, method: &Word, arguments: &'a [Expr]) -> Checked<Value<'a>> {
         let known = &["at", "turned", "node"][..2 + usize::from(self.has_listed_nodes(frame))];
-        let wanted = [1, 2, 1][self.pick(method, "a frame", known)?];
+        let wanted = [1, 2, 1][self.resolver.pick(method, "a frame", known)?];
         self.expect_arguments(&format!("`{}`", method.text), wanted, arguments.len(), method.span)?;
         Ok(Value::Frame(if method.text == "at" {
             let point = self.fixed_vector(&arguments[0], D::LENGTH, "`at`")?;
@@ -184,7 +191,7 @@ impl<'a> Checker<'a> {
                 (self.direction(&arguments[0], ""), self.fixed_number(&arguments[1], D::ANGLE, "`turned`"));
             // A quarter turn must give exact zeros, or a flat model would stop folding down.
             let exact = |entry: Term<'a>| match entry.literal() {
-                Some(value) if (value - value.round()).abs() < 1e-15 => Term::Literal(value.round()),
+                Some(value) if (value - value.round()).abs() < ROUND_OFF => Term::Literal(value.round()),
                 _ => entry,
             };
             self.placed(frame, Pose::rotated(Matrix::turned(axis?, angle?).map(exact)))
@@ -192,31 +199,27 @@ impl<'a> Checker<'a> {
     }
 
     /// The site at which the ground sees a frame.
-    pub(super) fn probe(&mut self, frame: usize) -> usize {
-        self.drafts.probes.iter().position(|&known| known == frame).unwrap_or_else(|| {
-            self.drafts.probes.push(frame);
-            self.drafts.probes.len() - 1
+    pub(super) fn probe(&mut self, frame: FrameId) -> usize {
+        self.structure.probes.iter().position(|&known| known == frame).unwrap_or_else(|| {
+            self.structure.probes.push(frame);
+            self.structure.probes.len() - 1
         })
     }
 
-    pub(super) fn site_vector(&mut self, site: usize, vector: FrameVector) -> Vector<Term<'a>> {
-        Vector([0, 1, 2].map(|k| self.leaf(Leaf::Frame(site, vector, k))))
-    }
-
-    pub(super) fn frame_vector(&mut self, frame: usize, vector: FrameVector) -> Vector<Term<'a>> {
-        match (self.drafts.frames[frame], vector) {
+    pub(super) fn frame_vector(&mut self, frame: FrameId, vector: FrameVector) -> Vector<Term<'a>> {
+        match (self.structure.frames[frame], vector) {
             (Frame { body: None, pose, .. }, FrameVector::Linear(0)) => pose.origin,
             (Frame { body: None, pose, .. }, FrameVector::Axis(axis)) => pose.rotation.0[axis],
             (Frame { body: None, .. }, _) => Vector::zero(),
             _ => {
                 let site = self.probe(frame);
-                self.site_vector(site, vector)
+                self.symbols.site_vector(site, vector)
             }
         }
     }
 
-    pub(super) fn frame_member(&mut self, frame: usize, word: &Word) -> Checked<Value<'a>> {
-        let tip = self.drafts.frames[frame].tip;
+    pub(super) fn frame_member(&mut self, frame: FrameId, word: &Word) -> Checked<Value<'a>> {
+        let tip = self.structure.frames[frame].tip;
         match (VECTORS.iter().find(|vector| vector.0 == word.text), tip) {
             (Some(&(_, vector, dimension)), _) => Ok(Value::Vector(self.frame_vector(frame, vector), Some(dimension))),
             (None, Some(length)) if word.text == "tip" => {
@@ -225,16 +228,22 @@ impl<'a> Checker<'a> {
             (None, None) if word.text == "tip" => {
                 Err(self.error(word.span, "only a `beam` has a `tip`; use `.at(..)`"))
             }
-            _ => Err(self.no_member(word, "a frame", VECTORS.iter().map(|vector| vector.0).chain(tip.map(|_| "tip")))),
+            _ => Err(self.resolver.no_member(
+                word,
+                "a frame",
+                VECTORS.iter().map(|vector| vector.0).chain(tip.map(|_| "tip")),
+            )),
         }
     }
 
     /// Refuses two frames that cannot move against each other.
-    pub(super) fn keep_apart(&mut self, [a, b]: [usize; 2], span: Span) -> Checked<()> {
-        match (self.drafts.frames[a].body, self.drafts.frames[b].body) {
+    pub(super) fn keep_apart(&mut self, [a, b]: [FrameId; 2], span: Span) -> Checked<()> {
+        match (self.structure.frames[a].body, self.structure.frames[b].body) {
             (a, b) if a != b => Ok(()),
-            _ if self.drafts.frames[a].node != self.drafts.frames[b].node => Ok(()),
-            (Some(body), _) => Err(self.error(span, format!("both frames are on `{}`", self.drafts.bodies[body].name))),
+            _ if self.structure.frames[a].node != self.structure.frames[b].node => Ok(()),
+            (Some(body), _) => {
+                Err(self.error(span, format!("both frames are on `{}`", self.structure.bodies[body].name)))
+            }
             (None, _) => Err(self.error(span, "both frames are on the ground")),
         }
     }

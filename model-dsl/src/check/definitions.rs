@@ -2,28 +2,29 @@
 
 use flatmech_layout::{Text, Variable};
 
-use super::drafts::{Exposed, Scoped};
+use super::Checker;
+use super::checked::Exposed;
 use super::members::COMPONENTS;
-use super::scope::{MODEL, Origin};
-use super::sensors::SENSOR;
 use super::value::{Loose, Value};
-use super::{Checked, Checker, Reported};
 use crate::dimension::Dimension;
 use crate::graph::Reads;
+use crate::ids::BindingId;
 use crate::model::Leaf;
-use crate::syntax::ast::{Declared, Definition, Expr, Word};
+use crate::resolve::{Checked, MODEL, Origin, PortKind, Reported, SENSOR, Scoped};
+use crate::syntax::ast::{Declared, Definition, Expr};
 use crate::term::Term;
 
 impl<'a> Checker<'a> {
-    pub(super) fn define(&mut self, binding: usize) -> Checked<Value<'a>> {
-        let (definition, given) = match self.bindings[binding].origin {
+    pub(super) fn define(&mut self, binding: BindingId) -> Checked<Value<'a>> {
+        let (definition, given) = match self.binding(binding).origin {
             Origin::Definition(definition, given) => (definition, given),
             Origin::Port(kind, argument) => {
                 return self.within(argument.scope, |this| this.port(kind, argument.syntax));
             }
-            Origin::Known => return Err(Reported),
+            Origin::Counter(round) => return Ok(Value::of(Term::Literal(round as f64), Dimension::NONE)),
+            Origin::Argument => return Err(Reported),
         };
-        let (span, in_model) = (self.bindings[binding].span, self.home(self.scope) == MODEL);
+        let (span, in_model) = (self.binding(binding).span, self.resolver.names.home(self.resolver.scope) == MODEL);
         match definition {
             Definition::Invalid | Definition::Part(_) => {
                 self.drafts.joint_lost = true;
@@ -38,9 +39,10 @@ impl<'a> Checker<'a> {
             }
             Definition::Input(default) if in_model => {
                 let (defaults, dimension) = self.default_value(default)?;
-                let first = self.drafts.inputs.len();
-                let inputs = self.expose(binding, &defaults, dimension, |this, i| this.leaf(Leaf::Input(first + i)));
-                Ok(extend(&mut self.drafts.inputs, inputs, dimension))
+                let first = self.interface.inputs.len();
+                let inputs =
+                    self.expose(binding, &defaults, dimension, |this, i| this.symbols.leaf(Leaf::Input(first + i)));
+                Ok(extend(&mut self.interface.inputs, inputs, dimension))
             }
             Definition::Input(_) => {
                 Err(self.error(span, "a component cannot have an `input`; make it a `param`, and pass the input to it"))
@@ -56,7 +58,7 @@ impl<'a> Checker<'a> {
                 };
                 let outputs =
                     self.expose(binding, &vec![0.0; terms.len()], dimension.unwrap_or_default(), |_, i| terms[i]);
-                self.drafts.outputs.extend(outputs);
+                self.interface.outputs.extend(outputs);
                 Ok(value)
             }
             Definition::State(start) => self.state(binding, start),
@@ -70,10 +72,10 @@ impl<'a> Checker<'a> {
                 joint
             }
             Definition::Axis(value) => {
-                let known = self.drafts.axes.len();
+                let known = self.drafts.axes.next_id();
                 let axis = self.axis(value)?;
-                if axis >= known && self.drafts.axes[axis].name.starts_with("distance(") {
-                    self.drafts.axes[axis].name = self.bindings[binding].name.clone();
+                if axis >= known && std::mem::take(&mut self.drafts.axes[axis].anonymous) {
+                    self.drafts.axes[axis].name = self.binding(binding).name.clone();
                 }
                 Ok(Value::Axis(axis))
             }
@@ -82,13 +84,12 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn port(&mut self, kind: &Word, argument: &'a Expr) -> Checked<Value<'a>> {
-        match kind.text.as_str() {
-            "volume" => self.volume_named(argument).map(Value::Volume),
-            "axis" => self.axis(argument).map(Value::Axis),
-            "solid" => self.solid(argument).map(Value::Solid),
-            "frame" => self.frame(argument).map(Value::Frame),
-            _ => Err(Reported),
+    fn port(&mut self, kind: Option<PortKind>, argument: &'a Expr) -> Checked<Value<'a>> {
+        match kind.ok_or(Reported)? {
+            PortKind::Volume => self.volume_named(argument).map(Value::Volume),
+            PortKind::Axis => self.axis(argument).map(Value::Axis),
+            PortKind::Solid => self.solid(argument).map(Value::Solid),
+            PortKind::Frame => self.frame(argument).map(Value::Frame),
         }
     }
 
@@ -111,7 +112,12 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn model_param(&mut self, binding: usize, declared: Option<&'a Declared>, default: &'a Expr) -> Checked<Value<'a>> {
+    fn model_param(
+        &mut self,
+        binding: BindingId,
+        declared: Option<&'a Declared>,
+        default: &'a Expr,
+    ) -> Checked<Value<'a>> {
         let (default, guessed) = default.without_guess();
         let (defaults, mut dimension) = self.default_value(default)?;
         if let Some(declared) = declared {
@@ -119,25 +125,26 @@ impl<'a> Checker<'a> {
             dimension = self.declared(declared)?;
             self.fit(default, found, dimension, "this parameter")?;
         }
-        let first = self.drafts.params.len();
-        let mut params = self.expose(binding, &defaults, dimension, |this, i| this.leaf(Leaf::Param(first + i)));
+        let first = self.interface.params.len();
+        let mut params =
+            self.expose(binding, &defaults, dimension, |this, i| this.symbols.leaf(Leaf::Param(first + i)));
         for Exposed { variable, .. } in params.iter_mut().filter(|_| guessed) {
             variable.guess_size =
                 Some(if variable.default == 0.0 { dimension.usual_size() } else { variable.default.abs() });
         }
-        Ok(extend(&mut self.drafts.params, params, dimension))
+        Ok(extend(&mut self.interface.params, params, dimension))
     }
 
     /// A component's `param`: what the part gives, held to the declared unit or to the default's.
     fn part_field(
         &mut self,
-        binding: usize,
+        binding: BindingId,
         declared: Option<&'a Declared>,
         default: Option<&'a Expr>,
         given: Option<Scoped<'a, Expr>>,
     ) -> Checked<Value<'a>> {
-        let span = self.bindings[binding].span;
-        if self.scopes[self.scope].instance.is_none() {
+        let span = self.binding(binding).span;
+        if self.resolver.names.scopes[self.resolver.scope].instance.is_none() {
             return Err(self.error(span, "a component's `param` cannot stand inside `for`"));
         }
         let fallback = default.map(|default| self.evaluate(default)).transpose()?;
@@ -146,8 +153,8 @@ impl<'a> Checker<'a> {
             None => fallback.as_ref().and_then(|value| value.numbers()?.1),
         };
         // A missing field was reported with the part.
-        let source = given.or(default.map(|default| self.here(default))).ok_or(Reported)?;
-        let what = format!("`{}`", self.text(span));
+        let source = given.or(default.map(|default| self.resolver.here(default))).ok_or(Reported)?;
+        let what = format!("`{}`", self.resolver.names.text(span));
         self.within(source.scope, |this| {
             let value = this.evaluate(source.syntax)?;
             match (value.numbers(), wanted, &fallback) {
@@ -168,7 +175,7 @@ impl<'a> Checker<'a> {
 
     /// Puts the parameters and the inputs in the order of the text, whatever order they were first read in.
     pub(super) fn sort_variables(&mut self) {
-        let [params, inputs] = [&mut self.drafts.params, &mut self.drafts.inputs].map(|list| {
+        let [params, inputs] = [&mut self.interface.params, &mut self.interface.inputs].map(|list| {
             let mut order: Vec<usize> = (0..list.len()).collect();
             order.sort_by_key(|&old| list[old].binding);
             let mut places = vec![0; list.len()];
@@ -176,29 +183,26 @@ impl<'a> Checker<'a> {
             list.sort_by_key(|exposed| exposed.binding);
             places
         });
-        for leaf in &mut self.leaves {
-            match leaf {
-                Leaf::Param(index) => *index = params[*index],
-                Leaf::Input(index) => *index = inputs[*index],
-                _ => {}
-            }
-        }
-        self.leaf_numbers = self.leaves.iter().copied().zip(0..).collect();
-        self.drafts.estimated.iter_mut().for_each(|estimated| estimated.param = params[estimated.param]);
+        self.symbols.rename(|leaf| match leaf {
+            Leaf::Param(index) => Leaf::Param(params[index]),
+            Leaf::Input(index) => Leaf::Input(inputs[index]),
+            other => other,
+        });
+        self.interface.estimated.iter_mut().for_each(|estimated| estimated.param = params[estimated.param]);
     }
 
     /// One entry for a number, or three for a vector.
     pub(super) fn expose(
         &mut self,
-        binding: usize,
+        binding: BindingId,
         defaults: &[f64],
         dimension: Dimension,
         mut term: impl FnMut(&mut Self, usize) -> Term<'a>,
     ) -> Vec<Exposed<'a>> {
-        let (name, doc) = (field_name(&self.bindings[binding].name), Text::copy(self.bindings[binding].doc));
+        let (name, doc) = (field_name(&self.binding(binding).name), Text::copy(self.binding(binding).doc));
         // As a parameter, mass over time is far more often a damping. As a result, it is a flow.
         let is_result = matches!(
-            self.bindings[binding].origin,
+            self.binding(binding).origin,
             Origin::Definition(Definition::Output(_) | Definition::Sensor(..), _)
         );
         let is_flow = is_result && dimension == Dimension::MASS.per(Dimension::TIME);

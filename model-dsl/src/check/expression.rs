@@ -2,13 +2,13 @@
 
 use std::rc::Rc;
 
-use super::drafts::Scoped;
+use super::Checker;
 use super::value::{Function, Loose, Table, Value, describe_dimension, unify};
-use super::{Checked, Checker, Reported};
 use crate::dimension::Dimension;
 use crate::geometry::Vector;
 use crate::graph::Reads;
 use crate::limits;
+use crate::resolve::{Checked, Constants, Reported, Scoped};
 use crate::scalar::Scalar;
 use crate::source::Span;
 use crate::syntax::ast::{Expr, ExprKind, Points};
@@ -19,7 +19,7 @@ impl<'a> Checker<'a> {
     pub(super) fn evaluate(&mut self, expr: &'a Expr) -> Checked<Value<'a>> {
         self.spend(1, expr.span)?;
         if self.depth >= 2 * limits::CHAIN {
-            self.evaluations = usize::MAX / 2;
+            self.give_up();
             return Err(self.error(expr.span, format!("more than {} definitions lean on one another", limits::CHAIN)));
         }
         self.depth += 1;
@@ -70,7 +70,7 @@ impl<'a> Checker<'a> {
             ExprKind::Binary(operator, operands) => self.operate(*operator, operands, expr.span),
             ExprKind::If(parts) => self.conditional(parts),
             ExprKind::Closure(parameters, body) => {
-                Ok(Value::Function(Function::Closure { parameters, body, scope: self.scope }))
+                Ok(Value::Function(Function::Closure { parameters, body, scope: self.resolver.scope }))
             }
             ExprKind::Points(Points::Table, points) => {
                 Ok(Value::Function(Function::Table(Rc::new(self.table(points, expr.span)?))))
@@ -187,7 +187,7 @@ impl<'a> Checker<'a> {
 
     /// Checks that what `expr` gave has the wanted dimension, and that a literal states its angle.
     pub(super) fn fit(&mut self, expr: &Expr, found: Loose, wanted: Dimension, what: &str) -> Checked<()> {
-        let text = self.text(expr.span);
+        let text = self.resolver.names.text(expr.span);
         if found.is_some_and(|found| found != wanted) {
             let unit = wanted.to_string();
             let advice = match (&expr.kind, unit.contains(['/', '*', '^'])) {

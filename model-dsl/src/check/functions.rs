@@ -1,17 +1,17 @@
 //! Calls: built-in functions, closures and tables.
 
-use super::scope::{MODEL, Origin};
+use super::Checker;
 use super::value::{Function, Loose, Table, Value};
-use super::{Checked, Checker};
 use crate::dimension::Dimension;
 use crate::load::LIBRARY;
 use crate::model::Leaf;
+use crate::resolve::{Checked, Origin};
 use crate::scalar::{Binary, Scalar, Unary};
 use crate::source::{Span, suggest};
 use crate::syntax::ast::{Expr, ExprKind, Word};
 use crate::term::Term;
 
-/// The pressure drop below which flow through an edge is laminar.
+/// The pressure drop below which flow through an edge is laminar: 2 bar, as in the published cases.
 const LAMINAR_DROP: f64 = 2e5;
 
 const OF_A_PURE_NUMBER: [(&str, Unary); 8] = [
@@ -69,11 +69,11 @@ impl<'a> Checker<'a> {
     }
 
     fn names_function(&mut self, word: &Word) -> bool {
-        let Some(binding) = self.find(&word.text) else { return false };
+        let Some(binding) = self.resolver.find(&word.text) else { return false };
         arity(&word.text).is_none()
             || !self.open_bindings.contains(&binding)
-                && matches!(self.bindings[binding].origin, Origin::Definition(definition, _) if definition.may_be_function())
-                && matches!(self.resolve(binding, word.span), Ok(Value::Function(_)))
+                && matches!(self.binding(binding).origin, Origin::Definition(definition, _) if definition.may_be_function())
+                && matches!(self.value_of(binding, word.span), Ok(Value::Function(_)))
     }
 
     pub(super) fn expect_arguments(&mut self, name: &str, wanted: usize, found: usize, span: Span) -> Checked<()> {
@@ -94,14 +94,19 @@ impl<'a> Checker<'a> {
         match *function {
             Value::Function(Function::Closure { parameters, body, scope }) => {
                 self.expect_arguments("this function", parameters.len(), arguments.len(), span)?;
-                if self.drafts.calls.contains(&(body.span, scope)) {
+                if self.open_calls.contains(&(body.span, scope)) {
                     return Err(self.error(span, "this function refers to itself"));
                 }
-                let inner =
-                    self.inner_scope(scope, "", parameters.iter().zip(arguments.iter().map(|a| a.0.clone())).collect());
-                self.drafts.calls.push((body.span, scope));
-                let value = self.within(inner, |this| this.evaluate(body));
-                self.drafts.calls.pop();
+                let inner = self.resolver.inner_scope(scope, "");
+                self.open_calls.push((body.span, scope));
+                let value = self.within(inner, |this| {
+                    parameters
+                        .iter()
+                        .zip(arguments)
+                        .for_each(|(name, given)| this.bind_argument(name, given.0.clone()));
+                    this.evaluate(body)
+                });
+                self.open_calls.pop();
                 value
             }
             Value::Function(Function::Table(ref table)) => self.read_table(table, arguments, span),
@@ -134,9 +139,7 @@ impl<'a> Checker<'a> {
             _ if word.span.file != LIBRARY => {}
             "pressing" => return self.pressing(arguments, word.span),
             "moving_mass" => return self.moving_mass(arguments),
-            "solver_step" => {
-                return Ok(Value::of(Term::Literal(self.within(MODEL, Self::solver).step), Dimension::TIME));
-            }
+            "solver_step" => return Ok(Value::of(Term::Literal(self.solver().step), Dimension::TIME)),
             _ => {}
         }
         let Some(wanted) = arity(name) else {
@@ -223,14 +226,15 @@ impl<'a> Checker<'a> {
                 self.drafts.initials.push(*term);
                 self.drafts.initials.len() - 1
             });
-            *term = self.leaf(Leaf::Initial(index));
+            *term = self.symbols.leaf(Leaf::Initial(index));
         }
         Ok(Value::of_numbers(&terms, dimension))
     }
 
     fn given(&mut self, argument: &'a Expr) -> Checked<Value<'a>> {
-        let binding = if let ExprKind::Name(name) = &argument.kind { self.find(&name.word.text) } else { None };
-        match binding.map(|binding| self.bindings[binding].origin) {
+        let binding =
+            if let ExprKind::Name(name) = &argument.kind { self.resolver.find(&name.word.text) } else { None };
+        match binding.map(|binding| self.binding(binding).origin) {
             Some(Origin::Definition(_, given)) => Ok(Value::Truth(Term::Literal(f64::from(given.is_some())))),
             _ => Err(self.error(argument.span, "`given` takes the name of one of the component's own fields")),
         }

@@ -1,141 +1,159 @@
-//! From syntax trees to a checked [`Model`].
+//! Types and dimensions: from resolved names to a [`CheckedModel`].
 //!
-//! Statements come in any order, so checking runs in passes: declare every name, connect each
-//! `force`, `flow` and the like to its target, evaluate every definition on demand, and gather.
+//! Statements come in any order, so the [`Checker`] evaluates each definition on its first use. It connects each
+//! `force`, `flow` and the like to its target, evaluates what is left, and hands over the result. The `review` then
+//! judges that as a whole, and changes nothing.
 
 mod axes;
 mod bodies;
-mod declare;
+pub mod checked;
 mod definitions;
 mod drafts;
 mod expression;
 mod fields;
-mod finish;
 mod flexible;
 mod functions;
 mod hydraulics;
 mod joints;
-mod lints;
 mod members;
 mod operators;
 mod rates;
 mod requirements;
-mod scene;
+mod review;
 mod scope;
 mod sensors;
 mod settings;
 mod shapes;
 mod solids;
 mod states;
+pub mod structure;
 mod terrain;
-mod tree;
 mod value;
 
-use std::collections::{BTreeMap, HashMap};
+pub use axes::dimensions;
+pub use review::{Findings, Ram};
 
 use crate::graph::Graph;
-use crate::load::LIBRARY;
-use crate::model::{Leaf, Model};
-use crate::source::{Diagnostic, File, Span};
-use crate::syntax::ast::{Component, Document};
+use crate::ids::{BindingId, ScopeId};
+use crate::load::ROOT;
+use crate::model::Leaf;
+use crate::resolve::{Checked, Reported, Resolver, Unnamed, expand};
+use crate::source::{Diagnostic, Span};
+use crate::symbols::Symbols;
+use crate::syntax::ast::Document;
 use crate::term::Term;
+use checked::{CheckedModel, Interface};
 use drafts::Drafts;
-use scope::{Binding, Scope};
+use review::Review;
+use scope::Values;
+use structure::Structure;
 
-/// Proof that an error has been recorded, so that what depends on it stays quiet.
-#[derive(Clone, Copy, Debug)]
-struct Reported;
+/// Where an error of the whole model is reported.
+const TOP: Span = Span { file: ROOT, start: 0, end: 0 };
 
-type Checked<T> = Result<T, Reported>;
+/// A model without errors.
+pub struct Approved<'a> {
+    pub model: CheckedModel<'a>,
+    pub symbols: Symbols<'a>,
+    pub findings: Findings<'a>,
+}
 
+/// Evaluates expressions, and holds each to the type and dimension that its place needs.
 struct Checker<'a> {
-    graph: &'a Graph,
-    files: &'a [File],
-    documents: &'a [Document],
-    /// The library's components, and the model's own, which hide them.
-    components: [BTreeMap<&'a str, &'a Component>; 2],
-    scopes: Vec<Scope<'a>>,
-    bindings: Vec<Binding<'a>>,
-    /// The scope in which names are looked up now.
-    scope: usize,
-    leaves: Vec<Leaf>,
-    leaf_numbers: HashMap<Leaf, u32>,
+    resolver: Resolver<'a>,
+    symbols: Symbols<'a>,
+    values: Values<'a>,
+    structure: Structure<'a>,
+    interface: Interface<'a>,
     drafts: Drafts<'a>,
-    errors: Vec<Diagnostic>,
     /// Work done so far, against the limits.
-    statements: usize,
     evaluations: usize,
     depth: usize,
     /// The definitions being evaluated, outermost first.
-    open_bindings: Vec<usize>,
+    open_bindings: Vec<BindingId>,
+    /// The functions being called, by body and scope.
+    open_calls: Vec<(Span, ScopeId)>,
 }
 
-pub fn check(
-    name: &str,
-    files: &[File],
-    documents: &[Document],
-    errors: Vec<Diagnostic>,
-) -> Result<Model, Vec<Diagnostic>> {
-    let graph = Graph::default();
+pub fn check<'a>(
+    graph: &'a Graph,
+    resolver: Resolver<'a>,
+    documents: &'a [Document],
+) -> Result<Approved<'a>, Vec<Diagnostic>> {
     let mut checker = Checker {
-        graph: &graph,
-        files,
-        documents,
-        components: Default::default(),
-        scopes: vec![Scope::default()],
-        bindings: Vec::new(),
-        scope: scope::MODEL,
-        leaves: Vec::new(),
-        leaf_numbers: HashMap::new(),
+        resolver,
+        symbols: Symbols::new(graph),
+        values: Values::default(),
+        structure: Structure::default(),
+        interface: Interface::default(),
         drafts: Drafts::default(),
-        errors,
-        statements: 0,
         evaluations: 0,
         depth: 0,
         open_bindings: Vec::new(),
+        open_calls: Vec::new(),
     };
-    checker.declare_model();
-    checker.connect();
-    for binding in 0..checker.bindings.len() {
-        checker.resolve(binding, checker.bindings[binding].span).ok();
+    let Unnamed { actions, conditions } = expand(documents, &mut checker);
+    checker.connect(actions);
+    for binding in checker.resolver.names.bindings.ids() {
+        checker.value_of(binding, checker.binding(binding).span).ok();
     }
     checker.sort_variables();
-    checker.finish(name).map_err(|Reported| checker.errors)
+    checker.check_conditions(conditions);
+    let doc = documents[ROOT..].iter().map(|document| document.doc.as_str()).find(|doc| !doc.is_empty());
+    let model = checker.finish(doc.unwrap_or(""));
+
+    let Checker { mut resolver, symbols, values, drafts, .. } = checker;
+    let review = Review { names: &resolver.names, values: &values, drafts: &drafts, model: &model, symbols: &symbols };
+    match review.run() {
+        Ok(findings) if resolver.errors.is_empty() => return Ok(Approved { model, symbols, findings }),
+        Ok(_) => {}
+        Err(errors) => errors.into_iter().for_each(|error| _ = resolver.error(error.span, error.message)),
+    }
+    Err(resolver.errors)
 }
 
 impl<'a> Checker<'a> {
-    /// Records an error. One inside the library is laid at the user's part that led there.
+    /// Evaluates the laws that no definition has needed, and hands over all that is known.
+    fn finish(&mut self, doc: &'a str) -> CheckedModel<'a> {
+        self.check_terrain();
+        let (gravity, solver, (duration, cycle)) = (self.gravity(), self.solver(), self.cycle());
+        let (samples, flows, volumes) = (self.samples(), self.flows(), self.volumes());
+        self.check_ders();
+        let loads = self.frame_loads();
+        self.check_axis_forces();
+        let dampers = self.modal_dampers();
+        let cavitates = self.air(TOP).is_ok_and(|air| !air.is_zero());
+        self.estimate_guesses();
+        CheckedModel {
+            doc,
+            structure: std::mem::take(&mut self.structure),
+            interface: std::mem::take(&mut self.interface),
+            gravity,
+            axes: self.axes(),
+            loads,
+            dampers,
+            drives: std::mem::take(&mut self.drafts.constraints),
+            states: self.states(),
+            volumes,
+            flows,
+            cavitates,
+            initials: std::mem::take(&mut self.drafts.initials),
+            samples,
+            requirements: std::mem::take(&mut self.drafts.requirements),
+            expectations: std::mem::take(&mut self.drafts.expectations),
+            solver,
+            cycle,
+            duration,
+            at_rest: !self.resolver.names.settings.at_rest.is_empty(),
+        }
+    }
+
     fn error(&mut self, span: Span, message: impl Into<String>) -> Reported {
-        let diagnostic = self.diagnostic(span, message.into());
-        if self.errors.len() <= crate::limits::ERRORS && !self.errors.contains(&diagnostic) {
-            self.errors.push(diagnostic);
-        }
-        Reported
-    }
-
-    fn diagnostic(&self, mut span: Span, mut message: String) -> Diagnostic {
-        let mut scope = self.scope;
-        while let Some(instance) = self.instance_of(scope).filter(|_| span.file == LIBRARY) {
-            (span, scope) = (instance.construct.kind.span, instance.outer);
-            message = format!("in `{}`: {message}", instance.construct.kind.text);
-        }
-        Diagnostic::new(span, message)
-    }
-
-    fn text(&self, span: Span) -> &'a str {
-        &self.files[span.file].text[span.start..span.end]
-    }
-
-    fn leaf(&mut self, leaf: Leaf) -> Term<'a> {
-        let number = *self.leaf_numbers.entry(leaf).or_insert_with(|| {
-            self.leaves.push(leaf);
-            self.leaves.len() as u32 - 1
-        });
-        self.graph.leaf(number, leaf.reads())
+        self.resolver.error(span, message)
     }
 
     /// The value, or a stand-in that lets checking go on.
     fn or_invalid(&mut self, term: Checked<Term<'a>>) -> Term<'a> {
-        term.unwrap_or_else(|Reported| self.leaf(Leaf::Invalid))
+        term.unwrap_or_else(|Reported| self.symbols.leaf(Leaf::Invalid))
     }
 }

@@ -1,8 +1,9 @@
 //! Arithmetic, comparison and logic.
 
+use super::Checker;
 use super::value::{Value, describe_dimension, unify};
-use super::{Checked, Checker};
 use crate::dimension::Dimension;
+use crate::resolve::Checked;
 use crate::scalar::{Binary, Scalar};
 use crate::source::Span;
 use crate::syntax::ast::{Expr, Operator};

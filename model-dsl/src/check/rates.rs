@@ -4,25 +4,16 @@ use std::collections::HashMap;
 
 use flatmech_layout::Role;
 
-use super::{Checked, Checker};
+use super::Checker;
 use crate::graph::{Id, Node};
+use crate::ids::StateId;
 use crate::model::{FrameVector, Leaf};
+use crate::resolve::Checked;
 use crate::scalar::Scalar;
 use crate::source::Span;
 use crate::term::Term;
 
 impl<'a> Checker<'a> {
-    fn nodes_under(&self, terms: impl IntoIterator<Item = Term<'a>>) -> Vec<Id> {
-        let roots: Vec<Id> = terms.into_iter().map(|term| self.graph.id(term)).collect();
-        self.graph.nodes().needed_by(roots)
-    }
-
-    pub(super) fn leaves_of(&self, terms: impl IntoIterator<Item = Term<'a>>) -> Vec<Leaf> {
-        let leaf =
-            |id| if let Node::Leaf(number) = self.graph.node(id) { Some(self.leaves[number as usize]) } else { None };
-        self.nodes_under(terms).into_iter().filter_map(leaf).collect()
-    }
-
     /// The derivative in the direction that `slope` gives for each leaf.
     pub(super) fn derivative(
         &mut self,
@@ -30,13 +21,13 @@ impl<'a> Checker<'a> {
         span: Span,
         mut slope: impl FnMut(&mut Self, Leaf) -> Checked<Term<'a>>,
     ) -> Checked<Term<'a>> {
-        let (graph, nodes) = (self.graph, self.nodes_under([term]));
+        let (graph, nodes) = (self.symbols.graph, self.symbols.nodes_under([term]));
         self.spend(nodes.len(), span)?;
         let mut slopes: HashMap<Id, Term<'a>> = HashMap::new();
         for id in nodes {
             let own = match graph.node(id) {
                 Node::Literal(_) => Term::zero(),
-                Node::Leaf(number) => slope(self, self.leaves[number as usize])?,
+                Node::Leaf(number) => slope(self, self.symbols.leaves()[number as usize])?,
                 Node::Unary(op, a) => op.slope(graph.term(a), graph.term(id)) * slopes[&a],
                 Node::Binary(op, a, b) => {
                     let [by_a, by_b] = op.slopes(graph.term(a), graph.term(b), graph.term(id));
@@ -63,16 +54,18 @@ impl<'a> Checker<'a> {
             _ if leaf.reads().is_fixed() => Term::zero(),
             Leaf::Input(_) | Leaf::Sample(_) | Leaf::Ground(_) => Term::zero(),
             Leaf::Time => Term::one(),
-            Leaf::Measure(measure, order @ 0..2) => self.leaf(Leaf::Measure(measure, order + 1)),
+            Leaf::Measure(measure, order @ 0..2) => self.symbols.leaf(Leaf::Measure(measure, order + 1)),
             Leaf::Frame(site, FrameVector::Linear(order @ 0..2), k) => {
-                self.leaf(Leaf::Frame(site, FrameVector::Linear(order + 1), k))
+                self.symbols.leaf(Leaf::Frame(site, FrameVector::Linear(order + 1), k))
             }
-            Leaf::Frame(site, FrameVector::Angular(1), k) => self.leaf(Leaf::Frame(site, FrameVector::Angular(2), k)),
+            Leaf::Frame(site, FrameVector::Angular(1), k) => {
+                self.symbols.leaf(Leaf::Frame(site, FrameVector::Angular(2), k))
+            }
             Leaf::Frame(site, axis @ FrameVector::Axis(_), k) => {
-                self.site_vector(site, FrameVector::Angular(1)).cross(self.site_vector(site, axis)).0[k]
+                self.symbols.site_vector(site, FrameVector::Angular(1)).cross(self.symbols.site_vector(site, axis)).0[k]
             }
-            Leaf::State(index) if self.drafts.states[index].role == Role::State && self.drafts.connected => {
-                self.der(index, span)?
+            Leaf::State(index) if self.drafts.states[StateId(index)].role == Role::State && self.drafts.connected => {
+                self.der(StateId(index), span)?
             }
             _ => {
                 let message = format!(

@@ -1,180 +1,126 @@
-//! Names, and finding what they stand for.
+//! The value of each name, worked out on its first use.
 
-use std::collections::BTreeMap;
-
-use super::drafts::{Lazy, Scoped};
+use super::Checker;
+use super::drafts::Lazy;
 use super::value::Value;
-use super::{Checked, Checker};
 use crate::dimension::Dimension;
+use crate::ids::{BindingId, IdVec, ScopeId};
 use crate::model::Leaf;
+use crate::resolve::{Binding, Checked, Constants, Origin, Resolver};
 use crate::scalar::Scalar;
-use crate::source::{Span, suggest};
-use crate::syntax::ast::{Construct, Definition, Expr, Name, Word};
+use crate::source::Span;
+use crate::syntax::ast::{Expr, Name, Word};
 use crate::term::Term;
 
-/// The scope of the model's own statements.
-pub const MODEL: usize = 0;
-const BUILT_IN: [&str; 7] = ["pi", "time", "true", "false", "ground", "fluid", "energy"];
-
-/// The part that a scope is the inside of.
-#[derive(Clone, Copy)]
-pub struct Instance<'a> {
-    pub construct: &'a Construct,
-    /// Where the component is defined, which tells components apart.
-    pub component: Span,
-    /// Where the part is declared.
-    pub outer: usize,
-}
+/// How many names of a ring of definitions a message lists.
+const RING_SHOWN: usize = 8;
 
 #[derive(Default)]
-pub struct Scope<'a> {
-    pub names: BTreeMap<String, usize>,
-    /// The scope around a loop's body or a function's. A part has none: it sees nothing outside.
-    pub parent: Option<usize>,
-    pub instance: Option<Instance<'a>>,
-    /// What stands before and after its names in messages, as in `boom.pin[2]`.
-    pub prefix: String,
-    pub suffix: String,
+struct Slot<'a> {
+    value: Lazy<Value<'a>>,
+    used: bool,
 }
 
-#[derive(Clone, Copy)]
-pub enum Origin<'a> {
-    /// A statement, with what the part's fields give for it.
-    Definition(&'a Definition, Option<Scoped<'a, Expr>>),
-    /// A port of some kind, with its argument.
-    Port(&'a Word, Scoped<'a, Expr>),
-    Known,
+/// What is known of each binding. The list grows on demand, as names are declared while others are evaluated.
+#[derive(Default)]
+pub struct Values<'a>(IdVec<BindingId, Slot<'a>>);
+
+impl<'a> Values<'a> {
+    fn slot(&mut self, binding: BindingId) -> &mut Slot<'a> {
+        while self.0.next_id() <= binding {
+            self.0.push(Slot::default());
+        }
+        &mut self.0[binding]
+    }
+
+    /// The value, unless it has an error.
+    pub fn known(&self, binding: BindingId) -> Option<&Value<'a>> {
+        if let Lazy::Done(Ok(value)) = &self.0.get(binding.0)?.value { Some(value) } else { None }
+    }
+
+    pub fn is_used(&self, binding: BindingId) -> bool {
+        self.0.get(binding.0).is_some_and(|slot| slot.used)
+    }
 }
 
-pub struct Binding<'a> {
-    /// The full name.
-    pub name: String,
-    pub span: Span,
-    pub doc: &'a str,
-    pub scope: usize,
-    pub origin: Origin<'a>,
-    pub value: Lazy<Value<'a>>,
-    pub used: bool,
+impl<'a> Constants<'a> for Checker<'a> {
+    fn resolver(&mut self) -> &mut Resolver<'a> {
+        &mut self.resolver
+    }
+
+    fn whole_number(&mut self, expr: &'a Expr, what: &str) -> Checked<usize> {
+        self.count(expr, what)
+    }
+
+    fn decide(&mut self, condition: &'a Expr) -> Checked<Option<bool>> {
+        Ok(self.truth(condition)?.literal().map(|holds| holds > 0.5))
+    }
+
+    fn give_up(&mut self) {
+        self.evaluations = usize::MAX / 2;
+    }
 }
 
 impl<'a> Checker<'a> {
-    pub(super) fn within<T>(&mut self, scope: usize, job: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = std::mem::replace(&mut self.scope, scope);
+    pub(super) fn binding(&self, binding: BindingId) -> &Binding<'a> {
+        &self.resolver.names.bindings[binding]
+    }
+
+    pub(super) fn within<T>(&mut self, scope: ScopeId, job: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.resolver.scope, scope);
         let result = job(self);
-        self.scope = outer;
+        self.resolver.scope = outer;
         result
     }
 
-    pub(super) fn here<T: ?Sized>(&self, syntax: &'a T) -> Scoped<'a, T> {
-        Scoped { scope: self.scope, syntax }
-    }
-
-    fn enclosing(&self, scope: usize) -> impl Iterator<Item = usize> {
-        std::iter::successors(Some(scope), |&scope| self.scopes[scope].parent)
-    }
-
-    /// The model's or the part's scope that holds this one.
-    pub(super) fn home(&self, scope: usize) -> usize {
-        self.enclosing(scope).last().unwrap_or(scope)
-    }
-
-    pub(super) fn instance_of(&self, scope: usize) -> Option<Instance<'a>> {
-        self.scopes[self.home(scope)].instance
-    }
-
-    /// A new scope inside `parent`, in which some names have known values.
-    pub(super) fn inner_scope(&mut self, parent: usize, suffix: &str, known: Vec<(&Word, Value<'a>)>) -> usize {
-        let (prefix, suffix) = (self.scopes[parent].prefix.clone(), self.scopes[parent].suffix.clone() + suffix);
-        self.scopes.push(Scope { parent: Some(parent), prefix, suffix, ..Scope::default() });
-        let scope = self.scopes.len() - 1;
-        for (word, value) in known {
-            if let Ok(binding) = self.within(scope, |this| this.bind(word.text.clone(), word.span, "", Origin::Known)) {
-                self.bindings[binding].value = Lazy::Done(Ok(value));
-            }
+    /// Gives a function's parameter its value, in the scope of one call.
+    pub(super) fn bind_argument(&mut self, parameter: &Word, value: Value<'a>) {
+        if let Ok(binding) = self.resolver.bind_word(parameter, Origin::Argument) {
+            self.values.slot(binding).value = Lazy::Done(Ok(value));
         }
-        scope
-    }
-
-    /// Declares a name. One with an index belongs to the whole model or part, not to its loop.
-    pub(super) fn bind(&mut self, key: String, span: Span, doc: &'a str, origin: Origin<'a>) -> Checked<usize> {
-        let owner = if key.ends_with(']') { self.home(self.scope) } else { self.scope };
-        if BUILT_IN[..6].contains(&key.as_str()) || key == "if" {
-            return Err(self.error(span, format!("`{key}` is built in; choose another name")));
-        }
-        if let Some(&first) = self.scopes[owner].names.get(&key) {
-            let first = self.bindings[first].span;
-            let place = match first.file == span.file {
-                true => String::new(),
-                false => format!(", first in {}", self.files[first.file].path),
-            };
-            return Err(self.error(span, format!("`{key}` is defined twice{place}")));
-        }
-        let Scope { prefix, suffix, names, .. } = &mut self.scopes[owner];
-        let name = format!("{prefix}{key}{suffix}");
-        names.insert(key, self.bindings.len());
-        self.bindings.push(Binding { name, span, doc, scope: self.scope, origin, value: Lazy::Waiting, used: false });
-        Ok(self.bindings.len() - 1)
-    }
-
-    /// A name as scopes hold it, with its index worked out.
-    pub(super) fn key(&mut self, name: &'a Name) -> Checked<String> {
-        match &name.index {
-            None => Ok(name.word.text.clone()),
-            Some(index) => Ok(format!("{}[{}]", name.word.text, self.count(index, "an index")?)),
-        }
-    }
-
-    pub(super) fn find(&self, key: &str) -> Option<usize> {
-        self.enclosing(self.scope).find_map(|scope| self.scopes[scope].names.get(key).copied())
     }
 
     pub(super) fn look_up(&mut self, name: &'a Name) -> Checked<Value<'a>> {
         let (key, span) = (self.key(name)?, name.word.span);
-        if let Some(binding) = self.find(&key) {
+        if let Some(binding) = self.resolver.find(&key) {
             return self.use_binding(binding, span);
         }
         Ok(match key.as_str() {
             "pi" => Value::of(Term::Literal(std::f64::consts::PI), Dimension::NONE),
-            "time" => Value::of(self.leaf(Leaf::Time), Dimension::TIME),
+            "time" => Value::of(self.symbols.leaf(Leaf::Time), Dimension::TIME),
             "true" => Value::Truth(Term::one()),
             "false" => Value::Truth(Term::zero()),
             "ground" => self.ground(),
             "fluid" => Value::Fluid,
             "energy" => Value::Energy,
-            _ if self.scopes[MODEL].names.contains_key(&key) => {
-                let message = format!("a component cannot see `{key}` outside it; pass it as a port or a field");
-                return Err(self.error(span, message));
-            }
-            _ => {
-                let visible = self.enclosing(self.scope).flat_map(|scope| self.scopes[scope].names.keys());
-                let advice = suggest(&key, visible.map(String::as_str).chain(BUILT_IN));
-                let advice = if advice.ends_with('?') { advice.as_str() } else { "" };
-                return Err(self.error(span, format!("unknown name `{key}`{advice}")));
-            }
+            _ => return Err(self.resolver.unknown_name(&key, span)),
         })
     }
 
-    pub(super) fn use_binding(&mut self, binding: usize, used_at: Span) -> Checked<Value<'a>> {
-        self.bindings[binding].used = true;
-        self.resolve(binding, used_at)
+    pub(super) fn use_binding(&mut self, binding: BindingId, used_at: Span) -> Checked<Value<'a>> {
+        self.values.slot(binding).used = true;
+        self.value_of(binding, used_at)
     }
 
-    pub(super) fn resolve(&mut self, binding: usize, used_at: Span) -> Checked<Value<'a>> {
-        match &self.bindings[binding].value {
+    pub(super) fn value_of(&mut self, binding: BindingId, used_at: Span) -> Checked<Value<'a>> {
+        if let Some(inside) = self.binding(binding).inside {
+            return Ok(Value::Part(inside));
+        }
+        match &self.values.slot(binding).value {
             Lazy::Done(value) => value.clone(),
             Lazy::Busy => {
-                let ring = self.open_bindings.iter().skip_while(|&&open| open != binding).skip(1).take(8);
-                let through: Vec<String> = ring.map(|&open| format!("`{}`", self.bindings[open].name)).collect();
+                let ring = self.open_bindings.iter().skip_while(|&&open| open != binding).skip(1).take(RING_SHOWN);
+                let through: Vec<String> = ring.map(|&open| format!("`{}`", self.binding(open).name)).collect();
                 let through =
                     if through.is_empty() { String::new() } else { format!(", through {}", through.join(", ")) };
-                Err(self.error(used_at, format!("`{}` refers to itself{through}", self.bindings[binding].name)))
+                Err(self.error(used_at, format!("`{}` refers to itself{through}", self.binding(binding).name)))
             }
             Lazy::Waiting => {
-                self.bindings[binding].value = Lazy::Busy;
+                self.values.slot(binding).value = Lazy::Busy;
                 self.open_bindings.push(binding);
-                let value = self.within(self.bindings[binding].scope, |this| this.define(binding));
+                let value = self.within(self.binding(binding).scope, |this| this.define(binding));
                 self.open_bindings.pop();
-                self.bindings[binding].value = Lazy::Done(value.clone());
+                self.values.slot(binding).value = Lazy::Done(value.clone());
                 value
             }
         }
@@ -197,12 +143,5 @@ impl<'a> Checker<'a> {
                 value
             }
         }
-    }
-}
-
-impl Binding<'_> {
-    /// Whether it is a port whose argument was wrong, so that a connection may be missing.
-    pub fn is_failed_port(&self) -> bool {
-        matches!((self.origin, &self.value), (Origin::Port(..), Lazy::Done(Err(_))))
     }
 }

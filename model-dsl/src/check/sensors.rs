@@ -2,38 +2,38 @@
 
 use flatmech_layout::Estimated;
 
+use super::Checker;
 use super::value::Value;
-use super::{Checked, Checker};
-use crate::graph::Node;
+use crate::ids::BindingId;
 use crate::model::Leaf;
+use crate::resolve::{Checked, SENSOR};
 use crate::scalar::Scalar;
 use crate::syntax::ast::{Expr, Field};
 use crate::term::Term;
 
-/// Leads a sensor's name in its scope, so that it may share the name of the output that it measures.
-pub const SENSOR: &str = "sensor ";
 /// Unless told, a parameter may be off by this share of its default,
 const SPREAD: f64 = 0.5;
 /// and may wander by this share of its spread in one second.
 const DRIFT: f64 = 0.01;
 
 impl<'a> Checker<'a> {
-    pub(super) fn sensor(&mut self, binding: usize, value: &'a Expr, fields: &'a [Field]) -> Checked<Value<'a>> {
-        let (span, name) = (self.bindings[binding].span, self.bindings[binding].name.replace(SENSOR, ""));
-        let fields = self.fields("sensor", span, fields, &["noise"]);
+    pub(super) fn sensor(&mut self, binding: BindingId, value: &'a Expr, fields: &'a [Field]) -> Checked<Value<'a>> {
+        let (span, name) = (self.binding(binding).span, self.binding(binding).name.replace(SENSOR, ""));
+        let fields = self.resolver.fields("sensor", span, fields, &["noise"]);
         let (terms, dimension) = self.numbers(value)?;
         let dimension = dimension.unwrap_or_default();
-        let noise = self.varying_field(&fields, "noise", dimension).ok_or_else(|| self.missing(&fields, "noise"))?;
+        let noise =
+            self.varying_field(&fields, "noise", dimension).ok_or_else(|| self.resolver.missing(&fields, "noise"))?;
         self.require(Term::zero().less(noise), fields.span_of("noise"), &name, "the noise must be positive");
         let sensors = self.expose(binding, &vec![f64::NAN; terms.len()], dimension, |_, i| terms[i]);
-        self.drafts.sensors.extend(sensors);
-        self.drafts.noises.extend(terms.iter().map(|_| noise));
+        self.interface.sensors.extend(sensors);
+        self.interface.noises.extend(terms.iter().map(|_| noise));
         Ok(Value::of_numbers(&terms, Some(dimension)))
     }
 
     pub(super) fn connect_estimate(&mut self, target: &'a Expr, fields: &'a [Field]) -> Checked<()> {
-        let fields = self.fields("estimate", target.span, fields, &["spread", "drift"]);
-        let ((terms, dimension), name) = (self.numbers(target)?, self.text(target.span));
+        let fields = self.resolver.fields("estimate", target.span, fields, &["spread", "drift"]);
+        let ((terms, dimension), name) = (self.numbers(target)?, self.resolver.names.text(target.span));
         let dimension = dimension.unwrap_or_default();
         let mut given = |field: &str| {
             let Some(expr) = fields.get(field) else { return Ok(None) };
@@ -44,36 +44,32 @@ impl<'a> Checker<'a> {
         };
         let (spread, drift) = (given("spread")?, given("drift")?);
         for term in terms {
-            let param = match self.graph.node(self.graph.id(term)) {
-                Node::Leaf(number) => Some(self.leaves[number as usize]),
-                _ => None,
-            };
-            let Some(Leaf::Param(param)) = param else {
+            let Some(Leaf::Param(param)) = self.symbols.as_leaf(self.symbols.graph.id(term)) else {
                 let message = format!("`{name}` is not a `param` of the model, so it cannot be estimated");
                 return Err(self.error(target.span, message));
             };
             if self.is_estimated(param) {
                 return Err(self.error(target.span, format!("`{name}` is already estimated")));
             }
-            let default = self.drafts.params[param].variable.default.abs();
+            let default = self.interface.params[param].variable.default.abs();
             let spread = spread.unwrap_or(if default == 0.0 { dimension.usual_size() } else { SPREAD * default });
-            self.drafts.estimated.push(Estimated { param, spread, drift: drift.unwrap_or(DRIFT * spread) });
+            self.interface.estimated.push(Estimated { param, spread, drift: drift.unwrap_or(DRIFT * spread) });
         }
         Ok(())
     }
 
     fn is_estimated(&self, param: usize) -> bool {
-        self.drafts.estimated.iter().any(|estimated| estimated.param == param)
+        self.interface.estimated.iter().any(|estimated| estimated.param == param)
     }
 
     /// A `guess` is solved from the model as it stands, and is as wrong as that, so a filter estimates it too.
     pub(super) fn estimate_guesses(&mut self) {
-        for param in 0..self.drafts.params.len() {
-            if let Some(size) = self.drafts.params[param].variable.guess_size
-                && !self.drafts.sensors.is_empty()
+        for param in 0..self.interface.params.len() {
+            if let Some(size) = self.interface.params[param].variable.guess_size
+                && !self.interface.sensors.is_empty()
                 && !self.is_estimated(param)
             {
-                self.drafts.estimated.push(Estimated { param, spread: SPREAD * size, drift: DRIFT * SPREAD * size });
+                self.interface.estimated.push(Estimated { param, spread: SPREAD * size, drift: DRIFT * SPREAD * size });
             }
         }
     }

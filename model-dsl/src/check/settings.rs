@@ -2,16 +2,17 @@
 
 use flatmech_layout::{Integrator, Method, Substeps};
 
-use super::fields::Fields;
+use super::Checker;
+use super::checked::Solver;
+use super::drafts::Drafts;
 use super::functions::interpolate;
-use super::scope::{MODEL, Origin};
-use super::{Checked, Checker};
 use crate::dimension::Dimension;
 use crate::geometry::Vector;
 use crate::model::Leaf;
+use crate::resolve::{Checked, Constants, Fields, MODEL, Origin};
 use crate::scalar::Scalar;
-use crate::source::{Span, suggest};
-use crate::syntax::ast::{Definition, Expr, ExprKind, Field, Points, Setting};
+use crate::source::suggest;
+use crate::syntax::ast::{Definition, Expr, ExprKind, Field, Points};
 use crate::term::Term;
 
 const SOLVER_FIELDS: [&str; 10] = [
@@ -28,52 +29,66 @@ const SOLVER_FIELDS: [&str; 10] = [
 ];
 /// What `generalized_alpha` takes off the highest frequencies in a step, unless told.
 const DEFAULT_DAMPING: f64 = 0.2;
+/// Baumgarte's natural frequency times the step, unless told: slow enough for any of the integrators to follow.
+const BAUMGARTE_PHASE: f64 = 0.1;
+const DEFAULT_STEP: f64 = 1e-3;
+const DEFAULT_SUBSTEPS: usize = 10;
+/// These two lie far above any use, and only stop a slip of the pen from stalling a run.
 const MAX_SUBSTEPS: usize = 100_000;
+const MAX_ITERATIONS: usize = 1000;
 
-pub struct Solver {
-    pub step: f64,
-    pub method: Method,
-    pub integrator: Integrator,
-    pub damping: f64,
-    pub substeps: Substeps,
-    pub max_iterations: Option<u32>,
-    /// The penalty factor as a mass, if the model chooses it.
-    pub penalty: Option<f64>,
-    /// Baumgarte's natural frequency and damping ratio.
-    pub frequency: f64,
-    pub damping_ratio: f64,
+/// The `integrator` as a model names it. The engine takes the first two as one, with more or less damping.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Scheme {
+    Trapezoidal,
+    GeneralizedAlpha,
+    Rk4,
 }
 
-impl<'a> Checker<'a> {
-    fn settings(&self, keyword: &str) -> Vec<(Span, &'a Setting)> {
-        self.drafts.settings.iter().copied().filter(|(span, _)| self.text(*span) == keyword).collect()
-    }
+const SCHEMES: [(&str, Scheme); 3] =
+    [("trapezoidal", Scheme::Trapezoidal), ("generalized_alpha", Scheme::GeneralizedAlpha), ("rk4", Scheme::Rk4)];
 
-    /// The statement that holds: a file's own, before those of the files that it includes.
-    pub(super) fn setting(&self, keyword: &str) -> Option<(Span, &'a Setting)> {
-        self.settings(keyword).pop()
+type Subdivide = fn(usize) -> Substeps;
+const HYDRAULICS: [(&str, Subdivide); 3] =
+    [("unified", |_| Substeps::Unified), ("euler", Substeps::Euler), ("trapezoidal", Substeps::Trapezoidal)];
+
+impl<'a> Checker<'a> {
+    /// What `read` makes of a setting. It is kept from when the model is connected, as no other can turn up then.
+    pub(super) fn setting<T: Copy>(
+        &mut self,
+        slot: impl for<'d> Fn(&'d mut Drafts<'a>) -> &'d mut Option<T>,
+        read: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        slot(&mut self.drafts).unwrap_or_else(|| {
+            let value = self.within(MODEL, read);
+            *slot(&mut self.drafts) = self.drafts.connected.then_some(value);
+            value
+        })
     }
 
     pub(super) fn gravity(&mut self) -> Vector<Term<'a>> {
-        let Some((_, Setting::Gravity(vector))) = self.setting("gravity") else { return Vector::zero() };
-        let gravity = self.within(MODEL, |this| this.fixed_vector(vector, Dimension::ACCELERATION, "`gravity`"));
-        gravity.unwrap_or_else(|reported| Vector([self.or_invalid(Err(reported)); 3]))
+        let Some(&(_, vector)) = self.resolver.names.settings.gravity.last() else { return Vector::zero() };
+        self.setting(
+            |drafts| &mut drafts.gravity,
+            |this| {
+                let gravity = this.fixed_vector(vector, Dimension::ACCELERATION, "`gravity`");
+                gravity.unwrap_or_else(|reported| Vector([this.or_invalid(Err(reported)); 3]))
+            },
+        )
     }
 
-    pub(super) fn check_repeated_settings(&mut self) {
-        for keyword in ["gravity", "terrain", "fluid", "solver", "cycle", "start"] {
-            for pair in self.settings(keyword).windows(2).filter(|pair| pair[0].0.file == pair[1].0.file) {
-                self.error(pair[1].0, format!("`{keyword}` is given twice"));
-            }
-        }
-    }
-
-    fn choice(&mut self, expr: &'a Expr, what: &str, known: &[&str]) -> Checked<usize> {
-        let word = self.text(expr.span);
-        let index = known.iter().position(|name| *name == word);
-        index.ok_or_else(|| {
-            self.error(expr.span, format!("unknown {what} `{word}`{}", suggest(word, known.iter().copied())))
-        })
+    /// The choice that a field names, or else the first.
+    fn choice<T: Copy>(&mut self, expr: Option<&'a Expr>, what: &str, known: &[(&str, T)]) -> T {
+        let Some(expr) = expr else { return known[0].1 };
+        let word = self.resolver.names.text(expr.span);
+        let chosen = known.iter().find(|choice| choice.0 == word).unwrap_or_else(|| {
+            self.error(
+                expr.span,
+                format!("unknown {what} `{word}`{}", suggest(word, known.iter().map(|choice| choice.0))),
+            );
+            &known[0]
+        });
+        chosen.1
     }
 
     fn positive(&mut self, expr: &'a Expr, dimension: Dimension, name: &str) -> Option<f64> {
@@ -93,45 +108,42 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn solver(&mut self) -> Solver {
-        let layers = self.settings("solver").into_iter().filter_map(|(span, setting)| match setting {
-            Setting::Solver(fields) => Some(self.fields("solver", span, fields, &SOLVER_FIELDS)),
-            _ => None,
-        });
-        let layers: Vec<Fields<'a>> = layers.collect();
+        self.setting(|drafts| &mut drafts.solver, Self::read_solver)
+    }
+
+    fn read_solver(&mut self) -> Solver {
+        let layers = self.resolver.names.settings.solver.clone().into_iter();
+        let layers: Vec<Fields<'a>> =
+            layers.map(|(span, fields)| self.resolver.fields("solver", span, fields, &SOLVER_FIELDS)).collect();
         let get = |name: &str| layers.iter().rev().find_map(|fields| fields.get(name));
-        let mut choose =
-            |name: &str, known: &[&str]| get(name).and_then(|expr| self.choice(expr, name, known).ok()).unwrap_or(0);
-        let method = Method::NAMED[choose("method", &Method::NAMED.map(|named| named.0))].1;
-        let integrator = choose("integrator", &["trapezoidal", "generalized_alpha", "rk4"]);
-        let hydraulics = choose("hydraulics", &["unified", "euler", "trapezoidal"]);
+        let method = self.choice(get("method"), "method", &Method::NAMED);
+        let scheme = self.choice(get("integrator"), "integrator", &SCHEMES);
+        let hydraulics = self.choice(get("hydraulics"), "hydraulics", &HYDRAULICS);
         let mut positive = |name: &str, dimension| get(name).and_then(|expr| self.positive(expr, dimension, name));
-        let step = positive("step", Dimension::TIME).unwrap_or(1e-3);
+        let step = positive("step", Dimension::TIME).unwrap_or(DEFAULT_STEP);
         let count = |this: &mut Self, name: &str, most| get(name).and_then(|expr| this.bounded_count(expr, name, most));
         let mut solver = Solver {
             step,
             method,
-            integrator: if integrator == 2 { Integrator::Rk4 } else { Integrator::Implicit },
+            integrator: if scheme == Scheme::Rk4 { Integrator::Rk4 } else { Integrator::Implicit },
             penalty: match method.closes_positions() {
+                // The trapezoidal rule turns a stiffness into a mass by a quarter of the squared step.
                 true => positive("penalty", Dimension::STIFFNESS).map(|stiffness| stiffness * step * step / 4.0),
                 false => positive("penalty", Dimension::MASS),
             },
-            frequency: positive("frequency", Dimension::FREQUENCY).unwrap_or(0.1 / step),
+            frequency: positive("frequency", Dimension::FREQUENCY).unwrap_or(BAUMGARTE_PHASE / step),
             damping_ratio: positive("damping_ratio", Dimension::NONE).unwrap_or(1.0),
-            damping: if integrator == 1 { DEFAULT_DAMPING } else { 0.0 },
-            max_iterations: count(self, "max_iterations", 1000).map(|count| count as u32),
-            substeps: match (hydraulics, count(self, "substeps", MAX_SUBSTEPS).unwrap_or(10)) {
-                (0, _) => Substeps::Unified,
-                (1, count) => Substeps::Euler(count),
-                (_, count) => Substeps::Trapezoidal(count),
-            },
+            damping: if scheme == Scheme::GeneralizedAlpha { DEFAULT_DAMPING } else { 0.0 },
+            max_iterations: count(self, "max_iterations", MAX_ITERATIONS).map(|count| count as u32),
+            substeps: hydraulics(count(self, "substeps", MAX_SUBSTEPS).unwrap_or(DEFAULT_SUBSTEPS)),
         };
         if let Some(expr) = get("damping") {
             solver.damping = self.literal(expr, Dimension::NONE, "`damping`").unwrap_or(0.0);
         }
-        let (explicit, multirate) = (solver.integrator == Integrator::Rk4, hydraulics > 0);
+        let (explicit, multirate) = (solver.integrator == Integrator::Rk4, solver.substeps != Substeps::Unified);
         let conflicts = [
             ("damping", !(0.0..=1.0).contains(&solver.damping), "`damping` must be from 0 to 1"),
-            ("damping", integrator != 1, "`damping` needs `integrator: generalized_alpha`"),
+            ("damping", scheme != Scheme::GeneralizedAlpha, "`damping` needs `integrator: generalized_alpha`"),
             ("substeps", !multirate, "`substeps` needs `hydraulics: euler` or `hydraulics: trapezoidal`"),
             (
                 "integrator",
@@ -140,7 +152,7 @@ impl<'a> Checker<'a> {
             ),
             (
                 "hydraulics",
-                multirate && (integrator != 0 || method.partitions_coordinates()),
+                multirate && (scheme != Scheme::Trapezoidal || method.partitions_coordinates()),
                 "substeps need `integrator: trapezoidal`, and any method but `double_step`",
             ),
             ("max_iterations", explicit, "`rk4` does not iterate, so it takes no `max_iterations`"),
@@ -153,8 +165,8 @@ impl<'a> Checker<'a> {
 
     /// The cycle's duration, and what it asks of each input.
     pub(super) fn cycle(&mut self) -> (Option<f64>, Vec<Term<'a>>) {
-        let mut values: Vec<Term<'a>> = self.drafts.inputs.iter().map(|input| input.term).collect();
-        let Some((_, Setting::Cycle(fields))) = self.setting("cycle") else { return (None, values) };
+        let mut values: Vec<Term<'a>> = self.interface.inputs.iter().map(|input| input.term).collect();
+        let Some(&(_, fields)) = self.resolver.names.settings.cycle.last() else { return (None, values) };
         let (mut duration, mut seen) = (None, Vec::new());
         for field in fields {
             let Ok(key) = self.key(&field.name) else { continue };
@@ -172,16 +184,21 @@ impl<'a> Checker<'a> {
 
     fn cycle_input(&mut self, key: &str, Field { name, value }: &'a Field, values: &mut [Term<'a>]) -> Checked<()> {
         let is_input = |origin| matches!(origin, Origin::Definition(Definition::Input(_) | Definition::Invalid, _));
-        let Some(binding) = self.find(key).filter(|&binding| is_input(self.bindings[binding].origin)) else {
-            let inputs =
-                self.bindings.iter().filter(|binding| is_input(binding.origin)).map(|binding| binding.name.as_str());
+        let Some(binding) = self.resolver.find(key).filter(|&binding| is_input(self.binding(binding).origin)) else {
+            let inputs = self
+                .resolver
+                .names
+                .bindings
+                .iter()
+                .filter(|binding| is_input(binding.origin))
+                .map(|binding| binding.name.as_str());
             let message = format!("`{key}` is not an input{}", suggest(key, inputs.chain(["duration"])));
             return Err(self.error(name.word.span, message));
         };
-        let input = self.resolve(binding, name.word.span)?;
+        let input = self.value_of(binding, name.word.span)?;
         let Some((components, Some(dimension))) = input.numbers() else { return Ok(()) };
         let (first, what) =
-            (self.drafts.inputs.iter().take_while(|input| input.binding != binding).count(), format!("`{key}`"));
+            (self.interface.inputs.iter().take_while(|input| input.binding != binding).count(), format!("`{key}`"));
         match &value.kind {
             _ if components.len() == 3 => {
                 values[first..first + 3].copy_from_slice(&self.vector(value, dimension, &what)?.0)
@@ -194,7 +211,7 @@ impl<'a> Checker<'a> {
                     points.push((*time, self.number(entry, dimension, &what)?));
                 }
                 let (time, default) =
-                    (self.leaf(Leaf::Time), Term::Literal(self.drafts.inputs[first].variable.default));
+                    (self.symbols.leaf(Leaf::Time), Term::Literal(self.interface.inputs[first].variable.default));
                 values[first] = match kind {
                     Points::Steps => {
                         points.into_iter().fold(default, |before, (from, level)| time.if_less(from, before, level))

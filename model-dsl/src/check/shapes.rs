@@ -1,19 +1,21 @@
 //! The `shape` statement.
 
-use super::fields::Fields;
+use super::Checker;
+use super::structure::{Figure, Shape};
 use super::value::Value;
-use super::{Checked, Checker};
 use crate::dimension::Dimension;
 use crate::geometry::{Matrix, Pose, Vector};
+use crate::resolve::{Checked, Fields};
 use crate::source::suggest;
 use crate::syntax::ast::{Construct, Expr};
 use crate::term::Term;
 
-const KINDS: [(&str, &[&str]); 3] = [
-    ("box", &["size", "color"]),
-    ("cylinder", &["diameter", "length", "axis", "color"]),
-    ("sphere", &["diameter", "color"]),
-];
+/// A figure under its name, with its fields.
+pub type Kind = (&'static str, (Figure, &'static [&'static str]));
+
+pub const BOX: Kind = (Figure::Box.name(), (Figure::Box, &["size", "color"]));
+const CYLINDER: Kind = (Figure::Cylinder.name(), (Figure::Cylinder, &["diameter", "length", "axis", "color"]));
+pub const SPHERE: Kind = (Figure::Sphere.name(), (Figure::Sphere, &["diameter", "color"]));
 
 const COLORS: [(&str, u32); 8] = [
     ("black", 0x2b_2f_36),
@@ -26,39 +28,31 @@ const COLORS: [(&str, u32); 8] = [
     ("yellow", 0xf0_b9_29),
 ];
 
-pub struct Shape<'a> {
-    pub frame: usize,
-    pub kind: &'static str,
-    pub size: Vector<Term<'a>>,
-    pub color: Option<u32>,
-}
-
 impl<'a> Checker<'a> {
     pub(super) fn shape(&mut self, target: &'a Expr, construct: &'a Construct) -> Checked<()> {
         let word = &construct.kind;
-        let Some(&(kind, known)) = KINDS.iter().find(|kind| kind.0 == word.text) else {
-            let advice = suggest(&word.text, KINDS.map(|kind| kind.0));
-            return Err(self.error(word.span, format!("unknown kind of shape `{}`{advice}", word.text)));
-        };
-        self.match_ports(construct, &[]).ok();
-        let fields = self.fields(kind, word.span, &construct.fields, known);
-        let size = self.extent(kind, &fields);
+        let (kind, (figure, known)) = self.resolver.kind(word, "shape", &[BOX, CYLINDER, SPHERE])?;
+        self.resolver.match_ports(construct, &[]).ok();
+        let fields = self.resolver.fields(kind, word.span, &construct.fields, known);
+        let size = self.extent(figure, &fields);
         let color = fields.get("color").map(|expr| self.color(expr)).transpose();
         let axis = fields.get("axis").map(|expr| self.direction(expr, "")).transpose();
         let mut frame = self.frame(target)?;
         if let Some(axis) = axis? {
             frame = self.placed(frame, Pose::rotated(Matrix::with_z(axis)));
         }
-        self.drafts.shapes.push(Shape { frame, kind, size: size?, color: color? });
+        self.structure.shapes.push(Shape { frame, figure, size: size?, color: color? });
         Ok(())
     }
 
-    pub(super) fn extent(&mut self, kind: &str, fields: &Fields<'a>) -> Checked<Vector<Term<'a>>> {
-        let size = if kind == "box" {
-            self.fixed_vector_field(fields, "size", Dimension::LENGTH).ok_or_else(|| self.missing(fields, "size"))?
+    pub(super) fn extent(&mut self, figure: Figure, fields: &Fields<'a>) -> Checked<Vector<Term<'a>>> {
+        let size = if figure == Figure::Box {
+            self.fixed_vector_field(fields, "size", Dimension::LENGTH)
+                .ok_or_else(|| self.resolver.missing(fields, "size"))?
         } else {
             let across = self.needed_field(fields, "diameter", Dimension::LENGTH);
-            let along = if kind == "sphere" { across } else { self.needed_field(fields, "length", Dimension::LENGTH) };
+            let along =
+                if figure == Figure::Sphere { across } else { self.needed_field(fields, "length", Dimension::LENGTH) };
             Vector([across, across, along])
         };
         // Not a requirement: a picture must never stop a run.

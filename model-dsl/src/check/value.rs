@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::solids::Solid;
 use crate::dimension::Dimension;
 use crate::geometry::Vector;
+use crate::ids::{AxisId, FrameId, JointId, ScopeId, VolumeId};
 use crate::syntax::ast::{Expr, Word};
 use crate::term::Term;
 
@@ -21,21 +22,21 @@ pub enum Value<'a> {
     Solid(Solid<'a>),
     /// What a built-in function gives that has members, and what to call it.
     Record(&'static str, Rc<[(&'static str, Value<'a>)]>),
-    /// These hold indices into the drafts.
-    Frame(usize),
-    Axis(usize),
-    Joint(usize),
+    Frame(FrameId),
+    Axis(AxisId),
+    Joint(JointId),
+    /// Its place among the reactions that are read.
     Reaction(usize),
-    Volume(usize),
+    Volume(VolumeId),
     /// The scope of the instance.
-    Part(usize),
+    Part(ScopeId),
     Fluid,
     Energy,
 }
 
 #[derive(Clone)]
 pub enum Function<'a> {
-    Closure { parameters: &'a [Word], body: &'a Expr, scope: usize },
+    Closure { parameters: &'a [Word], body: &'a Expr, scope: ScopeId },
     Table(Rc<Table<'a>>),
 }
 

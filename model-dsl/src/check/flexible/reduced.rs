@@ -1,12 +1,12 @@
 //! A body that `flatmech reduce` wrote. docs/flexible.md describes the format.
 
-use super::{Flexible, Mode, Node, Nodes};
-use crate::check::fields::Fields;
-use crate::check::{Checked, Checker};
+use crate::check::Checker;
 use crate::dimension::Dimension;
 use crate::geometry::{Matrix, Vector};
 use crate::limits;
 use crate::modal::{Amplitude, Coupling, Deflection, Shape};
+use crate::physics::flexible::{Flexible, Mode, Node, Nodes};
+use crate::resolve::{Checked, Fields};
 use crate::scalar::Scalar;
 use crate::syntax::ast::{Construct, Expr, ExprKind};
 use crate::term::Term;
@@ -108,13 +108,13 @@ impl<'a> Checker<'a> {
 
     fn record(&mut self, what: &str, expr: &'a Expr, known: &[&str]) -> Checked<Fields<'a>> {
         match &expr.kind {
-            ExprKind::Record(entries) => Ok(self.fields(what, expr.span, entries, known)),
+            ExprKind::Record(entries) => Ok(self.resolver.fields(what, expr.span, entries, known)),
             _ => Err(self.error(expr.span, format!("expected a {what}: `{{ {}: .. }}`", known.join(": .., ")))),
         }
     }
 
     fn entry(&mut self, fields: &Fields<'a>, name: &str) -> Checked<&'a Expr> {
-        fields.get(name).ok_or_else(|| self.missing(fields, name))
+        fields.get(name).ok_or_else(|| self.resolver.missing(fields, name))
     }
 
     fn list(&mut self, expr: &'a Expr, length: Option<usize>) -> Checked<&'a [Expr]> {

@@ -4,12 +4,13 @@ mod flexible;
 
 use std::collections::HashMap;
 
-use super::drafts::{Frame, Freedom, Measure as Draft, Movement};
-use super::flexible::{Flexible, Nodes};
-use super::{Checked, Checker, Reported};
+use crate::check::checked::CheckedModel;
+use crate::check::structure::{Frame, Freedom, Measure as Declared, Movement};
 use crate::geometry::{Matrix, Pose, Vector};
+use crate::ids::{BodyId, IdVec, JointId, NodeId};
 use crate::mechanism::{Link, Measure, Mechanism, Mobility, Reaction, Site, View};
 use crate::modal::Bend;
+use crate::physics::flexible::{Flexible, Nodes};
 use crate::scalar::Scalar;
 use crate::term::Term;
 
@@ -29,93 +30,32 @@ pub struct Tree<'a> {
     pub balls: Vec<usize>,
     pub reactions: Vec<Reaction>,
     /// Each body's link, and where the body stands on it.
-    pub bodies: Vec<(usize, Pose<Term<'a>>)>,
+    pub bodies: IdVec<BodyId, (usize, Pose<Term<'a>>)>,
     /// The same for each node.
-    pub nodes: Vec<(usize, Pose<Term<'a>>)>,
+    pub nodes: IdVec<NodeId, (usize, Pose<Term<'a>>)>,
     /// Each flexible body's first coordinate.
-    first_modes: Vec<usize>,
+    first_modes: IdVec<BodyId, usize>,
     /// The view of each link from each observer.
     views: HashMap<(Option<usize>, usize), usize>,
 }
 
-impl<'a> Checker<'a> {
-    /// The tree's joints, parents first. Reports whatever keeps the bodies from forming a tree.
-    pub(super) fn joint_order(&mut self) -> Checked<Vec<usize>> {
-        let errors = self.errors.len();
-        let mut joints: Vec<usize> =
-            (0..self.drafts.joints.len()).filter(|&joint| !self.drafts.joints[joint].is_cut).collect();
-        joints.sort_by_key(|&joint| self.drafts.joints[joint].span);
-        let mut children = vec![Vec::new(); self.drafts.bodies.len() + 1];
-        for &index in &joints {
-            let joint = &self.drafts.joints[index];
-            let (name, span, [parent, child]) =
-                (joint.name.clone(), joint.span, joint.frames.map(|frame| self.drafts.frames[frame].body));
-            let message = match child.map(|child| (child, self.drafts.bodies[child].joint)) {
-                Some((child, None)) => {
-                    self.drafts.bodies[child].joint = Some(index);
-                    children[parent.map_or(0, |parent| parent + 1)].push((index, child));
-                    continue;
-                }
-                Some((child, Some(first))) => {
-                    let (body, first) = (&self.drafts.bodies[child].name, &self.drafts.joints[first].name);
-                    format!(
-                        "`{body}` already hangs on `{first}`, so `{name}` closes a loop; write `cut {name}` in place of `joint {name}`"
-                    )
-                }
-                None => format!(
-                    "the ground cannot be a joint's second frame; swap the frames, or if this closes a loop, write `cut {name}`"
-                ),
-            };
-            self.error(span, message);
-            self.drafts.joint_lost |= child.is_none();
-        }
-        let (mut order, mut pending) = (Vec::new(), children[0].iter().rev().copied().collect::<Vec<_>>());
-        let mut reached = vec![false; self.drafts.bodies.len()];
-        while let Some((joint, body)) = pending.pop() {
-            order.push(joint);
-            reached[body] = true;
-            pending.extend(children[body + 1].iter().rev());
-        }
-        if !self.drafts.joint_lost {
-            self.report_loose_bodies(&reached);
-        }
-        if self.errors.len() == errors { Ok(order) } else { Err(Reported) }
-    }
+/// The machine's usual mass and length, which size its penalties and its unknowns.
+#[derive(Clone, Copy)]
+pub struct Scales<'a> {
+    pub mass: Term<'a>,
+    pub length: Term<'a>,
+}
 
-    fn report_loose_bodies(&mut self, reached: &[bool]) {
-        let loose = self.drafts.bodies.iter().zip(reached).filter(|(_, reached)| !**reached).map(|(body, _)| body);
-        let (jointless, ringed): (Vec<_>, Vec<_>) = loose.partition(|body| body.joint.is_none());
-        let mut messages: Vec<_> = jointless
-            .iter()
-            .map(|body| {
-                (
-                    body.span,
-                    format!(
-                        "`{0}` has no joint; add one with `{0}` as its second frame, such as `free(ground, {0})`",
-                        body.name
-                    ),
-                )
-            })
-            .collect();
-        if let (true, Some(body)) = (messages.is_empty(), ringed.first()) {
-            messages.push((
-                body.span,
-                format!(
-                    "the joints of `{}` form a ring that never reaches the ground; make one of them a `cut`",
-                    body.name
-                ),
-            ));
-        }
-        for (span, message) in messages {
-            self.error(span, message);
-        }
-    }
+/// A link, or the ground, and a pose on it.
+type Place<'a> = (Option<usize>, Pose<Term<'a>>);
 
-    pub(super) fn tree(&self, order: &[usize], gravity: Vector<Term<'a>>) -> Tree<'a> {
-        let drafts = &self.drafts;
-        let mut tree = Tree {
+impl<'a> Tree<'a> {
+    /// `order` lists the joints that are not cuts, parents first.
+    pub fn new(model: &CheckedModel<'a>, order: &[JointId]) -> Self {
+        let structure = &model.structure;
+        let mut tree = Self {
             mechanism: Mechanism {
-                gravity,
+                gravity: model.gravity,
                 links: Vec::new(),
                 views: Vec::new(),
                 sites: Vec::new(),
@@ -125,33 +65,33 @@ impl<'a> Checker<'a> {
             hinges: Vec::new(),
             balls: Vec::new(),
             reactions: Vec::new(),
-            bodies: vec![(0, Pose::identity()); drafts.bodies.len()],
-            nodes: vec![(0, Pose::identity()); drafts.nodes.len()],
-            first_modes: vec![0; drafts.bodies.len()],
+            bodies: structure.bodies.map(|_| (0, Pose::identity())),
+            nodes: structure.nodes.map(|_| (0, Pose::identity())),
+            first_modes: structure.bodies.map(|_| 0),
             views: HashMap::new(),
         };
-        let (mut first_coordinate, mut last_link) = (vec![0; drafts.joints.len()], vec![None; drafts.joints.len()]);
-        let flexible = |body: Option<usize>| body.zip(body.and_then(|body| drafts.bodies[body].flexible.as_ref()));
+        let (mut first_coordinate, mut last_link) = (structure.joints.map(|_| 0), structure.joints.map(|_| None));
+        let flexible = |body: Option<BodyId>| body.zip(body.and_then(|body| structure.bodies[body].flexible.as_ref()));
         for &index in order {
-            let joint = &drafts.joints[index];
-            let [parent, child] = joint.frames.map(|frame| drafts.frames[frame]);
+            let joint = &structure.joints[index];
+            let [parent, child] = joint.frames.map(|frame| structure.frames[frame]);
             first_coordinate[index] = tree.coordinates.len();
             let mut place = tree.place(parent);
             for freedom in joint.freedoms.iter().map(Some).chain(joint.freedoms.is_empty().then_some(None)) {
                 place = (Some(tree.add_link(place, &joint.name, freedom)), Pose::identity());
             }
-            if let ("telescopic", Some(link), Some((body, Flexible { nodes: Nodes::Along(beam), .. }))) =
-                (joint.kind.name, place.0, flexible(parent.body))
+            if let (true, Some(link), Some((body, Flexible { nodes: Nodes::Along(beam), .. }))) =
+                (joint.kind.follows_beam, place.0, flexible(parent.body))
             {
                 place.0 = Some(tree.follow_beam(link, first_coordinate[index], body, beam));
             }
             last_link[index] = place.0;
             if let (Some(link), Some(body)) = (place.0, child.body) {
                 match flexible(child.body) {
-                    Some(flexible) => tree.hang_flexible(drafts, flexible, link, child),
+                    Some(flexible) => tree.hang_flexible(structure, flexible, link, child),
                     None => tree.bodies[body] = (link, child.pose.inverse()),
                 }
-                let ((link, pose), body) = (tree.bodies[body], &drafts.bodies[body]);
+                let ((link, pose), body) = (tree.bodies[body], &structure.bodies[body]);
                 tree.load_link(
                     link,
                     body.mass,
@@ -160,29 +100,32 @@ impl<'a> Checker<'a> {
                 );
             }
         }
-        for &frame in &drafts.probes {
-            tree.add_site(None, tree.place(drafts.frames[frame]));
+        for &frame in &structure.probes {
+            tree.add_site(None, tree.place(structure.frames[frame]));
         }
-        for measure in &drafts.measures {
+        for measure in structure.measures.iter() {
             let measure = match *measure {
-                Draft::Freedom(joint, freedom) => Measure::Coordinate(first_coordinate[joint] + freedom),
-                Draft::Mode(body, mode) => Measure::Coordinate(tree.first_modes[body] + mode),
-                Draft::Between(relation, frames) => {
-                    let places = frames.map(|frame| tree.place(drafts.frames[frame]));
+                Declared::Freedom(joint, freedom) => Measure::Coordinate(first_coordinate[joint] + freedom),
+                Declared::Mode(body, mode) => Measure::Coordinate(tree.first_modes[body] + mode),
+                Declared::Between(relation, frames) => {
+                    let places = frames.map(|frame| tree.place(structure.frames[frame]));
                     let observer = tree.common_ancestor(places.map(|place| place.0));
                     Measure::Between(relation, places.map(|place| tree.add_site(observer, place)))
                 }
             };
             tree.mechanism.measures.push(measure);
         }
-        for (joint, link) in drafts.reactions.iter().map(|&joint| (&drafts.joints[joint], last_link[joint])) {
-            let links = joint.frames.map(|frame| tree.place(drafts.frames[frame]).0);
+        for (joint, link) in structure.reactions.iter().map(|&joint| (&structure.joints[joint], last_link[joint])) {
+            let links = joint.frames.map(|frame| tree.place(structure.frames[frame]).0);
             let reaction = match link {
                 Some(link) => Reaction::Joint { link, site: tree.add_site(None, (Some(link), Pose::identity())) },
                 None => {
-                    let along = joint.freedoms.iter().filter_map(|freedom| Some(drafts.axes[freedom.axis?].measure));
+                    let along = joint.freedoms.iter().filter_map(|freedom| Some(model.axes[freedom.axis?].measure));
                     let observer = tree.add_site(None, (tree.common_ancestor(links), Pose::identity()));
-                    Reaction::Cut { measures: joint.locks.iter().copied().chain(along).collect(), observer }
+                    Reaction::Cut {
+                        measures: joint.locks.iter().copied().chain(along).map(usize::from).collect(),
+                        observer,
+                    }
                 }
             };
             tree.reactions.push(reaction);
@@ -190,12 +133,7 @@ impl<'a> Checker<'a> {
         tree.find_round_links();
         tree
     }
-}
 
-/// A link, or the ground, and a pose on it.
-type Place<'a> = (Option<usize>, Pose<Term<'a>>);
-
-impl<'a> Tree<'a> {
     fn place(&self, frame: Frame<'a>) -> Place<'a> {
         let carrier = frame.node.map(|node| self.nodes[node]).or(frame.body.map(|body| self.bodies[body]));
         carrier.map_or((None, frame.pose), |(link, pose)| (Some(link), pose.then(&frame.pose)))
@@ -293,8 +231,7 @@ impl<'a> Tree<'a> {
         self.mechanism.sites.len() - 1
     }
 
-    /// The machine's usual mass and length, which size its penalties and its unknowns.
-    pub fn scales(&self) -> (Term<'a>, Term<'a>) {
+    pub fn scales(&self) -> Scales<'a> {
         let links = &self.mechanism.links;
         let arms = links
             .iter()
@@ -303,6 +240,7 @@ impl<'a> Tree<'a> {
         let gyration = links.iter().map(|link| link.inertia.trace() * link.mass.reciprocal_or_zero());
         let or_one = |value: Term<'a>| Term::zero().if_less(value, value, Term::one());
         let square = or_one(arms.chain(gyration).fold(Term::zero(), Term::max));
-        (or_one(links.iter().map(|link| link.mass + link.inertia.trace() / square).sum()), square.sqrt())
+        let mass = or_one(links.iter().map(|link| link.mass + link.inertia.trace() / square).sum());
+        Scales { mass, length: square.sqrt() }
     }
 }

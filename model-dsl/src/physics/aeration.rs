@@ -9,6 +9,9 @@ use crate::scalar::Scalar;
 use crate::term::Term;
 use crate::units::ATMOSPHERE;
 
+/// Keeps the law smooth when a parameter takes all the air away. It rounds the corner at zero over its root, 1 kPa.
+const LEAST_K: f64 = 1e6;
+
 #[derive(Clone, Copy)]
 pub struct Aeration<'a> {
     /// The oil's own, at one atmosphere.
@@ -18,8 +21,7 @@ pub struct Aeration<'a> {
 
 impl<'a> Aeration<'a> {
     pub fn new(air: Term<'a>, compressibility: Term<'a>) -> Self {
-        // The floor keeps the law smooth when a parameter takes all the air away.
-        Self { compressibility, k: (air * Term::Literal(ATMOSPHERE) / compressibility).max(Term::Literal(1e6)) }
+        Self { compressibility, k: (air * Term::Literal(ATMOSPHERE) / compressibility).max(Term::Literal(LEAST_K)) }
     }
 
     pub fn state(self, pressure: Term<'a>) -> Term<'a> {

@@ -1,11 +1,13 @@
 //! The links of a flexible body: one that carries its inertia, and two without mass for each node.
 
 use super::{Coordinate, Place, Tree};
-use crate::check::drafts::{Drafts, Frame};
-use crate::check::flexible::{Beam, Flexible};
+use crate::check::structure::{Frame, Structure};
 use crate::geometry::Pose;
+use crate::ids::BodyId;
 use crate::mechanism::Mobility;
 use crate::modal::{Bend, Deflection, Elasticity};
+use crate::physics::beam::Beam;
+use crate::physics::flexible::Flexible;
 use crate::scalar::Scalar;
 use crate::term::Term;
 
@@ -13,15 +15,15 @@ impl<'a> Tree<'a> {
     /// Hangs a flexible body on a joint's last link, by the frame `held`.
     pub(super) fn hang_flexible(
         &mut self,
-        drafts: &Drafts<'a>,
-        (body, flexible): (usize, &Flexible<'a>),
+        structure: &Structure<'a>,
+        (body, flexible): (BodyId, &Flexible<'a>),
         link: usize,
         held: Frame<'a>,
     ) {
         let (first, place) = (self.coordinates.len(), (Some(link), held.pose.inverse()));
         self.first_modes[body] = first;
         self.coordinates.extend(flexible.modes.iter().map(|mode| Coordinate {
-            name: format!("{}.{}", drafts.bodies[body].name, mode.name),
+            name: format!("{}.{}", structure.bodies[body].name, mode.name),
             rotary: mode.rotary,
             start: Term::zero(),
             free: true,
@@ -31,7 +33,7 @@ impl<'a> Tree<'a> {
         let bends = |deflections: &[Vec<Deflection<Term<'a>>>; 2]| {
             deflections.clone().map(|parts| Bend { first, slide: None, parts })
         };
-        let own = match held.node.map(|node| &drafts.nodes[node].1) {
+        let own = match held.node.map(|node| &structure.nodes[node].1) {
             None => self.add_link(place, "", None),
             // The way from a node back to the body's own frame.
             Some(node) => {
@@ -42,7 +44,7 @@ impl<'a> Tree<'a> {
         };
         self.mechanism.links[own].elasticity = Some(Elasticity { first, shapes: flexible.shapes.clone() });
         self.bodies[body] = (own, Pose::identity());
-        for (index, (_, node)) in drafts.nodes.iter().enumerate().filter(|(_, node)| node.0 == body) {
+        for (index, (_, node)) in structure.nodes.entries().filter(|(_, node)| node.0 == body) {
             self.nodes[index] = match held.node == Some(index) {
                 true => (link, place.1),
                 false => (
@@ -54,7 +56,7 @@ impl<'a> Tree<'a> {
     }
 
     /// Brings a link that slides along a beam's straight axis on to its bent one.
-    pub(super) fn follow_beam(&mut self, link: usize, slide: usize, body: usize, beam: &Beam<'a>) -> usize {
+    pub(super) fn follow_beam(&mut self, link: usize, slide: usize, body: BodyId, beam: &Beam<'a>) -> usize {
         let (first, slide) = (self.first_modes[body], Some((slide, Term::one() / beam.length)));
         self.add_node((Some(link), Pose::identity()), beam.sliding().map(|parts| Bend { first, slide, parts }))
     }

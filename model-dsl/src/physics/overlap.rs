@@ -14,6 +14,8 @@ const SKEW: [f64; 2] = [0.01, 0.04];
 const PARALLEL: f64 = 1e-4;
 /// The share of a face's size over which a point at its rim fades in.
 const RIM: f64 = 0.01;
+/// Stands in for a divisor of zero. A nanometre is far below any overlap that carries a load.
+const TINY: f64 = 1e-9;
 
 /// A point at which one solid may press on another.
 #[derive(Clone, Copy)]
@@ -42,8 +44,8 @@ fn ramp<S: Scalar>(x: S) -> S {
 }
 
 /// The reciprocal of a number that may be zero, where a huge one serves as well.
-fn steep<S: Scalar>(x: S) -> S {
-    S::one() / x.abs().if_less(S::of(1e-9), S::of(1e-9), x)
+fn guarded_reciprocal<S: Scalar>(x: S) -> S {
+    S::one() / x.abs().if_less(S::of(TINY), S::of(TINY), x)
 }
 
 /// What can be chosen while the model runs.
@@ -195,7 +197,7 @@ fn on_face<S: Scalar>(reference: Cuboid<S>, other: Cuboid<S>, toward: Vector<S>)
     for (start, along) in [(middle + u, v), (middle - u, v), (middle + v, u), (middle - v, u)] {
         let (mut low, mut high) = (-S::one(), S::one());
         for k in 0..2 {
-            let inverse = steep(along.0[k]);
+            let inverse = guarded_reciprocal(along.0[k]);
             let (nearest, span) = (-start.0[k] * inverse, reference.half[k] * S::of(1.0 + RIM) * inverse.abs());
             (low, high) = (low.max(nearest - span), high.min(nearest + span));
         }
@@ -204,7 +206,7 @@ fn on_face<S: Scalar>(reference: Cuboid<S>, other: Cuboid<S>, toward: Vector<S>)
         let share = ramp(length * S::of(1.0 / RIM)) * S::of(0.5);
         [low, high].into_iter().for_each(|end| add(start + along * zero.if_less(share, end, zero), share));
     }
-    let inverse = steep(u.cross(v).0[2]);
+    let inverse = guarded_reciprocal(u.cross(v).0[2]);
     for (a, b) in [(1.0, 1.0), (1.0, -1.0), (-1.0, 1.0), (-1.0, -1.0)] {
         let corner = Vector([reference.half[0] * S::of(a), reference.half[1] * S::of(b), zero]);
         let [s, t] = [(corner - middle).cross(v), u.cross(corner - middle)].map(|area| area.0[2] * inverse);

@@ -1,0 +1,181 @@
+//! What checking hands to lowering. Every expression has become a term, so no syntax is left in it.
+
+use flatmech_layout::{Estimated, Integrator, Method, Role, Substeps, Variable};
+
+use super::structure::Structure;
+use crate::dimension::Dimension;
+use crate::geometry::Vector;
+use crate::ids::{AxisId, BindingId, BodyId, IdVec, MeasureId, StateId, VolumeId};
+use crate::model::Leaf;
+use crate::physics::aeration::Aeration;
+use crate::source::Diagnostic;
+use crate::symbols::Symbols;
+use crate::term::Term;
+
+pub struct CheckedModel<'a> {
+    pub doc: &'a str,
+    pub structure: Structure<'a>,
+    pub interface: Interface<'a>,
+    pub gravity: Vector<Term<'a>>,
+    pub axes: IdVec<AxisId, Axis<'a>>,
+    pub loads: Vec<Load<'a>>,
+    pub dampers: Vec<ModalDamper>,
+    pub drives: Vec<Constraint<'a>>,
+    pub states: IdVec<StateId, State<'a>>,
+    pub volumes: IdVec<VolumeId, Volume<'a>>,
+    pub flows: Vec<Flow<'a>>,
+    /// Whether the oil has free air in it.
+    pub cavitates: bool,
+    /// What `initial` is taken of.
+    pub initials: Vec<Term<'a>>,
+    pub samples: Vec<Sample<'a>>,
+    pub requirements: Vec<Requirement<'a>>,
+    pub expectations: Vec<Requirement<'a>>,
+    pub solver: Solver,
+    /// What the cycle asks of each input.
+    pub cycle: Vec<Term<'a>>,
+    pub duration: Option<f64>,
+    pub at_rest: bool,
+}
+
+/// What a program can set and read.
+#[derive(Default)]
+pub struct Interface<'a> {
+    pub params: Vec<Exposed<'a>>,
+    pub inputs: Vec<Exposed<'a>>,
+    pub outputs: Vec<Exposed<'a>>,
+    pub sensors: Vec<Exposed<'a>>,
+    /// Each sensor's noise.
+    pub noises: Vec<Term<'a>>,
+    pub estimated: Vec<Estimated>,
+}
+
+impl Interface<'_> {
+    /// The value of every node at the default parameters and inputs; NaN if it needs more.
+    pub fn defaults(&self, symbols: &Symbols<'_>) -> Vec<f64> {
+        symbols.graph.nodes().evaluate(|number| match symbols.leaves()[number as usize] {
+            Leaf::Param(index) => self.params[index].variable.default,
+            Leaf::Input(index) => self.inputs[index].variable.default,
+            _ => f64::NAN,
+        })
+    }
+}
+
+/// A parameter, input or output, with the binding that it came from.
+pub struct Exposed<'a> {
+    pub binding: BindingId,
+    pub variable: Variable,
+    pub term: Term<'a>,
+}
+
+pub struct Axis<'a> {
+    pub name: String,
+    pub measure: MeasureId,
+    /// The sum of the forces along it, with those of drives.
+    pub force: Term<'a>,
+    /// The state that holds their work. An axis has one if it is loaded, or if a law reads its work.
+    pub work: Option<StateId>,
+}
+
+/// A force or a torque at a frame, in ground axes.
+pub struct Load<'a> {
+    /// The frame's place among the probes.
+    pub site: usize,
+    pub is_torque: bool,
+    pub vector: Vector<Term<'a>>,
+    pub work: StateId,
+}
+
+/// The damping of one mode of a flexible body.
+pub struct ModalDamper {
+    pub body: BodyId,
+    pub mode: usize,
+    pub measure: MeasureId,
+    pub work: StateId,
+}
+
+#[derive(Clone)]
+pub struct Constraint<'a> {
+    pub name: String,
+    pub role: Role,
+    pub rotary: bool,
+    /// The gap and its first two derivatives.
+    pub gap: [Term<'a>; 3],
+}
+
+pub struct State<'a> {
+    pub name: String,
+    pub role: Role,
+    pub dimension: Dimension,
+    pub start: Term<'a>,
+    pub free: bool,
+    /// Its `der`. A pressure or a work has none, as lowering gives it its equation.
+    pub rate: Option<Term<'a>>,
+}
+
+pub struct Volume<'a> {
+    pub name: String,
+    /// `None` for a source.
+    pub oil: Option<Oil<'a>>,
+}
+
+/// The content of a volume.
+pub struct Oil<'a> {
+    pub state: StateId,
+    pub own: Space<'a>,
+    pub chambers: Vec<Chamber<'a>>,
+    /// The reciprocal of the bulk modulus, at the volume's pressure.
+    pub compressibility: Term<'a>,
+    pub aeration: Option<Aeration<'a>>,
+}
+
+/// A space of oil.
+#[derive(Clone, Copy)]
+pub struct Space<'a> {
+    pub size: Term<'a>,
+    /// The share by which its walls let it grow per pascal.
+    pub wall_compliance: Term<'a>,
+}
+
+/// A space whose size changes.
+pub struct Chamber<'a> {
+    pub space: Space<'a>,
+    /// The size's derivative by the volume's own state.
+    pub by_state: Term<'a>,
+    /// Its derivative in time, with that state held.
+    pub by_time: Term<'a>,
+}
+
+pub struct Flow<'a> {
+    pub ends: [VolumeId; 2],
+    pub rate: Term<'a>,
+}
+
+pub struct Sample<'a> {
+    pub value: Term<'a>,
+    pub period: Term<'a>,
+    pub start: Term<'a>,
+}
+
+pub struct Requirement<'a> {
+    pub holds: Term<'a>,
+    /// For the build: on the offending token.
+    pub diagnostic: Diagnostic,
+    /// For run time.
+    pub description: flatmech_layout::Requirement,
+}
+
+#[derive(Clone, Copy)]
+pub struct Solver {
+    pub step: f64,
+    pub method: Method,
+    pub integrator: Integrator,
+    pub damping: f64,
+    pub substeps: Substeps,
+    pub max_iterations: Option<u32>,
+    /// The penalty factor as a mass, if the model chooses it.
+    pub penalty: Option<f64>,
+    /// Baumgarte's natural frequency and damping ratio.
+    pub frequency: f64,
+    pub damping_ratio: f64,
+}

@@ -1,0 +1,48 @@
+//! Judges a model as a whole, once all its expressions are evaluated. Nothing here changes it.
+
+mod lints;
+mod mentions;
+mod outline;
+mod topology;
+mod validation;
+
+pub use outline::Ram;
+
+use super::checked::CheckedModel;
+use super::drafts::Drafts;
+use super::scope::Values;
+use crate::ids::{AxisId, IdVec, JointId};
+use crate::resolve::Names;
+use crate::scene::Part;
+use crate::source::Diagnostic;
+use crate::symbols::Symbols;
+
+pub struct Review<'r, 'a> {
+    pub names: &'r Names<'a>,
+    pub values: &'r Values<'a>,
+    /// For where in the text each connection was made.
+    pub drafts: &'r Drafts<'a>,
+    pub model: &'r CheckedModel<'a>,
+    pub symbols: &'r Symbols<'a>,
+}
+
+/// What the review learns of a model that it lets pass.
+pub struct Findings<'a> {
+    /// The tree's joints, parents first.
+    pub joint_order: Vec<JointId>,
+    pub warnings: Vec<Diagnostic>,
+    /// What a circuit diagram shows.
+    pub parts: Vec<Part>,
+    pub rams: IdVec<AxisId, Option<Ram<'a>>>,
+}
+
+impl<'a> Review<'_, 'a> {
+    pub fn run(&self) -> Result<Findings<'a>, Vec<Diagnostic>> {
+        let (joint_order, mut errors) = topology::spanning_tree(&self.model.structure, self.drafts.joint_lost);
+        errors.extend(self.bad_field_names().into_iter().chain(self.broken_requirements()).chain(self.excess_size()));
+        match errors.is_empty() {
+            true => Ok(Findings { joint_order, warnings: self.warnings(), parts: self.parts(), rams: self.rams() }),
+            false => Err(errors),
+        }
+    }
+}

@@ -1,0 +1,99 @@
+//! From a checked model to its equations: the tree of links, the forces, the constraints and the states' balances.
+//!
+//! Lowering knows no scopes or syntax, and it cannot fail.
+
+mod constraints;
+mod description;
+mod forces;
+mod queries;
+mod scene;
+mod states;
+mod tree;
+
+use flatmech_layout::Query;
+
+use crate::check::Approved;
+use crate::check::checked::{CheckedModel, Constraint};
+use crate::graph::{Id, Reads};
+use crate::model::{Leaf, Model, Program, Summary};
+use crate::source::File;
+use crate::term::Term;
+use forces::Forces;
+use states::Balances;
+use tree::{Scales, Tree};
+
+/// The equations of a model, as terms.
+struct System<'m, 'a> {
+    model: &'m CheckedModel<'a>,
+    tree: Tree<'a>,
+    scales: Scales<'a>,
+    forces: Forces<'a>,
+    /// Those of drives, then those of loops.
+    constraints: Vec<Constraint<'a>>,
+    balances: Balances<'a>,
+    /// What the sampled signals hold from now on.
+    samples: Vec<Term<'a>>,
+}
+
+pub fn lower(name: &str, files: &[File], Approved { mut model, mut symbols, findings }: Approved<'_>) -> Model {
+    // The engine tests the requirements on parameters alone before it has anything else.
+    model.requirements.sort_by_key(|requirement| !requirement.holds.reads().only(Reads::PARAM));
+    // Outputs keep the order of the text, whatever order they were evaluated in.
+    model.interface.outputs.sort_by_key(|output| output.binding);
+    let (model, graph) = (&model, symbols.graph);
+
+    let samples = states::next_samples(model, &mut symbols);
+    let mut forces = Forces::applied(model, &mut symbols);
+    let balances = states::balances(model, &forces, &mut symbols);
+    let tree = Tree::new(model, &findings.joint_order);
+    let mut constraints = model.drives.clone();
+    let vanishing_constraints = constraints::close_loops(model, &tree, &mut constraints, &mut forces, &mut symbols);
+    let system = System { model, scales: tree.scales(), tree, forces, constraints, balances, samples };
+
+    let ids = |terms: Vec<Term<'_>>| terms.into_iter().map(|term| graph.id(term)).collect::<Vec<Id>>();
+    let (mut rows, compliances) = system.constraint_rows(&mut symbols);
+    for (state, balance) in system.balances.entries() {
+        rows.push(balance.capacity * symbols.leaf(Leaf::Rate(state.0)) - balance.inflow);
+    }
+    rows.extend((0..3).flat_map(|order| system.constraints.iter().map(move |constraint| constraint.gap[order])));
+    let (rows, queries) = (ids(rows), Query::ALL.map(|query| ids(system.answer(query, &mut symbols))));
+    let readings = model.interface.sensors.iter().map(|sensor| sensor.term);
+    let sensors = ids(readings.chain(model.interface.noises.iter().copied()).collect());
+    let (expected, complaints) = model.expectations.iter().map(|e| (graph.id(e.holds), e.diagnostic.clone())).unzip();
+    let description = system.describe(name, &symbols);
+    let mut fixed = ids(compliances);
+    let compliances = fixed.clone();
+    let mechanism = system.tree.mechanism.map(|term| {
+        fixed.push(graph.id(term));
+        graph.id(term)
+    });
+    let forces = system.forces.along.iter().map(|&(measure, force)| (measure.0, graph.id(force))).collect();
+    let loads = system.forces.at_sites.iter();
+    let loads = loads.map(|&(site, load)| (site, load.map(|vector| vector.map(|term| graph.id(term))))).collect();
+    let scene = scene::scene(graph, model, &system.tree, &findings.rams, findings.parts);
+    let (nodes, bodies) = (graph.nodes().clone(), model.structure.bodies.iter().map(|body| body.name.clone()));
+    let mut lowered = Model {
+        warnings: findings.warnings,
+        description,
+        files: files.to_vec(),
+        expectations: (complaints, Program::default()),
+        summary: Summary { bodies: bodies.collect(), vanishing_constraints },
+        scene,
+        fixed: nodes.needed_by(fixed),
+        nodes,
+        leaves: symbols.leaves().to_vec(),
+        mechanism,
+        compliances,
+        forces,
+        loads,
+        reactions: system.tree.reactions,
+        rows: Program::default(),
+        queries: Vec::new(),
+        sensors: Program::default(),
+    };
+    lowered.rows = lowered.plan(rows, true);
+    lowered.queries = queries.into_iter().map(|roots| lowered.plan(roots, false)).collect();
+    lowered.sensors = lowered.plan(sensors, false);
+    lowered.expectations.1 = lowered.plan(expected, false);
+    lowered
+}

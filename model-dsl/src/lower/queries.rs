@@ -1,0 +1,46 @@
+//! What the engine can ask of a model, beside its residual.
+
+use flatmech_layout::Query;
+
+use super::System;
+use crate::graph::Reads;
+use crate::model::Leaf;
+use crate::scalar::Scalar;
+use crate::symbols::Symbols;
+use crate::term::Term;
+
+impl<'a> System<'_, 'a> {
+    pub(super) fn answer(&self, query: Query, symbols: &mut Symbols<'a>) -> Vec<Term<'a>> {
+        let Self { model, tree, .. } = self;
+        match query {
+            Query::Outputs => model.interface.outputs.iter().map(|output| output.term).collect(),
+            Query::Rates => self.balances.iter().map(|balance| balance.inflow / balance.capacity).collect(),
+            Query::Cycle => model.cycle.clone(),
+            Query::Samples => self.samples.clone(),
+            Query::Starts => (model.initials.iter().copied())
+                .chain(tree.coordinates.iter().map(|coordinate| coordinate.start))
+                .chain(tree.coordinates.iter().map(|coordinate| coordinate.speed.unwrap_or(Term::zero())))
+                .chain(model.states.iter().map(|state| state.start))
+                .chain(model.samples.iter().flat_map(|sample| [sample.start, Term::zero()]))
+                .collect(),
+            Query::Requirements => vec![self.first_failure(|_| true)],
+            Query::InputLimits => {
+                vec![self.first_failure(|reads| {
+                    reads.any(Reads::INPUT) && reads.only(Reads::PARAM | Reads::INITIAL | Reads::INPUT)
+                })]
+            }
+            Query::Gap => {
+                vec![self.constraints.iter().map(|constraint| constraint.gap[0].abs()).fold(Term::zero(), Term::max)]
+            }
+            Query::Probes => model.structure.ground_probes.iter().flat_map(|probe| probe.0).collect(),
+            Query::Energy => vec![symbols.leaf(Leaf::Energy(0)), symbols.leaf(Leaf::Energy(1))],
+        }
+    }
+
+    /// The index of the first requirement that fails among those chosen, or -1.
+    fn first_failure(&self, chosen: impl Fn(Reads) -> bool) -> Term<'a> {
+        let numbered = self.model.requirements.iter().map(|requirement| requirement.holds).enumerate();
+        let numbered = numbered.rev().filter(|(_, holds)| chosen(holds.reads()));
+        numbered.fold(Term::Literal(-1.0), |later, (index, holds)| holds.choose(later, Term::Literal(index as f64)))
+    }
+}

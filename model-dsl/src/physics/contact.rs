@@ -1,0 +1,103 @@
+//! Where two solids touch, and what the loads at those points add up to.
+
+pub use super::overlap::Touch;
+use super::overlap::{self, Cuboid};
+use crate::geometry::{Pose, Vector};
+use crate::scalar::Scalar;
+use crate::term::Term;
+
+#[derive(Clone, Copy)]
+pub enum Form<'a> {
+    Ground,
+    /// With its radius.
+    Sphere(Term<'a>),
+    /// With half its sides.
+    Box([Term<'a>; 3]),
+}
+
+/// The ground near a point.
+#[derive(Clone, Copy)]
+pub struct Surface<'a> {
+    pub normal: Vector<Term<'a>>,
+    /// How far the point is above it, along the normal.
+    pub clearance: Term<'a>,
+    pub grip: Term<'a>,
+}
+
+/// The points of contact, each with its grip. `surface` gives the ground near a point.
+pub fn touches<'a, E>(
+    (a, first): (Form<'a>, Pose<Term<'a>>),
+    (b, second): (Form<'a>, Pose<Term<'a>>),
+    surface: &mut impl FnMut(Vector<Term<'a>>) -> Result<Surface<'a>, E>,
+) -> Result<Vec<(Touch<Term<'a>>, Term<'a>)>, E> {
+    let (cuboid, center) = (|pose, half| Cuboid { pose, half }, first.origin);
+    let mut on_ground = |center, radius| {
+        let Surface { normal, clearance, grip } = surface(center)?;
+        Ok((Touch::of_sphere(center, radius, normal, clearance), grip))
+    };
+    let touches = match (a, b) {
+        (Form::Sphere(radius), Form::Ground) => return Ok(vec![on_ground(center, radius)?]),
+        (Form::Box(half), Form::Ground) => {
+            let corners = cuboid(first, half).corners();
+            return corners.into_iter().map(|corner| on_ground(corner, Term::zero())).collect();
+        }
+        (Form::Sphere(own), Form::Sphere(other)) => vec![overlap::spheres((center, own), (second.origin, other))],
+        (Form::Sphere(radius), Form::Box(half)) => vec![cuboid(second, half).touched_by(center, radius)],
+        (Form::Box(own), Form::Box(other)) => overlap::boxes(cuboid(first, own), cuboid(second, other)),
+        (Form::Ground, _) | (Form::Box(_), Form::Sphere(_)) => {
+            let swapped = touches((b, second), (a, first), surface)?;
+            return Ok(swapped.into_iter().map(|(touch, grip)| (touch.reversed(), grip)).collect());
+        }
+    };
+    Ok(touches.into_iter().map(|touch| (touch, Term::one())).collect())
+}
+
+/// The normal load at one point, whose arm is from the first solid's origin.
+pub struct Push<'a> {
+    pub load: Term<'a>,
+    pub arm: Vector<Term<'a>>,
+    pub normal: Vector<Term<'a>>,
+    pub grip: Term<'a>,
+}
+
+impl<'a> Push<'a> {
+    /// Their load, and that times its centre.
+    fn sum(pushes: &[Self]) -> (Term<'a>, Vector<Term<'a>>) {
+        pushes.iter().fold((Term::zero(), Vector::zero()), |(load, moment), push| {
+            (load + push.load, moment + push.arm * push.load)
+        })
+    }
+}
+
+/// The normal loads of a contact together, about the first solid's origin.
+pub struct Resultant<'a> {
+    pub load: Term<'a>,
+    pub force: Vector<Term<'a>>,
+    pub torque: Vector<Term<'a>>,
+    /// The centre of pressure.
+    pub center: Vector<Term<'a>>,
+    pub normal: Vector<Term<'a>>,
+    /// The squared radius of gyration of the loads about that centre.
+    pub spread: Term<'a>,
+}
+
+impl<'a> Resultant<'a> {
+    pub fn of(pushes: &[Push<'a>]) -> Self {
+        let (load, moment) = Push::sum(pushes);
+        let (mut force, mut torque) = (Vector::zero(), Vector::zero());
+        for alike in pushes.chunk_by(|one, next| one.normal.0 == next.normal.0) {
+            let (load, moment) = Push::sum(alike);
+            (force, torque) = (force + alike[0].normal * load, torque + moment.cross(alike[0].normal));
+        }
+        let (center, normal, spread) = match pushes {
+            [only] => (only.arm, only.normal, Term::zero()),
+            _ => {
+                let center = moment * load.reciprocal_or_zero();
+                let spread: Term<'a> =
+                    pushes.iter().map(|push| (push.arm - center).dot(push.arm - center) * push.load).sum();
+                (center, force * force.norm().reciprocal_or_zero(), spread * load.reciprocal_or_zero())
+            }
+        };
+        Self { load, force, torque, center, normal, spread }
+    }
+}

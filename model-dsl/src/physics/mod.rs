@@ -1,0 +1,10 @@
+//! Formulas whose results a model's own laws can read, so that checking needs them as well as lowering.
+//!
+//! They take terms and give terms. They know no names, and cannot fail.
+
+pub mod aeration;
+pub mod beam;
+mod cantilever;
+pub mod contact;
+pub mod flexible;
+mod overlap;

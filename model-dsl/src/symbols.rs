@@ -1,0 +1,67 @@
+//! The graph of a model's laws while it is built, and what its leaves stand for.
+
+use std::collections::HashMap;
+
+use crate::geometry::Vector;
+use crate::graph::{Graph, Id, Node};
+use crate::ids::{MeasureId, StateId};
+use crate::model::{FrameVector, Leaf};
+use crate::term::Term;
+
+pub struct Symbols<'a> {
+    pub graph: &'a Graph,
+    leaves: Vec<Leaf>,
+    numbers: HashMap<Leaf, u32>,
+}
+
+impl<'a> Symbols<'a> {
+    pub fn new(graph: &'a Graph) -> Self {
+        Self { graph, leaves: Vec::new(), numbers: HashMap::new() }
+    }
+
+    /// What each leaf reads, by its number.
+    pub fn leaves(&self) -> &[Leaf] {
+        &self.leaves
+    }
+
+    pub fn leaf(&mut self, leaf: Leaf) -> Term<'a> {
+        let number = *self.numbers.entry(leaf).or_insert_with(|| {
+            self.leaves.push(leaf);
+            self.leaves.len() as u32 - 1
+        });
+        self.graph.leaf(number, leaf.reads())
+    }
+
+    pub fn state(&mut self, state: StateId) -> Term<'a> {
+        self.leaf(Leaf::State(state.0))
+    }
+
+    /// A measure's position (0), speed (1) or acceleration (2).
+    pub fn measure(&mut self, measure: MeasureId, order: usize) -> Term<'a> {
+        self.leaf(Leaf::Measure(measure.0, order))
+    }
+
+    pub fn site_vector(&mut self, site: usize, vector: FrameVector) -> Vector<Term<'a>> {
+        Vector([0, 1, 2].map(|k| self.leaf(Leaf::Frame(site, vector, k))))
+    }
+
+    /// What a node reads, if it is a leaf.
+    pub fn as_leaf(&self, id: Id) -> Option<Leaf> {
+        if let Node::Leaf(number) = self.graph.node(id) { Some(self.leaves[number as usize]) } else { None }
+    }
+
+    pub fn nodes_under(&self, terms: impl IntoIterator<Item = Term<'a>>) -> Vec<Id> {
+        let roots: Vec<Id> = terms.into_iter().map(|term| self.graph.id(term)).collect();
+        self.graph.nodes().needed_by(roots)
+    }
+
+    pub fn leaves_of(&self, terms: impl IntoIterator<Item = Term<'a>>) -> Vec<Leaf> {
+        self.nodes_under(terms).into_iter().filter_map(|id| self.as_leaf(id)).collect()
+    }
+
+    /// Changes what the leaves stand for. No two may become the same.
+    pub fn rename(&mut self, rename: impl Fn(Leaf) -> Leaf) {
+        self.leaves.iter_mut().for_each(|leaf| *leaf = rename(*leaf));
+        self.numbers = self.leaves.iter().copied().zip(0..).collect();
+    }
+}
