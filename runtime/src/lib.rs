@@ -26,6 +26,7 @@
 //! |---|---|---|
 //! | `std` | yes | the standard library's mathematical functions; without it the crate is `no_std` and needs no allocator |
 //! | `generic` | yes | the `generic` solver, which reads a model at run time, `compare` and `units` |
+//! | `store` | yes | a simulation as bytes: `Simulation::to_bytes` and `restore` |
 //! | `cli` | yes | `cli`, a command line for a model |
 //! | `batch` | no | `batch`, many cases in SIMD lanes and across threads, and with `cli`, the `sweep` command |
 //! | `expand` | no | `generated_code`, for snapshot tests |
@@ -37,6 +38,8 @@
 #[cfg(any(feature = "cli", feature = "expand"))]
 extern crate std;
 
+#[cfg(feature = "store")]
+pub use flatmech_core::RestoreError;
 #[cfg(feature = "batch")]
 pub use flatmech_core::batch;
 #[cfg(feature = "generic")]

@@ -6,6 +6,9 @@ use crate::{Layout, List, Text};
 /// that is about gravity. It turns the size of a coordinate into that of a force.
 pub const USUAL_ACCELERATION: f64 = 10.0;
 
+/// The step, in seconds, of a model that names none: the usual cycle of a real-time simulator.
+pub const DEFAULT_STEP: f64 = 1e-3;
+
 /// A parameter, input or output. A vector is three of these, named `v.x`, `v.y` and `v.z`.
 #[derive(Clone, Debug)]
 pub struct Variable {

@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-const PATIENCE: Duration = Duration::from_millis(500);
+/// A job that ends sooner shows no bar.
+const DELAY: Duration = Duration::from_millis(500);
 /// Calls between two looks at the clock, which costs a good part of a step.
 const PERIOD: u32 = 64;
 const LENGTH: u64 = 10_000;
@@ -25,7 +26,14 @@ impl Progress {
     /// Tells how much is done, from 0 to 1.
     pub fn reach(&mut self, share: f64) {
         self.calls = (self.calls + 1) % PERIOD;
-        if self.calls == 0 && self.began.is_some_and(|began| began.elapsed() > PATIENCE) {
+        if self.calls == 0 {
+            self.show(share);
+        }
+    }
+
+    /// The same, for a job that tells seldom.
+    pub fn show(&mut self, share: f64) {
+        if self.began.is_some_and(|began| began.elapsed() > DELAY) {
             let position = (share * LENGTH as f64) as u64;
             let bar = self.bar.get_or_insert_with(|| {
                 let style = ProgressStyle::with_template("{wide_bar} {percent:>3}%, {eta} left");

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 use std::path::PathBuf;
+use std::sync::Mutex;
 
 use flatmech_core::internal::group::WIDTH;
 use flatmech_core::internal::group::{Job, Plan, in_turn};
@@ -10,6 +11,7 @@ use rayon::prelude::*;
 use crate::cases::Cases;
 use crate::options::{Options, time};
 use crate::output::{Destination, Table};
+use crate::progress::Progress;
 use crate::statistics::{Statistic, Tally};
 use crate::{Failure, Subject};
 
@@ -90,14 +92,15 @@ impl Sweep {
             Table::new(Destination::open(&self.out, &subject.files())?, header.chain(["error".to_owned()]))?;
         let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.map_or(0, usize::from)).build()?;
         let (own, block, mut failures) = (self.own_cases(cases.count), (BLOCK * pool.current_num_threads()) as u64, 0);
-        let progress = indicatif::ProgressBar::new(own.end - own.start);
-        progress.set_style(indicatif::ProgressStyle::with_template("{bar:40} {pos}/{len} cases, {eta} left")?);
+        let progress = Mutex::new((Progress::begin(), 0));
         for first in own.clone().step_by(block as usize) {
             let numbers: Vec<u64> = (first..own.end.min(first + block)).collect();
-            let groups: Vec<(&[u64], Subject)> = numbers.chunks(WIDTH).map(|group| (group, subject.clone())).collect();
-            let results = groups.into_par_iter().with_max_len(1).flat_map_iter(|(group, subject)| {
-                let results = run_group(&subject, &plan, group.iter().map(|&number| cases.params(number)), &statistics);
-                progress.inc(group.len() as u64);
+            let results = numbers.par_chunks(WIDTH).with_max_len(1).flat_map_iter(|group| {
+                let results = run_group(subject, &plan, group.iter().map(|&number| cases.params(number)), &statistics);
+                if let Ok((bar, done)) = progress.lock().as_deref_mut() {
+                    *done += group.len();
+                    bar.show(*done as f64 / (own.end - own.start) as f64);
+                }
                 results
             });
             for (&number, result) in numbers.iter().zip(pool.install(|| results.collect::<Vec<_>>())) {
@@ -110,7 +113,7 @@ impl Sweep {
                 table.row((number, cases.varied().map(|param| params[param]).collect::<Vec<f64>>(), cells, error))?;
             }
         }
-        progress.finish_and_clear();
+        drop(progress);
         table.finish()?;
         eprintln!("{} cases, {failures} failed", own.end - own.start);
         Ok(())

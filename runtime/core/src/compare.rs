@@ -9,6 +9,8 @@ use crate::{Error, Model, Simulation, Solver, generic};
 
 /// Each solver repeats the run until this has passed, and its quickest run counts.
 const TIMING: Duration = Duration::from_millis(500);
+/// An output that stays below this, in SI units, is zero but for round-off.
+const ROUND_OFF: f64 = 1e-9;
 /// The length of a run for a model that has no `cycle`.
 const DEFAULT_DURATION: f64 = 1.0;
 
@@ -68,19 +70,19 @@ pub fn compare<M: Model>(params: M::Params) -> Result<Comparison, Error> {
         first.output_values(&mut ours);
         second.output_values(&mut theirs);
         for index in 0..count {
-            let difference = (ours[index] - theirs[index]).abs();
             sizes[index] = sizes[index].max(ours[index].abs()).max(theirs[index].abs());
-            differences[index] = differences[index].max(if ours[index].is_nan() != theirs[index].is_nan() {
-                f64::INFINITY
-            } else {
-                difference
-            });
+            let alike = ours[index] == theirs[index] || ours[index].is_nan() && theirs[index].is_nan();
+            // `max` would pass over a NaN.
+            let difference = if alike { 0.0 } else { (ours[index] - theirs[index]).abs().min(f64::INFINITY) };
+            differences[index] = differences[index].max(difference);
         }
     }
-    let shares =
-        generated.output_list().enumerate().filter(|&(index, _)| sizes[index] > 1e-9 && differences[index] > 0.0);
+    let shares = generated
+        .output_list()
+        .enumerate()
+        .filter(|&(index, _)| differences[index] > 0.0 && sizes[index].max(differences[index]) > ROUND_OFF);
     let worst = shares
-        .map(|(index, output)| (differences[index] / sizes[index], output.name))
+        .map(|(index, output)| ((differences[index] / sizes[index]).min(f64::INFINITY), output.name))
         .max_by(|a, b| a.0.total_cmp(&b.0));
     let (largest_difference, output) = worst.unwrap_or((0.0, ""));
     Ok(Comparison {

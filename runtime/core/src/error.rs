@@ -2,15 +2,15 @@
 
 use core::fmt;
 
-use flatmech_layout::{Description, Role, Text};
+use flatmech_layout::{Description, Role, Text, Unknown};
 
 /// The kind of an [`Error`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ErrorKind {
-    /// A parameter, an input or a setting is not finite, or breaks a `require`.
+    /// A parameter, an input, a state or a setting is not finite, or breaks a `require`.
     InvalidValue,
-    /// The model has no parameter, input or output of that name.
+    /// The model has no parameter, input, output or state of that name.
     UnknownName,
     /// A loop cannot close, or cannot move at the speeds given.
     OpenLoop,
@@ -36,6 +36,7 @@ pub enum Fault {
     SpeedsConflict(usize, f64),
     Unbalanced(usize, f64),
     Vacuum(usize, f64),
+    State(usize),
     NoInertia(usize),
     NotFinite(usize),
     NotConverged(usize, f64),
@@ -45,10 +46,37 @@ pub enum Fault {
     Drift(usize, f64),
 }
 
+/// What a message needs to know of an unknown besides its name and unit.
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Nature {
+    role: Role,
+    elastic: bool,
+    rotary: bool,
+}
+
+impl Nature {
+    const NONE: Self = Self { role: Role::State, elastic: false, rotary: false };
+
+    fn of(unknown: &Unknown) -> Self {
+        Self { role: unknown.role, elastic: unknown.elastic, rotary: unknown.rotary }
+    }
+
+    fn noun(self) -> &'static str {
+        match self.role {
+            _ if self.elastic => "the mode",
+            Role::Coordinate => "the joint",
+            Role::Loop => "the loop",
+            Role::Drive => "the drive of",
+            Role::Pressure => "the pressure in",
+            Role::State => "the state",
+            Role::Work => "the work along",
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Cause {
-    /// With its subject's role, and whether that is a flexible body's mode.
-    Fault(Fault, Role, bool),
+    Fault(Fault, Nature),
     #[cfg_attr(not(feature = "generic"), allow(dead_code))]
     UnknownName(&'static str),
 }
@@ -78,22 +106,22 @@ impl Error {
             | Fault::Vacuum(index, _)
             | Fault::NotConverged(index, _)
             | Fault::Drift(index, _)
+            | Fault::State(index)
             | Fault::NoInertia(index)
             | Fault::NotFinite(index)
             | Fault::Unstable(index)
             | Fault::Singular(index)
             | Fault::Redundant(index) => (&description.unknowns[index].name, Some(&description.unknowns[index])),
         };
-        let (detail, role, elastic) =
-            unknown.map_or((&nothing, Role::State, false), |it| (&it.unit, it.role, it.elastic));
+        let (detail, nature) = unknown.map_or((&nothing, Nature::NONE), |it| (&it.unit, Nature::of(it)));
         let detail =
             if let Fault::Requirement(index) = fault { &description.requirements[index].message } else { detail };
-        Self { cause: Cause::Fault(fault, role, elastic), time, subject: subject.clone(), detail: detail.clone() }
+        Self { cause: Cause::Fault(fault, nature), time, subject: subject.clone(), detail: detail.clone() }
     }
 
     #[cfg(feature = "generic")]
-    pub(crate) fn unknown_name(kind: &'static str, name: &str, known: &[flatmech_layout::Variable]) -> Self {
-        let advice = flatmech_dsl::suggest(name, known.iter().map(|variable| &*variable.name));
+    pub(crate) fn unknown_name<'k>(kind: &'static str, name: &str, known: impl Iterator<Item = &'k str>) -> Self {
+        let advice = flatmech_dsl::suggest(name, known);
         Self { cause: Cause::UnknownName(kind), time: 0.0, subject: Text::copy(name), detail: Text::copy(&advice) }
     }
 
@@ -102,7 +130,9 @@ impl Error {
     pub fn kind(&self) -> ErrorKind {
         let Cause::Fault(fault, ..) = self.cause else { return ErrorKind::UnknownName };
         match fault {
-            Fault::Param(_) | Fault::Input(_) | Fault::Requirement(_) | Fault::Setting(_) => ErrorKind::InvalidValue,
+            Fault::Param(_) | Fault::Input(_) | Fault::State(_) | Fault::Requirement(_) | Fault::Setting(_) => {
+                ErrorKind::InvalidValue
+            }
             Fault::OpenLoop(..) | Fault::SpeedsConflict(..) => ErrorKind::OpenLoop,
             Fault::Unbalanced(..) | Fault::Vacuum(..) => ErrorKind::NoBalance,
             Fault::NoInertia(_) => ErrorKind::NoInertia,
@@ -141,19 +171,18 @@ impl fmt::Display for Amount {
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { subject: name, detail: unit, .. } = self;
-        let (fault, role, elastic) = match self.cause {
-            Cause::Fault(fault, role, elastic) => (fault, role, elastic),
+        let (fault, nature) = match self.cause {
+            Cause::Fault(fault, nature) => (fault, nature),
             Cause::UnknownName(kind) => return write!(f, "the model has no {kind} `{name}`{}", self.detail),
         };
-        let noun =
-            ["the joint", "the loop", "the drive of", "the pressure in", "the state", "the work along"][role as usize];
-        let noun = if elastic { "the mode" } else { noun };
+        let (Nature { role, rotary, .. }, noun) = (nature, nature.noun());
         if self.time != 0.0 {
             write!(f, "at t = {} s, ", crate::math::floor(self.time * 1e9 + 0.5) / 1e9)?;
         }
         match fault {
             Fault::Param(_) => write!(f, "the parameter `{name}` is not a finite number"),
             Fault::Input(_) => write!(f, "the input `{name}` is not a finite number"),
+            Fault::State(_) => write!(f, "the value given for {noun} `{name}` is not a finite number"),
             Fault::Requirement(_) => flatmech_layout::Requirement { owner: name.clone(), message: unit.clone() }.fmt(f),
             Fault::Setting(complaint) => f.write_str(complaint),
             Fault::OpenLoop(_, gap) => write!(
@@ -165,7 +194,7 @@ impl fmt::Display for Error {
                 write!(f, "the `speed`s given pull {noun} `{name}` apart at {} {unit}/s", Amount(speed))
             }
             Fault::Unbalanced(_, force) if role == Role::Coordinate => {
-                let unit = if &**unit == "m" { "N" } else { "N*m" };
+                let unit = if rotary { "N*m" } else { "N" };
                 write!(
                     f,
                     "the load cannot be held at rest: {noun} `{name}` is out of balance by {} {unit}",
@@ -187,11 +216,11 @@ impl fmt::Display for Error {
                     "the equation of {noun} `{name}` gives no finite number; look for a root or logarithm of a negative value, or a division by zero"
                 )
             }
-            Fault::NotConverged(_, miss) => write!(
+            Fault::NotConverged(_, amount) => write!(
                 f,
                 "the step does not converge, even when damped and split: {noun} `{name}` is still off by {} {unit}; \
                  look for a jump in a law, or a pose that the mechanism cannot reach",
-                Amount(miss)
+                Amount(amount)
             ),
             Fault::Unstable(_) => write!(
                 f,

@@ -30,7 +30,6 @@ use core::fmt;
 
 use flatmech_layout::{Query, SURFACE};
 
-use crate::engine::Work;
 use crate::error::Fault;
 use crate::{Error, Simulation, Solver, math};
 
@@ -191,11 +190,10 @@ impl<S: Solver> Simulation<S> {
     /// # Errors
     /// If a surface is not finite, has no normal, or has no grip. Nothing is changed then.
     pub fn follow_ground(&mut self, ground: &(impl Ground + ?Sized)) -> Result<(), Error> {
-        let work = Work::new(&self.solver, self.memory.as_mut());
+        let work = self.work();
         let layout = work.layout();
-        // Between steps these two are spare, and each is longer than the ground's slots.
-        let (probes, laid) = (&mut work.iterate[..3 * layout.probes], &mut work.origin[layout.ground_slots()]);
-        work.system.query(Query::Probes, work.constants, work.point, probes);
+        let (probes, laid) = (work.scratch.probes, work.scratch.surfaces);
+        work.system.query(Query::Probes, work.state.constants, work.state.point, probes);
         for (near, slots) in probes.as_chunks().0.iter().zip(laid.as_chunks_mut().0) {
             match ground.surface(*near).slots() {
                 Some(surface) => *slots = surface,
@@ -204,7 +202,7 @@ impl<S: Solver> Simulation<S> {
                 }
             }
         }
-        work.point[layout.ground_slots()].copy_from_slice(laid);
+        work.state.point[layout.ground_slots()].copy_from_slice(laid);
         Ok(())
     }
 

@@ -7,6 +7,7 @@
 #[macro_use]
 extern crate std;
 
+mod arrays;
 #[cfg(feature = "batch")]
 pub mod batch;
 #[cfg(feature = "generic")]
@@ -25,6 +26,9 @@ mod reports;
 mod running;
 mod settings;
 mod simulation;
+mod state;
+#[cfg(feature = "store")]
+mod store;
 mod system;
 #[cfg(feature = "generic")]
 pub mod units;
@@ -40,6 +44,8 @@ pub use model::{Model, Sensed, Solver};
 pub use reports::{Energy, Statistics};
 pub use settings::Settings;
 pub use simulation::Simulation;
+#[cfg(feature = "store")]
+pub use store::RestoreError;
 pub use variable::Variable;
 
 /// What generated code and flatmech's own crates call. It may change in any release.

@@ -1,4 +1,4 @@
-use flatmech_layout::{Description, Integrator, Substeps};
+use flatmech_layout::{DEFAULT_STEP, Description, Integrator, Substeps};
 
 /// How a simulation is solved. It starts from the model's `solver { .. }`.
 ///
@@ -31,11 +31,26 @@ pub struct Settings {
     pub reuse_tangent: bool,
 }
 
+/// What a model with no `solver { .. }` has on generated code.
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            step: DEFAULT_STEP,
+            damping: 0.0,
+            max_iterations: None,
+            // The papers' tolerances. Newton's error is then far below the integration's.
+            position_tolerance: 1e-7,
+            pressure_tolerance: 0.01,
+            reuse_tangent: true,
+        }
+    }
+}
+
 impl Settings {
     #[doc(hidden)]
     pub fn of(description: &Description, reuse_tangent: bool) -> Self {
         let Description { step, damping, max_iterations, .. } = *description;
-        Self { step, damping, max_iterations, position_tolerance: 1e-7, pressure_tolerance: 0.01, reuse_tangent }
+        Self { step, damping, max_iterations, reuse_tangent, ..Self::default() }
     }
 
     /// What is wrong with them, if anything.

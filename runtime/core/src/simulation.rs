@@ -4,7 +4,7 @@ use core::fmt;
 
 use flatmech_layout::{Description, Query, Role};
 
-use crate::engine::{self, Control, Engine, Structure, Work};
+use crate::engine::{self, Control, Engine, State, Structure, Work};
 use crate::error::{Error, Fault};
 use crate::model::{Buffer, Model, Record, Solver};
 use crate::system::System;
@@ -41,7 +41,7 @@ impl<M: Model> Simulation<M> {
     }
 
     /// Changes the parameters and keeps the state. A `guess` that is left as it was first given
-    /// keeps its solved value.
+    /// keeps its solved value, until it has once been set to something else.
     ///
     /// # Errors
     /// If a parameter is out of range, or a loop can no longer close. Nothing is changed then.
@@ -81,7 +81,7 @@ impl<S: Solver> Simulation<S> {
     fn start_with(solver: S, settings: Settings, params: &[f64], ground: &[f64]) -> Result<Self, Error> {
         let layout = &solver.description().layout;
         let mut memory = S::Memory::zeroed(engine::memory_length(layout, &solver.sizes()));
-        memory.as_mut()[layout.ground_slots()][..ground.len()].copy_from_slice(ground);
+        Work::new(&solver, memory.as_mut()).state.point[layout.ground_slots()][..ground.len()].copy_from_slice(ground);
         let mut simulation = Self { inputs: solver.default_inputs(), solver, memory, control: Control::new(settings) };
         simulation.with_scratch(|engine, scratch| engine.start(params, scratch))?;
         Ok(simulation)
@@ -96,20 +96,30 @@ impl<S: Solver> Simulation<S> {
         self.solver.description()
     }
 
+    #[inline(always)]
+    pub(crate) fn arrays(&self) -> State<&[f64]> {
+        State::cut(&mut self.memory.as_ref(), &self.description().layout, &self.solver.sizes())
+    }
+
+    #[inline(always)]
+    pub(crate) fn work(&mut self) -> Work<'_, S, f64> {
+        Work::new(&self.solver, self.memory.as_mut())
+    }
+
     #[doc(hidden)]
     #[inline(always)]
     pub fn point(&self) -> &[f64] {
-        &self.memory.as_ref()[..self.description().layout.point()]
+        self.arrays().point
     }
 
     #[inline(always)]
     pub(crate) fn query(&self, query: Query, answer: &mut [f64]) {
-        let (point, rest) = self.memory.as_ref().split_at(self.description().layout.point());
-        self.solver.query(query, &rest[..self.solver.sizes().constants], point, answer);
+        let State { point, constants, .. } = self.arrays();
+        self.solver.query(query, constants, point, answer);
     }
 
     /// Runs a rare job through the one copy of the engine that all models share.
-    pub(crate) fn rarely<T>(
+    pub(crate) fn with_engine<T>(
         &mut self,
         job: impl FnOnce(&mut Engine<'_, dyn System>) -> Result<T, Fault>,
     ) -> Result<T, Error> {
@@ -118,13 +128,13 @@ impl<S: Solver> Simulation<S> {
         result.map_err(|fault| self.error(fault))
     }
 
-    fn with_scratch<T>(
+    pub(crate) fn with_scratch<T>(
         &mut self,
         job: impl FnOnce(&mut Engine<'_, dyn System>, &mut [f64]) -> Result<T, Fault>,
     ) -> Result<T, Error> {
         let mut scratch =
             S::Scratch::zeroed(engine::scratch_length(&self.description().layout, self.description().at_rest));
-        self.rarely(|engine| job(engine, scratch.as_mut()))
+        self.with_engine(|engine| job(engine, scratch.as_mut()))
     }
 
     pub(crate) fn error(&self, fault: Fault) -> Error {
@@ -137,7 +147,7 @@ impl<S: Solver> Simulation<S> {
     /// If an input is out of range, or the step cannot be solved.
     #[inline]
     pub fn step(&mut self) -> Result<(), Error> {
-        self.take_step().or_else(|fault| self.rarely(|engine| engine.recover(fault)))
+        self.take_step().or_else(|fault| self.with_engine(|engine| engine.recover(fault)))
     }
 
     /// The one place where a model's kernels are inlined into the Newton loop.
@@ -198,7 +208,7 @@ impl<S: Solver> Simulation<S> {
     pub fn apply_inputs(&mut self) -> Result<(), Error> {
         let mut pending = self.inputs.clone();
         S::with_inputs(&mut pending, |inputs| {
-            self.rarely(|engine| engine.take_inputs(inputs).or_else(|fault| engine.recover(fault)))
+            self.with_engine(|engine| engine.take_inputs(inputs).or_else(|fault| engine.recover(fault)))
         })
     }
 
@@ -216,7 +226,7 @@ impl<S: Solver> Simulation<S> {
             return (0..steps).try_for_each(|_| step(self));
         }
         let use_step = |simulation: &mut Self, length| {
-            simulation.rarely(|engine| {
+            simulation.with_engine(|engine| {
                 engine.use_step(length);
                 Ok(())
             })
@@ -250,7 +260,7 @@ impl<S: Solver> Simulation<S> {
     /// # Errors
     /// If a setting is out of range. Nothing is changed then.
     pub fn set_settings(&mut self, settings: Settings) -> Result<(), Error> {
-        self.rarely(|engine| engine.set_settings(settings))
+        self.with_engine(|engine| engine.set_settings(settings))
     }
 
     /// What the solver has done so far.
@@ -313,8 +323,27 @@ impl<S: Solver> Simulation<S> {
     /// If there is not one value for each parameter.
     pub fn set_param_values(&mut self, values: &[f64]) -> Result<(), Error> {
         assert_eq!(values.len(), self.description().layout.params, "one value for each parameter");
+        let mut wanted = self.clone();
+        let State { point, given_params, .. } = self.arrays();
+        for (index, param) in self.description().params.iter().enumerate() {
+            let left_as_given = param.guess_size.is_some() && values[index] == given_params[index];
+            wanted.work().state.point[index] = if left_as_given { point[index] } else { values[index] };
+        }
+        self.overrule_params(wanted.param_values())
+    }
+
+    /// Changes every parameter to just these values, be they guesses or not.
+    pub(crate) fn overrule_params(&mut self, values: &[f64]) -> Result<(), Error> {
+        self.change(|engine, scratch| engine.set_params(values, scratch))
+    }
+
+    /// Runs a job that either succeeds or changes nothing.
+    pub(crate) fn change(
+        &mut self,
+        job: impl FnOnce(&mut Engine<'_, dyn System>, &mut [f64]) -> Result<(), Fault>,
+    ) -> Result<(), Error> {
         let mut changed = self.clone();
-        changed.with_scratch(|engine, scratch| engine.set_params(values, scratch))?;
+        changed.with_scratch(job)?;
         *self = changed;
         Ok(())
     }
@@ -340,7 +369,7 @@ impl<S: Solver> Simulation<S> {
     #[doc(hidden)]
     #[must_use]
     pub fn structure(&self) -> Structure<'_> {
-        Structure::of(&self.solver, self.memory.as_ref(), &self.control)
+        Structure::of(self.description(), self.arrays(), &self.control)
     }
 
     /// Hands `each` the row, column and value of the Newton system's residual (with no column) and
@@ -349,10 +378,10 @@ impl<S: Solver> Simulation<S> {
     pub fn newton_system(&self, shift: &[f64], mut each: impl FnMut(usize, Option<usize>, f64)) {
         let mut memory = self.memory.clone();
         let mut work = Work::new(&self.solver as &dyn System, memory.as_mut());
-        work.correction.copy_from_slice(shift);
+        work.scratch.correction.copy_from_slice(shift);
         work.correct(-1.0, self.control.scheme.gain);
         work.linearise();
-        work.rows[..shift.len()].iter().enumerate().for_each(|(row, value)| each(row, None, *value));
+        work.scratch.rows[..shift.len()].iter().enumerate().for_each(|(row, value)| each(row, None, *value));
         work.each_entry(|row, column, value| each(row, Some(column), value));
     }
 }

@@ -2,7 +2,7 @@
 
 use std::prelude::rust_2024::*;
 
-use flatmech_layout::{Integrator, Method, Query, Substeps};
+use flatmech_layout::{Integrator, Query, Substeps};
 
 use super::lanes::{Lanes, WIDTH};
 use super::stepper::Stepper;
@@ -80,9 +80,8 @@ pub fn in_turn<S: Solver>(solver: &S, plan: &Plan, jobs: &mut [Job<'_>]) {
 /// Lanes take the plain steps of the default method. A case that needs more takes that one step alone.
 pub fn in_lanes<M: Model + Arithmetic<Lanes>>(plan: &Plan, jobs: &mut [Job<'_>]) {
     let (layout, settings) = (&M::DESCRIPTION.layout, plan.settings.unwrap_or(Settings::of(M::DESCRIPTION, true)));
-    let plain = layout.method == Method::AugmentedLagrangian
-        && layout.integrator == Integrator::Implicit
-        && layout.substeps == Substeps::Unified;
+    let plain =
+        layout.method.projects() && layout.integrator == Integrator::Implicit && layout.substeps == Substeps::Unified;
     if !plain || settings.max_iterations.is_some() {
         return in_turn(&M::default(), plan, jobs);
     }

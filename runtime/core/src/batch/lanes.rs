@@ -2,7 +2,7 @@
 //! depends on another's.
 
 use crate::math;
-use crate::real::Real;
+use crate::real::{Mask, Real};
 
 #[cfg(target_feature = "avx512f")]
 pub type Lanes = wide::f64x8;
@@ -48,7 +48,28 @@ pub fn tanh(x: Lanes) -> Lanes {
     small.select(math::tanh_series(x), size.copysign(x))
 }
 
+/// All bits are set in each lane where something holds.
+impl Mask for Lanes {
+    #[inline(always)]
+    fn of(holds: bool) -> Self {
+        Self::splat(f64::from_bits(if holds { u64::MAX } else { 0 }))
+    }
+
+    #[inline(always)]
+    fn any(self) -> bool {
+        Self::any(self)
+    }
+
+    #[inline(always)]
+    fn all(self) -> bool {
+        Self::all(self)
+    }
+}
+
 impl Real for Lanes {
+    type Mask = Self;
+    const LANES: usize = WIDTH;
+
     #[inline(always)]
     fn of(value: f64) -> Self {
         Self::splat(value)
@@ -60,17 +81,32 @@ impl Real for Lanes {
     }
 
     #[inline(always)]
+    fn magnitude(self) -> Self {
+        self.abs()
+    }
+
+    #[inline(always)]
     fn cos_sin(self) -> (Self, Self) {
         (cos(self), sin(self))
     }
 
     #[inline(always)]
-    fn below(self, limit: f64, then: Self, otherwise: Self) -> Self {
-        if_less(self, Self::splat(limit), then, otherwise)
+    fn less(self, other: Self) -> Self {
+        self.simd_lt(other)
     }
 
     #[inline(always)]
-    fn all_below(self, limit: f64) -> bool {
-        self.simd_lt(limit).all()
+    fn at_most(self, other: Self) -> Self {
+        self.simd_le(other)
+    }
+
+    #[inline(always)]
+    fn equals(self, other: Self) -> Self {
+        self.simd_eq(other)
+    }
+
+    #[inline(always)]
+    fn select(mask: Self, then: Self, otherwise: Self) -> Self {
+        mask.select(then, otherwise)
     }
 }

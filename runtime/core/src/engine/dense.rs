@@ -22,10 +22,10 @@ impl<'a> Elimination<'a> {
         rows * (columns + rows + 1)
     }
 
-    /// Takes its room from the front of `room`, and keeps what that holds.
+    /// Keeps what the cells hold.
     #[inline(always)]
-    pub fn within(room: &mut &'a mut [f64], rows: usize, columns: usize) -> Self {
-        Self { rows, columns, cells: take(room, Self::room(rows, columns)) }
+    pub fn new(cells: &'a mut [f64], rows: usize, columns: usize) -> Self {
+        Self { rows, columns, cells: &mut cells[..Self::room(rows, columns)] }
     }
 
     #[inline(always)]
@@ -110,14 +110,6 @@ impl<'a> Elimination<'a> {
 #[inline(always)]
 pub fn dot(a: &[f64], b: &[f64]) -> f64 {
     a.iter().zip(b).map(|(a, b)| a * b).sum()
-}
-
-/// Cuts an array from the front of `room`.
-#[inline(always)]
-pub fn take<'a>(room: &mut &'a mut [f64], length: usize) -> &'a mut [f64] {
-    let (front, rest) = core::mem::take(room).split_at_mut(length);
-    *room = rest;
-    front
 }
 
 /// The reciprocal of the largest of some sizes: a scale for their row.

@@ -1,29 +1,45 @@
 //! The double-step method: only independent coordinates are integrated, and the rest follow from
 //! the loops. Full pivoting chooses them anew in every step, and drops redundant constraints.
 
-use flatmech_layout::{Layout, Method};
+use flatmech_layout::Layout;
 
 use super::Engine;
-use super::dense::{Elimination, dot, equilibrate, take};
-use super::newton::PLAIN_ITERATIONS;
+use super::convergence::{Convergence, Limit, PLAIN_ITERATIONS};
+use super::dense::{Elimination, dot, equilibrate};
+use super::scheme::Predictor;
+use crate::arrays::arrays;
 use crate::error::Fault;
 use crate::system::System;
 
+/// The loops are closed on a tangent from the prediction, which gains some digits in each iteration.
 const CLOSING_ITERATIONS: u32 = 12;
 /// A dependent coordinate is in place when its last correction is this small. The next would be round-off.
 const IN_PLACE: f64 = 1e-11;
 /// A dropped constraint that opens this far, against its size, was not redundant after all.
 const NOT_REDUNDANT: f64 = 1e-7;
 
+/// The size of the Newton system without its multipliers.
 const fn reduced(layout: &Layout) -> usize {
     layout.coordinates + layout.states
 }
 
+arrays! {
+    /// The first four make a [`Partition`], and the rest the Newton system in independent coordinates.
+    struct Arrays(layout: &Layout) {
+        partials: layout.rows() * layout.partial_columns(),
+        dependent: layout.coordinates,
+        change: layout.partial_columns(),
+        response: layout.rows(),
+
+        tangent: Elimination::room(reduced(layout), reduced(layout)),
+        scales: reduced(layout),
+        given: reduced(layout),
+        solution: reduced(layout),
+    }
+}
+
 pub const fn room(layout: &Layout) -> usize {
-    let (size, columns) = (reduced(layout), layout.partial_columns());
-    let room =
-        (layout.rows() + 1) * columns + Elimination::room(size, size) + 3 * size + layout.coordinates + layout.rows();
-    if matches!(layout.method, Method::DoubleStep) { room } else { 0 }
+    if layout.method.partitions_coordinates() { Arrays::length(layout) } else { 0 }
 }
 
 struct Partition<'r> {
@@ -83,9 +99,12 @@ impl Partition<'_> {
 impl<S: System + ?Sized> Engine<'_, S> {
     #[inline(always)]
     pub(super) fn double_step(&mut self, end: f64, careful: bool) -> Result<(), Fault> {
-        let (room, loop_room) = (core::mem::take(&mut self.work.for_method), core::mem::take(&mut self.work.for_loops));
+        let (room, loop_room) = (
+            core::mem::take(&mut self.work.scratch.for_double_step),
+            core::mem::take(&mut self.work.scratch.constraint_matrix),
+        );
         let result = self.iterate_partitioned(end, careful, room, loop_room);
-        (self.work.for_method, self.work.for_loops) = (room, loop_room);
+        (self.work.scratch.for_double_step, self.work.scratch.constraint_matrix) = (room, loop_room);
         result
     }
 
@@ -94,29 +113,24 @@ impl<S: System + ?Sized> Engine<'_, S> {
         &mut self,
         end: f64,
         careful: bool,
-        room: &mut [f64],
+        mut room: &mut [f64],
         loop_room: &mut [f64],
     ) -> Result<(), Fault> {
         let (layout, scheme, cap) = (self.work.layout(), self.control.scheme, self.control.settings.max_iterations);
-        let (size, columns, mut room, mut loop_room) = (reduced(layout), layout.partial_columns(), room, loop_room);
-        let mut partition = Partition {
-            layout,
-            partials: take(&mut room, layout.rows() * columns),
-            constraints: Elimination::within(&mut loop_room, layout.constraints, layout.coordinates),
-            dependent: take(&mut room, layout.coordinates),
-            change: take(&mut room, columns),
-            response: take(&mut room, layout.rows()),
-        };
-        let mut tangent = Elimination::within(&mut room, size, size);
-        let (given, solution, scales) = (take(&mut room, size), take(&mut room, size), take(&mut room, size));
+        let Arrays { partials, dependent, change, response, tangent, scales, given, solution } =
+            Arrays::cut(&mut room, layout);
+        let constraints = Elimination::new(loop_room, layout.constraints, layout.coordinates);
+        let mut partition = Partition { layout, partials, constraints, dependent, change, response };
+        let (size, mut tangent) = (reduced(layout), Elimination::new(tangent, reduced(layout), reduced(layout)));
         let row_of = |index: usize| if index < layout.coordinates { index } else { index + layout.constraints };
 
-        self.work.predict(&scheme, end, !careful);
-        let (mut renew, mut previous, mut margin, mut done) = (true, f64::INFINITY, 0.0, false);
+        self.work.predict(&scheme, end, if careful { Predictor::Constant } else { Predictor::Extrapolating });
+        let mut convergence = Convergence::non_monotonic(Limit::of(cap, PLAIN_ITERATIONS * (1 + u32::from(careful))));
+        let (mut renew, mut smallest_pivot, mut done) = (true, 0.0, false);
         for iteration in 1.. {
             if renew && !done {
                 let found = self.partition(&mut partition, iteration == 1)?;
-                margin = if iteration == 1 { found } else { margin };
+                smallest_pivot = if iteration == 1 { found } else { smallest_pivot };
                 tangent.clear();
                 scales.fill(f64::INFINITY);
                 for column in 0..size {
@@ -139,23 +153,23 @@ impl<S: System + ?Sized> Engine<'_, S> {
                 break;
             }
             self.control.statistics.iterations += 1;
-            given.iter_mut().enumerate().for_each(|(index, value)| *value = self.work.rows[row_of(index)]);
+            given.iter_mut().enumerate().for_each(|(index, value)| *value = self.work.scratch.rows[row_of(index)]);
             tangent.solve(given, solution);
-            self.work.correction.fill(0.0);
-            solution.iter().enumerate().for_each(|(index, value)| self.work.correction[row_of(index)] = *value);
-            let miss = self.work.miss() + given.iter().sum::<f64>() * 0.0;
-            done = miss <= 1.0 || cap == Some(iteration);
-            if !miss.is_finite() || !done && cap.is_none() && iteration == PLAIN_ITERATIONS * (1 + u32::from(careful)) {
+            self.work.scratch.correction.fill(0.0);
+            solution.iter().enumerate().for_each(|(index, value)| self.work.scratch.correction[row_of(index)] = *value);
+            // A row that has no pivot must still show a NaN.
+            let verdict = convergence.judge(self.work.squared_norm() + given.iter().sum::<f64>() * 0.0, renew);
+            if verdict.failed {
                 return Err(self.work.diagnose());
             }
-            self.control.statistics.overruns += u64::from(done && miss > 1.0);
+            self.control.statistics.overruns += u64::from(verdict.finished && !verdict.converged);
             self.work.correct(1.0, scheme.gain);
-            (renew, previous) = (careful || miss * miss > previous, miss);
+            (renew, done) = (careful || verdict.renew, verdict.finished);
         }
         if let Some((row, _)) = self.widest_gap(layout.gap_rows(), NOT_REDUNDANT) {
             return Err(Fault::Singular(row));
         }
-        self.control.next_margin = margin;
+        self.control.next_smallest_pivot = smallest_pivot;
         self.work.note_trend();
         Ok(())
     }
@@ -163,7 +177,7 @@ impl<S: System + ?Sized> Engine<'_, S> {
     /// An unknown's tolerance, as the scale of its column. Work has none, and any serves.
     #[inline(always)]
     pub(super) fn tolerance(&self, unknown: usize) -> f64 {
-        if self.work.weights[unknown] > 0.0 { 1.0 / self.work.weights[unknown] } else { 1.0 }
+        if self.work.state.weights[unknown] > 0.0 { 1.0 / self.work.state.weights[unknown] } else { 1.0 }
     }
 
     /// Takes the partial derivatives and eliminates the constraints, choosing the dependent
@@ -171,7 +185,7 @@ impl<S: System + ?Sized> Engine<'_, S> {
     #[inline(always)]
     fn partition(&mut self, partition: &mut Partition<'_>, choose: bool) -> Result<f64, Fault> {
         let (layout, unknowns) = (self.work.layout(), &self.work.description().unknowns);
-        self.work.system.partials(self.work.constants, self.work.point, partition.partials);
+        self.work.system.partials(self.work.state.constants, self.work.state.point, partition.partials);
         partition.constraints.clear();
         for (constraint, row) in layout.gap_rows().enumerate() {
             layout.by_positions().for_each(|column| {
@@ -185,13 +199,13 @@ impl<S: System + ?Sized> Engine<'_, S> {
         let column_scale =
             |column: usize| unknowns[column].size * if choose { 1.0 } else { partition.dependent[column] };
         let pivots = partition.constraints.eliminate(
-            self.control.rank,
+            self.control.independent_constraints(),
             0.0,
             |row| 1.0 / unknowns[layout.coordinates + row].size,
             column_scale,
         );
         if choose {
-            self.keep_margin(pivots)?;
+            self.check_pivots(pivots)?;
             partition.dependent.fill(0.0);
             (0..layout.constraints)
                 .filter_map(|row| partition.constraints.pivot(row))
@@ -212,24 +226,26 @@ impl<S: System + ?Sized> Engine<'_, S> {
                 return Ok(());
             }
             if level == 3 {
-                partition
-                    .constraints
-                    .solve_transposed(&self.work.rows[forces.clone()], &mut self.work.correction[closures.clone()]);
+                partition.constraints.solve_transposed(
+                    &self.work.scratch.rows[forces.clone()],
+                    &mut self.work.scratch.correction[closures.clone()],
+                );
                 self.work.subtract(layout.multipliers(), closures.clone(), 1.0);
                 level += 1;
                 continue;
             }
             let first = layout.gap_rows().start + level * layout.constraints;
-            partition
-                .constraints
-                .solve(&self.work.rows[first..first + layout.constraints], &mut self.work.correction[forces.clone()]);
+            partition.constraints.solve(
+                &self.work.scratch.rows[first..first + layout.constraints],
+                &mut self.work.scratch.correction[forces.clone()],
+            );
             match level {
-                0 => self.work.displace(-1.0),
+                0 => self.work.correct_pose(-1.0),
                 1 => self.work.subtract(layout.speeds(), forces.clone(), 1.0),
                 _ => self.work.subtract(layout.accelerations(), forces.clone(), 1.0),
             }
             iterations += 1;
-            if level > 0 || self.work.correction[forces.clone()].iter().all(|change| change.abs() < IN_PLACE) {
+            if level > 0 || self.work.scratch.correction[forces.clone()].iter().all(|change| change.abs() < IN_PLACE) {
                 level += 1;
             } else if iterations == CLOSING_ITERATIONS {
                 let (row, gap) = self.widest_gap(layout.gap_rows(), -1.0).unwrap_or((closures.start, f64::NAN));

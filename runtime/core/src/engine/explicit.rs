@@ -3,7 +3,7 @@
 use flatmech_layout::{Integrator, Layout};
 
 use super::Engine;
-use super::dense::take;
+use crate::arrays::arrays;
 use crate::error::Fault;
 use crate::system::System;
 
@@ -12,20 +12,25 @@ use crate::system::System;
 const STATE_LIMIT: f64 = 1e5;
 const TRAVEL_LIMIT: f64 = 10.0;
 
-const fn slopes(layout: &Layout) -> usize {
-    2 * layout.coordinates + layout.states
+arrays! {
+    /// A slope holds the rates of the positions, the speeds and the states.
+    struct Stages(layout: &Layout) {
+        slope: 2 * layout.coordinates + layout.states,
+        /// The weighted sum of the slopes so far.
+        mean: 2 * layout.coordinates + layout.states,
+    }
 }
 
 pub const fn room(layout: &Layout) -> usize {
-    if matches!(layout.integrator, Integrator::Rk4) { 2 * slopes(layout) } else { 0 }
+    if matches!(layout.integrator, Integrator::Rk4) { Stages::length(layout) } else { 0 }
 }
 
 impl<S: System + ?Sized> Engine<'_, S> {
     #[inline(always)]
     pub(super) fn runge_kutta(&mut self, end: f64) -> Result<(), Fault> {
-        let room = core::mem::take(&mut self.work.for_method);
+        let room = core::mem::take(&mut self.work.scratch.for_runge_kutta);
         let result = self.stages(end, room);
-        self.work.for_method = room;
+        self.work.scratch.for_runge_kutta = room;
         // The start has already shown that the equations can be solved, so it is the step that blew up.
         result.map_err(|fault| match fault {
             _ if self.is_near_singular() => Fault::Singular(self.work.layout().closure_rows().start),
@@ -37,33 +42,32 @@ impl<S: System + ?Sized> Engine<'_, S> {
     #[inline(always)]
     fn stages(&mut self, end: f64, mut room: &mut [f64]) -> Result<(), Fault> {
         let (layout, step) = (self.work.layout(), self.control.scheme.step);
-        let (count, start) = (layout.coordinates, self.work.point[layout.time()]);
-        let (slope, mean) = (take(&mut room, slopes(layout)), take(&mut room, slopes(layout)));
+        let (count, start) = (layout.coordinates, self.work.state.point[layout.time()]);
+        let Stages { slope, mean } = Stages::cut(&mut room, layout);
         mean.fill(0.0);
-        self.work.direction.fill(0.0);
+        self.work.scratch.displacement.fill(0.0);
         // The last pass moves to the end of the step, and finds the next step's first slope.
         for (stage, (weight, reach)) in [(1.0, 0.5), (2.0, 0.5), (2.0, 1.0), (1.0, 1.0)].into_iter().enumerate() {
             self.read_slope(slope);
             mean.iter_mut().zip(&*slope).for_each(|(mean, slope)| *mean += weight / 6.0 * slope);
             let along = if stage == 3 { &*mean } else { &*slope };
             self.work.restore();
-            self.work.point[layout.time()] = if reach == 1.0 { end } else { start + reach * step };
+            self.work.state.point[layout.time()] = if reach == 1.0 { end } else { start + reach * step };
             for (slot, slope) in layout.speeds().chain(layout.state_slots()).zip(&along[count..]) {
-                self.work.point[slot] += reach * step * slope;
+                self.work.state.point[slot] += reach * step * slope;
             }
-            (0..count).for_each(|index| self.work.correction[index] = reach * step * along[index]);
-            self.work.direction[..count].copy_from_slice(&self.work.correction[..count]);
+            (0..count).for_each(|index| self.work.scratch.displacement[index] = reach * step * along[index]);
             self.work.displace(1.0);
             self.settle_accelerations()?;
             self.work.refresh_rates();
         }
-        self.check_finite()?;
+        self.work.check_finite()?;
         // The last two slopes are at the same time, and their difference is a third-order error estimate.
         let speeds =
             layout.force_rows().zip(layout.accelerations()).map(|(row, slot)| (row, slot, step / TRAVEL_LIMIT));
         let states = layout.state_rows().zip(layout.rates()).map(|(row, slot)| (row, slot, 1.0 / STATE_LIMIT));
         let errors = speeds.chain(states).zip(&slope[count..]).map(|((row, slot, scale), last)| {
-            (row, (self.work.point[slot] - last).abs() * step / 6.0 * self.work.weights[row] * scale)
+            (row, (self.work.state.point[slot] - last).abs() * step / 6.0 * self.work.state.weights[row] * scale)
         });
         errors
             .filter(|error| error.1 > 1.0)
@@ -72,14 +76,14 @@ impl<S: System + ?Sized> Engine<'_, S> {
     }
 
     /// The rates of the positions, speeds and states. A ball's is that of its rotation vector since
-    /// the start of the step, which `direction` holds; that keeps the method's order.
+    /// the start of the step, which is the displacement; that keeps the method's order.
     #[inline(always)]
     fn read_slope(&self, slope: &mut [f64]) {
         let layout = self.work.layout();
         let slots = (layout.speeds().start..layout.accelerations().end).chain(layout.rates());
-        slope.iter_mut().zip(slots).for_each(|(slope, slot)| *slope = self.work.point[slot]);
+        slope.iter_mut().zip(slots).for_each(|(slope, slot)| *slope = self.work.state.point[slot]);
         for &first in self.work.description().balls.iter() {
-            let turn = &self.work.direction[first..first + 3];
+            let turn = &self.work.scratch.displacement[first..first + 3];
             let cross = |v: &[f64]| [(1, 2), (2, 0), (0, 1)].map(|(i, j)| turn[i] * v[j] - turn[j] * v[i]);
             let once = cross(&slope[first..]);
             let twice = cross(&once);

@@ -4,17 +4,25 @@
 //! offsets from the guesses, each in its usual size. The Jacobian is by central differences: the
 //! start runs once, and its equations are solved to round-off all the same.
 
-use super::dense::{dot, take};
+use super::dense::dot;
+use crate::arrays::arrays;
 use crate::math::sqrt;
 
+/// Damped steps in one search. One that succeeds takes some tens.
 const ITERATIONS: usize = 200;
-const PLUNGES: usize = 20;
-const PULLS: usize = 20;
+/// Undamped steps that may go uphill before the watchdog takes them back.
+const WATCHDOG_STEPS: usize = 20;
+/// Moves along the null space toward the guesses. Each is a Newton step on a curved set of solutions.
+const NULL_SPACE_STEPS: usize = 20;
+/// Jacobi's method converges quadratically, in about ten sweeps.
+const JACOBI_SWEEPS: usize = 30;
+/// Near the cube root of the round-off, where central differences are most exact.
 const INCREMENT: f64 = 1e-6;
 /// A singular value below this is the differences' own error.
 const NEGLIGIBLE: f64 = 1e-7;
 /// Equations are solved when they are this close to a solution, in the unknowns' usual sizes.
 const SOLVED: f64 = 1e-9;
+/// In radians or usual sizes. A longer step could jump to another branch of a loop.
 const LONGEST_MOVE: f64 = 0.5;
 
 pub trait Problem {
@@ -24,43 +32,32 @@ pub trait Problem {
     fn is_linear(&self) -> bool;
 }
 
-pub struct LeastSquares<'r> {
-    pub offsets: &'r mut [f64],
-    /// 1 for each unknown that may move, and for each that should stay near its guess.
-    pub movable: &'r mut [f64],
-    pub anchored: &'r mut [f64],
-    /// The equations at the offsets. Each is scaled so that no slope of it exceeds one.
-    pub residual: &'r mut [f64],
-    /// Each column of the Jacobian, followed by its right singular vector.
-    columns: &'r mut [f64],
-    scales: &'r mut [f64],
-    other: &'r mut [f64],
-    trial: &'r mut [f64],
-    kept: &'r mut [f64],
-    brink: &'r mut [f64],
+arrays! {
+    pub struct Search(rows: usize, unknowns: usize) {
+        offsets: unknowns,
+        /// 1 for each unknown that may move, and for each that should stay near its guess.
+        movable: unknowns,
+        anchored: unknowns,
+        /// The equations at the offsets. Each is scaled so that no slope of it exceeds one.
+        residual: rows,
+        scales: rows,
+        /// Each column of the Jacobian, followed by its right singular vector.
+        columns: unknowns * (rows + unknowns),
+        /// Other offsets, and the equations there.
+        trial: unknowns,
+        trial_residual: rows,
+        /// The offsets to go back to if the watchdog's steps fail, and if a step along the null space does.
+        checkpoint: unknowns,
+        last_solution: unknowns,
+    }
 }
 
-impl<'r> LeastSquares<'r> {
-    pub const fn room(rows: usize, unknowns: usize) -> usize {
-        unknowns * (rows + unknowns + 6) + 3 * rows
-    }
+pub type LeastSquares<'r> = Search<&'r mut [f64]>;
 
+impl<'r> LeastSquares<'r> {
     pub fn new(mut room: &'r mut [f64], rows: usize, unknowns: usize) -> Self {
-        room[..Self::room(rows, unknowns)].fill(0.0);
-        let [offsets, movable, anchored, trial, kept, brink] = [(); 6].map(|()| take(&mut room, unknowns));
-        let [residual, scales, other] = [(); 3].map(|()| take(&mut room, rows));
-        Self {
-            offsets,
-            movable,
-            anchored,
-            residual,
-            columns: take(&mut room, unknowns * (rows + unknowns)),
-            scales,
-            other,
-            trial,
-            kept,
-            brink,
-        }
+        room[..Search::length(rows, unknowns)].fill(0.0);
+        Self::cut(&mut room, rows, unknowns)
     }
 
     /// Each singular triple: the left vector times the value, the value squared, and the right vector.
@@ -81,9 +78,9 @@ impl<'r> LeastSquares<'r> {
             self.trial[index] += INCREMENT;
             problem.residual(self.trial, &mut column[..rows]);
             self.trial[index] -= 2.0 * INCREMENT;
-            problem.residual(self.trial, self.other);
+            problem.residual(self.trial, self.trial_residual);
             for row in 0..rows {
-                let slope = (column[row] - self.other[row]) / (2.0 * INCREMENT);
+                let slope = (column[row] - self.trial_residual[row]) / (2.0 * INCREMENT);
                 column[row] = if slope.is_finite() { slope } else { 0.0 };
                 self.scales[row] = self.scales[row].min(1.0 / column[row].abs());
             }
@@ -92,7 +89,7 @@ impl<'r> LeastSquares<'r> {
         for column in self.columns.chunks_mut(length) {
             column.iter_mut().zip(&*self.scales).for_each(|(slope, scale)| *slope *= scale);
         }
-        for _ in 0..30 {
+        for _ in 0..JACOBI_SWEEPS {
             if !self.sweep(rows, length) {
                 break;
             }
@@ -125,24 +122,24 @@ impl<'r> LeastSquares<'r> {
         turned
     }
 
-    /// The size of the equations at the trial offsets, which it leaves in `other`.
+    /// The size of the equations at the trial offsets, which it leaves in `trial_residual`.
     fn measure(&mut self, problem: &mut dyn Problem) -> f64 {
-        problem.residual(self.trial, self.other);
-        self.other.iter_mut().zip(&*self.scales).for_each(|(value, scale)| *value *= scale);
-        sqrt(dot(self.other, self.other))
+        problem.residual(self.trial, self.trial_residual);
+        self.trial_residual.iter_mut().zip(&*self.scales).for_each(|(value, scale)| *value *= scale);
+        sqrt(dot(self.trial_residual, self.trial_residual))
     }
 
     /// Decomposes the Jacobian at the offsets, and gives the size of the equations there.
-    fn survey(&mut self, problem: &mut dyn Problem) -> f64 {
+    fn linearise(&mut self, problem: &mut dyn Problem) -> f64 {
         self.decompose(problem);
         self.trial.copy_from_slice(self.offsets);
         let size = self.measure(problem);
-        self.residual.copy_from_slice(self.other);
+        self.residual.copy_from_slice(self.trial_residual);
         size
     }
 
     /// Sets the trial offsets one damped step on.
-    fn aim(&mut self, problem: &dyn Problem, damping: f64) {
+    fn propose_step(&mut self, problem: &dyn Problem, damping: f64) {
         self.trial.fill(0.0);
         let triples = Self::triples(self.columns, self.residual.len(), self.offsets.len());
         for (left, square, right) in triples.filter(|triple| triple.1 > NEGLIGIBLE * NEGLIGIBLE) {
@@ -157,27 +154,28 @@ impl<'r> LeastSquares<'r> {
             .for_each(|(step, offset)| *step = offset + *step * LONGEST_MOVE / longest);
     }
 
-    /// Takes undamped steps, uphill too, and keeps them only if they solve the equations. Damped steps
-    /// crawl along a shut valve, which is a wall to them, and will lift a wheel to ease a boom.
-    fn plunge(&mut self, problem: &mut dyn Problem) {
-        self.brink.copy_from_slice(self.offsets);
-        for _ in 0..PLUNGES {
-            if self.survey(problem) < SOLVED {
+    /// The watchdog technique of Chamberlain and others (1982): takes Gauss-Newton steps, uphill too,
+    /// and keeps them only if they solve the equations. Damped steps crawl
+    /// along a shut valve, which is a wall to them, and will lift a wheel to ease a boom.
+    fn watchdog(&mut self, problem: &mut dyn Problem) {
+        self.checkpoint.copy_from_slice(self.offsets);
+        for _ in 0..WATCHDOG_STEPS {
+            if self.linearise(problem) < SOLVED {
                 return;
             }
-            self.aim(problem, 0.0);
+            self.propose_step(problem, 0.0);
             self.offsets.copy_from_slice(self.trial);
         }
-        self.offsets.copy_from_slice(self.brink);
+        self.offsets.copy_from_slice(self.checkpoint);
     }
 
     /// Moves the offsets downhill as far as they go. Tells whether that solved the equations.
-    pub fn descend(&mut self, problem: &mut dyn Problem) -> bool {
-        let (mut damping, mut size, mut plunged) = (0.0, 0.0, false);
+    pub fn minimise(&mut self, problem: &mut dyn Problem) -> bool {
+        let (mut damping, mut size, mut watched) = (0.0, 0.0, false);
         'outer: for _ in 0..ITERATIONS {
-            size = self.survey(problem);
+            size = self.linearise(problem);
             while size > 1e-15 && damping < 1e6 {
-                self.aim(problem, damping);
+                self.propose_step(problem, damping);
                 let next = self.measure(problem);
                 if next < size * (1.0 - 1e-9) {
                     self.offsets.copy_from_slice(self.trial);
@@ -187,9 +185,9 @@ impl<'r> LeastSquares<'r> {
                 if size < SOLVED * 1e-3 {
                     break;
                 }
-                if !plunged && size >= SOLVED {
-                    plunged = true;
-                    self.plunge(problem);
+                if !watched && size >= SOLVED {
+                    watched = true;
+                    self.watchdog(problem);
                     continue 'outer;
                 }
                 damping = (damping * 10.0).max(1e-12);
@@ -205,21 +203,21 @@ impl<'r> LeastSquares<'r> {
         let distance = |offsets: &[f64], anchored: &[f64]| {
             offsets.iter().zip(anchored).map(|(offset, anchored)| offset * offset * anchored).sum::<f64>()
         };
-        for _ in 0..PULLS {
-            self.kept.copy_from_slice(self.offsets);
+        for _ in 0..NULL_SPACE_STEPS {
+            self.last_solution.copy_from_slice(self.offsets);
             for (_, _, right) in
                 Self::triples(self.columns, rows, unknowns).filter(|triple| triple.1 <= NEGLIGIBLE * NEGLIGIBLE)
             {
                 let amount: f64 =
-                    (0..unknowns).map(|index| right[index] * self.kept[index] * self.anchored[index]).sum();
+                    (0..unknowns).map(|index| right[index] * self.last_solution[index] * self.anchored[index]).sum();
                 self.offsets.iter_mut().zip(right).for_each(|(offset, share)| *offset -= amount * share);
             }
-            let moved = self.offsets.iter().zip(&*self.kept).any(|(new, old)| (new - old).abs() > SOLVED);
+            let moved = self.offsets.iter().zip(&*self.last_solution).any(|(new, old)| (new - old).abs() > SOLVED);
             if !(moved
-                && self.descend(problem)
-                && distance(self.offsets, self.anchored) < distance(self.kept, self.anchored))
+                && self.minimise(problem)
+                && distance(self.offsets, self.anchored) < distance(self.last_solution, self.anchored))
             {
-                self.offsets.copy_from_slice(self.kept);
+                self.offsets.copy_from_slice(self.last_solution);
                 if moved {
                     self.decompose(problem);
                 }
@@ -229,8 +227,8 @@ impl<'r> LeastSquares<'r> {
     }
 
     /// Evaluates the problem at the offsets once more, which leaves it standing there.
-    pub fn revisit(&mut self, problem: &mut dyn Problem) {
-        problem.residual(self.offsets, self.other);
+    pub fn evaluate(&mut self, problem: &mut dyn Problem) {
+        problem.residual(self.offsets, self.trial_residual);
     }
 
     /// Whether the equations leave an unknown free to move.

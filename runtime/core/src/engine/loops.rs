@@ -1,6 +1,6 @@
 //! Watches the constraints for the methods that cannot pass a singular pose, or that let gaps drift.
 
-use flatmech_layout::{Layout, Method, Query};
+use flatmech_layout::{Layout, Query};
 
 use super::Engine;
 use super::dense::{Elimination, Pivots};
@@ -13,22 +13,20 @@ const REDUNDANT: f64 = 1e-6;
 const NEAR_SINGULAR: f64 = 1e-2;
 /// A gap of this share of the machine's size is no longer a closed loop.
 const OPEN: f64 = 1e-4;
+/// In metres. A gap that would be closed on a machine of this size needs no closer look.
+const SMALLEST_MACHINE: f64 = 1e-3;
 
 pub const fn room(layout: &Layout) -> usize {
-    if matches!(layout.method, Method::AugmentedLagrangian) {
-        0
-    } else {
-        Elimination::room(layout.constraints, layout.coordinates)
-    }
+    if layout.method.projects() { 0 } else { Elimination::room(layout.constraints, layout.coordinates) }
 }
 
 impl<S: System + ?Sized> Engine<'_, S> {
     /// Eliminates the constraints' Jacobian, whose transpose stands in the Newton matrix.
     #[inline(always)]
-    fn constraint_pivots(&self, mut room: &mut [f64], most: usize, floor: f64) -> (Pivots, Option<usize>) {
+    fn constraint_pivots(&self, room: &mut [f64], most: usize, floor: f64) -> (Pivots, Option<usize>) {
         let (layout, unknowns) = (self.work.layout(), &self.work.description().unknowns);
         let (first, mut matrix) =
-            (layout.closure_rows().start, Elimination::within(&mut room, layout.constraints, layout.coordinates));
+            (layout.closure_rows().start, Elimination::new(room, layout.constraints, layout.coordinates));
         matrix.clear();
         self.work.each_entry(|row, column, value| {
             if row < first && layout.closure_rows().contains(&column) {
@@ -43,22 +41,22 @@ impl<S: System + ?Sized> Engine<'_, S> {
     /// Counts the independent constraints, from a Jacobian just evaluated.
     pub(super) fn find_rank(&mut self, room: &mut [f64]) -> Result<(), Fault> {
         let (pivots, redundant) = self.constraint_pivots(room, usize::MAX, REDUNDANT);
-        (self.control.rank, self.control.margin) = (pivots.count, pivots.last);
+        (self.control.rank, self.control.smallest_pivot) = (pivots.count as f64, pivots.last);
         match redundant {
-            Some(row) if self.work.layout().method == Method::LagrangeMultipliers => Err(Fault::Redundant(row)),
+            Some(row) if !self.work.layout().method.tolerates_redundancy() => Err(Fault::Redundant(row)),
             _ => Ok(()),
         }
     }
 
     #[inline(always)]
     pub(super) fn is_near_singular(&self) -> bool {
-        self.control.rank > 0 && self.control.margin < NEAR_SINGULAR
+        self.control.independent_constraints() > 0 && self.control.smallest_pivot < NEAR_SINGULAR
     }
 
     /// A pivot that halves in one step is heading through zero in the next.
     #[inline(always)]
-    pub(super) fn keep_margin(&self, pivots: Pivots) -> Result<(), Fault> {
-        match pivots.count < self.control.rank || pivots.last < 0.5 * self.control.margin {
+    pub(super) fn check_pivots(&self, pivots: Pivots) -> Result<(), Fault> {
+        match pivots.count < self.control.independent_constraints() || pivots.last < 0.5 * self.control.smallest_pivot {
             true => Err(Fault::Singular(self.work.layout().closure_rows().start + pivots.last_row)),
             false => Ok(()),
         }
@@ -66,17 +64,17 @@ impl<S: System + ?Sized> Engine<'_, S> {
 
     #[inline(always)]
     pub(super) fn watch_loops(&mut self) -> Result<(), Fault> {
-        let room = core::mem::take(&mut self.work.for_loops);
-        let (pivots, _) = self.constraint_pivots(room, self.control.rank, 0.0);
-        self.work.for_loops = room;
-        self.keep_margin(pivots)?;
-        if self.work.ask(Query::Gap) > OPEN * 1e-3 {
+        let room = core::mem::take(&mut self.work.scratch.constraint_matrix);
+        let (pivots, _) = self.constraint_pivots(room, self.control.independent_constraints(), 0.0);
+        self.work.scratch.constraint_matrix = room;
+        self.check_pivots(pivots)?;
+        if self.work.ask(Query::Gap) > OPEN * SMALLEST_MACHINE {
             self.work.evaluate();
             if let Some((row, gap)) = self.widest_gap(self.work.layout().gap_rows(), OPEN) {
                 return Err(Fault::Drift(row, gap));
             }
         }
-        self.control.next_margin = pivots.last;
+        self.control.next_smallest_pivot = pivots.last;
         Ok(())
     }
 
@@ -84,7 +82,8 @@ impl<S: System + ?Sized> Engine<'_, S> {
     #[inline(always)]
     pub(super) fn widest_gap(&self, rows: core::ops::Range<usize>, limit: f64) -> Option<(usize, f64)> {
         let unknowns = &self.work.description().unknowns;
-        let gaps = self.work.layout().closure_rows().zip(&self.work.rows[rows]).map(|(index, gap)| (index, gap.abs()));
+        let gaps =
+            self.work.layout().closure_rows().zip(&self.work.scratch.rows[rows]).map(|(index, gap)| (index, gap.abs()));
         let share = |&(index, gap): &(usize, f64)| gap / unknowns[index].size;
         gaps.max_by(|a, b| share(a).total_cmp(&share(b))).filter(|widest| share(widest) > limit || widest.1.is_nan())
     }

@@ -1,9 +1,17 @@
 //! Starts and steps any [`System`]. Nothing here allocates: all arrays are cut from one block.
+//!
+//! A step goes through these stages:
+//! 1. `inputs` takes the inputs and samples, and lets the rates jump with them.
+//! 2. `newton` solves the implicit rule of `scheme`, unless the model asks for `double_step` or `explicit`.
+//! 3. If that fails, `recovery` damps the iteration and splits the step.
 
-mod consistent;
+mod accelerations;
+mod clock;
+mod convergence;
 pub mod dense;
 mod double_step;
 mod explicit;
+mod inputs;
 mod least_squares;
 mod loops;
 mod multirate;
@@ -12,104 +20,115 @@ mod pose;
 mod recovery;
 mod scheme;
 mod start;
+mod tangent;
 mod work;
 
-use flatmech_layout::{Integrator, Method, Role};
+use flatmech_layout::{Integrator, Role};
 
 use crate::error::Fault;
-use crate::math;
-use crate::system::System;
+use crate::real::Real;
+use crate::system::{Arithmetic, System};
 use crate::{Settings, Statistics};
-use newton::Tangent;
+use clock::Clock;
+pub use clock::steps_in;
+pub use pose::{displace, rotation_vector};
+use scheme::Scheme;
+pub use start::{Freedom, Structure, scratch_length};
+use tangent::TangentAge;
 #[cfg(feature = "batch")]
-pub use newton::{LONGEST_LIFE, PLAIN_ITERATIONS, longest_travel};
-pub use pose::displace;
-pub use scheme::Scheme;
-pub use start::{Structure, scratch_length};
-pub use work::{Work, memory_length};
+pub use work::Scratch;
+pub use work::{State, Work, memory_length};
 
-/// Steps between two clean-ups of round-off.
-pub const TIDY_PERIOD: u64 = 64;
+/// Steps between two clean-ups of round-off. It grows by about 1e-16 in each.
+const RENORMALISING_PERIOD: u64 = 64;
+/// How many position tolerances a gap may be open before the last correction, which closes it.
+/// A turn within the tolerance moves the end of a long link by more than that.
+const GAP_ALLOWANCE: f64 = 100.0;
 
 /// Everything that a simulation keeps besides its arrays.
 #[derive(Clone, Debug)]
-pub struct Control {
+pub struct Control<R = f64> {
     pub settings: Settings,
     pub statistics: Statistics,
     pub scheme: Scheme,
-    /// The time is `epoch + ticks * step`, so that it gathers no round-off.
-    epoch: f64,
-    ticks: u64,
+    pub clock: Clock,
     /// The iterations of all finished steps.
-    counted: u64,
+    pub counted_iterations: u64,
     /// False while the inputs are being taken, when a failure is not the step's.
     stepping: bool,
-    tangent: Tangent,
+    pub tangent: TangentAge<R>,
     /// How many of the constraints are independent.
-    rank: usize,
+    pub rank: R,
     /// The smallest pivot among them at the last step, which falls toward a singular pose.
-    margin: f64,
-    /// The same within the step under way, whose parts are all held to the margin at its start.
-    next_margin: f64,
+    pub smallest_pivot: f64,
+    /// The same within the step under way, whose parts are all held to the pivot at its start.
+    pub next_smallest_pivot: f64,
     /// The energy at the start, with what changes of parameters have added.
     pub given_energy: f64,
 }
 
-impl Control {
+impl<R: Real> Control<R> {
     pub fn new(settings: Settings) -> Self {
         Self {
             settings,
             statistics: Statistics::default(),
             scheme: Scheme::new(settings.step, settings.damping),
-            epoch: 0.0,
-            ticks: 0,
-            counted: 0,
+            clock: Clock::new(0.0, settings.step),
+            counted_iterations: 0,
             stepping: true,
-            tangent: Tangent::EXPIRED,
-            rank: 0,
-            margin: 0.0,
-            next_margin: 0.0,
+            tangent: TangentAge::expired(),
+            rank: R::of(0.0),
+            smallest_pivot: 0.0,
+            next_smallest_pivot: 0.0,
             given_energy: 0.0,
         }
     }
+}
 
+impl Control {
     #[inline(always)]
-    fn next_time(&self) -> f64 {
-        self.epoch + (self.ticks + 1) as i64 as f64 * self.scheme.step
+    pub fn independent_constraints(&self) -> usize {
+        self.rank as usize
     }
 }
 
-/// How many steps of at most `step` cover `duration`, and whether they are of just that length.
-pub fn steps_in(duration: f64, step: f64) -> (u64, bool) {
-    let (ratio, nearest) = (duration / step, math::floor(duration / step + 0.5));
-    let whole = (ratio - nearest).abs() <= 1e-9 * nearest.max(1.0);
-    (if whole { nearest } else { math::floor(ratio) + 1.0 } as u64, whole)
+/// Makes the decisions. Its [`Work`] does the arithmetic.
+pub struct Engine<'a, S: ?Sized, R = f64> {
+    pub work: Work<'a, S, R>,
+    pub control: &'a mut Control<R>,
 }
 
-pub struct Engine<'a, S: ?Sized> {
-    pub work: Work<'a, S, f64>,
-    pub control: &'a mut Control,
+impl<S: System + Arithmetic<R> + ?Sized, R: Real> Engine<'_, S, R> {
+    #[inline(always)]
+    pub fn finish_step(&mut self) {
+        let Control { statistics, counted_iterations, .. } = &mut *self.control;
+        statistics.steps += 1;
+        statistics.most_iterations = statistics.most_iterations.max(statistics.iterations - *counted_iterations);
+        *counted_iterations = statistics.iterations;
+        if statistics.steps.is_multiple_of(RENORMALISING_PERIOD) {
+            self.work.renormalise();
+        }
+        self.control.clock.ticks += 1;
+        self.control.smallest_pivot = self.control.next_smallest_pivot;
+    }
 }
 
 impl<S: System + ?Sized> Engine<'_, S> {
     /// One plain attempt at a step. If it fails, [`Engine::recover`] must follow.
     #[inline(always)]
     pub fn step(&mut self) -> Result<(), Fault> {
+        let (layout, end) = (self.work.layout(), self.control.clock.next());
         self.work.save();
-        self.attempt(self.control.next_time())?;
+        if layout.integrator == Integrator::Rk4 {
+            self.runge_kutta(end)?;
+        } else if layout.method.partitions_coordinates() {
+            self.double_step(end, false)?;
+        } else if !self.newton(end, true, Self::substeps)? {
+            return Err(self.work.diagnose());
+        }
+        self.accept()?;
         self.finish_step();
         Ok(())
-    }
-
-    #[inline(always)]
-    fn attempt(&mut self, end: f64) -> Result<(), Fault> {
-        let layout = self.work.layout();
-        match (layout.integrator, layout.method) {
-            (Integrator::Rk4, _) => self.runge_kutta(end)?,
-            (_, Method::DoubleStep) => self.double_step(end, false)?,
-            _ => self.newton(end)?,
-        }
-        self.accept()
     }
 
     /// The checks on a solved step, and what the next one needs of it.
@@ -122,19 +141,6 @@ impl<S: System + ?Sized> Engine<'_, S> {
         self.work.advance_lag(&self.control.scheme);
         Ok(())
     }
-
-    #[inline(always)]
-    fn finish_step(&mut self) {
-        let statistics = &mut self.control.statistics;
-        statistics.steps += 1;
-        statistics.most_iterations = statistics.most_iterations.max(statistics.iterations - self.control.counted);
-        self.control.counted = statistics.iterations;
-        self.control.ticks += 1;
-        self.control.margin = self.control.next_margin;
-        if statistics.steps.is_multiple_of(TIDY_PERIOD) {
-            self.work.tidy();
-        }
-    }
 }
 
 impl Engine<'_, dyn System> {
@@ -143,30 +149,30 @@ impl Engine<'_, dyn System> {
         if let Some(complaint) = settings.complaint(description) {
             return Err(Fault::Setting(complaint));
         }
-        for (weight, unknown) in self.work.weights.iter_mut().zip(description.unknowns.iter()) {
+        for (weight, unknown) in self.work.state.weights.iter_mut().zip(description.unknowns.iter()) {
             *weight = match unknown.role {
                 Role::Coordinate => 1.0 / settings.position_tolerance,
                 Role::Pressure => 1.0 / settings.pressure_tolerance,
                 Role::State => 1.0 / (settings.position_tolerance * unknown.size),
-                Role::Loop | Role::Drive => 1.0 / (newton::GAP_ALLOWANCE * settings.position_tolerance),
+                Role::Loop | Role::Drive => 1.0 / (GAP_ALLOWANCE * settings.position_tolerance),
                 Role::Work => 0.0,
             };
         }
         self.control.settings = settings;
-        self.work.forget();
+        self.work.clear_history();
         self.use_step(settings.step);
         Ok(())
     }
 
     /// Takes steps of this length from now on.
     pub fn use_step(&mut self, step: f64) {
-        (self.control.epoch, self.control.ticks) = (self.work.point[self.work.layout().time()], 0);
+        self.control.clock = Clock::new(self.work.state.point[self.work.layout().time()], step);
         self.use_scheme(Scheme::new(step, self.control.settings.damping));
     }
 
-    pub(super) fn use_scheme(&mut self, scheme: Scheme) {
+    fn use_scheme(&mut self, scheme: Scheme) {
         self.control.scheme = scheme;
-        self.control.tangent = Tangent::EXPIRED;
+        self.control.tangent = TangentAge::expired();
         self.work.set_gain(scheme.gain);
         // A jump in an input is followed with the stored factors, so they must suit the gain.
         if self.work.description().anything_pushes() {

@@ -4,23 +4,35 @@
 use flatmech_layout::{Layout, Substeps};
 
 use super::Engine;
-use super::dense::{Elimination, equilibrate, take};
+use super::dense::{Elimination, equilibrate};
+use crate::arrays::arrays;
 use crate::error::Fault;
 use crate::system::System;
 
+/// A substep's iteration starts from an Euler prediction, which may be far off across a valve's seat.
 const ITERATIONS: u32 = 20;
-/// An Euler substep is unstable when it overshoots by this many tolerances, further each time.
+/// A substep is solved to a tenth of the step's own tolerance, or the outer iteration would chase its error.
+const SOLVED_SQUARED_NORM: f64 = 0.01;
+/// An Euler substep is unstable when it overshoots by this many tolerances, further each time. That is 100 Pa.
 const OVERSHOOT: f64 = 1e4;
+/// A stable substep may change a rate's sign this often in a row after a jump, as the error dies away.
+const MOST_SIGN_CHANGES: usize = 20;
+
+arrays! {
+    struct Arrays(layout: &Layout) {
+        /// The mechanism at the end of the step.
+        iterate: layout.point(),
+        /// For Euler substeps: how often in a row each rate has changed sign without shrinking.
+        sign_changes: layout.states,
+        /// For trapezoidal ones: the states' own tangent, with its rows' scales and what it is made from.
+        tangent: if layout.needs_partials() { Elimination::room(layout.states, layout.states) } else { 0 },
+        scales: layout.states,
+        partials: if layout.needs_partials() { layout.rows() * layout.partial_columns() } else { 0 },
+    }
+}
 
 pub const fn room(layout: &Layout) -> usize {
-    let states = layout.states;
-    match layout.substeps {
-        Substeps::Unified => 0,
-        Substeps::Euler(_) => layout.point() + states,
-        Substeps::Trapezoidal(_) => {
-            layout.point() + states + layout.rows() * layout.partial_columns() + Elimination::room(states, states)
-        }
-    }
+    if matches!(layout.substeps, Substeps::Unified) { 0 } else { Arrays::length(layout) }
 }
 
 impl<S: System + ?Sized> Engine<'_, S> {
@@ -30,33 +42,33 @@ impl<S: System + ?Sized> Engine<'_, S> {
         let (Substeps::Euler(count) | Substeps::Trapezoidal(count)) = self.work.layout().substeps else {
             return Ok(());
         };
-        let room = core::mem::take(&mut self.work.for_method);
+        let room = core::mem::take(&mut self.work.scratch.for_substeps);
         let result = self.cross_step(count, room);
-        self.work.for_method = room;
+        self.work.scratch.for_substeps = room;
         result
     }
 
     #[inline(always)]
     fn cross_step(&mut self, count: usize, mut room: &mut [f64]) -> Result<(), Fault> {
         let (layout, length) = (self.work.layout(), self.control.scheme.step / count as f64);
-        let (iterate, spare) = (take(&mut room, layout.point()), take(&mut room, layout.states));
-        iterate.copy_from_slice(self.work.point);
+        let mut arrays = Arrays::cut(&mut room, layout);
+        arrays.iterate.copy_from_slice(self.work.state.point);
         self.work.restore();
         self.work.refresh_rates();
-        spare.fill(0.0);
+        arrays.sign_changes.fill(0.0);
         for substep in 1..=count {
             layout
                 .state_slots()
                 .zip(layout.rates())
-                .for_each(|(state, rate)| self.work.point[state] += length * self.work.point[rate]);
-            self.move_between(iterate, substep as f64 / count as f64);
+                .for_each(|(state, rate)| self.work.state.point[state] += length * self.work.state.point[rate]);
+            self.move_between(arrays.iterate, substep as f64 / count as f64);
             match layout.substeps {
-                Substeps::Euler(_) => self.euler_rates(length, spare)?,
-                _ => self.solve_states(2.0 / length, substep == 1, spare, room)?,
+                Substeps::Euler(_) => self.euler_rates(length, count, arrays.sign_changes)?,
+                _ => self.solve_states(2.0 / length, substep == 1, &mut arrays)?,
             }
         }
         let mechanism = ..layout.state_slots().start;
-        self.work.point[mechanism].copy_from_slice(&iterate[mechanism]);
+        self.work.state.point[mechanism].copy_from_slice(&arrays.iterate[mechanism]);
         Ok(())
     }
 
@@ -65,53 +77,46 @@ impl<S: System + ?Sized> Engine<'_, S> {
     fn move_between(&mut self, iterate: &[f64], share: f64) {
         let (layout, span) = (self.work.layout(), share * self.control.scheme.step);
         let pose = layout.time()..layout.speeds().start;
-        self.work.point[pose.clone()].copy_from_slice(&self.work.saved[pose]);
-        self.work.point[layout.time()] += span;
+        self.work.state.point[pose.clone()].copy_from_slice(&self.work.scratch.saved[pose]);
+        self.work.state.point[layout.time()] += span;
         for slot in layout.speeds().start..layout.multipliers().end {
-            self.work.point[slot] = self.work.saved[slot] + share * (iterate[slot] - self.work.saved[slot]);
+            self.work.state.point[slot] =
+                self.work.scratch.saved[slot] + share * (iterate[slot] - self.work.scratch.saved[slot]);
         }
-        layout
-            .speeds()
-            .enumerate()
-            .for_each(|(index, slot)| self.work.correction[index] = self.work.saved[slot] + self.work.point[slot]);
+        layout.speeds().enumerate().for_each(|(index, slot)| {
+            self.work.scratch.displacement[index] = self.work.scratch.saved[slot] + self.work.state.point[slot]
+        });
         self.work.displace(span / 2.0);
     }
 
-    /// Takes the next rates. `swings` counts how often in a row each has changed sign without shrinking.
+    /// Takes the next rates, for one of `count` substeps.
     #[inline(always)]
-    fn euler_rates(&mut self, length: f64, swings: &mut [f64]) -> Result<(), Fault> {
+    fn euler_rates(&mut self, length: f64, count: usize, sign_changes: &mut [f64]) -> Result<(), Fault> {
         let layout = self.work.layout();
         self.work.find_rates();
-        for ((row, slot), swings) in layout.state_rows().zip(layout.rates()).zip(swings) {
-            let (old, new) = (self.work.point[slot], self.work.correction[row]);
-            let swung = old * new < 0.0
+        for (index, (row, slot)) in layout.state_rows().zip(layout.rates()).enumerate() {
+            let (old, new) = (self.work.state.point[slot], self.work.scratch.rates[index]);
+            let overshot = old * new < 0.0
                 && new.abs() > 0.5 * old.abs()
-                && new.abs() * length * self.work.weights[row] > OVERSHOOT;
-            *swings = if swung { *swings + 1.0 } else { 0.0 };
-            if *swings >= self.patience() || !new.is_finite() {
+                && new.abs() * length * self.work.state.weights[row] > OVERSHOOT;
+            sign_changes[index] = if overshot { sign_changes[index] + 1.0 } else { 0.0 };
+            if sign_changes[index] >= count.min(MOST_SIGN_CHANGES) as f64 || !new.is_finite() {
                 return Err(Fault::Unstable(row));
             }
-            self.work.point[slot] = new;
+            self.work.state.point[slot] = new;
         }
         Ok(())
     }
 
-    /// Swings in a row that a stable substep may show after a jump, as they die away.
-    #[inline(always)]
-    fn patience(&self) -> f64 {
-        let (Substeps::Euler(count) | Substeps::Trapezoidal(count)) = self.work.layout().substeps else { return 1.0 };
-        count.min(20) as f64
-    }
-
     /// Newton's method on one trapezoidal substep, from its Euler prediction.
     #[inline(always)]
-    fn solve_states(&mut self, gain: f64, first: bool, scales: &mut [f64], mut room: &mut [f64]) -> Result<(), Fault> {
+    fn solve_states(&mut self, gain: f64, first: bool, arrays: &mut Arrays<&mut [f64]>) -> Result<(), Fault> {
         let (layout, width) = (self.work.layout(), self.work.layout().partial_columns());
-        let (partials, states) = (take(&mut room, layout.rows() * width), layout.state_rows());
-        let mut tangent = Elimination::within(&mut room, layout.states, layout.states);
+        let (Arrays { tangent, scales, partials, .. }, states) = (arrays, layout.state_rows());
+        let mut tangent = Elimination::new(tangent, layout.states, layout.states);
         for iteration in 0..ITERATIONS {
             if first && iteration == 0 || iteration >= 2 {
-                self.work.system.partials(self.work.constants, self.work.point, partials);
+                self.work.system.partials(self.work.state.constants, self.work.state.point, partials);
                 tangent.clear();
                 for (index, row) in states.clone().map(|row| &partials[row * width..]).enumerate() {
                     let entry = |column: usize| {
@@ -130,13 +135,12 @@ impl<S: System + ?Sized> Engine<'_, S> {
                 );
             }
             self.work.evaluate();
-            self.work.correction.fill(0.0);
-            self.work.rows[layout.closure_rows()].fill(0.0);
-            tangent.solve(&self.work.rows[states.clone()], &mut self.work.correction[states.clone()]);
+            self.work.scratch.correction.fill(0.0);
+            self.work.scratch.rows[layout.closure_rows()].fill(0.0);
+            tangent.solve(&self.work.scratch.rows[states.clone()], &mut self.work.scratch.correction[states.clone()]);
             self.work.subtract(layout.state_slots(), states.clone(), 1.0);
             self.work.subtract(layout.rates(), states.clone(), gain);
-            // Tighter than the step's own tolerance, or the outer iteration would chase this one's error.
-            if self.work.miss() <= 0.01 {
+            if self.work.squared_norm() <= SOLVED_SQUARED_NORM {
                 return Ok(());
             }
         }

@@ -1,145 +1,148 @@
-//! The Newton loop of an implicit step, and when it takes a new tangent.
+//! The Newton loop of an implicit step, for one simulation or for one in each lane. Each decision
+//! is a mask, so that a lane does the same arithmetic whatever its neighbours need.
 
-use flatmech_layout::{Method, Substeps};
-
-use super::work::Work;
-use super::{Engine, TIDY_PERIOD};
+use super::convergence::{Convergence, Limit, PLAIN_ITERATIONS};
+use super::scheme::Predictor;
+use super::{Engine, RENORMALISING_PERIOD, Work, tangent};
 use crate::error::Fault;
-use crate::real::Real;
+use crate::real::{Mask, Real, blend};
 use crate::system::{Arithmetic, System};
 
-/// How many position tolerances a gap may be open before the last correction, which closes it.
-/// A turn within the tolerance moves the end of a long link by more than that.
-pub const GAP_ALLOWANCE: f64 = 100.0;
-/// Iterations before a plain attempt gives way to a careful one.
-pub const PLAIN_ITERATIONS: u32 = 8;
-/// A tangent serves at most this many steps.
-pub const LONGEST_LIFE: u64 = 32;
-
-/// How far any joint may travel on one tangent, in radians or in the machine's own length. The
-/// tangent's error then stays well below that of the integration. The penalty turns an error in
-/// redundant constraints into force, so those allow less.
-pub const fn longest_travel(redundant: bool) -> f64 {
-    if redundant { 5e-4 } else { 0.01 }
-}
-
-/// How well the stored tangent is serving.
-#[derive(Clone, Copy, Debug)]
-pub struct Tangent {
-    steps_left: u32,
-    /// The iterations that a step took when it was new.
-    usual_iterations: u32,
-    /// Operations spent on iterations beyond those. Once they would have paid for a new tangent, it is taken.
-    debt: usize,
-}
-
-impl Tangent {
-    pub const EXPIRED: Self = Self { steps_left: 0, usual_iterations: 0, debt: 0 };
-
-    pub fn is_expired(&self) -> bool {
-        self.steps_left == 0
-    }
-}
-
-impl<S: System + ?Sized> Engine<'_, S> {
-    /// Iterates from a bold prediction. It gives up as soon as it seems to diverge.
+impl<S: System + Arithmetic<R> + ?Sized, R: Real> Engine<'_, S, R> {
+    /// Solves the step that ends at the time `end` in the `active` lanes, and gives those in which it
+    /// could. It gives up as soon as it seems to diverge. `substeps` comes before each evaluation.
     #[inline(always)]
-    pub(super) fn newton(&mut self, end: f64) -> Result<(), Fault> {
-        let (layout, scheme, cap) = (self.work.layout(), self.control.scheme, self.control.settings.max_iterations);
-        self.work.predict(&scheme, end, true);
+    pub fn newton<E>(
+        &mut self,
+        end: f64,
+        mut active: R::Mask,
+        mut substeps: impl FnMut(&mut Self) -> Result<(), E>,
+    ) -> Result<R::Mask, E> {
+        let (layout, scheme, nowhere) = (self.work.layout(), self.control.scheme, R::Mask::of(false));
+        self.work.predict(&scheme, end, Predictor::Extrapolating);
+        let mut convergence = Convergence::new(Limit::of(self.control.settings.max_iterations, PLAIN_ITERATIONS));
         let mut renew = self.control.tangent.is_expired() | self.shed_redundant_load();
-        let (mut iteration, mut renewed, mut previous) = (0, false, f64::INFINITY);
+        let (mut solved, mut converged, mut renewed, mut iterations) = (nowhere, nowhere, nowhere, R::of(0.0));
         loop {
-            iteration += 1;
             self.control.statistics.iterations += 1;
-            if layout.substeps != Substeps::Unified {
-                self.substeps()?;
-            }
-            if renew {
+            iterations += R::select(active, R::of(1.0), R::of(0.0));
+            substeps(self)?;
+            renew &= active;
+            if renew.any() {
                 self.work.linearise();
-                self.work.factor();
+                self.work.factor_in(renew);
                 self.control.statistics.tangents += 1;
-                renewed = true;
+                renewed |= renew;
             } else {
                 self.work.evaluate();
             }
             self.work.solve();
-            let miss = self.work.miss();
-            let converged = miss <= 1.0;
-            if !converged {
-                let hopeless = cap.is_none() && (iteration == PLAIN_ITERATIONS || miss > previous && renew);
-                if hopeless || !miss.is_finite() {
-                    return Err(self.work.diagnose());
-                }
-                // At the present rate, would the next correction still be too large?
-                renew = miss * miss > previous;
-                if miss > previous && cap != Some(iteration) {
-                    // An old tangent is leading away, so its correction is dropped.
-                    previous = f64::INFINITY;
-                    continue;
-                }
-                previous = miss;
-            }
-            self.work.correct(1.0, scheme.gain);
-            if converged || cap == Some(iteration) {
-                self.control.statistics.overruns += u64::from(!converged);
-                self.review_tangent(renewed, iteration, converged);
+            let verdict = convergence.judge(self.work.squared_norm(), renew);
+            self.work.correct_in(active & verdict.apply, scheme.gain);
+            self.work.hold_gaps(active);
+            (solved, converged) = (solved | active & verdict.finished, converged | active & verdict.converged);
+            (active, renew) = (active & !verdict.finished & !verdict.failed, verdict.renew);
+            if !active.any() {
                 break;
             }
         }
-        self.work.note_trend();
-        if layout.method == Method::AugmentedLagrangian && layout.constraints > 0 {
-            self.work.project(scheme.gain);
+        if solved.any() {
+            self.control.statistics.overruns += u64::from((solved & !converged).any());
+            self.review_tangent(renewed, iterations, converged);
+            self.work.note_trend();
+            if layout.method.projects() && layout.constraints > 0 {
+                self.work.recall_gaps();
+                self.work.project(scheme.gain);
+            }
         }
-        Ok(())
+        Ok(solved)
+    }
+
+    /// The lanes in which some constraints repeat others.
+    #[inline(always)]
+    pub(super) fn is_redundant(&self) -> R::Mask {
+        let constraints = self.work.layout().constraints;
+        R::Mask::of(constraints > 0) & self.control.rank.less(R::of(constraints as f64))
     }
 
     /// Redundant constraints can push against each other unnoticed. Multipliers that start from
-    /// zero come out as the least that hold the mechanism, given a new tangent.
+    /// zero come out as the least that hold the mechanism, given a new tangent. Gives the lanes that need one.
     #[inline(always)]
-    fn shed_redundant_load(&mut self) -> bool {
-        let (description, layout) = (self.work.description(), self.work.layout());
-        let due = description.reads_reactions || self.control.statistics.steps.is_multiple_of(TIDY_PERIOD);
-        let redundant = layout.constraints > 0 && self.control.rank < layout.constraints;
-        if redundant {
+    fn shed_redundant_load(&mut self) -> R::Mask {
+        let (description, redundant) = (self.work.description(), self.is_redundant());
+        let due = description.reads_reactions || self.control.statistics.steps.is_multiple_of(RENORMALISING_PERIOD);
+        if redundant.any() {
             // Following their trend would feed the part that no equation holds back.
-            for slot in layout.multipliers() {
-                self.work.point[slot] = if due { 0.0 } else { self.work.saved[slot] };
+            for slot in description.layout.multipliers() {
+                let held = if due { R::of(0.0) } else { self.work.scratch.saved[slot] };
+                self.work.state.point[slot] = R::select(redundant, held, self.work.state.point[slot]);
             }
         }
-        redundant && due
+        redundant & Mask::of(due)
     }
 
     #[inline(always)]
-    fn review_tangent(&mut self, renewed: bool, iterations: u32, converged: bool) {
-        let (tangent, sizes) = (&mut self.control.tangent, self.work.system.sizes());
-        if renewed {
-            let (layout, fastest) = (self.work.layout(), self.work.fastest());
-            let travel = longest_travel(self.control.rank < layout.constraints);
-            let life = (travel / (fastest * self.control.scheme.step)).min((LONGEST_LIFE - 1) as f64);
+    fn review_tangent(&mut self, renewed: R::Mask, iterations: R, converged: R::Mask) {
+        let (description, layout, sizes) = (self.work.description(), self.work.layout(), self.work.system.sizes());
+        self.control.tangent.wear(iterations, &sizes);
+        if renewed.any() {
+            let fastest = tangent::fastest(description, &sizes, &self.work.state.point[layout.speeds()]);
+            let life = tangent::life(fastest * self.control.scheme.step, self.is_redundant(), self.control.clock.ticks);
             // The watch for singular poses needs the constraints' Jacobian of each step.
             let watched = !layout.method.closes_positions() && layout.constraints > 0;
-            let reusable = self.control.settings.reuse_tangent && converged && iterations <= 2 && !watched;
-            *tangent =
-                Tangent { steps_left: if reusable { life as u32 } else { 0 }, usual_iterations: iterations, debt: 0 };
-        } else {
-            tangent.debt += iterations.saturating_sub(tangent.usual_iterations) as usize * sizes.iteration_cost;
-            tangent.steps_left =
-                if tangent.debt >= sizes.tangent_cost || !converged { 0 } else { tangent.steps_left - 1 };
+            let reusable = self.control.settings.reuse_tangent && !watched;
+            self.control.tangent.renew(renewed, iterations, if reusable { life } else { R::of(0.0) });
         }
+        self.control.tangent.expire(!converged);
     }
 }
 
 impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
-    /// The greatest speed that wears the tangent out, in radians or in the machine's own length.
+    /// Factorises the tangent in some lanes. The others keep their factors.
     #[inline(always)]
-    pub fn fastest(&self) -> R {
-        let speeds = self.point[self.layout().speeds()].iter().zip(self.description().unknowns.iter()).enumerate();
-        let wearing = speeds.filter(|(index, _)| self.system.sizes().neutral.get(*index) != Some(&true));
-        wearing.fold(R::of(0.0), |fastest, (_, (speed, unknown))| {
-            let pace = speed.below(0.0, -*speed, *speed) * (1.0 / unknown.size);
-            (pace - fastest).below(0.0, fastest, pace)
-        })
+    fn factor_in(&mut self, lanes: R::Mask) {
+        if R::LANES == 1 {
+            return self.factor();
+        }
+        self.system.factor(self.state.constants, self.state.point, self.scratch.entries, self.scratch.new_factors);
+        blend(lanes, self.state.factors, self.scratch.new_factors);
+    }
+
+    /// Applies the whole correction in some lanes.
+    #[inline(always)]
+    fn correct_in(&mut self, lanes: R::Mask, gain: f64) {
+        if lanes.any() {
+            self.confine_correction(lanes);
+            self.correct(R::of(1.0), gain);
+        }
+    }
+
+    /// Clears the correction outside some lanes.
+    #[inline(always)]
+    pub(super) fn confine_correction(&mut self, lanes: R::Mask) {
+        if !lanes.all() {
+            self.scratch.correction.iter_mut().for_each(|value| *value = R::select(lanes, *value, R::of(0.0)));
+        }
+    }
+
+    /// The projection needs the gaps from each lane's own last iteration, while others may go on.
+    #[inline(always)]
+    fn hold_gaps(&mut self, lanes: R::Mask) {
+        if R::LANES > 1 {
+            blend(
+                lanes,
+                self.scratch.last_gaps,
+                &self.scratch.rows[self.system.description().layout.gap_rows().start..],
+            );
+        }
+    }
+
+    #[inline(always)]
+    fn recall_gaps(&mut self) {
+        if R::LANES > 1 {
+            let first = self.layout().gap_rows().start;
+            self.scratch.rows[first..].copy_from_slice(self.scratch.last_gaps);
+        }
     }
 }
 
@@ -147,7 +150,8 @@ impl<S: System + ?Sized> Work<'_, S, f64> {
     /// Names what keeps an iteration from converging.
     #[inline(always)]
     pub(super) fn diagnose(&self) -> Fault {
-        diagnose(&self.rows[..self.correction.len()], self.correction, self.weights, self.layout().closure_rows())
+        let (layout, scratch) = (self.layout(), &self.scratch);
+        diagnose(&scratch.rows[..layout.unknowns()], scratch.correction, self.state.weights, layout.closure_rows())
     }
 }
 

@@ -63,3 +63,13 @@ pub fn displace<R: Real>(description: &Description, point: &mut [R], change: &[R
         }
     }
 }
+
+/// The axis of one of the free rotations, times its angle of at most half a turn.
+pub fn rotation_vector(description: &Description, point: &[f64], ball: usize) -> [f64; 3] {
+    let (layout, first) = (&description.layout, description.balls[ball]);
+    let (scalar, vector) =
+        (point[layout.ball_scalars()][ball], [0, 1, 2].map(|k| point[layout.positions()][first + k]));
+    let sine = vector.iter().map(|part| part * part).sum::<f64>().root();
+    let scale = if sine > 0.0 { 2.0 * crate::math::atan2(sine, scalar.abs()) / sine } else { 2.0 };
+    vector.map(|part| part * scale.copysign(scalar))
+}

@@ -9,7 +9,7 @@ use core::ops::Range;
 
 use flatmech_layout::Role;
 
-use super::work::Work;
+use super::work::{State, Work};
 use crate::real::Real;
 use crate::system::{Arithmetic, System};
 
@@ -28,7 +28,17 @@ pub struct Scheme {
     damped: bool,
 }
 
+/// The first guess at the end of a step.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Predictor {
+    /// The accelerations and rates go on changing as they did.
+    Extrapolating,
+    /// The speeds and states stay where they are, which is safe however stiff they are.
+    Constant,
+}
+
 impl Scheme {
+    /// The weights are those of Jansen, Whiting and Hulbert (2000), for a spectral radius of `1 - damping`.
     pub fn new(step: f64, damping: f64) -> Self {
         let radius = 1.0 - damping;
         let (mass, force) = ((3.0 * radius - 1.0) / (2.0 * (radius + 1.0)), radius / (radius + 1.0));
@@ -55,71 +65,63 @@ impl Scheme {
 }
 
 impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
-    /// The rates that have a lagged twin, with where each twin lies.
+    /// Hands `each` every lagged rate, with the true rate now and as it was saved.
     #[inline(always)]
-    fn lagging(&self) -> [(Range<usize>, usize); 2] {
-        let layout = self.layout();
-        [(layout.speeds().start..layout.accelerations().end, 0), (layout.rates(), 2 * layout.coordinates)]
+    fn each_lagged(&mut self, mut each: impl FnMut(&mut R, R, R)) {
+        let (layout, state) = (self.layout(), &mut self.state);
+        for (slots, lagged) in [
+            (layout.speeds(), &mut *state.lagged_speeds),
+            (layout.accelerations(), state.lagged_accelerations),
+            (layout.rates(), state.lagged_rates),
+        ] {
+            slots.zip(lagged).for_each(|(slot, lagged)| each(lagged, state.point[slot], self.scratch.saved[slot]));
+        }
     }
 
-    /// Moves the pose by `scale` times the correction's first entries.
+    /// Moves the point to the end of the step.
     #[inline(always)]
-    pub fn displace(&mut self, scale: R) {
-        super::displace(self.description(), self.point, self.correction, scale);
-    }
-
-    /// Moves the point to the end of the step. A bold guess lets the accelerations and rates go on
-    /// changing as they did; a cautious one holds the speeds and states where they are.
-    #[inline(always)]
-    pub fn predict(&mut self, scheme: &Scheme, end: f64, bold: bool) {
-        let (layout, count) = (self.layout(), self.layout().coordinates);
+    pub fn predict(&mut self, scheme: &Scheme, end: f64, predictor: Predictor) {
+        let (layout, extrapolating) = (self.layout(), predictor == Predictor::Extrapolating);
+        let State { point, trend, lagged_speeds, lagged_accelerations, lagged_rates, .. } = &mut self.state;
         let advance = |point: &mut [R], value: usize, rate: usize, lagged: R, trend: R| {
             let carried = scheme.carried(point[rate], lagged);
-            point[rate] = if bold { point[rate] + trend } else { carried * -scheme.gain };
+            point[rate] = if extrapolating { point[rate] + trend } else { carried * -scheme.gain };
             point[value] += carried + point[rate] * scheme.change[0];
         };
-        for index in 0..count {
-            let speed = layout.speeds().start + index;
-            let carried = scheme.carried(self.point[speed], self.lagged[index]);
-            advance(self.point, speed, speed + count, self.lagged[count + index], self.trend[index]);
-            self.correction[index] = carried + self.point[speed] * scheme.change[0];
+        for (index, (speed, acceleration)) in layout.speeds().zip(layout.accelerations()).enumerate() {
+            let carried = scheme.carried(point[speed], lagged_speeds[index]);
+            advance(point, speed, acceleration, lagged_accelerations[index], trend[index]);
+            self.scratch.displacement[index] = carried + point[speed] * scheme.change[0];
         }
-        for (slot, row) in layout.multipliers().zip(layout.closure_rows()).filter(|_| bold) {
-            self.point[slot] += self.trend[row];
+        for (slot, row) in layout.multipliers().zip(layout.closure_rows()).filter(|_| extrapolating) {
+            point[slot] += trend[row];
         }
-        for index in 0..layout.states {
-            let (state, rate) = (layout.state_slots().start + index, layout.rates().start + index);
-            advance(
-                self.point,
-                state,
-                rate,
-                self.lagged[2 * count + index],
-                self.trend[layout.state_rows().start + index],
-            );
+        for (index, (state, rate)) in layout.state_slots().zip(layout.rates()).enumerate() {
+            advance(point, state, rate, lagged_rates[index], trend[layout.state_rows()][index]);
         }
-        self.point[layout.time()] = R::of(end);
+        point[layout.time()] = R::of(end);
         self.displace(R::of(1.0));
     }
 
-    /// The correction's squared size, in tolerances. A constraint counts by its row, not its multiplier.
+    /// The correction's squared norm, in tolerances. A constraint counts by its row, not its multiplier.
     #[inline(always)]
-    pub fn miss(&self) -> R {
+    pub fn squared_norm(&self) -> R {
         let layout = self.layout();
         let sum = |values: &[R], range: Range<usize>| {
             range.fold(R::of(0.0), |sum, index| {
-                sum + (values[index] * self.weights[index]) * (values[index] * self.weights[index])
+                sum + (values[index] * self.state.weights[index]) * (values[index] * self.state.weights[index])
             })
         };
-        sum(self.rows, layout.closure_rows())
-            + sum(self.correction, layout.state_rows())
-            + sum(self.correction, layout.force_rows())
+        sum(self.scratch.rows, layout.closure_rows())
+            + sum(self.scratch.correction, layout.state_rows())
+            + sum(self.scratch.correction, layout.force_rows())
     }
 
     /// Subtracts `share` of the correction from the unknowns.
     #[inline(always)]
     pub fn correct(&mut self, share: R, gain: f64) {
         let layout = self.layout();
-        self.displace(-share);
+        self.correct_pose(-share);
         self.subtract(layout.speeds(), layout.force_rows(), share * gain);
         self.subtract(layout.accelerations(), layout.force_rows(), share * (gain * gain));
         self.subtract(layout.multipliers(), layout.closure_rows(), share);
@@ -130,7 +132,7 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
     #[inline(always)]
     pub fn subtract(&mut self, slots: Range<usize>, unknowns: Range<usize>, scale: R) {
         for (slot, unknown) in slots.zip(unknowns) {
-            self.point[slot] -= self.correction[unknown] * scale;
+            self.state.point[slot] -= self.scratch.correction[unknown] * scale;
         }
     }
 
@@ -146,15 +148,15 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
         ];
         for (rows, slots, factor) in levels {
             for (row, gap) in rows.clone().zip(layout.gap_rows()) {
-                let closed = self.rows[gap] * factor;
-                self.rows[row] -= closed;
+                let closed = self.scratch.rows[gap] * factor;
+                self.scratch.rows[row] -= closed;
             }
             self.system.project(
-                self.constants,
-                self.point,
-                self.factors,
-                &self.rows[rows],
-                &mut self.correction[..layout.closure_rows().end],
+                self.state.constants,
+                self.state.point,
+                self.state.factors,
+                &self.scratch.rows[rows],
+                &mut self.scratch.correction[..layout.closure_rows().end],
             );
             self.subtract(slots, layout.force_rows(), R::of(1.0));
         }
@@ -164,11 +166,11 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
         let unknowns = &self.description().unknowns;
         if unknowns.get(layout.coordinates).is_some_and(|first| first.role == Role::Drive) {
             self.find_rates();
-            for ((row, state), rate) in layout.state_rows().zip(layout.state_slots()).zip(layout.rates()) {
-                if unknowns[row].role == Role::Work {
-                    let change = self.correction[row] - self.point[rate];
-                    self.point[state] += change * (1.0 / gain);
-                    self.point[rate] += change;
+            for (index, (state, rate)) in layout.state_slots().zip(layout.rates()).enumerate() {
+                if unknowns[layout.state_rows()][index].role == Role::Work {
+                    let change = self.scratch.rates[index] - self.state.point[rate];
+                    self.state.point[state] += change * (1.0 / gain);
+                    self.state.point[rate] += change;
                 }
             }
         }
@@ -183,9 +185,9 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
             [(layout.accelerations().start..layout.multipliers().end, 0), (layout.rates(), layout.state_rows().start)]
         {
             for (row, slot) in (first..).zip(slots) {
-                let (old, new) = (self.change[row], self.point[slot] - self.saved[slot]);
-                self.trend[row] = (old * new).below(0.0, old, new + new - old);
-                self.change[row] = new;
+                let (old, new) = (self.state.change[row], self.state.point[slot] - self.scratch.saved[slot]);
+                self.state.trend[row] = (old * new).below(0.0, old, new + new - old);
+                self.state.change[row] = new;
             }
         }
     }
@@ -193,9 +195,9 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
     /// After a step that had to be recovered, lets each rate that flipped in it flip back.
     pub fn expect_ringing(&mut self) {
         for (row, slot) in self.layout().state_rows().zip(self.layout().rates()) {
-            let (old, new) = (self.origin[slot], self.point[slot]);
-            self.change[row] = (old * new).below(0.0, new - old, R::of(0.0));
-            self.trend[row] = -self.change[row];
+            let (old, new) = (self.scratch.before_split[slot], self.state.point[slot]);
+            self.state.change[row] = (old * new).below(0.0, new - old, R::of(0.0));
+            self.state.trend[row] = -self.state.change[row];
         }
     }
 
@@ -203,48 +205,46 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
     #[inline(always)]
     pub fn advance_lag(&mut self, scheme: &Scheme) {
         if scheme.damped {
-            for (slots, start) in self.lagging() {
-                for (lagged, slot) in self.lagged[start..].iter_mut().zip(slots) {
-                    *lagged =
-                        self.point[slot] * scheme.lag[0] + self.saved[slot] * scheme.lag[1] + *lagged * scheme.lag[2];
-                }
-            }
+            self.each_lagged(|lagged, new, old| {
+                *lagged = new * scheme.lag[0] + old * scheme.lag[1] + *lagged * scheme.lag[2];
+            });
         }
     }
 
     /// Lets the lagged rates jump as the true ones have since the point was saved.
     #[inline(always)]
-    pub fn carry_jump(&mut self) {
-        for (slots, start) in self.lagging() {
-            for (lagged, slot) in self.lagged[start..].iter_mut().zip(slots) {
-                *lagged += self.point[slot] - self.saved[slot];
-            }
+    pub fn carry_jump(&mut self, scheme: &Scheme) {
+        if scheme.damped {
+            self.each_lagged(|lagged, new, old| *lagged += new - old);
         }
     }
 
     /// Starts afresh from the point, as if no step had gone before.
-    pub fn forget(&mut self) {
-        self.change.fill(R::of(0.0));
-        self.trend.fill(R::of(0.0));
-        for (slots, start) in self.lagging() {
-            self.lagged[start..start + slots.len()].copy_from_slice(&self.point[slots]);
-        }
+    pub fn clear_history(&mut self) {
+        self.state.change.fill(R::of(0.0));
+        self.state.trend.fill(R::of(0.0));
+        self.each_lagged(|lagged, new, _| *lagged = new);
     }
 
     /// Removes the round-off that cosines, sines and quaternions gather, and what has all but decayed.
     #[inline(always)]
-    pub fn tidy(&mut self) {
+    pub fn renormalise(&mut self) {
         let (description, layout) = (self.description(), self.layout());
         for ((&coordinate, cos), sin) in description.hinges.iter().zip(layout.cosines()).zip(layout.sines()) {
-            (self.point[cos], self.point[sin]) = self.point[layout.positions().start + coordinate].cos_sin();
+            (self.state.point[cos], self.state.point[sin]) =
+                self.state.point[layout.positions().start + coordinate].cos_sin();
         }
         for (&first, scalar) in description.balls.iter().zip(layout.ball_scalars()) {
             let at = layout.positions().start + first;
             let slots = [scalar, at, at + 1, at + 2];
-            let norm = slots.into_iter().fold(R::of(0.0), |sum, slot| sum + self.point[slot] * self.point[slot]).root();
-            slots.into_iter().for_each(|slot| self.point[slot] = self.point[slot] / norm);
+            let norm = slots
+                .into_iter()
+                .fold(R::of(0.0), |sum, slot| sum + self.state.point[slot] * self.state.point[slot])
+                .root();
+            slots.into_iter().for_each(|slot| self.state.point[slot] = self.state.point[slot] / norm);
         }
-        for values in [&mut self.point[layout.speeds().start..], self.change, self.lagged] {
+        let State { point, change, lagged_speeds, lagged_accelerations, lagged_rates, .. } = &mut self.state;
+        for values in [&mut point[layout.speeds().start..], change, lagged_speeds, lagged_accelerations, lagged_rates] {
             values.iter_mut().for_each(|value| *value = (*value * *value).below(NEGLIGIBLE_SQUARE, R::of(0.0), *value));
         }
     }

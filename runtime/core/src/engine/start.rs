@@ -4,10 +4,11 @@ mod balance;
 
 use flatmech_layout::{Description, Layout, Query, Role};
 
-use super::dense::{Elimination, take};
-use super::least_squares::{LeastSquares, Problem};
-use super::work::Work;
+use super::dense::Elimination;
+use super::least_squares::{LeastSquares, Problem, Search};
+use super::work::{State, Work};
 use super::{Control, Engine};
+use crate::arrays::arrays;
 use crate::error::Fault;
 use crate::system::System;
 
@@ -18,7 +19,24 @@ const RESTARTS: usize = 6;
 /// Multipliers count as this much larger than the usual force, so that they take up any load cheaply.
 const MULTIPLIER_SIZE: f64 = 10.0;
 
-type Cold<'a> = Work<'a, dyn System, f64>;
+/// The share of a joint's usual force that counts as 1 in the balance. Rows are only ever scaled down,
+/// so a light joint on a heavy machine still counts.
+const SMALLEST_FORCE: f64 = 1e-4;
+/// In radians or usual sizes, times the number of the restart.
+const NUDGE: f64 = 0.3;
+
+arrays! {
+    struct Arrays(layout: &Layout) {
+        /// The answer to [`Query::Starts`].
+        starts: layout.answer(Query::Starts),
+        /// The offsets at which the loops closed, from which the balance goes on.
+        assembled: layout.coordinates,
+        /// The point before the latest pass over the start values.
+        previous_point: layout.point(),
+        /// The states' offsets at the beginning of a pseudo-time step.
+        previous_states: layout.states,
+    }
+}
 
 const fn larger(a: usize, b: usize) -> usize {
     if a > b { a } else { b }
@@ -28,12 +46,12 @@ const fn larger(a: usize, b: usize) -> usize {
 pub const fn scratch_length(layout: &Layout, at_rest: bool) -> usize {
     let (coordinates, constraints) = (layout.coordinates, layout.constraints);
     let assembly = if constraints > 0 {
-        larger(LeastSquares::room(constraints, coordinates), Elimination::room(constraints, coordinates))
+        larger(Search::length(constraints, coordinates), Elimination::room(constraints, coordinates))
     } else {
         0
     };
-    let balance = if at_rest { LeastSquares::room(layout.unknowns(), layout.unknowns() + layout.params) } else { 0 };
-    layout.answer(Query::Starts) + coordinates + larger(assembly, balance)
+    let balance = if at_rest { Search::length(layout.unknowns(), layout.unknowns() + layout.params) } else { 0 };
+    Arrays::length(layout) + larger(assembly, balance)
 }
 
 /// What the start found out about a mechanism.
@@ -44,10 +62,9 @@ pub struct Structure<'s> {
 }
 
 impl<'s> Structure<'s> {
-    pub(crate) fn of(system: &'s dyn System, memory: &'s [f64], control: &Control) -> Self {
-        let layout = &system.description().layout;
-        let undetermined = &memory[memory.len() - layout.unknowns() - layout.params..];
-        Self { description: system.description(), independent_constraints: control.rank, undetermined }
+    pub(crate) fn of(description: &'s Description, state: State<&'s [f64]>, control: &Control) -> Self {
+        let independent_constraints = control.independent_constraints();
+        Self { description, independent_constraints, undetermined: state.undetermined }
     }
 
     /// The names of what the balance left as near its guess as it could.
@@ -62,11 +79,18 @@ impl<'s> Structure<'s> {
     }
 }
 
+/// What may move to close a loop, by its coordinate.
+#[derive(Clone, Copy)]
+pub enum Freedom {
+    Position(usize),
+    Speed(usize),
+}
+
 #[derive(Clone, Copy, PartialEq)]
 enum Stage {
     /// Positions move from their guesses until the loops close.
     Assembly,
-    /// The same from the saved state, after a parameter has changed.
+    /// The same from the saved state, after a parameter or the state itself has been set.
     Reassembly,
     /// Speeds move from the saved ones until the loops stay closed.
     Speeds,
@@ -75,16 +99,19 @@ enum Stage {
 }
 
 struct Start<'w, 'a> {
-    work: &'w mut Cold<'a>,
+    work: &'w mut Work<'a, dyn System, f64>,
     stage: Stage,
-    starts: &'w mut [f64],
-    /// The offsets at which the loops closed, from which the balance goes on.
-    assembled: &'w mut [f64],
-    /// While the states run on, the reciprocal of the step, which starts at the offsets in `direction`. Else zero.
-    haste: f64,
+    arrays: Arrays<&'w mut [f64]>,
+    /// The reciprocal of the step in pseudo-transient continuation, and otherwise zero.
+    inverse_pseudo_step: f64,
 }
 
-impl Start<'_, '_> {
+impl<'w, 'a> Start<'w, 'a> {
+    /// Takes its arrays from the front of `scratch`.
+    fn new(work: &'w mut Work<'a, dyn System, f64>, scratch: &mut &'w mut [f64]) -> Self {
+        Self { arrays: Arrays::cut(scratch, work.layout()), work, stage: Stage::Assembly, inverse_pseudo_step: 0.0 }
+    }
+
     /// Sets the point from the start values and the offsets. Those values may read the point, so
     /// this goes round until they stand still.
     fn place(&mut self, offsets: &[f64]) {
@@ -92,19 +119,20 @@ impl Start<'_, '_> {
         let (unknowns, balancing) = (&description.unknowns, self.stage == Stage::Balance);
         let offset = |index: usize| offsets.get(index).map_or(0.0, |offset| offset * unknowns[index].size);
         if balancing {
-            for (index, param) in description.params.iter().enumerate() {
-                self.work.point[index] =
-                    self.work.saved[index] + offsets[layout.unknowns() + index] * param.guess_size.unwrap_or(0.0);
+            let (_, param_offsets) = offsets.split_at(layout.unknowns());
+            for (index, (param, offset)) in description.params.iter().zip(param_offsets).enumerate() {
+                self.work.state.point[index] =
+                    self.work.state.given_params[index] + offset * param.guess_size.unwrap_or(0.0);
             }
             for (slot, row) in layout.multipliers().zip(layout.closure_rows()) {
-                self.work.point[slot] = offsets[row] * unknowns[row].force * MULTIPLIER_SIZE;
+                self.work.state.point[slot] = offsets[row] * unknowns[row].force * MULTIPLIER_SIZE;
             }
         }
         for _ in 0..PASSES {
-            self.work.origin.copy_from_slice(self.work.point);
+            self.arrays.previous_point.copy_from_slice(self.work.state.point);
             self.work.prepare();
-            self.work.system.query(Query::Starts, self.work.constants, self.work.point, self.starts);
-            let (point, starts) = (&mut *self.work.point, &*self.starts);
+            self.work.system.query(Query::Starts, self.work.state.constants, self.work.state.point, self.arrays.starts);
+            let (point, starts) = (&mut *self.work.state.point, &*self.arrays.starts);
             for ((slot, start), follows) in
                 layout.initial_slots().zip(layout.start_initials()).zip(description.initial_follows_balance.iter())
             {
@@ -117,14 +145,18 @@ impl Start<'_, '_> {
             if !balancing {
                 point[layout.speeds()].copy_from_slice(&starts[layout.start_speeds()]);
             }
-            point[layout.positions().start..layout.ball_scalars().start].fill(0.0);
-            point[layout.cosines()].fill(1.0);
-            point[layout.ball_scalars()].fill(1.0);
             for (index, start) in starts[layout.start_positions()].iter().enumerate() {
-                self.work.correction[index] = start + self.assembled[index] + offset(index);
+                self.work.scratch.displacement[index] = start + self.arrays.assembled[index] + offset(index);
             }
-            self.work.displace(1.0);
-            if self.work.point.iter().zip(&*self.work.origin).all(|(new, old)| new.to_bits() == old.to_bits()) {
+            self.work.place_pose();
+            if self
+                .work
+                .state
+                .point
+                .iter()
+                .zip(&*self.arrays.previous_point)
+                .all(|(new, old)| new.to_bits() == old.to_bits())
+            {
                 break;
             }
         }
@@ -149,9 +181,9 @@ impl Start<'_, '_> {
             search.movable[index] = f64::from(movable(index));
             search.anchored[index] = f64::from(!layout.closure_rows().contains(&index));
         }
-        let mut solved = search.descend(self);
+        let mut solved = search.minimise(self);
         if !solved && stage == Stage::Balance {
-            solved = self.fall(&mut search) || self.relax(&mut search);
+            solved = self.fall(&mut search) || self.continue_pseudo_transient(&mut search);
         }
         // A straight chain, or a level pendulum, sits where no small move helps.
         for restart in (1..=RESTARTS).filter(|_| matches!(stage, Stage::Assembly | Stage::Balance)) {
@@ -163,21 +195,21 @@ impl Start<'_, '_> {
             for index in layout.force_rows().filter(|_| restart < RESTARTS) {
                 let scattered = crate::math::sin((restart * (index + 1) * (index + 3)) as f64);
                 let direction = if stage == Stage::Balance { -search.residual[index].signum() } else { scattered };
-                search.offsets[index] = 0.3 * restart as f64 * direction * search.movable[index];
+                search.offsets[index] = NUDGE * restart as f64 * direction * search.movable[index];
             }
-            solved = search.descend(self);
+            solved = search.minimise(self);
         }
-        search.revisit(self);
+        search.evaluate(self);
         (search, solved)
     }
 
-    fn close_loops(&mut self, stages: [Stage; 2], room: &mut [f64]) -> Result<(), Fault> {
+    /// Runs a stage for the positions, and then that for the speeds.
+    fn close_loops(&mut self, first: Stage, room: &mut [f64], may_move: &dyn Fn(Freedom) -> bool) -> Result<(), Fault> {
         let (unknowns, layout) = (&self.work.description().unknowns, self.work.layout());
-        let again = stages[0] == Stage::Reassembly;
-        for stage in stages.into_iter().filter(|_| layout.constraints > 0) {
+        for stage in [first, Stage::Speeds].into_iter().filter(|_| layout.constraints > 0) {
             let speeds = stage == Stage::Speeds;
             let movable =
-                |index: usize| again || if speeds { unknowns[index].free_speed } else { unknowns[index].free };
+                |index: usize| may_move(if speeds { Freedom::Speed(index) } else { Freedom::Position(index) });
             let (mut search, mut solved) = self.solve(stage, room, |index| movable(index) && !unknowns[index].elastic);
             if !solved && unknowns.iter().any(|unknown| unknown.elastic) {
                 self.work.restore();
@@ -191,13 +223,15 @@ impl Start<'_, '_> {
                 let alike = layout.closure_rows().zip(rows).filter(|&(other, _)| {
                     unknowns[other].name == unknowns[row].name && unknowns[other].unit == unknowns[row].unit
                 });
-                let gap = crate::math::sqrt(alike.map(|(_, gap)| self.work.rows[gap] * self.work.rows[gap]).sum());
+                let gap = crate::math::sqrt(
+                    alike.map(|(_, gap)| self.work.scratch.rows[gap] * self.work.scratch.rows[gap]).sum(),
+                );
                 return Err(if speeds { Fault::SpeedsConflict(row, gap) } else { Fault::OpenLoop(row, gap) });
             }
             if stage == Stage::Assembly {
                 layout
                     .force_rows()
-                    .for_each(|index| self.assembled[index] = search.offsets[index] * unknowns[index].size);
+                    .for_each(|index| self.arrays.assembled[index] = search.offsets[index] * unknowns[index].size);
             }
         }
         Ok(())
@@ -215,87 +249,95 @@ impl Problem for Start<'_, '_> {
             self.place(offsets);
         } else {
             self.work.restore();
-            layout.force_rows().for_each(|index| self.work.correction[index] = offsets[index] * unknowns[index].size);
+            let change = |index: usize| offsets[index] * unknowns[index].size;
             if self.stage == Stage::Speeds {
-                self.work.subtract(layout.speeds(), layout.force_rows(), -1.0)
+                layout.speeds().enumerate().for_each(|(index, slot)| self.work.state.point[slot] += change(index));
             } else {
-                self.work.displace(1.0)
+                layout.force_rows().for_each(|index| self.work.scratch.displacement[index] = change(index));
+                self.work.displace(1.0);
             }
         }
         self.work.evaluate();
         let gaps = if self.stage == Stage::Speeds { layout.gap_speed_rows() } else { layout.gap_rows() };
         let first = if self.stage == Stage::Balance { layout.coordinates } else { 0 };
         for ((value, gap), row) in residual[first..].iter_mut().zip(gaps).zip(layout.closure_rows()) {
-            *value = self.work.rows[gap] / unknowns[row].size;
+            *value = self.work.scratch.rows[gap] / unknowns[row].size;
         }
         if self.stage == Stage::Balance {
-            // A light joint on a heavy machine still counts, as rows are only ever scaled down.
-            layout.force_rows().for_each(|row| residual[row] = self.work.rows[row] / (1e-4 * unknowns[row].force));
+            layout
+                .force_rows()
+                .for_each(|row| residual[row] = self.work.scratch.rows[row] / (SMALLEST_FORCE * unknowns[row].force));
             self.work.find_rates();
-            for row in layout.state_rows() {
+            for (index, row) in layout.state_rows().enumerate() {
                 let rests = unknowns[row].free || unknowns[row].role == Role::Pressure;
-                let moving =
-                    if self.haste > 0.0 { self.haste * (offsets[row] - self.work.direction[row]) } else { 0.0 };
-                residual[row] = if rests { self.work.correction[row] / unknowns[row].size - moving } else { 0.0 };
+                let moving = self.inverse_pseudo_step * (offsets[row] - self.arrays.previous_states[index]);
+                residual[row] = if rests { self.work.scratch.rates[index] / unknowns[row].size - moving } else { 0.0 };
             }
         }
     }
 }
 
 impl Engine<'_, dyn System> {
-    pub fn start(&mut self, params: &[f64], mut scratch: &mut [f64]) -> Result<(), Fault> {
+    pub fn start(&mut self, params: &[f64], scratch: &mut [f64]) -> Result<(), Fault> {
         let (description, layout) = (self.work.description(), self.work.layout());
-        self.work.saved[layout.param_slots()].copy_from_slice(params);
+        self.work.state.given_params.copy_from_slice(params);
         layout
             .input_slots()
             .zip(description.inputs.iter())
-            .for_each(|(slot, input)| self.work.point[slot] = input.default);
+            .for_each(|(slot, input)| self.work.state.point[slot] = input.default);
         self.set_settings(self.control.settings)?;
         self.take_params(params)?;
-        let (starts, assembled) =
-            (take(&mut scratch, layout.answer(Query::Starts)), take(&mut scratch, layout.coordinates));
-        let mut start = Start { work: &mut self.work, stage: Stage::Assembly, starts, assembled, haste: 0.0 };
+        let mut room = &mut *scratch;
+        let mut start = Start::new(&mut self.work, &mut room);
         start.place(&[]);
-        start.close_loops([Stage::Assembly, Stage::Speeds], scratch)?;
+        start.close_loops(Stage::Assembly, room, &|freedom| match freedom {
+            Freedom::Position(index) => description.unknowns[index].free,
+            Freedom::Speed(index) => description.unknowns[index].free_speed,
+        })?;
         if description.at_rest {
-            start.balance(scratch)?;
+            start.balance(room)?;
         }
         self.resume(scratch)?;
         self.control.given_energy = self.held_energy();
         Ok(())
     }
 
+    /// Changes the parameters, and keeps the state as far as the loops allow.
     pub fn set_params(&mut self, params: &[f64], scratch: &mut [f64]) -> Result<(), Fault> {
-        let (description, layout, energy) = (self.work.description(), self.work.layout(), self.held_energy());
-        self.work.origin.copy_from_slice(self.work.point);
+        let energy = self.held_energy();
+        for (index, param) in self.work.description().params.iter().enumerate() {
+            // A guess that has been set to anything new is an ordinary parameter from then on.
+            if param.guess_size.is_some() && params[index] != self.work.state.point[index] {
+                self.work.state.given_params[index] = f64::NAN;
+            }
+        }
         self.take_params(params)?;
-        for index in layout
-            .param_slots()
-            .filter(|&index| description.params[index].guess_size.is_some() && params[index] == self.work.saved[index])
-        {
-            self.work.point[index] = self.work.origin[index];
-        }
-        self.work.prepare();
-        if self.work.ask(Query::Gap) > self.control.settings.position_tolerance {
-            let mut start = Start {
-                work: &mut self.work,
-                stage: Stage::Reassembly,
-                starts: &mut [],
-                assembled: &mut [],
-                haste: 0.0,
-            };
-            start.close_loops([Stage::Reassembly, Stage::Speeds], scratch)?;
-        }
-        self.resume(scratch)?;
+        self.reassemble(scratch, false, &|_| true)?;
         self.control.given_energy += self.held_energy() - energy;
         Ok(())
     }
 
-    fn take_params(&mut self, params: &[f64]) -> Result<(), Fault> {
+    /// Makes a point that was changed from outside ready for stepping. If the loops are open, or the
+    /// speeds have changed too, it closes them with the coordinates and speeds that `movable` allows.
+    pub fn reassemble(
+        &mut self,
+        scratch: &mut [f64],
+        speeds_changed: bool,
+        movable: &dyn Fn(Freedom) -> bool,
+    ) -> Result<(), Fault> {
+        self.work.prepare();
+        if speeds_changed || self.work.ask(Query::Gap) > self.control.settings.position_tolerance {
+            let mut room = &mut *scratch;
+            Start::new(&mut self.work, &mut room).close_loops(Stage::Reassembly, room, movable)?;
+        }
+        self.resume(scratch)
+    }
+
+    pub fn take_params(&mut self, params: &[f64]) -> Result<(), Fault> {
         if let Some(param) = params.iter().position(|value| !value.is_finite()) {
             return Err(Fault::Param(param));
         }
-        self.work.point[..params.len()].copy_from_slice(params);
+        self.work.state.point[..params.len()].copy_from_slice(params);
         self.work.prepare();
         self.meet_requirements(self.work.description().param_requirements)
     }
@@ -310,20 +352,20 @@ impl Engine<'_, dyn System> {
         let layout = self.work.layout();
         self.work.prepare();
         self.meet_requirements(usize::MAX)?;
-        self.work.point[layout.multipliers()].fill(0.0);
+        self.work.state.point[layout.multipliers()].fill(0.0);
         self.work.refresh_rates();
         self.work.linearise();
         self.find_rank(scratch)?;
         self.settle_accelerations()?;
         self.work.refresh_rates();
-        self.work.forget();
+        self.work.clear_history();
         self.use_scheme(self.control.scheme);
-        self.check_finite()
+        self.work.check_finite()
     }
 
-    fn held_energy(&self) -> f64 {
+    pub fn held_energy(&self) -> f64 {
         let mut energy = [0.0; 2];
-        self.work.system.query(Query::Energy, self.work.constants, self.work.point, &mut energy);
+        self.work.system.query(Query::Energy, self.work.state.constants, self.work.state.point, &mut energy);
         energy[0] + energy[1]
     }
 }

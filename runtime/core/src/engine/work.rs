@@ -1,68 +1,100 @@
 //! A simulation's arrays, and the model's kernels applied to them.
 
-use flatmech_layout::{Description, Layout, Query};
+use flatmech_layout::{Description, Layout, Query, SURFACE};
 
 use super::{double_step, explicit, loops, multirate};
+use crate::arrays::arrays;
 use crate::real::Real;
 use crate::system::{Arithmetic, Sizes, System};
 
-/// Declares [`Work`]'s arrays in the order in which they lie in memory, each with its length.
-macro_rules! arrays {
-    ($layout:ident, $sizes:ident; $($(#[$doc:meta])* $name:ident: $length:expr,)*) => {
-        pub struct Work<'a, S: ?Sized, R> {
-            pub system: &'a S,
-            $($(#[$doc])* pub $name: &'a mut [R],)*
-        }
+arrays! {
+    /// What one step hands to the next.
+    pub struct State(layout: &Layout, sizes: &Sizes) {
+        /// All that the equations read. During a step it is the iterate.
+        point: layout.point(),
+        /// What depends on the parameters and the step alone.
+        constants: sizes.constants,
+        /// The factorised tangent.
+        factors: sizes.factors,
+        /// The reciprocal of each unknown's tolerance in Newton's method.
+        weights: layout.unknowns(),
 
-        /// How many numbers a simulation keeps.
-        pub const fn memory_length($layout: &Layout, $sizes: &Sizes) -> usize {
-            0 $(+ $length)*
-        }
+        /// How the accelerations, multipliers and rates changed in the last step, before its projection.
+        change: layout.unknowns(),
+        /// How they are expected to change in the next.
+        trend: layout.unknowns(),
+        /// The generalised-α method's own speeds, accelerations and rates.
+        lagged_speeds: layout.coordinates,
+        lagged_accelerations: layout.coordinates,
+        lagged_rates: layout.states,
 
-        impl<'a, S: System + ?Sized, R> Work<'a, S, R> {
-            #[inline(always)]
-            pub fn new(system: &'a S, memory: &'a mut [R]) -> Self {
-                let ($layout, $sizes) = (&system.description().layout, system.sizes());
-                $(let ($name, memory) = memory.split_at_mut($length);)*
-                debug_assert!(memory.is_empty());
-                Self { system, $($name),* }
-            }
-        }
-    };
+        /// The parameters as the start was given them, with their guesses unsolved. NaN once a guess is overruled.
+        given_params: layout.params,
+        /// For each unknown and then each parameter, 1 if the balance left it undetermined.
+        undetermined: layout.unknowns() + layout.params,
+    }
 }
 
-arrays! { layout, sizes;
-    /// The state, and during a step the iterate.
-    point: layout.point(),
-    constants: sizes.constants,
-    /// The point at the start of the step. Its parameters are those that the user gave, with
-    /// their guesses unsolved.
-    saved: layout.point(),
-    /// The same while a step is being split.
-    origin: layout.point(),
-    /// The iterate and the correction that a line search goes back to.
-    iterate: layout.point(),
-    direction: layout.unknowns(),
-    /// How the accelerations, multipliers and rates changed in the last step, before its
-    /// projection, and how they are expected to change in the next.
-    change: layout.unknowns(),
-    trend: layout.unknowns(),
-    /// The generalised-α method's own speeds, accelerations and rates.
-    lagged: 2 * layout.coordinates + layout.states,
-    /// The reciprocal of each unknown's tolerance.
-    weights: layout.unknowns(),
-    rows: layout.rows(),
-    correction: layout.unknowns(),
-    entries: sizes.entries,
-    factors: sizes.factors,
-    /// Room for what only some methods need.
-    for_loops: loops::room(layout),
-    for_method: double_step::room(layout) + explicit::room(layout) + multirate::room(layout),
-    /// For each unknown and then each parameter, 1 if the balance left it undetermined. It stays last.
-    undetermined: layout.unknowns() + layout.params,
+arrays! {
+    /// What is written before it is read, within one step or call.
+    pub struct Scratch(layout: &Layout, sizes: &Sizes, lanes: usize) {
+        /// The point at the start of the step, or of the part of it that is being tried.
+        saved: layout.point(),
+        /// The residual, and after it the gaps with their rates and accelerations.
+        rows: layout.rows(),
+        /// The tangent's entries.
+        entries: sizes.entries,
+        /// The solution of the last linear system.
+        correction: layout.unknowns(),
+        /// A move of each coordinate.
+        displacement: layout.coordinates,
+
+        /// The answers to queries.
+        rates: layout.states,
+        samples: layout.samples,
+        probes: layout.answer(Query::Probes),
+        /// The ground under the probes, until all of it has proved sound.
+        surfaces: SURFACE * layout.probes,
+        /// The last step's inputs, while the cycle is asked for the next.
+        last_inputs: layout.inputs,
+
+        /// The point at the start of a step that is being split.
+        before_split: layout.point(),
+        /// Where a line search starts, and its direction.
+        search_origin: layout.point(),
+        search_direction: layout.unknowns(),
+
+        /// Only some methods need these.
+        constraint_matrix: loops::room(layout),
+        for_double_step: double_step::room(layout),
+        for_runge_kutta: explicit::room(layout),
+        for_substeps: multirate::room(layout),
+
+        /// Only lanes need these: new factors, which only some will take, and each one's last gaps.
+        new_factors: if lanes > 1 { sizes.factors } else { 0 },
+        last_gaps: if lanes > 1 { layout.rows() - layout.unknowns() } else { 0 },
+    }
+}
+
+/// How many numbers a simulation keeps.
+pub const fn memory_length(layout: &Layout, sizes: &Sizes) -> usize {
+    State::length(layout, sizes) + Scratch::length(layout, sizes, 1)
+}
+
+pub struct Work<'a, S: ?Sized, R> {
+    pub system: &'a S,
+    pub state: State<&'a mut [R]>,
+    pub scratch: Scratch<&'a mut [R]>,
 }
 
 impl<'a, S: System + Arithmetic<R> + ?Sized, R: Real> Work<'a, S, R> {
+    #[inline(always)]
+    pub fn new(system: &'a S, mut memory: &'a mut [R]) -> Self {
+        let (layout, sizes) = (&system.description().layout, &system.sizes());
+        let state = State::cut(&mut memory, layout, sizes);
+        Self { system, state, scratch: Scratch::cut(&mut memory, layout, sizes, R::LANES) }
+    }
+
     #[inline(always)]
     pub fn description(&self) -> &'a Description {
         self.system.description()
@@ -73,87 +105,103 @@ impl<'a, S: System + Arithmetic<R> + ?Sized, R: Real> Work<'a, S, R> {
         &self.system.description().layout
     }
 
+    /// For each unknown, the slot of its acceleration, its multiplier or its rate.
+    #[inline(always)]
+    pub fn highest_slots(&self) -> impl Iterator<Item = usize> + use<S, R> {
+        let layout = self.layout();
+        (layout.accelerations().start..layout.multipliers().end).chain(layout.rates())
+    }
+
     #[inline(always)]
     pub fn save(&mut self) {
         let moving = self.layout().time()..;
-        self.saved[moving.clone()].copy_from_slice(&self.point[moving]);
+        self.scratch.saved[moving.clone()].copy_from_slice(&self.state.point[moving]);
     }
 
     #[inline(always)]
     pub fn restore(&mut self) {
         let moving = self.layout().time()..;
-        self.point[moving.clone()].copy_from_slice(&self.saved[moving]);
+        self.state.point[moving.clone()].copy_from_slice(&self.scratch.saved[moving]);
+    }
+
+    #[cfg(feature = "batch")]
+    #[inline(always)]
+    pub fn restore_in(&mut self, lanes: R::Mask) {
+        let moving = self.layout().time()..;
+        crate::real::blend(lanes, &mut self.state.point[moving.clone()], &self.scratch.saved[moving]);
     }
 
     pub fn prepare(&mut self) {
-        self.system.prepare(self.constants, self.point);
+        self.system.prepare(self.state.constants, self.state.point);
     }
 
     pub fn set_gain(&mut self, gain: f64) {
-        self.point[self.layout().gain()] = R::of(gain);
+        self.state.point[self.system.description().layout.gain()] = R::of(gain);
         self.prepare();
     }
 
     #[inline(always)]
     pub fn evaluate(&mut self) {
-        self.system.evaluate(self.constants, self.point, self.rows);
+        self.system.evaluate(self.state.constants, self.state.point, self.scratch.rows);
     }
 
     #[inline(always)]
     pub fn linearise(&mut self) {
-        self.system.linearise(self.constants, self.point, self.rows, self.entries);
+        self.system.linearise(self.state.constants, self.state.point, self.scratch.rows, self.scratch.entries);
     }
 
     #[inline(always)]
     pub fn factor(&mut self) {
-        self.system.factor(self.constants, self.point, self.entries, self.factors);
+        self.system.factor(self.state.constants, self.state.point, self.scratch.entries, self.state.factors);
     }
 
     /// Solves for the correction that cancels the rows.
     #[inline(always)]
     pub fn solve(&mut self) {
-        self.system.solve(
-            self.constants,
-            self.point,
-            self.factors,
-            &self.rows[..self.correction.len()],
-            self.correction,
-        );
+        let (State { constants, point, factors, .. }, Scratch { rows, correction, .. }) =
+            (&self.state, &mut self.scratch);
+        self.system.solve(constants, point, factors, &rows[..correction.len()], correction);
     }
 
     /// The answer to a query that has one number for an answer.
     #[inline(always)]
     pub fn ask(&self, query: Query) -> R {
         let mut answer = [R::of(0.0)];
-        self.system.query(query, self.constants, self.point, &mut answer);
+        self.system.query(query, self.state.constants, self.state.point, &mut answer);
         answer[0]
     }
 
-    /// Leaves the first-order states' rates in the correction's state rows.
+    /// Works out the first-order states' rates, and leaves them in the scratch.
     #[inline(always)]
     pub fn find_rates(&mut self) {
-        let states = self.layout().state_rows();
-        self.system.query(Query::Rates, self.constants, self.point, &mut self.correction[states]);
+        self.system.query(Query::Rates, self.state.constants, self.state.point, self.scratch.rates);
     }
 
-    /// Replaces the inputs that the cycle sets by their values at the middle of the coming step,
-    /// which keeps a ramp second order.
+    /// Moves the pose by `scale` times the displacement.
     #[inline(always)]
-    pub fn follow_cycle(&mut self, step: f64, inputs: &mut [R]) {
-        let (layout, now) = (self.layout(), self.point[self.layout().time()]);
-        // The cycle passes on any input that it does not set, so it must see those that the user did.
-        self.saved[layout.input_slots()].copy_from_slice(&self.point[layout.input_slots()]);
-        self.point[layout.input_slots()].copy_from_slice(inputs);
-        self.point[layout.time()] = now + 0.5 * step;
-        self.system.query(Query::Cycle, self.constants, self.point, inputs);
-        self.point[layout.time()] = now;
-        self.point[layout.input_slots()].copy_from_slice(&self.saved[layout.input_slots()]);
+    pub fn displace(&mut self, scale: R) {
+        super::displace(self.description(), self.state.point, self.scratch.displacement, scale);
+    }
+
+    /// Moves the pose by `scale` times the correction.
+    #[inline(always)]
+    pub fn correct_pose(&mut self, scale: R) {
+        super::displace(self.description(), self.state.point, self.scratch.correction, scale);
     }
 }
 
 impl<S: System + ?Sized> Work<'_, S, f64> {
+    /// Sets the pose to the displacement, from zero.
+    pub fn place_pose(&mut self) {
+        let (layout, point) = (self.layout(), &mut *self.state.point);
+        point[layout.positions().start..layout.ball_scalars().start].fill(0.0);
+        point[layout.cosines()].fill(1.0);
+        point[layout.ball_scalars()].fill(1.0);
+        self.displace(1.0);
+    }
+
     pub fn each_entry(&self, mut each: impl FnMut(usize, usize, f64)) {
-        for (index, value) in self.entries.iter().enumerate() {
+        for (index, value) in self.scratch.entries.iter().enumerate() {
             let (row, column) = self.system.entry(index);
             each(row, column, *value);
         }

@@ -2,58 +2,85 @@
 
 use flatmech_layout::{Description, Estimated, Layout, Reduced, Role};
 
-use super::covariance::{CUSHION, Width, identity_plus, invert, is_finite, transform, variance};
-use super::reduction::{LOYALTY, Reduction, indices, prefer_started};
+use super::covariance::{INFLATION, Width, identity_plus, invert, is_finite, transform, variance};
+use super::reduction::{PARTITION_HYSTERESIS, Reduction, indices, prefer_started};
 use super::{Transition, Tuning};
-use crate::engine::Work;
-use crate::engine::dense::{dot, take};
+use crate::arrays::arrays;
+use crate::engine::State;
+use crate::engine::dense::dot;
 use crate::error::{Error, Fault};
 use crate::model::{Buffer, Solver};
 use crate::system::System;
 use crate::{Simulation, math};
 
-/// Declares [`Arrays`] in the order in which they lie in memory, each with its length.
-macro_rules! arrays {
-    ($reduced:ident, $size:ident; $($(#[$doc:meta])* $name:ident: $length:expr,)*) => {
-        pub struct Arrays<'a> {
-            $($(#[$doc])* pub $name: &'a mut [f64],)*
-        }
-
-        /// How many numbers a filter keeps, whichever of the constraints turn out to be redundant.
-        pub const fn belief_length(layout: &Layout) -> usize {
-            let ($reduced, $size) = (layout.filter(0), layout.filter(0).size());
-            if layout.sensors == 0 { 0 } else { 0 $(+ $length)* }
-        }
-
-        impl<'a> Arrays<'a> {
-            #[inline(always)]
-            pub fn new($reduced: &Reduced, mut memory: &'a mut [f64]) -> Self {
-                let $size = $reduced.size();
-                Self { $($name: take(&mut memory, $length)),* }
-            }
-        }
-    };
+arrays! {
+    /// What a filter knows, which one step hands to the next.
+    pub struct Knowledge(reduced: &Reduced) {
+        /// For each sensor: its last innovation, that one's variance, and how many readings in a row were gated.
+        innovations: reduced.layout.sensors,
+        innovation_variances: reduced.layout.sensors,
+        gated_counts: reduced.layout.sensors,
+        /// The independent coordinates.
+        independent: reduced.freedoms,
+        covariance: reduced.size() * reduced.size(),
+        /// The model near the state, as it was at the end of the last step.
+        local: reduced.local(),
+        /// The last linear map that the covariance went through.
+        map: reduced.size() * reduced.size(),
+    }
 }
 
-arrays! { reduced, size;
-    /// For each sensor: its innovation, that one's variance, and how many readings in a row were gated.
-    innovations: 3 * reduced.layout.sensors,
-    independent: reduced.freedoms,
-    covariance: size * size,
-    /// The model near the state, as it was at the end of the last step.
-    local: reduced.local(),
-    /// The error of the state that the readings point to.
-    error: size,
-    spare: size,
-    map: size * size,
-    /// Half of a product, or the covariance from before a correction.
-    staged: size * size,
+arrays! {
+    /// What is written before it is read, within one call.
+    pub struct Scratch(reduced: &Reduced) {
+        /// The error of the state that the readings point to.
+        error: reduced.size(),
+        /// One row of a product of matrices, and the first of two such products.
+        row: reduced.size(),
+        half_product: reduced.size() * reduced.size(),
+        /// What a correction goes back to if it fails.
+        prior_covariance: reduced.size() * reduced.size(),
+        prior_point: reduced.layout.point(),
+        /// The estimated parameters before a part of a correction.
+        prior_params: reduced.extras,
+        /// The independent coordinates before others were chosen.
+        prior_independent: reduced.freedoms,
+        /// The state's rates, and how they will change in the coming step.
+        rates: reduced.size(),
+        rate_changes: reduced.size(),
+    }
 }
 
-/// How many numbers a filter needs on the stack for its rare jobs.
+pub struct Arrays<'a> {
+    pub known: Knowledge<&'a mut [f64]>,
+    pub scratch: Scratch<&'a mut [f64]>,
+}
+
+impl<'a> Arrays<'a> {
+    #[inline(always)]
+    pub fn new(reduced: &Reduced, mut memory: &'a mut [f64]) -> Self {
+        Self { known: Knowledge::cut(&mut memory, reduced), scratch: Scratch::cut(&mut memory, reduced) }
+    }
+}
+
+/// How many numbers a filter keeps, whichever of the constraints turn out to be redundant.
+pub const fn belief_length(layout: &Layout) -> usize {
+    if layout.sensors == 0 { 0 } else { Knowledge::length(&layout.filter(0)) + Scratch::length(&layout.filter(0)) }
+}
+
+arrays! {
+    /// What a filter needs on the stack for its rare jobs.
+    struct Room(reduced: &Reduced) {
+        slopes: reduced.sensor_values().end,
+        reduction: Reduction::room(reduced),
+        independent: reduced.freedoms,
+        /// The derivative of each output by the state.
+        output_slopes: reduced.layout.outputs * reduced.size(),
+    }
+}
+
 pub const fn room_length(layout: &Layout) -> usize {
-    let reduced = layout.filter(0);
-    if layout.sensors == 0 { 0 } else { reduced.sensor_values().end + Reduction::room(&reduced) }
+    if layout.sensors == 0 { 0 } else { Room::length(&layout.filter(0)) }
 }
 
 /// What does not change while a filter looks at a simulation.
@@ -74,8 +101,8 @@ impl<S: ?Sized> Copy for View<'_, S> {}
 impl<S: Solver> Simulation<S> {
     #[inline(always)]
     pub(super) fn view(&self) -> View<'_, S> {
-        let (point, rest) = self.memory.as_ref().split_at(self.description().layout.point());
-        View { system: &self.solver, constants: &rest[..self.solver.sizes().constants], point }
+        let State { point, constants, .. } = self.arrays();
+        View { system: &self.solver, constants, point }
     }
 }
 
@@ -107,9 +134,9 @@ impl<S: Solver> Belief<S> {
         let mut belief = Self { memory, tuning, rank, generated: false, stale: false, implicit: false };
         let reduced = description.layout.filter(rank);
         let arrays = Arrays::new(&reduced, belief.memory.as_mut());
-        arrays.innovations.chunks_mut(3).for_each(|innovation| innovation[0] = f64::NAN);
-        prefer_started(description, arrays.independent);
-        for (place, &coordinate) in arrays.independent.iter_mut().zip(S::INDEPENDENT.unwrap_or_default()) {
+        arrays.known.innovations.fill(f64::NAN);
+        prefer_started(description, arrays.known.independent);
+        for (place, &coordinate) in arrays.known.independent.iter_mut().zip(S::INDEPENDENT.unwrap_or_default()) {
             *place = coordinate as f64;
         }
         belief.linearise_in_general(simulation.view(), true);
@@ -120,7 +147,7 @@ impl<S: Solver> Belief<S> {
                 Some(extra) => description.estimated[extra].spread * f64::from(tuning.estimate_params),
                 None => of_kind(description, &reduced, entry, by_kind),
             };
-            arrays.covariance[entry * reduced.size() + entry] = spread * spread;
+            arrays.known.covariance[entry * reduced.size() + entry] = spread * spread;
         }
         Ok(belief)
     }
@@ -143,9 +170,11 @@ impl<S: Solver> Belief<S> {
         self.stale = false;
         if self.generated {
             let reduced = self.reduced::<true>(view.system);
-            let local = Arrays::new(&reduced, self.memory.as_mut()).local;
+            let local = Arrays::new(&reduced, self.memory.as_mut()).known.local;
             view.system.local(view.constants, view.point, local);
-            if local[Reduced::LEVERAGE] <= LOYALTY * LOYALTY * reduced.layout.coordinates as f64 {
+            if local[Reduced::LEVERAGE]
+                <= PARTITION_HYSTERESIS * PARTITION_HYSTERESIS * reduced.layout.coordinates as f64
+            {
                 return false;
             }
         }
@@ -160,7 +189,7 @@ impl<S: Solver> Belief<S> {
         let changed = arrays.linearise(erased(view), reduced, room.as_mut(), choose);
         self.implicit &= !changed;
         self.generated = self.rank == reduced.layout.constraints
-            && S::INDEPENDENT.is_some_and(|generated| indices(arrays.independent).eq(generated.iter().copied()));
+            && S::INDEPENDENT.is_some_and(|generated| indices(arrays.known.independent).eq(generated.iter().copied()));
         changed
     }
 
@@ -173,7 +202,7 @@ impl<S: Solver> Belief<S> {
     ) -> Result<(), Error> {
         let plain = self.is_plain(&simulation.solver);
         if plain && self.implicit {
-            self.foresee(simulation);
+            self.seed_predictor(simulation);
         }
         step(simulation)?;
         let (view, length) = (simulation.view(), simulation.control.scheme.step);
@@ -184,24 +213,26 @@ impl<S: Solver> Belief<S> {
     /// A correction makes stiff oil ring, which misleads a step's guess from the steps before it.
     /// The transition tells how the rates will really change, and so halves the step's work.
     #[inline(never)]
-    fn foresee(&mut self, simulation: &mut Simulation<S>) {
+    fn seed_predictor(&mut self, simulation: &mut Simulation<S>) {
         let reduced = self.reduced::<true>(&simulation.solver);
         let (layout, size) = (&reduced.layout, reduced.size());
-        let Arrays { independent, local, map, error: rates, spare: changes, .. } =
-            Arrays::new(&reduced, self.memory.as_mut());
-        let work = Work::new(&simulation.solver, simulation.memory.as_mut());
+        let Arrays {
+            known: Knowledge { independent, local, map, .. },
+            scratch: Scratch { rates, rate_changes: changes, .. },
+        } = Arrays::new(&reduced, self.memory.as_mut());
+        let work = simulation.work();
         for (entry, coordinate) in indices(independent).enumerate() {
-            rates[entry] = work.point[layout.speeds()][coordinate];
-            rates[reduced.freedoms + entry] = work.point[layout.accelerations()][coordinate];
+            rates[entry] = work.state.point[layout.speeds()][coordinate];
+            rates[reduced.speeds()][entry] = work.state.point[layout.accelerations()][coordinate];
         }
-        rates[reduced.states()].copy_from_slice(&work.point[layout.rates()]);
+        rates[reduced.states()].copy_from_slice(&work.state.point[layout.rates()]);
         rates[reduced.extra_states()].fill(0.0);
         (0..size).for_each(|entry| changes[entry] = 2.0 * (dot(&map[entry * size..][..size], rates) - rates[entry]));
         for (index, row) in layout.by_speeds().enumerate() {
-            work.trend[index] = dot(&local[reduced.following()][row * size..][..size], changes);
+            work.state.trend[index] = dot(&local[reduced.following()][row * size..][..size], changes);
         }
-        work.trend[layout.closure_rows()].fill(0.0);
-        work.trend[layout.state_rows()].copy_from_slice(&changes[reduced.states()]);
+        work.state.trend[layout.closure_rows()].fill(0.0);
+        work.state.trend[layout.state_rows()].copy_from_slice(&changes[reduced.states()]);
     }
 
     /// The trapezoidal rule is half an explicit step with the old dynamics, then half an implicit
@@ -216,33 +247,30 @@ impl<S: Solver> Belief<S> {
             Arrays::new(&reduced, self.memory.as_mut()).explicit_map(&reduced, width, transition, step);
         }
         let mut arrays = Arrays::new(&reduced, self.memory.as_mut());
-        if !is_finite(&arrays.local[reduced.dynamics()]) || !is_finite(arrays.map) {
+        if !is_finite(&arrays.known.local[reduced.dynamics()]) || !is_finite(arrays.known.map) {
             return Err(Fault::Setting("the model has no finite derivative here, so the filter cannot follow it"));
         }
-        transform(width, arrays.map, arrays.covariance, arrays.staged, arrays.spare);
+        arrays.map_covariance(width);
         arrays.add_noise(view, &reduced, &self.tuning, step);
         if transition == Transition::Full {
-            identity_plus(width, -0.5 * step, &arrays.local[reduced.dynamics()], arrays.map);
-            invert(width, arrays.map, arrays.spare);
-            transform(width, arrays.map, arrays.covariance, arrays.staged, arrays.spare);
+            identity_plus(width, -0.5 * step, &arrays.known.local[reduced.dynamics()], arrays.known.map);
+            invert(width, arrays.known.map, arrays.scratch.row);
+            arrays.map_covariance(width);
             self.implicit = true;
         }
-        (0..size).for_each(|i| arrays.covariance[i * size + i] *= 1.0 + CUSHION);
+        (0..size).for_each(|i| arrays.known.covariance[i * size + i] *= 1.0 + INFLATION);
         Ok(())
     }
 
-    /// The covariance, by rows, and its width.
-    pub fn covariance(&self, system: &S) -> (&[f64], usize) {
-        let reduced = self.reduced::<false>(system);
-        let (start, size) = (3 * reduced.layout.sensors + reduced.freedoms, reduced.size());
-        (&self.memory.as_ref()[start..][..size * size], size)
+    pub fn known(&self, system: &S) -> Knowledge<&[f64]> {
+        Knowledge::cut(&mut self.memory.as_ref(), &self.reduced::<false>(system))
     }
 
     /// The standard deviation of each output.
     pub fn output_spreads(&self, view: View<'_, S>, spreads: &mut [f64]) {
-        let (reduced, mut memory) = (self.reduced::<false>(view.system), self.memory.clone());
+        let reduced = self.reduced::<false>(view.system);
         let mut room = S::Room::zeroed(room_length(&reduced.layout));
-        Arrays::new(&reduced, memory.as_mut()).output_spreads(erased(view), reduced, room.as_mut(), spreads);
+        erased(view).output_spreads(&self.known(view.system), reduced, room.as_mut(), spreads);
     }
 }
 
@@ -278,99 +306,102 @@ fn of_kind(description: &Description, reduced: &Reduced, entry: usize, by_kind: 
 }
 
 impl View<'_, dyn System + '_> {
-    fn reduction<'r>(
-        &'r self,
-        reduced: Reduced,
-        independent: (&mut [f64], bool),
-        room: &'r mut [f64],
-    ) -> Reduction<'r> {
-        let (slopes, room) = room.split_at_mut(reduced.sensor_values().end);
+    fn output_spreads(&self, known: &Knowledge<&[f64]>, reduced: Reduced, mut room: &mut [f64], spreads: &mut [f64]) {
+        let (size, Room { slopes, reduction, independent, output_slopes }) =
+            (reduced.size(), Room::cut(&mut room, &reduced));
         self.system.slopes(self.constants, self.point, slopes);
-        Reduction::new(self.system.description(), reduced, slopes, independent, room)
+        independent.copy_from_slice(known.independent);
+        let mut reduction = Reduction::new(self.system.description(), reduced, slopes, (independent, false), reduction);
+        for (entry, column) in reduced.columns(indices(independent)).enumerate() {
+            reduction.follow([(column, 1.0)]);
+            for (output, row) in reduced.output_rows().enumerate() {
+                output_slopes[output * size + entry] = reduction.response(row);
+            }
+        }
+        for (output, spread) in spreads.iter_mut().enumerate() {
+            *spread = math::sqrt(variance(size, &output_slopes[output * size..], known.covariance).max(0.0));
+        }
     }
 }
 
 impl Arrays<'_> {
-    fn linearise(&mut self, view: View<'_, dyn System + '_>, reduced: Reduced, room: &mut [f64], choose: bool) -> bool {
-        let (size, before) = (reduced.size(), &mut self.error[..reduced.freedoms]);
-        if choose {
-            before.copy_from_slice(self.independent);
-        }
-        let mut reduction = view.reduction(reduced, (self.independent, choose), room);
-        reduction.local(view.point, self.independent, self.local);
-        let changed = choose && before != self.independent;
+    fn linearise(
+        &mut self,
+        view: View<'_, dyn System + '_>,
+        reduced: Reduced,
+        mut room: &mut [f64],
+        choose: bool,
+    ) -> bool {
+        let (size, description) = (reduced.size(), view.system.description());
+        let Room { slopes, reduction: room, .. } = Room::cut(&mut room, &reduced);
+        let (independent, before) = (&mut *self.known.independent, &mut *self.scratch.prior_independent);
+        before.copy_from_slice(independent);
+        view.system.slopes(view.constants, view.point, slopes);
+        Reduction::new(description, reduced, slopes, (independent, choose), room).local(
+            view.point,
+            independent,
+            self.known.local,
+        );
+        let changed = *before != *independent;
         // At the start the old coordinates are only a wish, and there is no covariance to carry over.
-        if changed && self.covariance.iter().any(|entry| *entry != 0.0) {
-            let mut old = view.reduction(reduced, (before, false), room);
-            let new_columns = reduced.columns(indices(self.independent));
+        if changed && self.known.covariance.iter().any(|entry| *entry != 0.0) {
+            let mut old = Reduction::new(description, reduced, slopes, (before, false), room);
+            let new_columns = reduced.columns(indices(independent));
             for (entry, column) in reduced.columns(indices(before)).enumerate() {
                 old.follow([(column, 1.0)]);
-                new_columns.clone().enumerate().for_each(|(row, new)| self.map[row * size + entry] = old.change[new]);
+                new_columns
+                    .clone()
+                    .enumerate()
+                    .for_each(|(row, new)| self.known.map[row * size + entry] = old.change[new]);
             }
-            transform(|| size, self.map, self.covariance, self.staged, self.spare);
+            drop(new_columns);
+            self.map_covariance(|| size);
         }
         changed
     }
 
     #[inline(always)]
+    fn map_covariance(&mut self, width: impl Width) {
+        transform(width, self.known.map, self.known.covariance, self.scratch.half_product, self.scratch.row);
+    }
+
+    #[inline(always)]
     fn explicit_map(&mut self, reduced: &Reduced, width: impl Width, transition: Transition, step: f64) {
-        let (size, dynamics) = (reduced.size(), &self.local[reduced.dynamics()]);
+        let (size, dynamics) = (reduced.size(), &self.known.local[reduced.dynamics()]);
         if transition == Transition::Full {
-            return identity_plus(width, 0.5 * step, dynamics, self.map);
+            return identity_plus(width, 0.5 * step, dynamics, self.known.map);
         }
         let mechanical = reduced.freedoms * size;
-        identity_plus(width, step, &dynamics[..2 * mechanical], self.map);
-        (0..mechanical).for_each(|index| self.map[index] += 0.5 * step * step * dynamics[mechanical + index]);
+        identity_plus(width, step, &dynamics[..2 * mechanical], self.known.map);
+        (0..mechanical).for_each(|index| self.known.map[index] += 0.5 * step * step * dynamics[mechanical + index]);
     }
 
     #[inline(always)]
     fn add_noise<S: System>(&mut self, view: View<'_, S>, reduced: &Reduced, tuning: &Tuning, step: f64) {
         let (description, size) = (view.system.description(), reduced.size());
-        let (speeds, dynamics) = (&view.point[reduced.layout.speeds()], &self.local[reduced.dynamics()]);
+        let (speeds, dynamics) = (&view.point[reduced.layout.speeds()], &self.known.local[reduced.dynamics()]);
         for entry in reduced.speeds().start..reduced.moving() {
-            let displacing = reduced.speeds().zip(indices(self.independent));
+            let displacing = reduced.speeds().zip(indices(self.known.independent));
             let displaced: f64 =
                 displacing.map(|(column, at)| (dynamics[entry * size + column] * speeds[at]).abs()).sum();
             let by_kind =
                 [0.0, tuning.speed_noise, tuning.pressure_noise + tuning.flow_noise * displaced, tuning.state_noise];
             let noise = of_kind(description, reduced, entry, by_kind);
-            self.covariance[entry * size + entry] += noise * noise * step;
+            self.known.covariance[entry * size + entry] += noise * noise * step;
         }
         if tuning.transition == Transition::Paper {
             let variance = tuning.speed_noise * tuning.speed_noise * step;
             for (position, speed) in reduced.positions().zip(reduced.speeds()) {
-                self.covariance[position * size + position] += variance * step * step / 3.0;
-                self.covariance[position * size + speed] += variance * step / 2.0;
-                self.covariance[speed * size + position] += variance * step / 2.0;
+                self.known.covariance[position * size + position] += variance * step * step / 3.0;
+                self.known.covariance[position * size + speed] += variance * step / 2.0;
+                self.known.covariance[speed * size + position] += variance * step / 2.0;
             }
         }
         for (entry, Estimated { spread, drift, .. }) in reduced.extra_states().zip(description.estimated.iter()) {
             // While nothing shows a parameter, it gets no more doubtful than it was at first, or than a second makes it.
-            let (variance, most) = (&mut self.covariance[entry * size + entry], spread.max(*drift));
+            let (variance, most) = (&mut self.known.covariance[entry * size + entry], spread.max(*drift));
             if tuning.estimate_params && *variance < most * most {
                 *variance += drift * drift * step;
-            }
-        }
-    }
-
-    fn output_spreads(
-        &mut self,
-        view: View<'_, dyn System + '_>,
-        reduced: Reduced,
-        room: &mut [f64],
-        spreads: &mut [f64],
-    ) {
-        let (size, mut reduction) = (reduced.size(), view.reduction(reduced, (self.independent, false), room));
-        let columns = reduced.columns(indices(self.independent));
-        // There is room for the slopes of `size` outputs at a time.
-        spreads.fill(0.0);
-        for (first, chunk) in reduced.output_rows().step_by(size.max(1)).zip(spreads.chunks_mut(size.max(1))) {
-            for (entry, column) in columns.clone().enumerate() {
-                reduction.follow([(column, 1.0)]);
-                (0..chunk.len().min(size)).for_each(|k| self.map[k * size + entry] = reduction.response(first + k));
-            }
-            for (spread, slopes) in chunk.iter_mut().zip(self.map.chunks(size.max(1))) {
-                *spread = math::sqrt(variance(size, slopes, self.covariance).max(0.0));
             }
         }
     }

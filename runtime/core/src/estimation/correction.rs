@@ -18,7 +18,9 @@ const STRIDE: f64 = 0.1;
 /// After a longer move, or with a wider gap, the local model is taken anew.
 const SHORT_MOVE: f64 = 1e-2;
 const NARROW_GAP: f64 = 1e-6;
+/// Together these span ten usual sizes, or more than a turn.
 const MOST_STRIDES: usize = 100;
+/// Newton's method closes the loops in three or four, if it can at all.
 const CLOSING_ITERATIONS: usize = 12;
 const OUT_OF_REACH: Fault =
     Fault::Setting("the readings ask for a state that the model cannot reach; check their units, or set a gate");
@@ -39,22 +41,20 @@ impl<S: Solver> Belief<S> {
         if !Arrays::new(&reduced, self.memory.as_mut()).weigh(&reduced, width, readings, self.tuning.gate) {
             return Ok(());
         }
-        let work = Work::new(&simulation.solver, simulation.memory.as_mut());
-        work.iterate.copy_from_slice(work.point);
-        let moved = self.move_state::<PLAIN>(simulation);
+        Arrays::new(&reduced, self.memory.as_mut()).scratch.prior_point.copy_from_slice(simulation.point());
+        let (moved, scheme) = (self.move_state::<PLAIN>(simulation), simulation.control.scheme);
         self.stale = true;
-        let mut work = Work::new(&simulation.solver, simulation.memory.as_mut());
+        let (Arrays { known, scratch }, mut work) = (Arrays::new(&reduced, self.memory.as_mut()), simulation.work());
         if !moved {
-            let arrays = Arrays::new(&reduced, self.memory.as_mut());
-            arrays.covariance.copy_from_slice(arrays.staged);
-            work.point.copy_from_slice(work.iterate);
+            known.covariance.copy_from_slice(scratch.prior_covariance);
+            work.state.point.copy_from_slice(scratch.prior_point);
             work.prepare();
             self.linearise(simulation.view(), false);
             return Err(OUT_OF_REACH);
         }
-        if simulation.control.scheme.is_damped() {
-            work.saved[reduced.layout.time()..].copy_from_slice(&work.iterate[reduced.layout.time()..]);
-            work.carry_jump();
+        if scheme.is_damped() {
+            work.scratch.saved.copy_from_slice(scratch.prior_point);
+            work.carry_jump(&scheme);
         }
         Ok(())
     }
@@ -64,22 +64,23 @@ impl<S: Solver> Belief<S> {
     fn move_state<const PLAIN: bool>(&mut self, simulation: &mut Simulation<S>) -> bool {
         let reduced = &self.reduced::<PLAIN>(&simulation.solver);
         for _ in 0..MOST_STRIDES {
-            let mut work = Work::new(&simulation.solver, simulation.memory.as_mut());
+            let mut work = simulation.work();
             let (length, share) = Arrays::new(reduced, self.memory.as_mut()).stride(reduced, &mut work);
             let mut far = length > SHORT_MOVE;
             for iteration in 0.. {
-                let mut work = Work::new(&simulation.solver, simulation.memory.as_mut());
+                let mut work = simulation.work();
                 work.evaluate();
                 let gaps = reduced.layout.gap_rows().zip(reduced.layout.closure_rows());
                 let unknowns = &work.description().unknowns;
-                far |= gaps
-                    .fold(false, |wide, (gap, row)| wide | (work.rows[gap].abs() > NARROW_GAP * unknowns[row].size));
+                far |= gaps.fold(false, |wide, (gap, row)| {
+                    wide | (work.scratch.rows[gap].abs() > NARROW_GAP * unknowns[row].size)
+                });
                 if far {
                     self.linearise(simulation.view(), false);
                 }
-                let mut work = Work::new(&simulation.solver, simulation.memory.as_mut());
+                let mut work = simulation.work();
                 Arrays::new(reduced, self.memory.as_mut()).settle(reduced, &mut work);
-                if !is_finite(work.point) || iteration == CLOSING_ITERATIONS {
+                if !is_finite(work.state.point) || iteration == CLOSING_ITERATIONS {
                     return false;
                 }
                 if !core::mem::take(&mut far) {
@@ -100,26 +101,28 @@ impl Arrays<'_> {
     #[inline(always)]
     fn weigh(&mut self, reduced: &Reduced, width: impl Width, readings: &[f64], gate: Option<f64>) -> bool {
         let (size, mut used) = (reduced.size(), false);
-        self.staged.copy_from_slice(self.covariance);
-        self.error.fill(0.0);
+        self.scratch.prior_covariance.copy_from_slice(self.known.covariance);
+        self.scratch.error.fill(0.0);
         for sensor in 0..reduced.layout.sensors {
-            let slopes = &self.local[reduced.sensing()][sensor * size..][..size];
-            let (expected, noise) = (self.local[reduced.readings()][sensor], self.local[reduced.noises()][sensor]);
-            let (innovation, record) = (readings[sensor] - expected, &mut self.innovations[3 * sensor..][..3]);
-            record[0] = f64::NAN;
+            let slopes = &self.known.local[reduced.sensing()][sensor * size..][..size];
+            let (expected, noise) =
+                (self.known.local[reduced.readings()][sensor], self.known.local[reduced.noises()][sensor]);
+            let innovation = readings[sensor] - expected;
+            self.known.innovations[sensor] = f64::NAN;
             if !innovation.is_finite() {
                 continue;
             }
-            let variance = variance(size, slopes, self.staged) + noise * noise;
+            let variance = variance(size, slopes, self.scratch.prior_covariance) + noise * noise;
             if !(variance > 0.0 && variance.is_finite()) {
                 continue;
             }
             let outside = gate.is_some_and(|gate| innovation * innovation > gate * gate * variance);
-            record.copy_from_slice(&[innovation, variance, if outside { record[2] + 1.0 } else { 0.0 }]);
-            if is_gated(record) {
+            (self.known.innovations[sensor], self.known.innovation_variances[sensor]) = (innovation, variance);
+            self.known.gated_counts[sensor] = if outside { self.known.gated_counts[sensor] + 1.0 } else { 0.0 };
+            if is_gated(self.known.gated_counts[sensor]) {
                 continue;
             }
-            update(width, slopes, (innovation, noise), self.covariance, self.error, self.spare);
+            update(width, slopes, (innovation, noise), self.known.covariance, self.scratch.error, self.scratch.row);
             used = true;
         }
         used
@@ -129,33 +132,35 @@ impl Arrays<'_> {
     #[inline(always)]
     fn stride<S: Solver>(&mut self, reduced: &Reduced, work: &mut Work<'_, S, f64>) -> (f64, f64) {
         let (description, layout, size) = (work.description(), &reduced.layout, reduced.size());
-        let follow = |row: usize| dot(&self.local[reduced.following()][row * size..][..size], self.error);
+        let follow = |row: usize| dot(&self.known.local[reduced.following()][row * size..][..size], self.scratch.error);
         let mut length: f64 = 0.0;
         for index in layout.force_rows() {
-            work.correction[index] = follow(index);
-            length = length.max(work.correction[index].abs() * (1.0 / description.unknowns[index].size));
+            work.scratch.displacement[index] = follow(index);
+            length = length.max(work.scratch.displacement[index].abs() * (1.0 / description.unknowns[index].size));
         }
         let share = if length > STRIDE && layout.constraints > 0 { STRIDE / length } else { 1.0 };
         work.displace(share);
-        layout.speeds().zip(layout.by_speeds()).for_each(|(slot, row)| work.point[slot] += share * follow(row));
+        layout.speeds().zip(layout.by_speeds()).for_each(|(slot, row)| work.state.point[slot] += share * follow(row));
         layout
             .state_slots()
             .zip(reduced.states())
-            .for_each(|(slot, entry)| work.point[slot] += share * self.error[entry]);
+            .for_each(|(slot, entry)| work.state.point[slot] += share * self.scratch.error[entry]);
         let params = || description.estimated.iter().map(|estimated| estimated.param).zip(reduced.extra_states());
-        if params().any(|(_, entry)| self.error[entry] != 0.0) {
-            for (slot, entry) in params() {
-                self.spare[entry] = work.point[slot];
-                work.point[slot] += share * self.error[entry];
+        if params().any(|(_, entry)| self.scratch.error[entry] != 0.0) {
+            for ((slot, entry), prior) in params().zip(&mut *self.scratch.prior_params) {
+                *prior = work.state.point[slot];
+                work.state.point[slot] += share * self.scratch.error[entry];
             }
             work.prepare();
             // A mass stays positive, and a friction within what its part requires.
             if (0.0..description.param_requirements as f64).contains(&work.ask(Query::Requirements)) {
-                params().for_each(|(slot, entry)| work.point[slot] = self.spare[entry]);
+                params()
+                    .zip(&*self.scratch.prior_params)
+                    .for_each(|((slot, _), prior)| work.state.point[slot] = *prior);
                 work.prepare();
             }
         }
-        self.error.iter_mut().for_each(|error| *error *= 1.0 - share);
+        self.scratch.error.iter_mut().for_each(|error| *error *= 1.0 - share);
         (length, share)
     }
 
@@ -166,23 +171,22 @@ impl Arrays<'_> {
         let (layout, count) = (&reduced.layout, reduced.layout.unknowns());
         if layout.constraints > 0 {
             for index in layout.force_rows() {
-                let opening = &self.local[reduced.opening()][index * layout.constraints..][..layout.constraints];
-                work.correction[index] = dot(opening, &work.rows[layout.gap_rows()]);
-                work.point[layout.speeds().start + index] -= dot(opening, &work.rows[layout.gap_speed_rows()]);
+                let opening = &self.known.local[reduced.opening()][index * layout.constraints..][..layout.constraints];
+                work.scratch.displacement[index] = dot(opening, &work.scratch.rows[layout.gap_rows()]);
+                work.state.point[layout.speeds()][index] -= dot(opening, &work.scratch.rows[layout.gap_speed_rows()]);
             }
             work.displace(-1.0);
         }
-        work.rows.copy_within(layout.gap_acceleration_rows(), layout.closure_rows().start);
-        for unknown in 0..count {
-            let slot = layout.speeds().start + reduced.balance_column(unknown) - layout.by_speeds().start;
-            work.point[slot] -=
-                dot(&self.local[reduced.unbalancing()][unknown * count..][..count], &work.rows[..count]);
+        work.scratch.rows.copy_within(layout.gap_acceleration_rows(), layout.closure_rows().start);
+        for (unknown, slot) in work.highest_slots().enumerate() {
+            work.state.point[slot] -=
+                dot(&self.known.local[reduced.unbalancing()][unknown * count..][..count], &work.scratch.rows[..count]);
         }
     }
 }
 
-/// Whether a sensor's last reading was left out, from its three numbers among the innovations.
+/// Whether a sensor's last reading was left out, given how many in a row fell outside the gate.
 #[inline(always)]
-pub fn is_gated(record: &[f64]) -> bool {
-    (1.0..=MOST_GATED).contains(&record[2])
+pub fn is_gated(count: f64) -> bool {
+    (1.0..=MOST_GATED).contains(&count)
 }

@@ -5,9 +5,9 @@
 
 use crate::engine::dense::dot;
 
-/// Each variance grows by this share in a step. That outweighs the round-off, which could
+/// Covariance inflation: each variance grows by this share in a step. That outweighs the round-off, which could
 /// otherwise leave a nearly singular covariance indefinite.
-pub const CUSHION: f64 = 1e-12;
+pub const INFLATION: f64 = 1e-12;
 
 /// Gives the length of a row.
 pub trait Width: Fn() -> usize + Copy {}

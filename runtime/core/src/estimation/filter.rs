@@ -190,10 +190,10 @@ impl<S: Solver> Filter<S> {
 
     /// Each sensor's innovation in the last correction, if it had a reading there.
     pub fn innovations(&self) -> impl ExactSizeIterator<Item = Option<Innovation>> {
-        let records = self.belief.memory.as_ref().chunks(3).take(self.simulation.description().layout.sensors);
-        records.map(|record| {
-            let innovation = Innovation { value: record[0], spread: math::sqrt(record[1]), gated: is_gated(record) };
-            record[0].is_finite().then_some(innovation)
+        let known = self.belief.known(&self.simulation.solver);
+        (0..known.innovations.len()).map(move |sensor| {
+            let (value, spread) = (known.innovations[sensor], math::sqrt(known.innovation_variances[sensor]));
+            value.is_finite().then_some(Innovation { value, spread, gated: is_gated(known.gated_counts[sensor]) })
         })
     }
 
@@ -211,7 +211,8 @@ impl<S: Solver> Filter<S> {
     /// its 95% band reaches.
     pub fn param_estimates(&self) -> impl ExactSizeIterator<Item = (&str, f64, f64)> {
         let (description, (covariance, size)) = (self.simulation.description(), self.covariance());
-        description.estimated.iter().zip(size - description.layout.estimated..size).map(move |(estimated, entry)| {
+        let entries = self.belief.reduced::<false>(&self.simulation.solver).extra_states();
+        description.estimated.iter().zip(entries).map(move |(estimated, entry)| {
             let band = BAND * math::sqrt(covariance[entry * size + entry]);
             (&*description.params[estimated.param].name, self.simulation.param_values()[estimated.param], band)
         })
@@ -221,7 +222,8 @@ impl<S: Solver> Filter<S> {
     #[doc(hidden)]
     #[must_use]
     pub fn covariance(&self) -> (&[f64], usize) {
-        self.belief.covariance(&self.simulation.solver)
+        let solver = &self.simulation.solver;
+        (self.belief.known(solver).covariance, self.belief.reduced::<false>(solver).size())
     }
 }
 

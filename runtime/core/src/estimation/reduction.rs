@@ -2,13 +2,14 @@
 
 use core::ops::Range;
 
-use flatmech_layout::{Description, Reduced};
+use flatmech_layout::{Description, Reduced, USUAL_ACCELERATION};
 
-use crate::engine::dense::{Elimination, dot, equilibrate, take};
+use crate::arrays::{Block, arrays};
+use crate::engine::dense::{Elimination, dot, equilibrate};
 
-/// An independent coordinate stays so until another would make a pivot this many times larger.
-pub const LOYALTY: f64 = 5.0;
-const USUAL_ACCELERATION: f64 = 10.0;
+/// An independent coordinate stays so until another would make a pivot this many times larger. A
+/// change costs a new local model, and leaves the generated code for the general one.
+pub const PARTITION_HYSTERESIS: f64 = 5.0;
 
 /// The coordinates in a list that is kept among other numbers.
 pub fn indices(independent: &[f64]) -> impl Iterator<Item = usize> + Clone {
@@ -19,6 +20,18 @@ pub fn indices(independent: &[f64]) -> impl Iterator<Item = usize> + Clone {
 pub fn prefer_started(description: &Description, independent: &mut [f64]) {
     let mut started = description.layout.force_rows().filter(|&index| !description.unknowns[index].free);
     independent.fill_with(|| started.next().map_or(f64::MAX, |index| index as f64));
+}
+
+arrays! {
+    /// What a [`Reduction`] is made of.
+    struct Arrays(reduced: &Reduced) {
+        loops: Elimination::room(reduced.layout.constraints, reduced.layout.coordinates),
+        balance: Elimination::room(reduced.layout.unknowns(), reduced.layout.unknowns()),
+        change: reduced.slope_columns(),
+        row_scales: reduced.layout.unknowns(),
+        given: reduced.layout.unknowns(),
+        solution: reduced.layout.unknowns(),
+    }
 }
 
 pub struct Reduction<'r> {
@@ -37,11 +50,7 @@ pub struct Reduction<'r> {
 
 impl<'r> Reduction<'r> {
     pub const fn room(reduced: &Reduced) -> usize {
-        let (layout, size) = (&reduced.layout, reduced.layout.unknowns());
-        Elimination::room(layout.constraints, layout.coordinates)
-            + Elimination::room(size, size)
-            + reduced.slope_columns()
-            + 2 * size
+        Arrays::length(reduced)
     }
 
     /// With `choose`, it replaces those `independent` coordinates that no longer serve.
@@ -53,18 +62,12 @@ impl<'r> Reduction<'r> {
         mut room: &'r mut [f64],
     ) -> Self {
         let (layout, size) = (&description.layout, description.layout.unknowns());
-        let mut reduction = Self {
-            description,
-            reduced,
-            slopes,
-            loops: Elimination::within(&mut room, layout.constraints, layout.coordinates),
-            balance: Elimination::within(&mut room, size, size),
-            change: take(&mut room, reduced.slope_columns()),
-            given: take(&mut room, size),
-            solution: take(&mut room, size),
-        };
+        let Arrays { loops, balance, change, row_scales, given, solution } = Arrays::cut(&mut room, &reduced);
+        let loops = Elimination::new(loops, layout.constraints, layout.coordinates);
+        let balance = Elimination::new(balance, size, size);
+        let mut reduction = Self { description, reduced, slopes, loops, balance, change, given, solution };
         reduction.partition(independent, choose);
-        reduction.factor_balance();
+        reduction.factor_balance(row_scales);
         reduction
     }
 
@@ -79,7 +82,7 @@ impl<'r> Reduction<'r> {
             let row = self.row(row);
             layout.by_positions().for_each(|column| self.loops.set(constraint, column, row[column]));
         }
-        let reluctance = if choose { 1.0 / LOYALTY } else { 0.0 };
+        let reluctance = if choose { 1.0 / PARTITION_HYSTERESIS } else { 0.0 };
         self.loops.eliminate(
             layout.coordinates - self.reduced.freedoms,
             0.0,
@@ -93,7 +96,7 @@ impl<'r> Reduction<'r> {
         }
     }
 
-    fn factor_balance(&mut self) {
+    fn factor_balance(&mut self, row_scales: &mut [f64]) {
         let (Description { layout, unknowns, .. }, reduced) = (self.description, self.reduced);
         let usual = |unknown: usize| match unknown {
             _ if layout.force_rows().contains(&unknown) => USUAL_ACCELERATION * unknowns[unknown].size,
@@ -106,13 +109,13 @@ impl<'r> Reduction<'r> {
             let entries = (0..layout.unknowns()).map(|other| (other, row[reduced.balance_column(other)]));
             entries.clone().for_each(|(other, entry)| self.balance.set(unknown, other, entry));
             // A redundant constraint's row may be all round-off, which must not be scaled up.
-            self.given[unknown] = match layout.closure_rows().contains(&unknown) {
+            row_scales[unknown] = match layout.closure_rows().contains(&unknown) {
                 true => 1.0 / (USUAL_ACCELERATION * unknowns[unknown].size),
                 false => equilibrate(entries.map(|(other, entry)| entry * usual(other))),
             };
         }
         let rank = 2 * layout.coordinates - reduced.freedoms + layout.states;
-        self.balance.eliminate(rank, 0.0, |row| self.given[row], usual);
+        self.balance.eliminate(rank, 0.0, |row| row_scales[row], usual);
     }
 
     /// How one of the slopes' rows answers the change.
@@ -180,7 +183,7 @@ impl<'r> Reduction<'r> {
         let (dynamics, mut rest) = local[reduced.dynamics().start..].split_at_mut(reduced.dynamics().len());
         let [sensing, following, opening, unbalancing] =
             [reduced.sensing(), reduced.following(), reduced.opening(), reduced.unbalancing()]
-                .map(|range| take(&mut rest, range.len()));
+                .map(|range| rest.take_front(range.len()));
         self.dynamics(point, independent, dynamics, |entry, this| {
             reduced
                 .sensor_rows()

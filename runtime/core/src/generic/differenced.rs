@@ -29,8 +29,9 @@ impl<M: Model> Differenced<M> {
 impl<M: Model> Arithmetic<f64> for Differenced<M> {
     fn linearise(&self, constants: &[f64], point: &[f64], rows: &mut [f64], entries: &mut [f64]) {
         let ((differences, dense), size) = (&mut *self.differences.borrow_mut(), M::DESCRIPTION.layout.unknowns());
-        differences
-            .tangent(M::DESCRIPTION, point, rows, dense, &|point, rows| self.model.evaluate(constants, point, rows));
+        differences.tangent(M::DESCRIPTION, point, rows, dense, &mut |point, rows| {
+            self.model.evaluate(constants, point, rows)
+        });
         entries
             .iter_mut()
             .zip(M::PATTERN)

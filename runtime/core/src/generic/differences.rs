@@ -7,7 +7,7 @@ use flatmech_layout::{Description, Integrator, Role};
 
 use crate::engine::displace;
 
-type Evaluate<'e> = &'e dyn Fn(&[f64], &mut [f64]);
+type Evaluate<'e> = &'e mut dyn FnMut(&[f64], &mut [f64]);
 
 fn increment(value: f64) -> f64 {
     1e-8 * value.abs().max(1e-2)

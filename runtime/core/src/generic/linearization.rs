@@ -2,7 +2,7 @@
 
 use std::prelude::rust_2024::*;
 
-use flatmech_layout::{Description, Reduced, Role};
+use flatmech_layout::{Reduced, Role};
 use nalgebra::linalg::balancing::balance_parlett_reinsch;
 use nalgebra::{DMatrix, Schur};
 
@@ -112,7 +112,10 @@ fn linearize<S: Solver>(Model { checked, .. }: &Model, simulation: &Simulation<S
     let a = block(&dynamics, &kept, &kept);
     let sizes: Vec<f64> = kept.iter().map(|&entry| description.unknowns[unknown_of(entry)].size).collect();
     Ok(Linearization {
-        states: kept.iter().map(|&entry| name(description, unknown_of(entry), entry < reduced.freedoms)).collect(),
+        states: kept
+            .iter()
+            .map(|&entry| crate::state::name(description, unknown_of(entry), entry < reduced.freedoms))
+            .collect(),
         inputs: names(&description.inputs),
         outputs: names(&description.outputs),
         modes: modes(&a, &sizes).ok_or_else(|| failure("the search for the eigenvalues does not converge"))?,
@@ -121,22 +124,6 @@ fn linearize<S: Solver>(Model { checked, .. }: &Model, simulation: &Simulation<S
         c: block(&outputs, &all_outputs, &kept),
         d: block(&outputs, &all_outputs, &extras),
     })
-}
-
-fn name(description: &Description, unknown: usize, is_position: bool) -> String {
-    let member = match description.unknowns[unknown].role {
-        Role::Coordinate if is_position => ".position",
-        Role::Coordinate => ".speed",
-        Role::Pressure => ".pressure",
-        Role::Work => ".work",
-        _ => "",
-    };
-    let axis = description.across_ball(unknown).map_or("", |(next, last)| match (next > unknown, last > unknown) {
-        (true, true) => ".x",
-        (true, false) => ".y",
-        _ => ".z",
-    });
-    format!("{}{member}{axis}", description.unknowns[unknown].name)
 }
 
 fn modes(a: &[Vec<f64>], sizes: &[f64]) -> Option<Vec<Mode>> {

@@ -23,12 +23,12 @@ mod differences;
 mod exact;
 mod factors;
 pub(crate) mod linearization;
+mod load_error;
 mod sensitivities;
 
-use std::cell::RefCell;
 use std::path::Path;
 use std::prelude::rust_2024::*;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::{fmt, fs, io};
 
 use flatmech_dsl::{Equations, File, Reader};
@@ -39,34 +39,27 @@ use crate::system::{Arithmetic, Sizes, System};
 use crate::{Error, Simulation, Solver};
 use differences::Differences;
 use exact::{Exact, unit_change};
+pub use load_error::{LoadError, Problem};
 pub use sensitivities::Sensitivities;
 
-/// A model that could not be read or has errors. It shows each with its file, line and column.
-#[derive(Clone)]
-pub struct LoadError(String);
-
-impl fmt::Display for LoadError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-impl fmt::Debug for LoadError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for LoadError {}
-
-/// A checked model, ready to be started any number of times.
-#[derive(Clone)]
+/// A checked model, ready to be started any number of times, and from any thread.
 pub struct Model {
     checked: Arc<flatmech_dsl::Model>,
-    equations: RefCell<Equations<f64>>,
-    differences: RefCell<Differences>,
-    /// Room for a right-hand side.
-    column: RefCell<Vec<f64>>,
+    /// Each simulation has its own copy, so the lock is only ever waited for by threads that read one together.
+    scratch: Mutex<Scratch>,
+}
+
+#[derive(Clone)]
+struct Scratch {
+    equations: Equations<f64>,
+    differences: Differences,
+    right_hand_side: Vec<f64>,
+}
+
+impl Clone for Model {
+    fn clone(&self) -> Self {
+        Self { checked: self.checked.clone(), scratch: Mutex::new(self.scratch().clone()) }
+    }
 }
 
 impl Model {
@@ -77,9 +70,9 @@ impl Model {
     pub fn load(path: impl AsRef<Path>) -> Result<Self, LoadError> {
         let path = path.as_ref();
         let text = fs::read_to_string(path)
-            .map_err(|error| LoadError(format!("cannot read `{}`: {error}", path.display())))?;
+            .map_err(|error| LoadError::of_file(path, format!("cannot read `{}`: {error}", path.display())))?;
         if text.trim_start_matches('\u{feff}').trim().is_empty() {
-            return Err(LoadError(format!("`{}` is empty", path.display())));
+            return Err(LoadError::of_file(path, format!("`{}` is empty", path.display())));
         }
         let name = path.file_stem().unwrap_or_default().to_string_lossy();
         Self::compile(&name, File::new(path.to_string_lossy(), text), &|path| fs::read_to_string(path))
@@ -120,13 +113,17 @@ impl Model {
     }
 
     fn compile(name: &str, root: File, read: Reader<'_>) -> Result<Self, LoadError> {
-        let checked = flatmech_dsl::compile(name, root, read).map_err(|errors| LoadError(errors.to_string()))?;
-        Ok(Self {
-            equations: RefCell::new(Equations::new(&checked)),
-            differences: RefCell::new(Differences::new(&checked)),
-            column: RefCell::new(vec![0.0; checked.description.layout.unknowns()]),
-            checked: Arc::new(checked),
-        })
+        let checked = flatmech_dsl::compile(name, root, read).map_err(|errors| LoadError::of_text(&errors))?;
+        let scratch = Scratch {
+            equations: Equations::new(&checked),
+            differences: Differences::new(&checked),
+            right_hand_side: vec![0.0; checked.description.layout.unknowns()],
+        };
+        Ok(Self { checked: Arc::new(checked), scratch: Mutex::new(scratch) })
+    }
+
+    fn scratch(&self) -> MutexGuard<'_, Scratch> {
+        self.scratch.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Starts a simulation, with some parameters set by name, in SI units.
@@ -178,10 +175,10 @@ impl Simulation<Model> {
     #[doc(hidden)]
     #[must_use]
     pub fn unmet_expectations(&self) -> Vec<flatmech_dsl::Diagnostic> {
-        let Model { checked, equations, .. } = &self.solver;
+        let checked = &self.solver.checked;
         let (complaints, program) = &checked.expectations;
         let mut met = vec![0.0; complaints.len()];
-        equations.borrow_mut().run(checked, program, self.point(), &mut met);
+        self.solver.scratch().equations.run(checked, program, self.point(), &mut met);
         complaints.iter().zip(met).filter(|(_, met)| *met < 0.5).map(|(complaint, _)| complaint.clone()).collect()
     }
 }
@@ -194,7 +191,7 @@ impl fmt::Debug for Model {
 
 impl Arithmetic<f64> for Model {
     fn prepare(&self, compliances: &mut [f64], point: &[f64]) {
-        let mut equations = self.equations.borrow_mut();
+        let equations = &mut self.scratch().equations;
         equations.prepare(&self.checked, point);
         compliances
             .iter_mut()
@@ -203,13 +200,13 @@ impl Arithmetic<f64> for Model {
     }
 
     fn evaluate(&self, _: &[f64], point: &[f64], rows: &mut [f64]) {
-        self.equations.borrow_mut().evaluate(&self.checked, point, rows);
+        self.scratch().equations.evaluate(&self.checked, point, rows);
     }
 
     fn linearise(&self, _: &[f64], point: &[f64], rows: &mut [f64], entries: &mut [f64]) {
-        self.differences
-            .borrow_mut()
-            .tangent(self.description(), point, rows, entries, &|point, rows| self.evaluate(&[], point, rows));
+        let Scratch { equations, differences, .. } = &mut *self.scratch();
+        let evaluate = &mut |point: &[f64], rows: &mut [f64]| equations.evaluate(&self.checked, point, rows);
+        differences.tangent(self.description(), point, rows, entries, evaluate);
     }
 
     fn factor(&self, compliances: &[f64], point: &[f64], entries: &[f64], factors: &mut [f64]) {
@@ -222,17 +219,17 @@ impl Arithmetic<f64> for Model {
     }
 
     fn project(&self, _: &[f64], _: &[f64], factors: &[f64], gaps: &[f64], solution: &mut [f64]) {
-        let (mut column, layout) = (self.column.borrow_mut(), &self.description().layout);
+        let (column, layout) = (&mut self.scratch().right_hand_side, &self.description().layout);
         column.fill(0.0);
         column[layout.closure_rows()].copy_from_slice(gaps);
-        factors::solve(factors, &mut column);
+        factors::solve(factors, column);
         solution.copy_from_slice(&column[..layout.closure_rows().end]);
     }
 
     fn partials(&self, _: &[f64], point: &[f64], partials: &mut [f64]) {
-        self.differences
-            .borrow_mut()
-            .partials(self.description(), point, partials, &|point, rows| self.evaluate(&[], point, rows));
+        let Scratch { equations, differences, .. } = &mut *self.scratch();
+        let evaluate = &mut |point: &[f64], rows: &mut [f64]| equations.evaluate(&self.checked, point, rows);
+        differences.partials(self.description(), point, partials, evaluate);
     }
 
     fn slopes(&self, _: &[f64], point: &[f64], slopes: &mut [f64]) {
@@ -242,7 +239,7 @@ impl Arithmetic<f64> for Model {
     }
 
     fn query(&self, query: Query, _: &[f64], point: &[f64], answer: &mut [f64]) {
-        self.equations.borrow_mut().run(&self.checked, self.checked.program(query), point, answer);
+        self.scratch().equations.run(&self.checked, self.checked.program(query), point, answer);
     }
 }
 

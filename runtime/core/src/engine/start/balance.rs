@@ -7,10 +7,12 @@ use crate::engine::least_squares::{LeastSquares, Problem};
 use crate::error::Fault;
 
 /// The steps by which a stuck balance lets its states run on: the first one's length in seconds,
-/// how much longer each next one is, and their number.
-const RELAXATION: (f64, f64, usize) = (1e-5, 4.0, 14);
-/// The same for a fall, in the machine's own length.
+/// how much longer each next one is, and their number. They span from stiff oil to slow leaks, at ten minutes.
+const PSEUDO_STEPS: (f64, f64, usize) = (1e-5, 4.0, 14);
+/// The same for a fall, in the machine's own length: from a tyre's deflection to 200 lengths.
 const FALL: (f64, f64, usize) = (1e-3, 1.1, 130);
+/// In pascals: a pressure that should be zero may come out this far below it.
+const ROUND_OFF_PRESSURE: f64 = 1e-3;
 
 impl Start<'_, '_> {
     pub(super) fn balance(&mut self, room: &mut [f64]) -> Result<(), Fault> {
@@ -28,12 +30,14 @@ impl Start<'_, '_> {
             } else {
                 row
             };
-            let amount =
-                if layout.state_rows().contains(&row) { self.work.correction[row] } else { self.work.rows[row].abs() };
+            let amount = match layout.state_rows().position(|state| state == row) {
+                Some(state) => self.work.scratch.rates[state],
+                None => self.work.scratch.rows[row].abs(),
+            };
             return Err(if amount.is_finite() { Fault::Unbalanced(row, amount) } else { Fault::NotFinite(row) });
         }
         search.approach_guesses(self);
-        for (index, flag) in self.work.undetermined.iter_mut().enumerate() {
+        for (index, flag) in self.work.state.undetermined.iter_mut().enumerate() {
             *flag = f64::from(search.is_undetermined(index) && !layout.closure_rows().contains(&index));
         }
         // A pressure that came out below vacuum goes back to its guess, if others can take the load.
@@ -41,12 +45,15 @@ impl Start<'_, '_> {
             self.place(search.offsets);
             let pressures =
                 layout.state_rows().zip(layout.state_slots()).filter(|&(row, _)| unknowns[row].role == Role::Pressure);
-            let lowest = pressures.map(|(row, slot)| (row, self.work.point[slot])).min_by(|a, b| a.1.total_cmp(&b.1));
+            let lowest =
+                pressures.map(|(row, slot)| (row, self.work.state.point[slot])).min_by(|a, b| a.1.total_cmp(&b.1));
             // The state of oil with air in it is not its pressure, and may well be negative.
-            let Some((row, pressure)) = lowest.filter(|lowest| lowest.1 < -1e-3 && !cavitates) else { return Ok(()) };
+            let Some((row, pressure)) = lowest.filter(|lowest| lowest.1 < -ROUND_OFF_PRESSURE && !cavitates) else {
+                return Ok(());
+            };
             if solved && search.movable[row] == 1.0 {
                 (search.offsets[row], search.movable[row]) = (0.0, 0.0);
-                solved = search.descend(self);
+                solved = search.minimise(self);
                 if solved {
                     search.approach_guesses(self);
                     continue;
@@ -62,7 +69,7 @@ impl Start<'_, '_> {
         let (unknowns, rows) = (&self.work.description().unknowns, self.work.layout().force_rows());
         search.offsets.fill(0.0);
         self.residual(search.offsets, search.residual);
-        let slides = rows.filter(|&row| &*unknowns[row].unit == "m" && search.movable[row] == 1.0);
+        let slides = rows.filter(|&row| !unknowns[row].rotary && search.movable[row] == 1.0);
         let Some(row) = search.worst(slides) else { return false };
         let (pull, (first, growth, count)) = (search.residual[row], FALL);
         search.offsets[row] = -first * pull.signum();
@@ -70,21 +77,22 @@ impl Start<'_, '_> {
             search.offsets[row] *= growth;
             self.residual(search.offsets, search.residual);
             search.residual[row] * pull < 0.0
-        }) && search.descend(self)
+        }) && search.minimise(self)
     }
 
-    /// Lets the states run on from their guesses, by ever longer backward Euler steps. Until a relief
+    /// Pseudo-transient continuation (Kelley and Keyes, 1998): lets the states run on from their guesses,
+    /// by ever longer backward Euler steps. Until a relief
     /// valve opens, no slope shows the search how far away that is, but the oil finds it.
-    pub(super) fn relax(&mut self, search: &mut LeastSquares<'_>) -> bool {
-        let (states, (first, growth, count)) = (self.work.layout().state_rows(), RELAXATION);
+    pub(super) fn continue_pseudo_transient(&mut self, search: &mut LeastSquares<'_>) -> bool {
+        let (states, (first, growth, count)) = (self.work.layout().state_rows(), PSEUDO_STEPS);
         search.offsets.fill(0.0);
-        self.haste = 1.0 / first;
+        self.inverse_pseudo_step = 1.0 / first;
         for _ in 0..count {
-            self.work.direction[states.clone()].copy_from_slice(&search.offsets[states.clone()]);
-            search.descend(self);
-            self.haste /= growth;
+            self.arrays.previous_states.copy_from_slice(&search.offsets[states.clone()]);
+            search.minimise(self);
+            self.inverse_pseudo_step /= growth;
         }
-        self.haste = 0.0;
-        search.descend(self)
+        self.inverse_pseudo_step = 0.0;
+        search.minimise(self)
     }
 }
