@@ -218,6 +218,8 @@ impl<S: Solver> Simulation<S> {
         let mut exact = (memory.len() == self.kept()).then(|| self.clone())?;
         exact.set_settings(self.settings()).ok()?;
         exact.memory.as_mut()[..memory.len()].copy_from_slice(memory);
+        // The generic solver keeps what it prepares to itself.
+        exact.work().prepare();
         write(&mut exact.control, cached, control);
         (exact.fingerprint() == *fingerprint).then_some(exact)
     }
