@@ -14,38 +14,18 @@
 //!
 //! To write a model of your own, see the [`flatmech`] crate.
 
-use flatmech::__private::Subject;
-
-/// What a command keeps of each shipped model.
-#[doc(hidden)]
-pub trait Entry {
-    fn of<M: flatmech::Model>() -> Self;
-}
-
-impl Entry for Subject {
-    fn of<M: flatmech::Model>() -> Self {
-        Self::generated::<M>()
-    }
-}
-
-/// Every shipped model.
-#[doc(hidden)]
-#[must_use]
-pub fn catalogue() -> Vec<Subject> {
-    shipped()
-}
-
 /// Compiles the models of this crate, and lists them with those of other crates.
 macro_rules! ship {
     ({ $($(#[$attribute:ident])* $name:ident = $path:literal;)* } $($package:ident::$module:ident;)*) => {
         flatmech::mechanism! { $($(#[$attribute])* pub mod $name = $path;)* }
 
-        /// An entry for every shipped model, in the order of [`catalogue`].
+        /// Every shipped model, for the command.
+        #[cfg(feature = "command")]
         #[doc(hidden)]
-        #[must_use]
-        pub fn shipped<E: Entry>() -> Vec<E> {
-            vec![$(E::of::<$name::Model>(),)* $(E::of::<$package::$module::Model>(),)*]
-        }
+        pub static MODELS: &[flatmech_command::Entry] = &[
+            $(flatmech_command::Entry::of::<$name::Model>(),)*
+            $(flatmech_command::Entry::of::<$package::$module::Model>(),)*
+        ];
     };
 }
 

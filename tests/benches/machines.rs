@@ -1,40 +1,55 @@
-//! How many times faster than real time the machines run on their cycles, and the fixed ones under random levers.
+//! The mean and the worst step of the machines on their cycles, and of the fixed ones under random levers.
 
-#[path = "../tests/machines/levers.rs"]
+#[path = "../common/levers.rs"]
 mod levers;
 
-use std::hint::black_box;
-
-use flatmech::{Model, Simulation};
+use flatmech::{Error, Model, Simulation};
 use flatmech_machines::{excavator, log_crane};
-use flatmech_tests::Race;
+use flatmech_tests::{Race, StepTimes, cycle_steps};
 
 const RANDOM_STEPS: u64 = 60_000;
 
-fn report<M: Model>(name: &str, work: &str, enter: impl FnOnce(Simulation<M>) -> Race<'static>) {
-    let start = Simulation::<M>::new(Default::default()).expect("the machine starts");
-    let (step, [time]) = (start.settings().step, enter(start).run());
-    println!("{name:12} {work:14} {time:6.2} µs a step, {:5.0} times real time", step * 1e6 / time);
+/// Each run takes `steps` steps with a copy of `step`.
+fn report<M: Model>(
+    [name, work]: [&str; 2],
+    start: &Simulation<M>,
+    steps: u64,
+    step: impl FnMut(&mut Simulation<M>) -> Result<(), Error> + Clone,
+) {
+    let run = |around: &mut dyn FnMut(usize, &mut dyn FnMut())| {
+        let (mut sim, mut step) = (start.clone(), step.clone());
+        (0..steps as usize).for_each(|index| around(index, &mut || step(&mut sim).expect("the step succeeds")));
+        std::hint::black_box(&sim);
+    };
+    // The mean comes from whole runs, which the clock does not disturb.
+    let [mean] = Race::default().job(steps, || run(&mut |_, step| step())).run();
+    let mut times = StepTimes::default();
+    (0..StepTimes::RUNS).for_each(|_| run(&mut |index, step| times.time(index, step)));
+    let ([_, worst, as_timed], speed) = (times.summary(|_| true), start.settings().step * 1e6 / mean);
+    println!("| `{name}` | {work} | {mean:.2} | {speed:.0} | {worst:.0} | {as_timed:.0} |");
+}
+
+fn start<M: Model>() -> Simulation<M> {
+    Simulation::new(Default::default()).expect("the machine starts")
 }
 
 fn on_its_cycle<M: Model>(name: &str) {
-    report::<M>(name, "cycle", |start| Race::default().cycle(start));
+    let start = start::<M>();
+    report([name, "cycle"], &start, cycle_steps(&start), Simulation::step_cycle);
 }
 
 fn at_random<M: Model>(name: &str) {
-    report::<M>(name, "random levers", |start| {
-        Race::default().job(RANDOM_STEPS, move || {
-            let (mut sim, mut operator) = (start.clone(), levers::Operator::new(0, start.input_list().len()));
-            for _ in 0..RANDOM_STEPS {
-                sim.set_input_values(operator.inputs());
-                sim.step().expect("the step succeeds");
-            }
-            black_box(&sim);
-        })
+    let start = start::<M>();
+    let mut operator = levers::Operator::new(0, start.input_list().len());
+    report([name, "random levers"], &start, RANDOM_STEPS, move |sim| {
+        sim.set_input_values(operator.inputs());
+        sim.step()
     });
 }
 
 fn main() {
+    println!("| Machine | Work | Mean, µs | Times real time | Worst, best of five, µs | Worst as timed, µs |");
+    println!("|---|---|---|---|---|---|");
     on_its_cycle::<excavator::Model>("excavator");
     at_random::<excavator::Model>("excavator");
     on_its_cycle::<log_crane::Model>("log_crane");

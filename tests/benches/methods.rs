@@ -5,7 +5,7 @@ mod variants;
 
 use flatmech::{Model, Simulation};
 use flatmech_models as shipped;
-use flatmech_tests::{Race, cycle_steps};
+use flatmech_tests::{Race, Strict, cycle_steps};
 
 fn row<M: Model>(case: &str, method: &str, damping: f64) {
     let mut start = Simulation::<M>::new(M::Params::default()).expect("the model starts");
@@ -17,9 +17,9 @@ fn row<M: Model>(case: &str, method: &str, damping: f64) {
         sim.step_cycle().expect("the cycle succeeds");
         let energy = sim.energy();
         (gap, drift, work) = (
-            gap.max(sim.loop_gap()),
-            drift.max(energy.drift.abs()),
-            [work[0].min(energy.work), work[1].max(energy.work)],
+            gap.strict_max(sim.loop_gap()),
+            drift.strict_max(energy.drift.abs()),
+            [work[0].strict_min(energy.work), work[1].strict_max(energy.work)],
         );
     }
     let (statistics, [time]) = (sim.statistics(), Race::default().cycle(start).run());

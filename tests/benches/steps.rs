@@ -1,11 +1,9 @@
 //! The time of a step: generated against generic, and how evenly the generated step takes it.
 
-use std::time::Instant;
-
 use flatmech::__private::Differenced;
 use flatmech::{Model, Simulation, Solver, generic};
 use flatmech_models as shipped;
-use flatmech_tests::{Race, cycle_steps, figure};
+use flatmech_tests::{Race, StepTimes, cycle_steps, figure};
 
 fn generated<M: Model>() -> Simulation<M> {
     Simulation::new(M::Params::default()).expect("the model starts")
@@ -26,40 +24,39 @@ fn four_bar() {
     type M = shipped::four_bar::Model;
     let differenced = Differenced::<M>::start(Default::default()).expect("the model starts");
     let race = Race::default().cycle(interpreted::<M>()).cycle(differenced).cycle(reusing(generated::<M>(), false));
-    let [generic, differenced, each_step, full] = race.cycle(generated::<M>()).run();
+    let race = race.cycle(reusing(interpreted::<M>(), true));
+    let [generic, differenced, each_step, reused, full] = race.cycle(generated::<M>()).run();
     figure("four-bar, generic solver", generic, "µs");
+    figure("four-bar, generic solver, reusing tangents", reused, "µs");
     figure("four-bar, generated residual with forward differences", differenced, "µs");
     figure("four-bar, generated, a new tangent in each step", each_step, "µs");
     figure("four-bar, generated", full, "µs");
-    figure("four-bar, generic over generated", generic / full, "times");
+    figure("four-bar, generic over generated, on defaults", generic / full, "times");
+    figure("four-bar, generic over generated, both reusing tangents", reused / full, "times");
+    figure("four-bar, generic over generated, neither reusing tangents", generic / each_step, "times");
 }
 
-/// The 99.9th percentile of the step's time over its median. Each step counts with its quickest of
-/// several runs, which leaves out the system's interruptions, and without the clock's own cost.
-fn unevenness<M: Model>() -> f64 {
-    let start = generated::<M>();
-    let (mut times, mut clock) = (vec![f64::INFINITY; cycle_steps(&start) as usize], f64::INFINITY);
-    for _ in 0..10 {
+/// The 99.9th percentile of the step's time over its median, without the clock's own cost; the worst step, if each
+/// counts with its quickest run; and the worst as it was timed.
+fn unevenness<M: Model>() -> [f64; 3] {
+    let (start, mut times, mut idle) = (generated::<M>(), StepTimes::default(), StepTimes::default());
+    for _ in 0..StepTimes::RUNS {
         let mut sim = start.clone();
-        for time in &mut times {
-            let began = Instant::now();
-            sim.step_cycle().expect("the cycle succeeds");
-            *time = time.min(began.elapsed().as_secs_f64());
-            clock = clock.min(Instant::now().elapsed().as_secs_f64());
+        for index in 0..cycle_steps(&start) as usize {
+            times.time(index, || sim.step_cycle().expect("the cycle succeeds"));
+            idle.time(index, || ());
         }
     }
-    times.sort_by(f64::total_cmp);
-    (times[times.len() * 999 / 1000] - clock) / (times[times.len() / 2] - clock)
+    let ([_, worst, as_timed], clock) = (times.summary(|_| true), idle.quantile(0.0));
+    [(times.quantile(0.999) - clock) / (times.quantile(0.5) - clock), worst, as_timed]
 }
 
 fn row<M: Model>(name: &str) {
     let race = Race::default().cycle(generated::<M>()).cycle(interpreted::<M>());
     let [ours, generic, reused] = race.cycle(reusing(interpreted::<M>(), true)).run();
+    let ([spread, worst, as_timed], [fair, on_defaults]) = (unevenness::<M>(), [reused / ours, generic / ours]);
     println!(
-        "| `{name}` | {ours:.3} | {generic:.2} | {:.0} | {:.0} | {:.1} |",
-        generic / ours,
-        reused / ours,
-        unevenness::<M>()
+        "| `{name}` | {ours:.3} | {fair:.0} | {generic:.2} | {on_defaults:.0} | {spread:.1} | {worst:.1} | {as_timed:.1} |"
     );
 }
 
@@ -73,9 +70,10 @@ fn main() {
         return;
     }
     println!(
-        "\n| Model | Generated, µs | Generic, µs | Ratio | Ratio if generic reuses tangents | 99.9th percentile / median |"
+        "\n| Model | Generated, µs | Ratio, both reusing Jacobians | Generic by default, µs | Ratio to that \
+         | 99.9th percentile / median, best of five | Worst, best of five, µs | Worst as timed, µs |"
     );
-    println!("|---|---|---|---|---|---|");
+    println!("|---|---|---|---|---|---|---|---|");
     rows! {
         shipped: four_bar four_bar_bengisu_akay four_bar_lugre four_bar_modified_lugre boom_linkage quick_return estimator_four_bar
             crane crane_hanging_load double_four_bar bricard flyball;

@@ -1,10 +1,10 @@
 """Runs flatmech's benchmarks and the peers' in turn, and prints the ratios of that one run.
 
-    python3 tests/peers/compare.py --peers FOLDER
+    python3 tests/peers/compare.py --peers FOLDER [--native] [--only PART ...]
 
 FOLDER holds casadi_four_bar.py, exudyn_four_bar.py, mujoco_four_bar.py, machine_derivatives.py and
 their requirements.txt, which are installed in a virtual environment under target/. Leave the
-machine otherwise idle.
+machine otherwise idle. Ours is a plain release build, unless --native is given.
 """
 
 import argparse
@@ -16,29 +16,26 @@ import subprocess
 import tempfile
 import time
 import venv
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
 NATIVE = {"RUSTFLAGS": "-C target-cpu=native", "CARGO_TARGET_DIR": str(ROOT / "target/native")}
+INTEGRATORS = ("implicitfast", "implicit", "Euler")
 OUTSIDE = ROOT / "target/outside"
 ROUNDS = 3
 FOUR_BAR = 'include "four_bar.mech";'
 COMMAND_LINE = "fn main() -> std::process::ExitCode { flatmech::cli::<model::Model>() }"
-STEP_TIME = """fn main() {
-    println!("{}", flatmech::compare::<model::Model>(Default::default()).unwrap().generated * 1e6);
-}"""
 
 
-def output_of(command: list[str], settings: dict[str, str]) -> str:
-    return subprocess.run(
-        command, cwd=ROOT, env=os.environ | settings, check=True, stdout=subprocess.PIPE, text=True
-    ).stdout
+def output_of(command: list[str]) -> str:
+    return subprocess.run(command, cwd=ROOT, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
 def bench(name: str, *arguments: str) -> dict[str, float]:
-    """Runs one of our benchmarks, built for this CPU, shows what it prints, and gives its figures."""
-    text = output_of(["cargo", "bench", "-q", "-p", "flatmech-tests", "--bench", name, "--", *arguments], NATIVE)
+    """Runs one of our benchmarks, shows what it prints, and gives its figures."""
+    text = output_of(["cargo", "bench", "-q", "-p", "flatmech-tests", "--bench", name, "--", *arguments])
     print(text, flush=True)
     return {label: float(value) for label, value in re.findall(r"^(\w.*?)  +([\d.]+) ", text, re.MULTILINE)}
 
@@ -48,12 +45,12 @@ def install(peers: Path) -> Path:
     if not folder.exists():
         venv.create(folder, with_pip=True)
     python = folder / "bin/python"
-    output_of([str(python), "-m", "pip", "install", "-q", "-r", str(peers / "requirements.txt")], {})
+    output_of([str(python), "-m", "pip", "install", "-q", "-r", str(peers / "requirements.txt")])
     return python
 
 
 def peer(python: Path, script: Path, *arguments: str) -> Any:
-    return json.loads(output_of([str(python), str(script), *arguments], {}).splitlines()[-1])
+    return json.loads(output_of([str(python), str(script), *arguments]).splitlines()[-1])
 
 
 def new_crate(crate: Path) -> None:
@@ -67,9 +64,9 @@ def new_crate(crate: Path) -> None:
         shutil.copy(ROOT / file, crate)
 
 
-def build(crate: Path, model: str, main: str) -> tuple[float, float]:
-    """Builds the crate around a model, with a plain `cargo build --release`. Gives the seconds and gigabytes."""
-    (crate / "src/main.rs").write_text(f"flatmech::mechanism! {{ mod model {{ {model} }} }}\n{main}\n")
+def build(crate: Path, model: str) -> tuple[float, float]:
+    """Builds the crate around a model, with `cargo build --release`. Gives the seconds and gigabytes."""
+    (crate / "src/main.rs").write_text(f"flatmech::mechanism! {{ mod model {{ {model} }} }}\n{COMMAND_LINE}\n")
     began = time.perf_counter()
     settings = os.environ | {"CARGO_TARGET_DIR": str(OUTSIDE)}
     cargo = subprocess.Popen(["cargo", "build", "-q", "--release"], cwd=crate, env=settings)
@@ -79,62 +76,95 @@ def build(crate: Path, model: str, main: str) -> tuple[float, float]:
     return time.perf_counter() - began, usage.ru_maxrss / 2**20
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--peers", type=Path, required=True, metavar="FOLDER")
-    peers = parser.parse_args().peers.resolve()
+def quickest(turn: Callable[[], dict[str, float]]) -> dict[str, float]:
+    """The machine's speed drifts, so the sides take turns, and each counts with its best."""
+    turns = [turn() for _ in range(ROUNDS)]
+    return {label: min(times[label] for times in turns) for label in turns[0]}
+
+
+def print_ratios(title: str, times: dict[str, float]) -> None:
+    """Each peer's time over ours, with the quickest peer first."""
+    reusing, renewing = times.pop("reusing"), times.pop("renewing")
+    print(f"| {title} | Theirs, µs | Over ours, reusing tangents ({reusing:.3f} µs) ", end="")
+    print(f"| Over ours, a new tangent in each step ({renewing:.3f} µs) |\n|---|---|---|---|")
+    for name, theirs in sorted(times.items(), key=lambda item: item[1]):
+        print(f"| {name} | {theirs:.3f} | {theirs / reusing:.2f} | {theirs / renewing:.2f} |")
+    print(flush=True)
+
+
+def compare_four_bars(peers: Path) -> None:
     python = install(peers)
-    step = "four-bar, generated"
-    names = ["steps", "trees", "batches", "machines", "filter", "methods"]
-    output_of(["cargo", "bench", "-p", "flatmech-tests", "--no-run", *(f"--bench={name}" for name in names)], NATIVE)
+
+    def time_of(script: str, *arguments: str) -> float:
+        return float(peer(python, peers / script, *arguments)["us_per_step"])
+
+    def turn() -> dict[str, float]:
+        ours = bench("steps", "four_bar")
+        return {
+            "reusing": ours["four-bar, generated"],
+            "renewing": ours["four-bar, generated, a new tangent in each step"],
+            "CasADi, tuned": time_of("casadi_four_bar.py", "--no-curvature", "--once-per-step"),
+            **{f"MuJoCo, `{name}`": time_of("mujoco_four_bar.py", "--integrator", name) for name in INTEGRATORS},
+        }
+
+    slower = {"CasADi, default": time_of("casadi_four_bar.py"), "Exudyn": time_of("exudyn_four_bar.py")}
+    print_ratios("Four-bar", quickest(turn) | slower)
+
+
+def compare_trees(peers: Path) -> None:
+    python = install(peers)
+
+    def turn() -> dict[str, float]:
+        ours, theirs = bench("trees"), peer(python, peers / "machine_derivatives.py")["mujoco_us_per_step"]
+        return {
+            "reusing": ours["tree, step"],
+            "renewing": ours["tree, step with a new tangent in each"],
+            **{f"MuJoCo, `{name}`": theirs[name] for name in INTEGRATORS},
+        }
+
+    print_ratios("Tree", quickest(turn))
+
+
+def time_builds() -> None:
+    models = {
+        "four-bar": FOUR_BAR,
+        "tree": 'include "tree.mech"; let branches = 7;',
+        "harvester": f"include {json.dumps(str(ROOT / 'models/harvester/mech/harvester.mech'))};",
+        "large tree": 'include "tree.mech"; let branches = 70;',
+    }
     with tempfile.TemporaryDirectory() as folder:
         crate = Path(folder)
         new_crate(crate)
         # The first build only compiles the dependencies.
-        models = ["", FOUR_BAR, *(f'include "tree.mech"; let branches = {count};' for count in (7, 70))]
-        models.append(f"include {json.dumps(str(ROOT / 'models/harvester/mech/harvester.mech'))};")
-        _, four_bar, tree, large, harvester = (build(crate, model, COMMAND_LINE) for model in models)
-        build(crate, FOUR_BAR, STEP_TIME)
-
-    # The machine's speed drifts, so each side counts with its best of several turns.
-    turns = [
-        (
-            bench("steps", "four_bar")[step],
-            float(output_of([str(OUTSIDE / "release/model")], {})),
-            peer(python, peers / "casadi_four_bar.py", "--no-curvature", "--once-per-step")["us_per_step"],
-        )
-        for _ in range(ROUNDS)
-    ]
-    native, plain, casadi = (min(times) for times in zip(*turns, strict=True))
-    others = {
-        f"{name} four-bar": peer(python, peers / script)["us_per_step"]
-        for name, script in (
-            ("CasADi's default", "casadi_four_bar.py"),
-            ("MuJoCo", "mujoco_four_bar.py"),
-            ("Exudyn", "exudyn_four_bar.py"),
-        )
-    }
-    trees = bench("trees")
-    mujoco = peer(python, peers / "machine_derivatives.py")["mujoco_us_per_step"]["implicit"]
-    for name in ("batches", "machines", "filter", "methods"):
-        bench(name)
-    bench("steps")
-
-    rows = [
-        ("CasADi's tuned four-bar", casadi, native),
-        ("the same, against a plain release build", casadi, plain),
-        *((name, theirs, native) for name, theirs in others.items()),
-        ("MuJoCo's implicit step of the tree", mujoco, trees["tree, step"]),
-        ("the same, against a new tangent in each step", mujoco, trees["tree, step with a new tangent in each"]),
-    ]
-    print("| Peer | Theirs, µs | Ours, µs | Ratio |\n|---|---|---|---|")
-    for name, theirs, ours in rows:
-        print(f"| {name} | {theirs:.3f} | {ours:.3f} | {theirs / ours:.1f} |")
-    print("\n| Release build | Seconds | GB |\n|---|---|---|")
-    builds = {"four-bar": four_bar, "tree": tree, "harvester": harvester, "large tree": large}
+        build(crate, "")
+        builds = {name: build(crate, model) for name, model in models.items()}
+    print("| Release build | Seconds | GB |\n|---|---|---|")
     for name, (seconds, gigabytes) in builds.items():
         print(f"| {name} | {seconds:.1f} | {gigabytes:.2f} |")
-    print(f"\nlarge tree over tree, build time: {large[0] / tree[0]:.1f} times")
+    print(f"\nlarge tree over tree, build time: {builds['large tree'][0] / builds['tree'][0]:.1f} times")
+
+
+def run_benches() -> None:
+    for name in ("steps", "machines", "soil", "batches", "filter", "methods"):
+        bench(name)
+
+
+def main() -> None:
+    parts: dict[str, Callable[[], None]] = {
+        "four-bar": lambda: compare_four_bars(options.peers.resolve()),
+        "tree": lambda: compare_trees(options.peers.resolve()),
+        "benches": run_benches,
+        "builds": time_builds,
+    }
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--peers", type=Path, required=True, metavar="FOLDER")
+    parser.add_argument("--native", action="store_true", help="build ours for this CPU")
+    parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
+    options: argparse.Namespace = parser.parse_args()
+    if options.native:
+        os.environ.update(NATIVE)
+    for part in options.only:
+        parts[part]()
 
 
 if __name__ == "__main__":

@@ -72,7 +72,8 @@ class Unit:
 def difference(rows, native, names=OUTPUTS):
     """The largest difference in any output, as a share of that output's size."""
     assert len(rows) == len(native)
-    return max(np.abs(rows[:, OUTPUTS.index(n)] - native[n]).max() / np.abs(native[n]).max() for n in names)
+    # Python's own max would drop a NaN.
+    return np.max([np.abs(rows[:, OUTPUTS.index(n)] - native[n]).max() / np.abs(native[n]).max() for n in names])
 
 
 @pytest.mark.parametrize("name", ["four_bar", "cart"])

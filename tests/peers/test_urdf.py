@@ -1,8 +1,6 @@
 """An imported arm accelerates as Pinocchio says it does."""
 
-import os
 import re
-from pathlib import Path
 
 import numpy as np
 import pinocchio as pin
@@ -55,12 +53,17 @@ def test_accelerations_match_pinocchio(tmp_path, geared):
         (tmp_path / "probe.mech").write_text("\n".join(lines))
         start = run(tmp_path / "probe.mech", "--duration", "1ms", *flags)[0]
         found = np.array([start[f"a_{name}"] for name in JOINTS])
-        worst = max(worst, np.abs(found - expected(positions, speeds, efforts, geared)).max())
+        worst = np.maximum(worst, np.abs(found - expected(positions, speeds, efforts, geared)).max())
     print(f"largest difference, {'with' if geared else 'without'} the mimic joint: {worst:.1e} rad/s^2 or m/s^2")
     assert worst < 1e-9
 
 
-SAMPLES = sorted(Path(os.environ["URDF_SAMPLES"]).glob("*.urdf")) if "URDF_SAMPLES" in os.environ else []
+SHARED = HERE.resolve().parents[2] / "shared"
+needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="needs ../shared/benchmarks/urdf")
+SAMPLES = [
+    pytest.param(SHARED / "benchmarks/urdf" / name, marks=needs_shared)
+    for name in ("zx120_closed_link.urdf", "zx135u.urdf", "zx200.urdf")
+]
 
 
 @pytest.mark.parametrize("file", [HERE / "arm.urdf", *SAMPLES], ids=lambda file: file.name)

@@ -1,11 +1,16 @@
 //! What the tests and benchmarks share.
 
+mod checks;
 pub mod kalman_paper;
 mod reference;
 mod timing;
 
+pub use checks::{Strict, assert_close, assert_near};
 pub use reference::Reference;
-pub use timing::{Race, cycle_steps, figure};
+pub use timing::{Race, StepTimes, cycle_steps, figure};
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 
 use flatmech::Simulation;
 use flatmech::generic::Model;
@@ -20,11 +25,17 @@ pub fn start(text: &str) -> Simulation<Model> {
     Model::parse(text).expect("the model is sound").start(&[]).expect("the model starts")
 }
 
-/// # Panics
-/// If `found` is not within `tolerance` of `expected`.
-#[track_caller]
-pub fn assert_close(found: f64, expected: f64, tolerance: f64) {
-    assert!((found - expected).abs() <= tolerance, "{found} is not within {tolerance} of {expected}");
+/// A file or folder of a third party's, read in place from the folder `shared` beside the checkout. Where there is no
+/// such folder, it says that the test is skipped.
+#[must_use]
+pub fn shared(path: &str) -> Option<PathBuf> {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared");
+    if !folder.is_dir() {
+        // The test harness hides what `eprintln!` writes.
+        writeln!(io::stderr(), "skipped: a test needs ../shared/{path}").ok();
+        return None;
+    }
+    Some(folder.join(path))
 }
 
 /// The Rust in the README and the manual.
@@ -34,4 +45,17 @@ mod manual {
     struct Readme;
     #[doc = include_str!("../../docs/tutorial.md")]
     struct Tutorial;
+    #[cfg(feature = "machines")]
+    #[doc = include_str!("../../docs/soil.md")]
+    struct Soil;
+}
+
+/// The Rust in the manual as it was released.
+#[cfg(doctest)]
+mod released {
+    #[doc = include_str!("../released/programs.md")]
+    struct Programs;
+    #[cfg(feature = "machines")]
+    #[doc = include_str!("../released/machine_programs.md")]
+    struct MachinePrograms;
 }

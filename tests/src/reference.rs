@@ -1,22 +1,46 @@
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use flatmech::{Simulation, Solver};
 
-/// One of the tables in `tests/data`, whose first column is the time.
+use crate::Strict;
+
+/// A table of expected outputs, whose first column is the time.
 pub struct Reference {
     columns: Vec<String>,
     rows: Vec<Vec<f64>>,
 }
 
 impl Reference {
+    /// One of the tables in `tests/data`.
+    ///
     /// # Panics
     /// If the table cannot be read.
     #[must_use]
     pub fn load(name: &str) -> Self {
-        let mut reader = csv::Reader::from_path(format!("{}/data/{name}.csv", env!("CARGO_MANIFEST_DIR")))
-            .expect("the table exists");
+        let file = format!("{}/data/{name}.csv", env!("CARGO_MANIFEST_DIR"));
+        Self::parse(&std::fs::read_to_string(file).expect("the table exists"))
+    }
+
+    /// A table with a title above its header, of which these columns are kept, under new names. The first is the time.
+    ///
+    /// # Panics
+    /// If the table cannot be read, or lacks a column.
+    #[must_use]
+    pub fn published(file: &Path, columns: &[(&str, &str)]) -> Self {
+        let text = std::fs::read_to_string(file).expect("the table exists");
+        let whole = Self::parse(text.split_once('\n').expect("it has a title").1);
+        let place = |old: &str| whole.columns.iter().position(|name| name == old).expect("it has the column");
+        let rows = whole.rows.iter().map(|row| columns.iter().map(|(old, _)| row[place(old)]).collect()).collect();
+        Self { columns: columns.iter().map(|(_, new)| (*new).to_owned()).collect(), rows }
+    }
+
+    fn parse(text: &str) -> Self {
+        let mut reader = csv::ReaderBuilder::new().trim(csv::Trim::All).from_reader(text.as_bytes());
         let columns = reader.headers().expect("it has a header").iter().map(str::to_owned).collect();
-        Self { columns, rows: reader.deserialize().collect::<Result<_, _>>().expect("it holds numbers") }
+        let rows: Vec<_> = reader.deserialize().collect::<Result<_, _>>().expect("it holds numbers");
+        assert!(rows.len() > 1, "the table has no rows after the start");
+        Self { columns, rows }
     }
 
     /// Follows the cycle to the table's end, at this step. Gives the largest error of each output
@@ -43,7 +67,7 @@ impl Reference {
             for (name, expected) in self.columns.iter().zip(row) {
                 if let Ok(found) = sim.output(name) {
                     let error: &mut f64 = errors.entry(name.clone()).or_default();
-                    *error = if found.is_nan() { f64::INFINITY } else { error.max((found - expected).abs()) };
+                    *error = error.strict_max((found - expected).abs());
                 }
             }
         }

@@ -68,3 +68,46 @@ impl<'a> Race<'a> {
 pub fn figure(label: &str, value: f64, unit: &str) {
     println!("{label:58}  {value:10.3} {unit}");
 }
+
+/// The time of each step, in microseconds, over several runs that repeat to the bit.
+#[derive(Default)]
+pub struct StepTimes {
+    /// For each step, its quickest and its slowest.
+    steps: Vec<[f64; 2]>,
+}
+
+impl StepTimes {
+    /// How many runs to time.
+    pub const RUNS: usize = 5;
+
+    /// Times the step of this number, which counts from 0 in each run.
+    pub fn time(&mut self, index: usize, step: impl FnOnce()) {
+        let began = Instant::now();
+        step();
+        let time = began.elapsed().as_secs_f64() * 1e6;
+        match self.steps.get_mut(index) {
+            Some([quickest, slowest]) => (*quickest, *slowest) = (quickest.min(time), slowest.max(time)),
+            None => self.steps.push([time; 2]),
+        }
+    }
+
+    /// The time that this share of the steps stay within, if each counts with its quickest run.
+    #[must_use]
+    pub fn quantile(&self, share: f64) -> f64 {
+        let mut times: Vec<f64> = self.steps.iter().map(|step| step[0]).collect();
+        times.sort_by(f64::total_cmp);
+        times[((times.len() as f64 * share) as usize).min(times.len() - 1)]
+    }
+
+    /// Among the steps that `picks` chooses: the mean and the worst, if each step counts with its quickest run, and
+    /// the worst as it was timed, with the system's interruptions.
+    ///
+    /// # Panics
+    /// If it chooses none.
+    pub fn summary(&self, picks: impl Fn(usize) -> bool) -> [f64; 3] {
+        let picked: Vec<[f64; 2]> =
+            (0..self.steps.len()).filter(|&index| picks(index)).map(|index| self.steps[index]).collect();
+        let worst = |k: usize| picked.iter().map(|step| step[k]).reduce(f64::max).expect("some step is chosen");
+        [picked.iter().map(|step| step[0]).sum::<f64>() / picked.len() as f64, worst(0), worst(1)]
+    }
+}

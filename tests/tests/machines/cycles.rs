@@ -2,7 +2,7 @@
 
 use flatmech::{Model, Simulation, Solver, generic};
 use flatmech_machines::{excavator, log_crane};
-use flatmech_tests::assert_close;
+use flatmech_tests::{Strict, assert_close};
 
 pub fn run_until<S: Solver>(sim: &mut Simulation<S>, time: f64) {
     while sim.time() < time - 1e-9 {
@@ -46,7 +46,7 @@ fn the_log_crane_picks_a_log_up_swings_it_round_and_sets_it_down() {
     while sim.time() < 16.0 {
         sim.step_cycle().unwrap();
         let (log, tip) = (sim.outputs().log_position, sim.outputs().tip_position);
-        widest = widest.max((log[0] - tip[0]).hypot(log[2] - tip[2]));
+        widest = widest.strict_max((log[0] - tip[0]).hypot(log[2] - tip[2]));
     }
     assert!(widest > 0.2 && sim.outputs().log_position[1] > 2.0 && sim.outputs().slew_angle > 2.0);
     assert_close(sim.outputs().payload, 500.0, 1e-6);
@@ -57,12 +57,13 @@ fn the_log_crane_picks_a_log_up_swings_it_round_and_sets_it_down() {
 /// The largest differences in an angle or a length, and in a pressure.
 pub fn differences<A: Solver, B: Solver>(mut a: Simulation<A>, mut b: Simulation<B>, duration: f64) -> [f64; 2] {
     let mut largest = [0.0_f64; 2];
+    assert!(["rad", "Pa"].iter().all(|unit| a.output_list().any(|output| output.unit == *unit)));
     for tenth in 1..=(10.0 * duration).round() as u32 {
         run_until(&mut a, f64::from(tenth) / 10.0);
         run_until(&mut b, f64::from(tenth) / 10.0);
         for output in a.output_list().filter(|output| ["rad", "m", "Pa"].contains(&output.unit)) {
             let slot = &mut largest[usize::from(output.unit == "Pa")];
-            *slot = slot.max((a.output(output.name).unwrap() - b.output(output.name).unwrap()).abs());
+            *slot = slot.strict_max((a.output(output.name).unwrap() - b.output(output.name).unwrap()).abs());
         }
     }
     largest

@@ -1,7 +1,14 @@
 //! The whole machines, on generated code.
 
-mod cycles;
+#[path = "../../common/levers.rs"]
 mod levers;
+#[path = "../../common/script.rs"]
+mod script;
+
+mod allocation;
+mod cycles;
+mod digging;
+mod mobile_crane;
 mod soak;
 mod statics;
 mod vehicles;

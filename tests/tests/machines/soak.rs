@@ -2,6 +2,7 @@
 
 use flatmech::{Model, Simulation};
 use flatmech_machines::{excavator, log_crane};
+use flatmech_tests::Strict;
 
 use crate::levers::Operator;
 
@@ -20,21 +21,21 @@ fn soak<M: Model>(params: M::Params, seed: u64, strokes: [(&str, f64); 3]) -> us
         sim.step().unwrap_or_else(|error| panic!("seed {seed}: {error}"));
         sim.output_values(&mut values);
         for ((least, most), value) in ranges.iter_mut().zip(&values) {
-            (*least, *most) = (least.min(*value), most.max(*value));
+            (*least, *most) = (least.strict_min(*value), most.strict_max(*value));
         }
     }
     let (mut stops, mut pressures, mut deepest) = (0, (f64::INFINITY, 0.0_f64), 0.0_f64);
     for (output, (least, most)) in sim.output_list().zip(ranges) {
         if output.unit == "Pa" {
-            pressures = (pressures.0.min(least), pressures.1.max(most));
+            pressures = (pressures.0.strict_min(least), pressures.1.strict_max(most));
         }
         if let Some((_, stroke)) = strokes.iter().find(|stroke| stroke.0 == output.name) {
             stops += usize::from(least < 0.0) + usize::from(most > *stroke);
-            deepest = deepest.max(-least).max(most - stroke);
+            deepest = deepest.strict_max(-least).strict_max(most - stroke);
         }
     }
     println!("seed {seed}: {stops} stops, {deepest:.4} m deep, {pressures:.0?} Pa, {:?}", sim.statistics());
-    assert!(pressures.0 > 0.0 && pressures.1 < 600e5, "seed {seed}: {pressures:?} Pa");
+    assert!(0.0 < pressures.0 && pressures.0 < pressures.1 && pressures.1 < 600e5, "seed {seed}: {pressures:?} Pa");
     assert!(deepest < 0.01, "seed {seed}: a piston went {deepest} m past its stop");
     assert!(sim.loop_gap() < 1e-6);
     stops

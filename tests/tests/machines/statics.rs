@@ -149,3 +149,16 @@ fn the_log_crane_holds_a_log_that_it_picks_up_and_a_heavier_one() {
         assert_close(sim.outputs().boom_angle, 30_f64.to_radians(), 0.02);
     }
 }
+
+#[test]
+fn check_warns_of_nothing_in_the_excavator_or_the_log_crane() {
+    for model in
+        [flatmech::generic::Model::of::<excavator::Model>(), flatmech::generic::Model::of::<log_crane::Model>()]
+    {
+        let unmet = model.start(&[]).unwrap().unmet_expectations();
+        assert_eq!(
+            Vec::from_iter(model.checked().warnings.iter().chain(&unmet).map(|warning| &*warning.message)),
+            [""; 0]
+        );
+    }
+}

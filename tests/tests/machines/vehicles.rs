@@ -4,7 +4,7 @@ use flatmech::ground::Surface;
 use flatmech::{Model, Simulation, generic};
 use flatmech_harvester::harvester;
 use flatmech_mine_loader::mine_loader;
-use flatmech_tests::assert_close;
+use flatmech_tests::{Strict, assert_close};
 use flatmech_tractor::tractor;
 
 use crate::cycles::{differences, run_until};
@@ -103,7 +103,7 @@ fn the_harvester_crosses_bumps_fells_a_tree_and_lays_it_on_the_other_side() {
     assert_eq!(sim.structure().description.layout.coordinates, 35);
     while sim.time() < 15.0 {
         sim.step_cycle().unwrap();
-        rocking = rocking.max(sim.outputs().front_bogie_0.abs());
+        rocking = rocking.strict_max(sim.outputs().front_bogie_0.abs());
     }
     assert!(rocking > 0.05 && sim.outputs().position[0] > 10.0);
     run_until(&mut sim, 28.0);
@@ -125,7 +125,7 @@ fn the_hybrids_energy_balances_from_fuel_to_work_all_through_its_cycle() {
     let mut sim = start::<mine_loader::Model>();
     let leaving = |o: &mine_loader::Outputs| {
         let losses = o.electric_loss + o.driveline_loss + o.hydraulic_loss + o.brake_loss + o.tyre_loss;
-        [o.engine_loss, losses + o.digging_power, o.engine_power, o.traction_power.min(0.0)]
+        [o.engine_loss, losses + o.digging_power, o.engine_power, o.traction_power.strict_min(0.0)]
     };
     let held = |sim: &Simulation<mine_loader::Model>| {
         sim.energy().kinetic + sim.energy().potential + battery_energy(sim.outputs().charge)
@@ -137,8 +137,8 @@ fn the_hybrids_energy_balances_from_fuel_to_work_all_through_its_cycle() {
         let outputs = sim.outputs();
         let now = leaving(&outputs);
         (0..4).for_each(|k| totals[k] += 0.5e-3 * (before[k] + now[k]));
-        worst = worst.max((outputs.fuel_used * 42.7e6 - totals[0] - totals[1] - (held(&sim) - at_first)).abs());
-        (before, highest) = (now, highest.max(outputs.position[1]));
+        worst = worst.strict_max((outputs.fuel_used * 42.7e6 - totals[0] - totals[1] - (held(&sim) - at_first)).abs());
+        (before, highest) = (now, highest.strict_max(outputs.position[1]));
     }
     let [_, _, engine_work, regenerated] = totals;
     println!("off by {worst:.0} J of {:.0} J of fuel, {engine_work:.0} J of work", sim.outputs().fuel_used * 42.7e6);

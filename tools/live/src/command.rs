@@ -33,6 +33,10 @@ pub struct Options {
     /// Where a scene's results are kept; the default is in your data folder
     #[arg(long, value_name = "FILE")]
     pub leaderboard: Option<PathBuf>,
+    /// For tests: time passes only as pages ask for frames
+    #[doc(hidden)]
+    #[arg(long, hide = true)]
+    pub virtual_clock: bool,
 }
 
 /// Drives the model from a browser, against the wall clock.

@@ -131,10 +131,15 @@ impl Drive {
 
     pub fn step(&mut self) {
         self.steps += 1;
-        if let Some(Err(error)) = self.site.as_mut().map(|site| site.step(&mut *self.simulation, &mut self.inputs)) {
-            return self.end(Phase::Failed, error.to_string());
+        if let Some(site) = &mut self.site {
+            let outputs = &self.signals.values[..self.clock];
+            if let Err(error) = site.step(&mut *self.simulation, outputs, &mut self.inputs) {
+                return self.end(Phase::Failed, error.to_string());
+            }
+        } else {
+            self.simulation.set_inputs(&self.inputs);
         }
-        if let Err(error) = self.simulation.step(&self.inputs) {
+        if let Err(error) = self.simulation.step() {
             return self.end(Phase::Failed, error.to_string());
         }
         let (values, time) = (&mut self.signals.values, self.simulation.time());

@@ -19,6 +19,7 @@
 //! [`cli`] takes the flags of `flatmech live`, and [`Server`] does the same inside a larger program. Scenes,
 //! recordings and the leaderboard are described in the repository's `docs/live.md`.
 
+mod clock;
 mod command;
 mod drive;
 mod error;

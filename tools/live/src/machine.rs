@@ -43,11 +43,13 @@ impl Machine {
 
 /// A [`Simulation`] of any solver.
 pub trait Running: Send {
-    fn step(&mut self, inputs: &[f64]) -> Result<(), flatmech::Error>;
+    fn set_inputs(&mut self, inputs: &[f64]);
+    fn step(&mut self) -> Result<(), flatmech::Error>;
     fn couple(&self, parts: &flatmech_soil::Machine, soil: &mut Soil) -> Result<Coupling, flatmech_soil::Error>;
     fn exchange(
         &mut self,
-        coupling: &mut Coupling,
+        coupling: &Coupling,
+        outputs: &[f64],
         soil: &mut Soil,
         inputs: &mut [f64],
     ) -> Result<(), flatmech_soil::Error>;
@@ -66,8 +68,11 @@ pub trait Running: Send {
 const CYCLE_SAMPLES: u32 = 500;
 
 impl<S: Solver> Running for Simulation<S> {
-    fn step(&mut self, inputs: &[f64]) -> Result<(), flatmech::Error> {
+    fn set_inputs(&mut self, inputs: &[f64]) {
         self.set_input_values(inputs);
+    }
+
+    fn step(&mut self) -> Result<(), flatmech::Error> {
         Simulation::step(self)
     }
 
@@ -77,11 +82,12 @@ impl<S: Solver> Running for Simulation<S> {
 
     fn exchange(
         &mut self,
-        coupling: &mut Coupling,
+        coupling: &Coupling,
+        outputs: &[f64],
         soil: &mut Soil,
         inputs: &mut [f64],
     ) -> Result<(), flatmech_soil::Error> {
-        coupling.exchange(self, soil, inputs)
+        coupling.exchange_outputs(outputs, self, soil, inputs)
     }
 
     fn time(&self) -> f64 {

@@ -51,7 +51,7 @@ impl Seat {
         }
     }
 
-    pub fn set_levers(&mut self, page: Page, levers: Vec<f64>) -> Result<(), String> {
+    pub fn set_levers(&mut self, page: Page, levers: Vec<f64>, now: Instant) -> Result<(), String> {
         if levers.len() != self.defaults.len() {
             return Err(format!("A message was dropped: it needs {} inputs.", self.defaults.len()));
         }
@@ -59,7 +59,7 @@ impl Seat {
             self.leave(page);
         } else if !self.is_released(page) {
             self.admit(page)?;
-            self.operator = Some(Operator { page, levers, heard: Instant::now() });
+            self.operator = Some(Operator { page, levers, heard: now });
         }
         Ok(())
     }
@@ -98,8 +98,8 @@ impl Seat {
         Some(start)
     }
 
-    pub fn levers(&mut self) -> Vec<f64> {
-        if self.operator.as_ref().is_some_and(|operator| operator.heard.elapsed() > SILENCE) {
+    pub fn levers(&mut self, now: Instant) -> Vec<f64> {
+        if self.operator.as_ref().is_some_and(|operator| now - operator.heard > SILENCE) {
             self.release();
         }
         self.operator.as_ref().map_or(&self.defaults, |operator| &operator.levers).clone()

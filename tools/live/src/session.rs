@@ -1,13 +1,13 @@
 //! The simulation's thread. It takes what the seat holds, steps on time, and leaves a frame for any page to fetch.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::thread;
 use std::time::{Duration, Instant};
 
 use serde::Serialize;
 use serde_json::json;
 use tokio::sync::watch;
 
+use crate::clock::Clock;
 use crate::drive::{Drive, Phase};
 use crate::leaderboard::{Entry, Leaderboard};
 use crate::pace::{Pace, Timing};
@@ -59,6 +59,7 @@ pub struct Session {
     params: Params,
     choices: Vec<Choice>,
     pub seat: SharedSeat,
+    pub clock: Clock,
     leaderboard: Option<Leaderboard>,
     recorder: Option<Recorder>,
     /// The drives of a replay, the next one first.
@@ -90,16 +91,18 @@ impl Session {
         };
         let standings = leaderboard.as_ref().map(|board| board.standings(None)).transpose()?;
         let seat = Seat::new(drive.levers(), choices.iter().map(|choice| choice.options.len()).collect());
+        let clock = if options.virtual_clock { Clock::new_virtual() } else { Clock::Wall };
         let mut session = Self {
             recorder: options.record.as_ref().map(|path| Recorder::create(path, &header)).transpose()?,
             seat: SharedSeat(Arc::new(Mutex::new(seat))),
-            pace: Pace::new(drive.step_length(), Instant::now()),
+            pace: Pace::new(drive.step_length(), clock.now()),
             board: standings.map(|standings| json!({ "board": standings }).to_string().into()),
             take: None,
             player: String::new(),
             peaks: Vec::new(),
             setup: "".into(),
             warning: None,
+            clock,
             machine,
             scene,
             params,
@@ -143,7 +146,7 @@ impl Session {
         setup["replay"] = json!(self.take.is_some());
         self.setup = json!({ "setup": setup }).to_string().into();
         self.peaks = vec![0.0; self.drive.signals.values.len()];
-        self.pace = Pace::new(self.drive.step_length(), Instant::now());
+        self.pace = Pace::new(self.drive.step_length(), self.clock.now());
         if let Some(recorder) = self.recorder.as_mut().filter(|_| self.drive.phase == Phase::Running) {
             recorder.start(&self.drive);
         }
@@ -174,12 +177,12 @@ impl Session {
         if let Some(recorder) = &mut self.recorder {
             recorder.inputs(&self.drive);
         }
-        let mut now = Instant::now();
+        let mut now = self.clock.now();
         while self.drive.phase == Phase::Running && self.pace.due <= now && now < deadline {
             let begun = now;
             self.drive.step();
             self.follow_take();
-            now = Instant::now();
+            now = self.clock.now();
             self.pace.note(begun, now);
         }
         if let Some(recorder) = self.recorder.as_ref().filter(|_| self.drive.phase != Phase::Running) {
@@ -229,10 +232,12 @@ impl Session {
 
     /// Runs until the seat is closed.
     pub fn run(mut self, frames: &watch::Sender<Arc<Frame>>) {
-        let (mut next_frame, mut next_check) = (Instant::now(), Instant::now());
+        let mut wake = self.clock.now();
+        let (mut next_frame, mut next_check) = (wake, wake);
         loop {
+            self.clock.sleep_until(wake);
             let mut seat = self.seat.lock();
-            let (closing, start, levers) = (seat.closing, seat.take_start(), seat.levers());
+            let (closing, start, levers) = (seat.closing, seat.take_start(), seat.levers(self.clock.now()));
             drop(seat);
             if closing {
                 break;
@@ -243,7 +248,7 @@ impl Session {
             if self.drive.phase == Phase::Running {
                 self.advance(&levers, next_frame);
             }
-            let now = Instant::now();
+            let now = self.clock.now();
             if now >= next_check {
                 self.check();
                 next_check = now + CHECK;
@@ -252,11 +257,11 @@ impl Session {
                 self.warn(&error);
             }
             if now >= next_frame {
+                self.clock.pause();
                 frames.send_replace(self.frame());
-                next_frame = Instant::now() + FRAME;
+                next_frame = self.clock.now() + FRAME;
             }
-            let wake = if self.drive.phase == Phase::Running { self.pace.due.min(next_frame) } else { next_frame };
-            thread::sleep(wake.saturating_duration_since(Instant::now()));
+            wake = if self.drive.phase == Phase::Running { self.pace.due.min(next_frame) } else { next_frame };
         }
         self.check();
         if let Some(Err(error)) = self.recorder.take().map(Recorder::finish) {

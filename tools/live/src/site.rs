@@ -60,8 +60,14 @@ impl Site {
         self.bucket.is_some() && (input.starts_with("soil_force.") || input.starts_with("soil_torque."))
     }
 
-    pub fn step(&mut self, simulation: &mut dyn Running, inputs: &mut [f64]) -> Result<(), flatmech_soil::Error> {
-        simulation.exchange(&mut self.coupling, &mut self.soil, inputs)
+    /// Moves the soil on from the simulation's present `outputs`, and sets all its inputs, with the soil's load.
+    pub fn step(
+        &mut self,
+        simulation: &mut dyn Running,
+        outputs: &[f64],
+        inputs: &mut [f64],
+    ) -> Result<(), flatmech_soil::Error> {
+        simulation.exchange(&self.coupling, outputs, &mut self.soil, inputs)
     }
 
     pub fn weigh(&self, step: u64, signals: &mut [f64]) {

@@ -83,11 +83,23 @@ impl Coupling {
         soil: &mut Soil,
         inputs: &mut [f64],
     ) -> Result<(), Error> {
-        let step = simulation.settings().step;
         simulation.output_values(&mut self.outputs);
-        let vector = |first: usize| [0, 1, 2].map(|k| self.outputs[first + k]);
+        self.exchange_outputs(&self.outputs, simulation, soil, inputs)
+    }
+
+    /// [`exchange`](Self::exchange), for a caller that has read the simulation's present outputs already.
+    #[doc(hidden)]
+    pub fn exchange_outputs<S: Solver>(
+        &self,
+        outputs: &[f64],
+        simulation: &mut Simulation<S>,
+        soil: &mut Soil,
+        inputs: &mut [f64],
+    ) -> Result<(), Error> {
+        let step = simulation.settings().step;
+        let vector = |first: usize| [0, 1, 2].map(|k| outputs[first + k]);
         for wheel in &self.wheels {
-            soil.press(vector(wheel.patch), self.outputs[wheel.load], wheel.width, step)?;
+            soil.press(vector(wheel.patch), outputs[wheel.load], wheel.width, step)?;
         }
         if let Some(BucketSlots { pose, .. }) = &self.bucket {
             let [position, x_axis, y_axis, velocity, spin] = std::array::from_fn(|k| vector(pose[k]));

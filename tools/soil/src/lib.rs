@@ -41,8 +41,3 @@ pub use soil::Soil;
 pub use terrain::Grid;
 
 const GRAVITY: f64 = 9.81;
-
-/// The Rust in the manual.
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/soil.md")]
-struct Manual;

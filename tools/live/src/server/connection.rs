@@ -9,6 +9,7 @@ use serde_json::json;
 use tokio::sync::watch;
 use tokio::time::timeout;
 
+use crate::clock::Clock;
 use crate::seat::{Page, Start};
 use crate::session::{Frame, SharedSeat};
 
@@ -32,6 +33,7 @@ pub struct Connection {
     socket: WebSocket,
     page: Page,
     seat: SharedSeat,
+    clock: Clock,
     wants_frame: bool,
     /// The last frame that the page has.
     sent: Option<Arc<Frame>>,
@@ -46,8 +48,8 @@ impl Drop for Connection {
 }
 
 impl Connection {
-    pub fn new(socket: WebSocket, page: Page, seat: SharedSeat) -> Self {
-        Self { socket, page, seat, wants_frame: true, sent: None, tally: (Instant::now(), 0) }
+    pub fn new(socket: WebSocket, page: Page, seat: SharedSeat, clock: Clock) -> Self {
+        Self { socket, page, seat, wants_frame: true, sent: None, tally: (clock.now(), 0), clock }
     }
 
     /// Returns when either side has gone.
@@ -81,8 +83,9 @@ impl Connection {
 
     /// An error is a notice for the page.
     fn take(&mut self, message: Message) -> Result<(), String> {
-        if self.tally.0.elapsed() >= SECOND {
-            self.tally = (Instant::now(), 0);
+        let now = self.clock.now();
+        if now - self.tally.0 >= SECOND {
+            self.tally = (now, 0);
         }
         self.tally.1 += 1;
         if self.tally.1 > MOST_MESSAGES {
@@ -95,8 +98,11 @@ impl Connection {
             _ => return Ok(()),
         };
         match request.map_err(|cause| format!("A malformed message was dropped: {cause:.200}."))? {
-            Request::Next => self.wants_frame = true,
-            Request::Inputs(levers) => self.seat.lock().set_levers(self.page, levers)?,
+            Request::Next => {
+                self.wants_frame = true;
+                self.clock.resume();
+            }
+            Request::Inputs(levers) => self.seat.lock().set_levers(self.page, levers, now)?,
             Request::Start(start) => self.seat.lock().ask_to_start(self.page, start)?,
         }
         Ok(())

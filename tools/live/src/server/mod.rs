@@ -8,6 +8,7 @@ use std::thread::{self, JoinHandle};
 
 use tokio::sync::watch;
 
+use crate::clock::Clock;
 use crate::session::{Session, SharedSeat};
 use crate::{Error, Machine, Options, Scene};
 
@@ -15,6 +16,7 @@ use crate::{Error, Machine, Options, Scene};
 pub struct Server {
     address: SocketAddr,
     seat: SharedSeat,
+    clock: Clock,
     threads: Vec<JoinHandle<()>>,
 }
 
@@ -37,14 +39,20 @@ impl Server {
 
         let mut session = Session::new(machine, scene, options)?;
         let ((sender, mut frames), seat) = (watch::channel(session.frame()), session.seat.clone());
-        let routes = routes::all(address.port(), frames.clone(), seat.clone());
+        let clock = session.clock.clone();
+        let routes = routes::all(address.port(), frames.clone(), seat.clone(), clock.clone());
         let serve = move || {
             // Frames are small and answers are awaited, so holding them back to fill a packet would only add delay.
             let listener = axum::serve::ListenerExt::tap_io(listener, |stream| drop(stream.set_nodelay(true)));
             runtime.spawn(axum::serve(listener, routes).into_future());
             runtime.block_on(async { while frames.changed().await.is_ok() {} });
         };
-        Ok(Self { address, seat, threads: vec![thread::spawn(move || session.run(&sender)), thread::spawn(serve)] })
+        Ok(Self {
+            address,
+            seat,
+            clock,
+            threads: vec![thread::spawn(move || session.run(&sender)), thread::spawn(serve)],
+        })
     }
 
     /// Where it listens.
@@ -64,6 +72,7 @@ impl Server {
 impl Drop for Server {
     fn drop(&mut self) {
         self.seat.lock().closing = true;
+        self.clock.release();
         self.threads.drain(..).for_each(|thread| drop(thread.join()));
     }
 }

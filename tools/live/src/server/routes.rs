@@ -14,6 +14,7 @@ use serde_json::{Value, json};
 use tokio::sync::{Semaphore, watch};
 
 use super::connection::{Connection, LARGEST_MESSAGE};
+use crate::clock::Clock;
 use crate::session::{Frame, SharedSeat};
 
 const MOST_PAGES: usize = 16;
@@ -32,11 +33,12 @@ const POLICY: &str = "default-src 'none'; script-src 'self' 'unsafe-inline'; sty
 struct Door {
     frames: watch::Receiver<Arc<Frame>>,
     seat: SharedSeat,
+    clock: Clock,
     places: Arc<Semaphore>,
     pages: Arc<AtomicU64>,
 }
 
-pub fn all(port: u16, frames: watch::Receiver<Arc<Frame>>, seat: SharedSeat) -> Router {
+pub fn all(port: u16, frames: watch::Receiver<Arc<Frame>>, seat: SharedSeat, clock: Clock) -> Router {
     let modules = || view::MODULES.iter().chain(&MODULES).copied();
     let imports = json!({ "imports": Value::from_iter(modules().map(|(name, _)| (name, format!("/{name}.js")))) });
     let page = include_str!("../../page/index.html");
@@ -52,7 +54,7 @@ pub fn all(port: u16, frames: watch::Receiver<Arc<Frame>>, seat: SharedSeat) -> 
     {
         router = router.route(&path, get(([(header::CONTENT_TYPE, kind)], text)));
     }
-    let door = Door { frames, seat, places: Arc::new(Semaphore::new(MOST_PAGES)), pages: Arc::default() };
+    let door = Door { frames, seat, clock, places: Arc::new(Semaphore::new(MOST_PAGES)), pages: Arc::default() };
     router.with_state(door).layer(middleware::from_fn_with_state(port, guard))
 }
 
@@ -83,7 +85,7 @@ async fn connect(State(door): State<Door>, upgrade: WebSocketUpgrade) -> Respons
     };
     let page = door.pages.fetch_add(1, Ordering::Relaxed);
     upgrade.max_message_size(LARGEST_MESSAGE).max_frame_size(LARGEST_MESSAGE).on_upgrade(async move |socket| {
-        Connection::new(socket, page, door.seat).serve(door.frames).await;
+        Connection::new(socket, page, door.seat, door.clock).serve(door.frames).await;
         drop(place);
     })
 }

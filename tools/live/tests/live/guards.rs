@@ -98,7 +98,7 @@ fn messages_beyond_the_rate_limit_are_dropped_with_one_notice() {
     (0..2000).for_each(|_| page.socket.write(Message::text("?")).unwrap());
     page.socket.flush().unwrap();
     page.until(|page| page.notices.last().is_some_and(|notice| notice.contains("beyond 250 in a second")));
-    assert!(page.notices.len() < 1000);
+    assert_eq!(page.notices.len(), 250 + 1);
     Page::open(server.address()).pass(0.05);
 }
 

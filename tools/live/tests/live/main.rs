@@ -1,4 +1,5 @@
-//! Each test starts a server of its own on a free port, and talks to it as the page does.
+//! Each test starts a server of its own on a free port, and talks to it as the page does. The server keeps a
+//! virtual clock, which moves on by a frame whenever a page asks for one.
 
 mod guards;
 mod operator;
@@ -38,6 +39,7 @@ fn machine() -> Machine {
 
 fn options(change: impl FnOnce(&mut Options)) -> Options {
     let mut options = Options::default();
+    options.virtual_clock = true;
     change(&mut options);
     options
 }
@@ -47,5 +49,5 @@ fn scene(text: &str) -> Scene {
 }
 
 fn plain_server() -> Server {
-    Server::start(machine(), Scene::default(), &Options::default()).unwrap()
+    Server::start(machine(), Scene::default(), &options(|_| {})).unwrap()
 }

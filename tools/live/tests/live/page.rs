@@ -1,12 +1,16 @@
-//! A stand-in for the page. It waits for what it expects, and never for a set time.
+//! A stand-in for the page. It asks for a frame only when it waits for something, so on a virtual clock, whatever
+//! it has sent by then acts from the start of that frame.
 
 use std::net::{SocketAddr, TcpStream};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use serde_json::{Value, json};
 use tungstenite::{Message, WebSocket};
 
-const PATIENCE: Duration = Duration::from_secs(60);
+/// Only so that a server that hangs does not hang the test.
+pub const WATCHDOG: Duration = Duration::from_secs(900);
+/// A minute of the virtual clock.
+const MOST_FRAMES: u32 = 3600;
 
 pub struct Page {
     pub socket: WebSocket<TcpStream>,
@@ -15,14 +19,15 @@ pub struct Page {
     pub notices: Vec<String>,
     /// Inputs that are sent again with each request for a frame.
     pub held: Option<Value>,
-    /// Whether it holds on when the server has released its inputs, which a busy computer can cause at any time.
-    pub stubborn: bool,
+    /// How many it has been sent.
+    pub frames: u32,
+    awaits_frame: bool,
     pub soil: Vec<u8>,
 }
 
 pub fn connect(address: SocketAddr) -> TcpStream {
     let stream = TcpStream::connect(address).unwrap();
-    stream.set_read_timeout(Some(PATIENCE)).unwrap();
+    stream.set_read_timeout(Some(WATCHDOG)).unwrap();
     stream.set_nodelay(true).unwrap();
     stream
 }
@@ -30,8 +35,15 @@ pub fn connect(address: SocketAddr) -> TcpStream {
 impl Page {
     pub fn open(address: SocketAddr) -> Self {
         let (socket, _) = tungstenite::client(format!("ws://{address}/socket"), connect(address)).unwrap();
-        let mut page =
-            Self { socket, latest: json!({}), notices: Vec::new(), held: None, stubborn: false, soil: Vec::new() };
+        let mut page = Self {
+            socket,
+            latest: json!({}),
+            notices: Vec::new(),
+            held: None,
+            frames: 0,
+            awaits_frame: true,
+            soil: Vec::new(),
+        };
         page.until(|page| page.status().is_object());
         page
     }
@@ -45,13 +57,14 @@ impl Page {
         self.send(json!({ "inputs": inputs }));
     }
 
-    /// Starts a drive, and waits for its first frame.
+    /// Starts a drive, waits for its first frame, and lets go of the controls, as a new drive demands.
     pub fn start(&mut self, start: Value) {
         (self.held, self.latest["setup"]) = (None, Value::Null);
         self.send(json!({ "start": start }));
         self.until(|page| page.setup().is_object());
         self.latest["status"].take();
         self.until(|page| page.status().is_object());
+        self.let_go();
     }
 
     fn let_go(&mut self) {
@@ -60,9 +73,12 @@ impl Page {
     }
 
     pub fn until(&mut self, done: impl Fn(&Self) -> bool) {
-        let begun = Instant::now();
+        let begun = self.frames;
         while !done(self) {
-            assert!(begun.elapsed() < PATIENCE, "still {} and {:?}", self.status(), self.notices);
+            assert!(self.frames - begun < MOST_FRAMES, "still {} and {:?}", self.status(), self.notices);
+            if !std::mem::replace(&mut self.awaits_frame, true) {
+                self.held.clone().into_iter().chain([json!("next")]).for_each(|request| self.send(request));
+            }
             let message: serde_json::Map<String, Value> = match self.socket.read().unwrap() {
                 Message::Binary(bytes) => {
                     self.soil = bytes.into();
@@ -71,11 +87,8 @@ impl Page {
                 text => serde_json::from_str(text.to_text().unwrap()).unwrap(),
             };
             self.notices.extend(message.get("notice").map(|notice| notice.as_str().unwrap().to_owned()));
-            if message.get("released") == Some(&json!(true)) && !self.stubborn {
-                self.let_go();
-            }
             if message.contains_key("status") {
-                self.held.clone().into_iter().chain([json!("next")]).for_each(|request| self.send(request));
+                (self.frames, self.awaits_frame) = (self.frames + 1, false);
             }
             self.latest.as_object_mut().unwrap().extend(message);
         }

@@ -1,4 +1,4 @@
-use flatmech_live::{Options, Scene, Server};
+use flatmech_live::{Scene, Server};
 use serde_json::json;
 
 use crate::page::Page;
@@ -59,7 +59,7 @@ fn a_counter_counts_rises_that_are_a_pause_apart() {
             { name = "once", signal = "wave", above = 0.5, pause = "80 ms" },
         ]
         stop = [{ signal = "time", at_least = "0.39 s", message = "" }]"#;
-    let server = Server::start(flatmech_live::Machine::generic(model), scene(rules), &Options::default()).unwrap();
+    let server = Server::start(flatmech_live::Machine::generic(model), scene(rules), &options(|_| {})).unwrap();
     let mut page = Page::open(server.address());
     page.until(|page| page.status()["phase"] == "stopped");
     assert_eq!([page.named("each"), page.named("once")], [4.0, 1.0]);
@@ -68,7 +68,7 @@ fn a_counter_counts_rises_that_are_a_pause_apart() {
 #[test]
 fn a_mistake_in_a_scene_is_named_with_its_line() {
     let complaint = |text: &str| {
-        let start = |scene| Server::start(machine(), scene, &Options::default());
+        let start = |scene| Server::start(machine(), scene, &options(|_| {}));
         Scene::parse("my.toml", text).and_then(start).unwrap_err().to_string()
     };
     assert_eq!(complaint("title = \"x\""), "`my.toml`: a scene begins with `format = 1`");

@@ -23,7 +23,7 @@ fn a_scene_and_a_leaderboard_open() {
     assert_eq!(page.latest["board"]["rows"][0]["entry"]["name"], "Åsa");
     assert!(page.latest["board"]["remark"].is_null());
     let heights = page.soil.as_chunks().0[2..].iter().step_by(3).map(|bytes| f32::from_le_bytes(*bytes));
-    assert!((heights.fold(0.0, f32::max) - 0.5).abs() < 0.01);
+    assert!((heights.map(f32::abs).max_by(f32::total_cmp).unwrap() - 0.5).abs() < 0.01);
 }
 
 /// Its digests match no run, as after a change in rounding, and it has only the second of the scene's two inputs.

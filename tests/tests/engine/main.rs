@@ -1,0 +1,14 @@
+//! The solvers, the filter and the batches, mostly on the small shipped models.
+
+#[path = "../../common/variants.rs"]
+mod variants;
+
+mod allocation;
+mod batches;
+mod derivatives;
+mod filter;
+mod outside_benchmarks;
+mod papers;
+mod properties;
+mod simulation;
+mod snapshots;

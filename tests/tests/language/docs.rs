@@ -1,0 +1,30 @@
+//! Every `mech` block in the manual is a whole model that compiles and runs. The Rust blocks are doctests.
+
+use std::fs;
+use std::path::Path;
+
+/// Runs the models on a page, and gives their number.
+fn run_models(page: &Path) -> usize {
+    let text = fs::read_to_string(page).unwrap();
+    let blocks: Vec<&str> = text.split("```mech\n").skip(1).map(|rest| rest.split("```").next().unwrap()).collect();
+    for block in &blocks {
+        let model =
+            flatmech::generic::Model::parse(block).unwrap_or_else(|error| panic!("{}: {error}", page.display()));
+        flatmech_codegen::Plan::new(model.checked()).unwrap();
+        let run = model.start(&[]).and_then(|mut sim| (0..100).try_for_each(|_| sim.step_cycle()));
+        run.unwrap_or_else(|error| panic!("{}: {error} in\n{block}", page.display()));
+    }
+    blocks.len()
+}
+
+#[test]
+fn the_manuals_models_compile_and_run() {
+    let files = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs")).unwrap().map(|file| file.unwrap().path());
+    let pages = files.filter(|file| file.extension().is_some_and(|ending| ending == "md"));
+    assert!(pages.map(|page| run_models(&page)).sum::<usize>() >= 5);
+}
+
+#[test]
+fn the_released_manuals_models_still_compile_and_run() {
+    assert_eq!(run_models(Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/released/models.md"))), 11);
+}

@@ -1,0 +1,8 @@
+//! The language and its library of parts, mostly on the generic solver, against closed forms.
+
+mod contact;
+mod diagnostics;
+mod docs;
+mod flexible;
+mod library;
+mod mechanics;

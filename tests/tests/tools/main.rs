@@ -1,0 +1,4 @@
+//! The tools that need no shipped machine.
+
+mod reduce;
+mod soil;
