@@ -1,6 +1,6 @@
 //! The statements that a model makes once: `gravity`, `solver` and `cycle`.
 
-use flatmech_layout::{Integrator, Method, Substeps};
+use flatmech_layout::{DEFAULT_STEP, Integrator, Method, Substeps};
 
 use super::Checker;
 use super::checked::Solver;
@@ -31,7 +31,6 @@ const SOLVER_FIELDS: [&str; 10] = [
 const DEFAULT_DAMPING: f64 = 0.2;
 /// Baumgarte's natural frequency times the step, unless told: slow enough for any of the integrators to follow.
 const BAUMGARTE_PHASE: f64 = 0.1;
-const DEFAULT_STEP: f64 = 1e-3;
 const DEFAULT_SUBSTEPS: usize = 10;
 /// These two lie far above any use, and only stop a slip of the pen from stalling a run.
 const MAX_SUBSTEPS: usize = 100_000;

@@ -12,3 +12,4 @@ mod papers;
 mod properties;
 mod simulation;
 mod snapshots;
+mod state;

@@ -138,8 +138,7 @@ fn assert_is_the_driven_slider<S: Solver>(mut sim: Simulation<S>) {
 
 #[test]
 fn version_1_opens_on_both_solvers() {
-    if std::env::var_os("WRITE_SAMPLE").is_some() { std::fs::write("tests/state_1.bin", driven_slider().to_bytes()).unwrap(); }
-    let bytes = &std::fs::read("tests/state_1.bin").unwrap();
+    let bytes = include_bytes!("../../data/state_1.bin");
     let mut generated = Simulation::<slider::Model>::new(Default::default()).unwrap();
     let mut generic = generic::Model::of::<slider::Model>().start(&[]).unwrap();
     generated.restore(bytes).and(generic.restore(bytes)).unwrap();
