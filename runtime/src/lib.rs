@@ -46,7 +46,7 @@ pub use flatmech_core::batch;
 pub use flatmech_core::{Comparison, Linearization, Mode, compare, generic, units};
 pub use flatmech_core::{
     Energy, Error, ErrorKind, Filter, Innovation, Model, Sensed, Settings, Simulation, Solver, Statistics, Transition,
-    Tuning, Variable, ground,
+    Tuning, Variable, Warning, WarningKind, ground,
 };
 /// Compiles a model to a module that holds `Model`, `Params`, `Inputs` and `Outputs`.
 ///

@@ -48,7 +48,7 @@ pub enum Fault {
 
 /// What a message needs to know of an unknown besides its name and unit.
 #[derive(Clone, Copy, Debug, PartialEq)]
-struct Nature {
+pub(crate) struct Nature {
     role: Role,
     elastic: bool,
     rotary: bool,
@@ -57,11 +57,11 @@ struct Nature {
 impl Nature {
     const NONE: Self = Self { role: Role::State, elastic: false, rotary: false };
 
-    fn of(unknown: &Unknown) -> Self {
+    pub fn of(unknown: &Unknown) -> Self {
         Self { role: unknown.role, elastic: unknown.elastic, rotary: unknown.rotary }
     }
 
-    fn noun(self) -> &'static str {
+    pub fn noun(self) -> &'static str {
         match self.role {
             _ if self.elastic => "the mode",
             Role::Coordinate => "the joint",
@@ -157,7 +157,7 @@ impl Error {
 }
 
 /// A number to three digits.
-struct Amount(f64);
+pub(crate) struct Amount(pub f64);
 
 impl fmt::Display for Amount {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -165,6 +165,15 @@ impl fmt::Display for Amount {
             0.01..1e3 => write!(f, "{:.3}", self.0),
             _ => write!(f, "{:.2e}", self.0),
         }
+    }
+}
+
+/// A time without the round-off of its steps.
+pub(crate) struct Moment(pub f64);
+
+impl fmt::Display for Moment {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        (crate::math::floor(self.0 * 1e9 + 0.5) / 1e9).fmt(f)
     }
 }
 
@@ -177,7 +186,7 @@ impl fmt::Display for Error {
         };
         let (Nature { role, rotary, .. }, noun) = (nature, nature.noun());
         if self.time != 0.0 {
-            write!(f, "at t = {} s, ", crate::math::floor(self.time * 1e9 + 0.5) / 1e9)?;
+            write!(f, "at t = {} s, ", Moment(self.time))?;
         }
         match fault {
             Fault::Param(_) => write!(f, "the parameter `{name}` is not a finite number"),

@@ -33,6 +33,7 @@ mod system;
 #[cfg(feature = "generic")]
 pub mod units;
 mod variable;
+mod warning;
 
 #[cfg(feature = "generic")]
 pub use compare::{Comparison, compare};
@@ -47,6 +48,7 @@ pub use simulation::Simulation;
 #[cfg(feature = "store")]
 pub use store::RestoreError;
 pub use variable::Variable;
+pub use warning::{Warning, WarningKind};
 
 /// What generated code and flatmech's own crates call. It may change in any release.
 #[doc(hidden)]

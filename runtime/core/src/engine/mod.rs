@@ -21,6 +21,7 @@ mod recovery;
 mod scheme;
 mod start;
 mod tangent;
+mod watch;
 mod work;
 
 use flatmech_layout::{Integrator, Role};
@@ -35,6 +36,7 @@ pub use pose::{displace, rotation_vector};
 use scheme::Scheme;
 pub use start::{Freedom, Structure, scratch_length};
 use tangent::TangentAge;
+pub use watch::Concern;
 #[cfg(feature = "batch")]
 pub use work::Scratch;
 pub use work::{State, Work, memory_length};

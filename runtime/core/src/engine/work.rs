@@ -2,7 +2,7 @@
 
 use flatmech_layout::{Description, Layout, Query, SURFACE};
 
-use super::{double_step, explicit, loops, multirate};
+use super::{Concern, double_step, explicit, loops, multirate};
 use crate::arrays::arrays;
 use crate::real::Real;
 use crate::system::{Arithmetic, Sizes, System};
@@ -32,6 +32,10 @@ arrays! {
         given_params: layout.params,
         /// For each unknown and then each parameter, 1 if the balance left it undetermined.
         undetermined: layout.unknowns() + layout.params,
+
+        /// For each concern, when it first arose, and its worst amount, which is zero until then.
+        first_times: Concern::count(layout),
+        worst_amounts: Concern::count(layout),
     }
 }
 
