@@ -81,6 +81,8 @@ impl KernelKind {
             Self::Query(Query::Energy) => "energy",
             Self::Query(Query::Gap) => "gap",
             Self::Query(Query::Probes) => "probes",
+            Self::Query(Query::CheapWatches) => "cheap_watches",
+            Self::Query(Query::CostlyWatches) => "costly_watches",
         }
     }
 
@@ -103,7 +105,9 @@ impl KernelKind {
         match self {
             Self::Evaluate | Self::Linearise | Self::Factor | Self::Solve | Self::Project => true,
             Self::Prepare | Self::Partials | Self::Slopes | Self::Local => false,
-            Self::Query(query) => matches!(query, Query::Rates | Query::Cycle | Query::Samples | Query::InputLimits),
+            Self::Query(query) => {
+                matches!(query, Query::Rates | Query::Cycle | Query::Samples | Query::InputLimits | Query::CheapWatches)
+            }
         }
     }
 
@@ -111,9 +115,7 @@ impl KernelKind {
     pub(crate) fn runs_in_lanes(self) -> bool {
         !matches!(
             self,
-            Self::Slopes
-                | Self::Local
-                | Self::Query(Query::Starts | Query::Requirements | Query::Energy | Query::Gap | Query::Probes)
+            Self::Slopes | Self::Local | Self::Query(Query::Starts | Query::Requirements | Query::Gap | Query::Probes)
         )
     }
 }

@@ -1,6 +1,6 @@
 //! Writes a model's description, and the structs of its parameters, inputs and outputs.
 
-use flatmech_layout::{Description, Estimated, Layout, Requirement, Substeps, Unknown, Variable};
+use flatmech_layout::{Description, Estimated, Layout, Requirement, Substeps, Unknown, Variable, Watch};
 use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 
@@ -63,6 +63,7 @@ fn layout(layout: &Layout) -> TokenStream {
     }
     let (names, sizes) = named!(
         params initials inputs samples probes coordinates hinges balls constraints states outputs sensors estimated
+        watches cheap_watches
     );
     let (method, integrator) = (variant(layout.method), variant(layout.integrator));
     let substeps = match layout.substeps {
@@ -89,6 +90,11 @@ fn requirement(Requirement { owner, message }: &Requirement) -> TokenStream {
     quote!(Requirement { owner: #owner, message: #message })
 }
 
+fn watch(Watch { subject, owner, message, unit }: &Watch) -> TokenStream {
+    let (subject, [owner, message, unit]) = (variant(subject), [owner, message, unit].map(|value| text(value)));
+    quote!(Watch { subject: Subject::#subject, owner: #owner, message: #message, unit: #unit })
+}
+
 fn estimated(&Estimated { param, spread, drift }: &Estimated) -> TokenStream {
     let (param, spread, drift) = (count(param), number(spread), number(drift));
     quote!(Estimated { param: #param, spread: #spread, drift: #drift })
@@ -107,7 +113,7 @@ pub fn description(description: &Description) -> TokenStream {
         (description.unknowns.iter().map(unknown), description.requirements.iter().map(requirement));
     let (follows, step, damping) =
         (description.initial_follows_balance.iter(), number(description.step), number(description.damping));
-    let pushes = description.input_pushes.iter();
+    let (pushes, watches) = (description.input_pushes.iter(), description.watches.iter().map(watch));
     let (max_iterations, duration) = (optional(description.max_iterations), optional(description.duration.map(number)));
     quote! {
         const PARAMS: &[Variable] = &[#(#params),*];
@@ -116,6 +122,7 @@ pub fn description(description: &Description) -> TokenStream {
         const SENSORS: &[Variable] = &[#(#sensors),*];
         const UNKNOWNS: &[Unknown] = &[#(#unknowns),*];
         const REQUIREMENTS: &[Requirement] = &[#(#requirements),*];
+        const WATCHES: &[Watch] = &[#(#watches),*];
         const DESCRIPTION: &Description = &Description {
             name: #name,
             doc: #doc,
@@ -130,6 +137,7 @@ pub fn description(description: &Description) -> TokenStream {
             unknowns: Shared::new(UNKNOWNS),
             requirements: Shared::new(REQUIREMENTS),
             param_requirements: #param_requirements,
+            watches: Shared::new(WATCHES),
             initial_follows_balance: Shared::new(&[#(#follows),*]),
             at_rest: #at_rest,
             samples_push: #samples_push,

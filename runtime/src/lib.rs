@@ -91,7 +91,7 @@ pub fn generated_code<M: Model>() -> std::string::String {
 #[doc(hidden)]
 pub mod __private {
     #[cfg(feature = "cli")]
-    pub use flatmech_cli::{Destination, Failure, ModelCommand, Subject, exit_code, print};
+    pub use flatmech_cli::{Destination, Failure, ModelCommand, StrictFlag, Subject, Warnings, exit_code, print};
     pub use flatmech_core::internal::*;
     #[cfg(feature = "fmu")]
     pub use flatmech_fmu as fmu;

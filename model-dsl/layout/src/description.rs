@@ -93,6 +93,30 @@ impl fmt::Display for Requirement {
     }
 }
 
+/// What a watch is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Subject {
+    /// A volume's pressure.
+    Vacuum,
+    /// The angle of three hinges from lock.
+    GimbalLock,
+    /// What a `watch` statement says.
+    Stated,
+}
+
+/// A value that should keep within a limit while the model runs.
+#[derive(Clone, Debug)]
+pub struct Watch {
+    /// What it is for.
+    pub subject: Subject,
+    /// The part, joint, volume or variable to name; empty if there is none.
+    pub owner: Text,
+    /// What a `watch` statement says when it fails.
+    pub message: Text,
+    /// The SI unit of that statement's value.
+    pub unit: Text,
+}
+
 /// Everything about a model that is not arithmetic.
 #[derive(Clone, Debug)]
 pub struct Description {
@@ -122,6 +146,8 @@ pub struct Description {
     pub requirements: List<Requirement>,
     /// How many of the requirements, from the first, depend on parameters alone.
     pub param_requirements: usize,
+    /// The watches, the cheap ones first.
+    pub watches: List<Watch>,
     /// For each `initial(..)`, whether it reads a state, and so follows the balance.
     pub initial_follows_balance: List<bool>,
     /// Whether the model starts in static balance.

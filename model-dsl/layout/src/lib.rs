@@ -12,7 +12,9 @@ mod point;
 mod reduced;
 mod shared;
 
-pub use description::{DEFAULT_STEP, Description, Estimated, Requirement, Role, USUAL_ACCELERATION, Unknown, Variable};
+pub use description::{
+    DEFAULT_STEP, Description, Estimated, Requirement, Role, Subject, USUAL_ACCELERATION, Unknown, Variable, Watch,
+};
 pub use method::{Integrator, Method, Substeps};
 pub use point::{Layout, Query, SURFACE};
 pub use reduced::Reduced;

@@ -35,6 +35,10 @@ pub struct Layout {
     pub sensors: usize,
     /// Parameters that the filter estimates.
     pub estimated: usize,
+    /// Values that should keep within a limit.
+    pub watches: usize,
+    /// How many of them need no geometry.
+    pub cheap_watches: usize,
     /// How loops are closed.
     pub method: Method,
     /// How time advances.
@@ -191,6 +195,8 @@ impl Layout {
             Query::Requirements | Query::InputLimits | Query::Gap => 1,
             Query::Energy => 2,
             Query::Probes => 3 * self.probes,
+            Query::CheapWatches => 2 * self.cheap_watches,
+            Query::CostlyWatches => 2 * (self.watches - self.cheap_watches),
         }
     }
 }
@@ -218,11 +224,15 @@ pub enum Query {
     Gap,
     /// The points at which the model asks for the ground.
     Probes,
+    /// How far each cheap watch is past its limit, then each one's value.
+    CheapWatches,
+    /// The same for the other watches.
+    CostlyWatches,
 }
 
 impl Query {
     /// Every query, in the order of their discriminants.
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 12] = [
         Self::Outputs,
         Self::Rates,
         Self::Cycle,
@@ -233,5 +243,7 @@ impl Query {
         Self::Energy,
         Self::Gap,
         Self::Probes,
+        Self::CheapWatches,
+        Self::CostlyWatches,
     ];
 }

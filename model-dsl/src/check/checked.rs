@@ -31,6 +31,7 @@ pub struct CheckedModel<'a> {
     pub samples: Vec<Sample<'a>>,
     pub requirements: Vec<Requirement<'a>>,
     pub expectations: Vec<Requirement<'a>>,
+    pub watches: Vec<Watch<'a>>,
     pub solver: Solver,
     /// What the cycle asks of each input.
     pub cycle: Vec<Term<'a>>,
@@ -163,6 +164,14 @@ pub struct Requirement<'a> {
     pub diagnostic: Diagnostic,
     /// For run time.
     pub description: flatmech_layout::Requirement,
+}
+
+#[derive(Clone)]
+pub struct Watch<'a> {
+    pub value: Term<'a>,
+    /// How far it is past its limit; negative while all is well.
+    pub excess: Term<'a>,
+    pub description: flatmech_layout::Watch,
 }
 
 #[derive(Clone, Copy)]

@@ -2,7 +2,7 @@
 
 use flatmech_layout::Role;
 
-use super::checked::{Constraint, Requirement, Solver, Space};
+use super::checked::{Constraint, Requirement, Solver, Space, Watch};
 use super::hydraulics::Fluid;
 use super::terrain::Terrain;
 use crate::dimension::Dimension;
@@ -115,4 +115,5 @@ pub struct Drafts<'a> {
 
     pub requirements: Vec<Requirement<'a>>,
     pub expectations: Vec<Requirement<'a>>,
+    pub watches: Vec<Watch<'a>>,
 }

@@ -141,6 +141,7 @@ impl<'a> Checker<'a> {
             samples,
             requirements: std::mem::take(&mut self.drafts.requirements),
             expectations: std::mem::take(&mut self.drafts.expectations),
+            watches: std::mem::take(&mut self.drafts.watches),
             solver,
             cycle,
             duration,

@@ -1,23 +1,24 @@
 //! Conditions that a model's values must meet.
 
-use flatmech_layout::Text;
+use flatmech_layout::{Subject, Text};
 
 use super::Checker;
-use super::checked::Requirement;
+use super::checked::{Requirement, Watch};
 use crate::ids::ScopeId;
 use crate::load::LIBRARY;
 use crate::resolve::{Checked, Origin, Scoped};
 use crate::source::{Diagnostic, Span};
-use crate::syntax::ast::{Expr, Statement, StatementKind};
+use crate::syntax::ast::{Demand, Expr, ExprKind, Operator, Statement, StatementKind};
 use crate::term::Term;
 
 impl<'a> Checker<'a> {
+    /// The name of the part that is being checked; empty outside any.
+    fn part_name(&self) -> &str {
+        self.resolver.names.scopes[self.resolver.scope].prefix.trim_end_matches('.')
+    }
+
     fn requirement(&self, holds: Term<'a>, span: Span, owner: &str, message: &str) -> Requirement<'a> {
-        let owner = if owner.is_empty() {
-            self.resolver.names.scopes[self.resolver.scope].prefix.trim_end_matches('.')
-        } else {
-            owner
-        };
+        let owner = if owner.is_empty() { self.part_name() } else { owner };
         let description = flatmech_layout::Requirement { owner: Text::copy(owner), message: Text::copy(message) };
         let diagnostic = Diagnostic::new(self.resolver.shown_at(span), description.to_string());
         Requirement { holds, diagnostic, description }
@@ -49,13 +50,39 @@ impl<'a> Checker<'a> {
     }
 
     fn condition(&mut self, statement: &'a Statement) -> Checked<()> {
-        let StatementKind::Require { condition, message, binding } = &statement.kind else { return Ok(()) };
+        let StatementKind::Require { condition, message, demand } = &statement.kind else { return Ok(()) };
+        if *demand == Demand::Watch {
+            return self.watch(condition, message);
+        }
         let holds = self.truth(condition)?;
         let span = self.culprit(self.resolver.scope, condition).unwrap_or(condition.span);
-        match binding {
-            true => self.require(holds, span, "", message),
-            false => self.drafts.expectations.push(self.requirement(holds, span, "", message)),
+        match demand {
+            Demand::Require => self.require(holds, span, "", message),
+            _ => self.drafts.expectations.push(self.requirement(holds, span, "", message)),
         }
+        Ok(())
+    }
+
+    /// It takes a comparison and not just any condition, so that the warning can tell how bad things got.
+    fn watch(&mut self, condition: &'a Expr, message: &str) -> Checked<()> {
+        use Operator::{AtLeast, AtMost, Greater, Less};
+        let ExprKind::Binary(operator @ (Less | AtMost | Greater | AtLeast), sides) = &condition.kind else {
+            let complaint = "`watch` takes one comparison of a value with its limit, such as `line.pressure < 250 bar`";
+            return Err(self.error(condition.span, complaint));
+        };
+        let (left, right) = (self.any_number(&sides[0]), self.any_number(&sides[1]));
+        let ((value, first), (limit, second)) = (left?, right?);
+        let dimension = self.agree(first, second, sides[1].span, "both sides of a comparison")?.unwrap_or_default();
+        let owner: String = match (self.part_name(), &sides[0].kind) {
+            ("", ExprKind::Name(_) | ExprKind::Member(..)) => {
+                self.resolver.names.text(sides[0].span).split_whitespace().collect()
+            }
+            (part, _) => part.to_owned(),
+        };
+        let [owner, message, unit] = [&owner, message, &dimension.to_string()].map(Text::copy);
+        let description = flatmech_layout::Watch { subject: Subject::Stated, owner, message, unit };
+        let excess = if matches!(operator, Less | AtMost) { value - limit } else { limit - value };
+        self.drafts.watches.push(Watch { value, excess, description });
         Ok(())
     }
 

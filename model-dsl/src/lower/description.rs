@@ -26,6 +26,8 @@ pub fn layout(model: &CheckedModel<'_>, tree: &Tree<'_>, constraints: usize) -> 
         outputs: model.interface.outputs.len(),
         sensors: model.interface.sensors.len(),
         estimated: model.interface.estimated.len(),
+        watches: 0,
+        cheap_watches: 0,
         method: model.solver.method,
         integrator: model.solver.integrator,
         substeps: model.solver.substeps,
@@ -90,11 +92,16 @@ impl<'a> System<'_, 'a> {
             .iter()
             .chain(&model.interface.sensors)
             .map(|output| output.term)
-            .chain(self.samples.iter().copied());
+            .chain(self.samples.iter().copied())
+            .chain(self.watches.iter().map(|watch| watch.excess));
         Description {
             name: Text::copy(name),
             doc: Text::copy(model.doc),
-            layout: layout(model, tree, self.constraints.len()),
+            layout: Layout {
+                watches: self.watches.len(),
+                cheap_watches: self.cheap_watches,
+                ..layout(model, tree, self.constraints.len())
+            },
             hinges: tree.hinges.iter().copied().collect(),
             balls: tree.balls.iter().copied().collect(),
             params: variables(&model.interface.params),
@@ -109,6 +116,7 @@ impl<'a> System<'_, 'a> {
                 .iter()
                 .filter(|requirement| requirement.holds.reads().only(Reads::PARAM))
                 .count(),
+            watches: self.watches.iter().map(|watch| watch.description.clone()).collect(),
             initial_follows_balance: model.initials.iter().map(|term| term.reads().any(Reads::STATE)).collect(),
             at_rest: model.at_rest,
             samples_push: pushing.iter().any(|leaf| matches!(leaf, Leaf::Sample(_))),

@@ -9,11 +9,12 @@ mod queries;
 mod scene;
 mod states;
 mod tree;
+mod watches;
 
 use flatmech_layout::Query;
 
 use crate::check::Approved;
-use crate::check::checked::{CheckedModel, Constraint};
+use crate::check::checked::{CheckedModel, Constraint, Watch};
 use crate::graph::{Id, Reads};
 use crate::model::{Leaf, Model, Program, Summary};
 use crate::source::File;
@@ -33,6 +34,9 @@ struct System<'m, 'a> {
     balances: Balances<'a>,
     /// What the sampled signals hold from now on.
     samples: Vec<Term<'a>>,
+    /// The cheap ones come first.
+    watches: Vec<Watch<'a>>,
+    cheap_watches: usize,
 }
 
 pub fn lower(name: &str, files: &[File], Approved { mut model, mut symbols, findings }: Approved<'_>) -> Model {
@@ -48,7 +52,9 @@ pub fn lower(name: &str, files: &[File], Approved { mut model, mut symbols, find
     let tree = Tree::new(model, &findings.joint_order);
     let mut constraints = model.drives.clone();
     let vanishing_constraints = constraints::close_loops(model, &tree, &mut constraints, &mut forces, &mut symbols);
-    let system = System { model, scales: tree.scales(), tree, forces, constraints, balances, samples };
+    let (watches, cheap_watches) = watches::watches(model, &tree, &mut symbols);
+    let system =
+        System { model, scales: tree.scales(), tree, forces, constraints, balances, samples, watches, cheap_watches };
 
     let ids = |terms: Vec<Term<'_>>| terms.into_iter().map(|term| graph.id(term)).collect::<Vec<Id>>();
     let (mut rows, compliances) = system.constraint_rows(&mut symbols);

@@ -3,11 +3,16 @@
 use flatmech_layout::Query;
 
 use super::System;
+use crate::check::checked::Watch;
 use crate::graph::Reads;
 use crate::model::Leaf;
 use crate::scalar::Scalar;
 use crate::symbols::Symbols;
 use crate::term::Term;
+
+fn watched<'a>(watches: &[Watch<'a>]) -> Vec<Term<'a>> {
+    watches.iter().map(|watch| watch.excess).chain(watches.iter().map(|watch| watch.value)).collect()
+}
 
 impl<'a> System<'_, 'a> {
     pub(super) fn answer(&self, query: Query, symbols: &mut Symbols<'a>) -> Vec<Term<'a>> {
@@ -33,6 +38,8 @@ impl<'a> System<'_, 'a> {
                 vec![self.constraints.iter().map(|constraint| constraint.gap[0].abs()).fold(Term::zero(), Term::max)]
             }
             Query::Probes => model.structure.ground_probes.iter().flat_map(|probe| probe.0).collect(),
+            Query::CheapWatches => watched(&self.watches[..self.cheap_watches]),
+            Query::CostlyWatches => watched(&self.watches[self.cheap_watches..]),
             Query::Energy => vec![symbols.leaf(Leaf::Energy(0)), symbols.leaf(Leaf::Energy(1))],
         }
     }

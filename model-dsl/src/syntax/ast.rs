@@ -146,16 +146,23 @@ pub enum Setting {
     AtRest,
 }
 
+/// How a condition is insisted on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Demand {
+    Require,
+    Expect,
+    Watch,
+}
+
 #[derive(Debug)]
 pub enum StatementKind {
     Define(Name, Definition),
     Act(Expr, Action),
     Set(Setting),
-    /// `require`, or with `binding` false, `expect`.
     Require {
         condition: Expr,
         message: String,
-        binding: bool,
+        demand: Demand,
     },
     Component(Component),
     /// `use`, or with `whole` true, `include`.

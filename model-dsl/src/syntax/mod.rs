@@ -2,7 +2,7 @@
 
 pub(crate) mod ast;
 mod expression;
-mod lexer;
+pub mod lexer;
 mod parser;
 mod quantity;
 mod statement;

@@ -1,6 +1,8 @@
 //! Statements.
 
-use super::ast::{Action, Component, Construct, Declared, Definition, Expr, Field, Setting, Statement, StatementKind};
+use super::ast::{
+    Action, Component, Construct, Declared, Definition, Demand, Expr, Field, Setting, Statement, StatementKind,
+};
 use super::lexer::Token;
 use super::parser::{Parsed, Parser};
 use crate::limits;
@@ -11,7 +13,7 @@ const DEFINING: [&str; 15] = [
     "part", "solid",
 ];
 const ACTING: [&str; 8] = ["der", "force", "torque", "drive", "flow", "chamber", "estimate", "shape"];
-const OTHER: [&str; 13] = [
+const OTHER: [&str; 14] = [
     "gravity",
     "terrain",
     "fluid",
@@ -20,6 +22,7 @@ const OTHER: [&str; 13] = [
     "start",
     "require",
     "expect",
+    "watch",
     "component",
     "use",
     "include",
@@ -77,14 +80,15 @@ impl Parser<'_> {
             "solver" => StatementKind::Set(Setting::Solver(self.fields()?)),
             "cycle" => StatementKind::Set(Setting::Cycle(self.fields()?)),
             "start" => self.expect("at_rest").map(|()| StatementKind::Set(Setting::AtRest))?,
-            word @ ("require" | "expect") => {
+            word @ ("require" | "expect" | "watch") => {
+                let demand = match word {
+                    "require" => Demand::Require,
+                    "expect" => Demand::Expect,
+                    _ => Demand::Watch,
+                };
                 let condition = self.expression()?;
                 self.expect(",")?;
-                StatementKind::Require {
-                    condition,
-                    message: self.text("a message in quotes")?.text,
-                    binding: word == "require",
-                }
+                StatementKind::Require { condition, message: self.text("a message in quotes")?.text, demand }
             }
             word @ ("use" | "include") => {
                 StatementKind::Import { path: self.text("a path in quotes")?, whole: word == "include" }

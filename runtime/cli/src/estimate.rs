@@ -191,6 +191,7 @@ impl Estimate {
         let options = &self.rows.options;
         let subject = &self.with_estimates(options.choose(subject)?)?;
         let description = subject.description();
+        let warnings = options.strict.begin(subject.generic());
         let mut tuning = self.tuning()?;
         tuning.estimate_params |= !self.estimate.is_empty();
         let filter = subject.filter(&options.params(description)?, &|settings| options.settings(settings), tuning)?;
@@ -199,7 +200,7 @@ impl Estimate {
         let mut watched = Watched { filter, tallies: vec![Tally::default(); description.sensors.len()] };
         let replay = summary.replay(step, &mut watched)?;
         let mut course = Estimation { description, watched, replay, summary, innovations: self.innovations };
-        self.rows.write(subject, &mut course, duration, Some(&self.log))
+        self.rows.write(subject, &mut course, duration, Some(&self.log), warnings)
     }
 
     fn with_estimates(&self, subject: Subject) -> Result<Subject, Failure> {

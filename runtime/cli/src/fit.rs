@@ -32,6 +32,7 @@ pub struct Fit {
 impl Fit {
     pub fn execute(&self, subject: &Subject) -> Result<(), Failure> {
         let (model, description) = (self.options.generic(subject)?, subject.description());
+        let mut warnings = self.options.strict.begin(model.clone());
         let mut chosen = Vec::new();
         for name in &self.estimate {
             let param = find("parameter", name, &description.params)?;
@@ -57,8 +58,9 @@ impl Fit {
 
         let problem =
             Problem { model: &model, options: &self.options, summary: &summary, signals: &signals, chosen: &chosen };
-        let Solution { params, covariance, residuals, iterations } =
+        let Solution { params, covariance, residuals, iterations, doubts } =
             problem.solve(self.options.params(description)?)?;
+        warnings.say(doubts);
         let mut text = format!("{}: fitted in {iterations} iterations\n{}", description.name, summary.notes);
         for (variable, (count, size)) in variables.iter().zip(residuals).filter(|(_, (count, _))| *count > 0) {
             text += &format!(
@@ -84,6 +86,7 @@ impl Fit {
             }
         }
         table.map(Table::finish).transpose()?;
-        tell(&text, self.out.as_deref() == Some(Path::new("-")))
+        tell(&text, self.out.as_deref() == Some(Path::new("-")))?;
+        warnings.finish()
     }
 }

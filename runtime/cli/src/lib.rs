@@ -21,6 +21,7 @@ mod statistics;
 mod subject;
 #[cfg(feature = "batch")]
 mod sweep;
+mod warnings;
 
 use std::process::ExitCode;
 
@@ -28,6 +29,7 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 pub use output::{Destination, Failure, exit_code, print};
 pub use subject::Subject;
+pub use warnings::{StrictFlag, Warnings};
 
 const RUN_EXAMPLES: &str = "Examples:
   flatmech run four_bar --out four_bar.csv --report four_bar.html

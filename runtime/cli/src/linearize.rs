@@ -29,16 +29,21 @@ fn moment(text: &str) -> Result<f64, String> {
 impl Linearize {
     pub fn execute(&self, subject: &Subject) -> Result<(), Failure> {
         let (model, at) = (self.options.generic(subject)?, self.at.or(self.options.duration).unwrap_or(0.0));
+        let mut warnings = self.options.strict.begin(model.clone());
         let mut simulation = Simulation::start(model, &self.options.params(subject.description())?)?;
         simulation.set_settings(self.options.settings(simulation.settings()))?;
-        simulation.advance_cycle(at)?;
+        warnings.check_start(simulation.point());
+        let outcome = simulation.advance_cycle(at);
+        warnings.say(simulation.warnings());
+        outcome?;
         let linear = simulation.linearize()?;
         let mut text = format!("{} at {at} s\n{}", subject.description().name, modes(&linear));
         match &self.out {
             Some(path) => write(&linear, Destination::open(path, &subject.files())?)?,
             None => text += &matrices(&linear),
         }
-        tell(&text, self.out.as_deref() == Some(Path::new("-")))
+        tell(&text, self.out.as_deref() == Some(Path::new("-")))?;
+        warnings.finish()
     }
 }
 

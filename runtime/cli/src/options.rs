@@ -5,7 +5,7 @@ use flatmech_core::internal::find;
 use flatmech_dsl::{Dimension, parse_quantity};
 use flatmech_layout::{Description, Variable};
 
-use crate::{Failure, Subject};
+use crate::{Failure, StrictFlag, Subject};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum SolverChoice {
@@ -36,6 +36,8 @@ pub struct Options {
     /// Real-time mode: stop each step after this many iterations, and count the overruns
     #[arg(long, value_name = "N")]
     pub max_iterations: Option<u32>,
+    #[command(flatten)]
+    pub strict: StrictFlag,
 }
 
 /// A positive time. A bare number is in seconds.

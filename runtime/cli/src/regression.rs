@@ -40,6 +40,8 @@ pub struct Solution {
     /// Each signal's number of samples, and its root mean square residual.
     pub residuals: Vec<(u64, f64)>,
     pub iterations: usize,
+    /// The warnings of the run with the fitted values. Those of trials on the way do not matter.
+    pub doubts: Vec<String>,
 }
 
 /// One signal's sums over a run. All but `plain` are in units of the sensor's noise, if it has one.
@@ -102,7 +104,8 @@ fn cost(sums: &[Sums]) -> f64 {
 }
 
 impl Problem<'_> {
-    fn run(&self, params: &[f64]) -> Result<Vec<Sums>, Failure> {
+    /// Gives each signal's sums, and the run's warnings.
+    fn run(&self, params: &[f64]) -> Result<(Vec<Sums>, Vec<String>), Failure> {
         let (mut run, count) = (Sensitivities::start(self.model, params, self.chosen)?, self.chosen.len());
         run.set_settings(self.options.settings(run.simulation().settings()))?;
         let (step, duration) =
@@ -110,13 +113,15 @@ impl Problem<'_> {
         let (gradient, normal) = (DVector::zeros(count), DMatrix::zeros(count, count));
         let sums =
             vec![Sums { count: 0, plain: 0.0, residuals: 0.0, samples: 0.0, gradient, normal }; self.signals.len()];
+        let mut doubts = self.model.start_warnings(run.simulation().point());
         let mut pass = Pass { run, signals: self.signals, sums };
         let (mut replay, (steps, whole)) = (self.summary.replay(step, &mut pass)?, steps_in(duration, step));
         for index in 1..=steps {
             replay.advance((index == steps && !whole).then_some(duration - replay.now), &mut pass)?;
         }
+        doubts.extend(pass.run.simulation().warnings_after(duration).map(|warning| warning.to_string()));
         match cost(&pass.sums).is_finite() && pass.sums.iter().all(|sums| sums.normal.sum().is_finite()) {
-            true => Ok(pass.sums),
+            true => Ok((pass.sums, doubts)),
             false => Err("the residuals or their derivatives are not finite".into()),
         }
     }
@@ -144,7 +149,7 @@ impl Problem<'_> {
     }
 
     pub fn solve(&self, mut params: Vec<f64>) -> Result<Solution, Failure> {
-        let (mut sums, mut damping, count) = (self.run(&params)?, FIRST_DAMPING, self.chosen.len());
+        let ((mut sums, mut doubts), mut damping, count) = (self.run(&params)?, FIRST_DAMPING, self.chosen.len());
         let samples = sums.iter().map(|sums| sums.count).sum::<u64>() as f64;
         if samples <= count as f64 {
             return Err(format!("{samples} samples are too few to fit {count} parameters").into());
@@ -163,7 +168,7 @@ impl Problem<'_> {
                 let covariance =
                     inverse(0.0)?.component_mul(&(&scales * scales.transpose())) * (samples / (samples - count as f64));
                 let residuals = sums.iter().map(|sums| (sums.count, (sums.plain / sums.count as f64).sqrt())).collect();
-                return Ok(Solution { params, covariance, residuals, iterations });
+                return Ok(Solution { params, covariance, residuals, iterations, doubts });
             }
             if damping > MOST_DAMPING {
                 break;
@@ -171,7 +176,9 @@ impl Problem<'_> {
             let (change, mut trial) = ((inverse(damping)? * &gradient).component_mul(&scales), params.clone());
             self.chosen.iter().zip(&change).for_each(|(&param, change)| trial[param] += change);
             match self.run(&trial) {
-                Ok(better) if cost(&better) < cost(&sums) => (params, sums, damping) = (trial, better, damping / 10.0),
+                Ok(better) if cost(&better.0) < cost(&sums) => {
+                    (params, (sums, doubts), damping) = (trial, better, damping / 10.0)
+                }
                 worse => {
                     obstacle = worse.err().map_or(String::new(), |failure| format!("; a step further, {failure}"));
                     damping = (10.0 * damping).max(0.1);

@@ -56,9 +56,9 @@ impl Report {
     }
 
     /// Writes the page. If the simulation failed, the page says so, and replaces no file.
-    pub fn finish(self, failure: Option<&Failure>) -> Result<(), Failure> {
+    pub fn finish(self, failure: Option<&Failure>, warnings: &[String]) -> Result<(), Failure> {
         let (Some((mut destination, _)), Some(recording)) = (self.target, self.recording) else { return Ok(()) };
-        destination.write_all(recording.html(failure.map(ToString::to_string)).as_bytes())?;
+        destination.write_all(recording.html(failure.map(ToString::to_string), warnings).as_bytes())?;
         if failure.is_some() { destination.finish_early() } else { destination.finish() }
     }
 }
@@ -76,7 +76,7 @@ impl Recording {
         match *self {}
     }
 
-    fn html(self, _: Option<String>) -> String {
+    fn html(self, _: Option<String>, _: &[String]) -> String {
         match self {}
     }
 }

@@ -13,7 +13,8 @@ use crate::output::{Destination, Table};
 use crate::progress::Progress;
 use crate::replay::LogSummary;
 use crate::report::ReportFlag;
-use crate::{Failure, Subject, print};
+use crate::subject::files_of;
+use crate::{Failure, Subject, Warnings, print};
 
 /// Steps between two looks at the loops and the energy, for the summary.
 const WATCH_PERIOD: u64 = 10;
@@ -54,13 +55,14 @@ impl Run {
     pub fn execute(&self, subject: &Subject) -> Result<(), Failure> {
         let options = &self.rows.options;
         let subject = &options.choose(subject)?;
+        let warnings = options.strict.begin(subject.generic());
         let Some(log) = &self.inputs else {
             let duration = options.duration(subject.description())?;
-            return self.rows.write(subject, &mut options.start(subject)?, duration, None);
+            return self.rows.write(subject, &mut options.start(subject)?, duration, None, warnings);
         };
         let logged = LogSummary::of(log, subject.description(), &[])?;
         let duration = options.duration.unwrap_or(logged.duration);
-        self.rows.write(subject, &mut Replayed::new(options.start(subject)?, logged)?, duration, Some(log))
+        self.rows.write(subject, &mut Replayed::new(options.start(subject)?, logged)?, duration, Some(log), warnings)
     }
 }
 
@@ -72,11 +74,13 @@ impl Rows {
         course: &mut dyn Course,
         duration: f64,
         log: Option<&Path>,
+        mut warnings: Warnings,
     ) -> Result<(), Failure> {
+        warnings.check_start(course.simulation().point());
         let (description, stride) = (subject.description(), self.stride(course.simulation().settings().step)?);
         let outputs = description.outputs.iter().map(|output| output.name.to_string());
         let header = ["t".to_owned()].into_iter().chain(outputs).chain(course.titles());
-        let files: Vec<PathBuf> = subject.files().into_iter().chain(log.map(Path::to_owned)).collect();
+        let files: Vec<PathBuf> = files_of(&warnings.model).into_iter().chain(log.map(Path::to_owned)).collect();
         let mut report = self.report.open(subject, &files, self.out.as_deref())?;
         let mut table =
             self.out.as_ref().map(|path| Table::new(Destination::open(path, &files)?, header)).transpose()?;
@@ -113,16 +117,18 @@ impl Rows {
         });
         let elapsed = began.elapsed();
         drop(progress);
+        warnings.say(course.simulation().warnings_after(duration));
         // The rows before a failed step are kept; a file that could not be written is not.
         if outcome.as_ref().err().is_none_or(|failure| failure.is::<flatmech_core::Error>()) {
             table.map(if outcome.is_ok() { Table::finish } else { Table::finish_early }).transpose()?;
-            report.finish(outcome.as_ref().err())?;
+            report.finish(outcome.as_ref().err(), &warnings.said)?;
         }
         outcome?;
         let solver = if matches!(subject, Subject::Generic(_)) { "the generic solver" } else { "generated code" };
         let summary =
             summary(description, course, &extremes, &format!("{:.1} ms on {solver}", elapsed.as_secs_f64() * 1e3));
-        tell(&summary, self.out.as_deref() == Some(Path::new("-")) || self.report.takes_standard_output())
+        tell(&summary, self.out.as_deref() == Some(Path::new("-")) || self.report.takes_standard_output())?;
+        warnings.finish()
     }
 
     /// The steps between two rows.

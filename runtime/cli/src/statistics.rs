@@ -1,5 +1,6 @@
 //! What a sweep keeps of each case.
 
+use flatmech_core::Warning;
 use flatmech_core::internal::find;
 use flatmech_core::internal::group::Driver;
 use flatmech_dsl::suggest;
@@ -12,6 +13,8 @@ enum Kind {
     Mean,
     Rms,
     Final,
+    /// How many warnings the case has.
+    Warnings,
 }
 
 const KINDS: [(&str, Kind); 5] =
@@ -35,6 +38,9 @@ impl Statistic {
     }
 
     fn read(description: &Description, flag: &str) -> Result<Self, String> {
+        if flag == "warnings" {
+            return Ok(Self { name: flag.to_owned(), kind: Kind::Warnings, output: 0 });
+        }
         let (word, name) = flag.split_once(':').ok_or("expected KIND:OUTPUT, such as max:p1")?;
         let kind = KINDS
             .iter()
@@ -50,17 +56,19 @@ pub struct Tally<'s> {
     statistics: &'s [Statistic],
     totals: Vec<f64>,
     samples: f64,
+    pub warnings: Vec<Warning>,
 }
 
 impl<'s> Tally<'s> {
     pub fn new(statistics: &'s [Statistic]) -> Self {
-        Self { statistics, totals: vec![0.0; statistics.len()], samples: 0.0 }
+        Self { statistics, totals: vec![0.0; statistics.len()], samples: 0.0, warnings: Vec::new() }
     }
 
     pub fn results(&self) -> Vec<f64> {
         let results = self.statistics.iter().zip(&self.totals).map(|(statistic, total)| match statistic.kind {
             Kind::Mean => total / self.samples,
             Kind::Rms => (total / self.samples).sqrt(),
+            Kind::Warnings => self.warnings.len() as f64,
             _ => *total,
         });
         results.collect()
@@ -70,7 +78,7 @@ impl<'s> Tally<'s> {
 impl Driver for Tally<'_> {
     fn update(&mut self, _time: f64, outputs: &[f64], _inputs: &mut [f64]) {
         for (statistic, total) in self.statistics.iter().zip(&mut self.totals) {
-            let value = outputs[statistic.output];
+            let Some(&value) = outputs.get(statistic.output) else { continue };
             *total = match statistic.kind {
                 Kind::Mean => *total + value,
                 Kind::Rms => *total + value * value,
@@ -81,5 +89,9 @@ impl Driver for Tally<'_> {
             };
         }
         self.samples += 1.0;
+    }
+
+    fn warned(&mut self, warning: Warning) {
+        self.warnings.push(warning);
     }
 }

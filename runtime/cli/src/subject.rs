@@ -25,6 +25,10 @@ pub enum Subject {
     Generic(Box<generic::Model>),
 }
 
+pub fn files_of(model: &generic::Model) -> Vec<std::path::PathBuf> {
+    model.checked().sources().iter().map(|file| file.path.clone().into()).collect()
+}
+
 impl Subject {
     pub fn generated<M: Model>() -> Self {
         let start = |params: &[f64]| Ok(Box::new(Simulation::start(M::default(), params)?) as _);
@@ -74,7 +78,7 @@ impl Subject {
 
     /// The files that the model was read from, which no command may replace.
     pub fn files(&self) -> Vec<std::path::PathBuf> {
-        self.generic().checked().sources().iter().map(|file| file.path.clone().into()).collect()
+        files_of(&self.generic())
     }
 
     pub(crate) fn parameter_help(&self) -> String {

@@ -1,9 +1,11 @@
 //! The `sweep` command.
 
+use std::fmt;
 use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Mutex;
 
+use flatmech_core::Warning;
 use flatmech_core::internal::group::WIDTH;
 use flatmech_core::internal::group::{Job, Plan, in_turn};
 use rayon::prelude::*;
@@ -13,6 +15,7 @@ use crate::options::{Options, time};
 use crate::output::{Destination, Table};
 use crate::progress::Progress;
 use crate::statistics::{Statistic, Tally};
+use crate::subject::files_of;
 use crate::{Failure, Subject};
 
 /// Cases in memory at a time, for each thread.
@@ -35,7 +38,7 @@ pub struct Sweep {
     /// The seed of the random cases
     #[arg(long, default_value_t = 0, requires = "random")]
     seed: u64,
-    /// A column: min, max, mean, rms or final, of an output; repeatable. The default is every output's final value
+    /// A column: min, max, mean, rms or final, of an output, or `warnings` for their number; repeatable. The default is every output's final value
     #[arg(long = "stat", value_name = "KIND:OUTPUT")]
     statistics: Vec<String>,
     /// The time between the samples that the statistics see; the default is every step
@@ -63,6 +66,7 @@ impl Sweep {
     pub fn execute(&self, subject: &Subject) -> Result<(), Failure> {
         let subject = &self.options.choose(subject)?;
         let description = subject.description();
+        let (mut warnings, mut recurring) = (self.options.strict.begin(subject.generic()), Vec::new());
         let cases = Cases::new(
             description,
             self.options.params(description)?,
@@ -89,7 +93,7 @@ impl Sweep {
             .chain(varied)
             .chain(statistics.iter().map(|statistic| statistic.name.clone()));
         let mut table =
-            Table::new(Destination::open(&self.out, &subject.files())?, header.chain(["error".to_owned()]))?;
+            Table::new(Destination::open(&self.out, &files_of(&warnings.model))?, header.chain(["error".to_owned()]))?;
         let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.map_or(0, usize::from)).build()?;
         let (own, block, mut failures) = (self.own_cases(cases.count), (BLOCK * pool.current_num_threads()) as u64, 0);
         let progress = Mutex::new((Progress::begin(), 0));
@@ -106,7 +110,10 @@ impl Sweep {
             for (&number, result) in numbers.iter().zip(pool.install(|| results.collect::<Vec<_>>())) {
                 let params = cases.params(number);
                 let cells: Vec<Option<f64>> =
-                    (0..statistics.len()).map(|index| result.as_ref().ok().map(|values| values[index])).collect();
+                    (0..statistics.len()).map(|index| result.as_ref().ok().map(|(values, _)| values[index])).collect();
+                for warning in result.iter().flat_map(|(_, warnings)| warnings) {
+                    Recurring::add(&mut recurring, number, warning);
+                }
                 // The prefix keeps a model's own message from starting a spreadsheet formula.
                 let error = result.err().map(|error| format!("failed: {error}"));
                 failures += u64::from(error.is_some());
@@ -115,8 +122,9 @@ impl Sweep {
         }
         drop(progress);
         table.finish()?;
+        warnings.say(recurring);
         eprintln!("{} cases, {failures} failed", own.end - own.start);
-        Ok(())
+        warnings.finish()
     }
 
     fn own_cases(&self, count: u64) -> Range<u64> {
@@ -125,12 +133,43 @@ impl Sweep {
     }
 }
 
+/// One kind of warning on one variable, over all the cases that raise it.
+struct Recurring {
+    count: u64,
+    worst_case: u64,
+    worst: Warning,
+}
+
+impl Recurring {
+    fn add(list: &mut Vec<Self>, case: u64, warning: &Warning) {
+        let Some(known) = list.iter_mut().find(|known| known.worst.is_like(warning)) else {
+            return list.push(Self { count: 1, worst_case: case, worst: warning.clone() });
+        };
+        known.count += 1;
+        if warning.is_worse_than(&known.worst) {
+            (known.worst_case, known.worst) = (case, warning.clone());
+        }
+    }
+}
+
+impl fmt::Display for Recurring {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.count {
+            1 => write!(f, "in case {}: {}", self.worst_case, self.worst),
+            count => write!(f, "in {count} cases, and worst in case {}: {}", self.worst_case, self.worst),
+        }
+    }
+}
+
+/// A case's statistics and warnings.
+type Outcome = Result<(Vec<f64>, Vec<Warning>), flatmech_core::Error>;
+
 fn run_group(
     subject: &Subject,
     plan: &Plan,
     params: impl ExactSizeIterator<Item = Vec<f64>>,
     statistics: &[Statistic],
-) -> Vec<Result<Vec<f64>, flatmech_core::Error>> {
+) -> Vec<Outcome> {
     let mut tallies = vec![Tally::new(statistics); params.len()];
     let mut jobs: Vec<Job<'_>> = params.zip(&mut tallies).map(|(params, tally)| Job::new(params, tally)).collect();
     match subject {
@@ -138,5 +177,9 @@ fn run_group(
         Subject::Generic(model) => in_turn(&**model, plan, &mut jobs),
     }
     let outcomes: Vec<_> = jobs.into_iter().map(|job| job.outcome).collect();
-    outcomes.into_iter().zip(tallies).map(|(outcome, tally)| outcome.map(|()| tally.results())).collect()
+    outcomes
+        .into_iter()
+        .zip(tallies)
+        .map(|(outcome, tally)| outcome.map(|()| (tally.results(), tally.warnings)))
+        .collect()
 }

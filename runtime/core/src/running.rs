@@ -1,7 +1,9 @@
 //! A simulation of any solver, as a trait object. Commands and reports are then compiled once, and
 //! not once for each model.
 
-use crate::{Energy, Error, Settings, Simulation, Solver, Statistics};
+use std::vec::Vec;
+
+use crate::{Energy, Error, Settings, Simulation, Solver, Statistics, Warning};
 
 /// Declares the trait, and passes each method on to the simulation's own.
 macro_rules! running {
@@ -10,11 +12,15 @@ macro_rules! running {
         mut $(fn $change:ident(&mut self $(, $argument:ident: $type:ty)*) -> $result:ty;)*
     ) => {
         pub trait Running: Send {
+            fn warnings_after(&self, duration: f64) -> Vec<Warning>;
             $(fn $read(&self $(, $given: $given_type)*) $(-> $answer)?;)*
             $(fn $change(&mut self $(, $argument: $type)*) -> $result;)*
         }
 
         impl<S: Solver> Running for Simulation<S> {
+            fn warnings_after(&self, duration: f64) -> Vec<Warning> {
+                Simulation::warnings_after(self, duration).collect()
+            }
             $(fn $read(&self $(, $given: $given_type)*) $(-> $answer)? { Simulation::$read(self $(, $given)*) })*
             $(fn $change(&mut self $(, $argument: $type)*) -> $result { Simulation::$change(self $(, $argument)*) })*
         }

@@ -147,7 +147,12 @@ impl<S: Solver> Simulation<S> {
     /// If an input is out of range, or the step cannot be solved.
     #[inline]
     pub fn step(&mut self) -> Result<(), Error> {
-        self.take_step().or_else(|fault| self.with_engine(|engine| engine.recover(fault)))
+        self.take_step().or_else(|fault| self.recover(fault))
+    }
+
+    #[cold]
+    fn recover(&mut self, fault: Fault) -> Result<(), Error> {
+        self.with_engine(|engine| engine.recover(fault).map(|()| engine.watch_hard_step()))
     }
 
     /// The one place where a model's kernels are inlined into the Newton loop.
@@ -155,7 +160,7 @@ impl<S: Solver> Simulation<S> {
     fn take_step(&mut self) -> Result<(), Fault> {
         let mut engine = Engine { work: Work::new(&self.solver, self.memory.as_mut()), control: &mut self.control };
         S::with_inputs(&mut self.inputs, |inputs| engine.take_inputs(inputs))?;
-        engine.step()
+        engine.step().map(|()| engine.watch())
     }
 
     /// Sets the inputs from the model's `cycle`, as they are at the middle of the step, and takes the step.

@@ -10,9 +10,9 @@ use std::{error, fmt};
 use crc::{CRC_32_ISO_HDLC, Crc};
 use flatmech_layout::{Layout, Variable};
 
-use crate::engine::{Control, State, Work};
+use crate::engine::{Concern, Control, RECORD, State, Work};
 use crate::system::System;
-use crate::{Error, Simulation, Solver};
+use crate::{Error, Simulation, Solver, Warning};
 
 const SIGNATURE: &[u8] = b"flatmech state\n";
 const VERSION: u8 = 1;
@@ -20,8 +20,10 @@ const CHECKSUM: Crc<u32> = Crc::<u32>::new(&CRC_32_ISO_HDLC);
 
 type Named = Vec<(String, f64)>;
 /// The time, settings and statistics; the parameters; the inputs of the next step; the state; what has no
-/// names; and the solver's own memory.
-type Content = (Named, Named, Named, Named, Unnamed, Cache);
+/// names; the warnings; and the solver's own memory.
+type Content = (Named, Named, Named, Named, Unnamed, Warned, Cache);
+/// The energy in play, and the record of each warning under its key.
+type Warned = (f64, Vec<(String, [f64; RECORD])>);
 /// The values of `initial(..)`, the last step's inputs, what sampled signals hold, and the ground under each probe.
 type Unnamed = [Vec<f64>; 4];
 /// What tells the solver from others, its arrays, and its control.
@@ -140,7 +142,7 @@ fn cached(control: &mut Control, each: &mut dyn FnMut(&str, f64) -> f64) {
 }
 
 impl<S: Solver> Simulation<S> {
-    /// The whole simulation but its model: the time, parameters, inputs, state, settings and statistics.
+    /// The whole simulation but its model: the time, parameters, inputs, state, settings, statistics and warnings.
     /// [`Self::restore`] reads it, in this release or any later one.
     #[must_use]
     pub fn to_bytes(&self) -> Vec<u8> {
@@ -154,6 +156,7 @@ impl<S: Solver> Simulation<S> {
             named(names(&description.inputs), &inputs),
             named(self.state_names(), &state),
             unnamed_slots(&description.layout).map(|slots| self.point()[slots].to_vec()),
+            self.warned(),
             (self.fingerprint(), self.memory.as_ref()[..self.kept()].to_vec(), read(&self.control, cached)),
         );
         let body = postcard::to_allocvec_crc32(&content, CHECKSUM.digest()).expect("numbers and text always encode");
@@ -171,7 +174,7 @@ impl<S: Solver> Simulation<S> {
             [later, ..] if *later > VERSION => return Err(RestoreError::LaterVersion(*later)),
             _ => return Err(RestoreError::Damaged),
         };
-        let (facts, params, inputs, state, unnamed, cache): Content =
+        let (facts, params, inputs, state, unnamed, warned, cache): Content =
             postcard::from_bytes_crc32(body, CHECKSUM.digest()).map_err(|_| RestoreError::Damaged)?;
         let (description, layout) = (self.description(), self.description().layout);
         let params = arrange("parameter", names(&description.params), params)?;
@@ -191,6 +194,7 @@ impl<S: Solver> Simulation<S> {
             *self = exact;
             return Ok(());
         }
+        restored.take_warned(&warned);
         let point = restored.work().state.point;
         point[layout.time()] = time;
         unnamed_slots(&layout)
@@ -206,6 +210,22 @@ impl<S: Solver> Simulation<S> {
         resumed.map_err(RestoreError::Refused)?;
         *self = restored;
         Ok(())
+    }
+
+    fn warned(&self) -> Warned {
+        let records = self.warnings().map(|warning| (warning.key(), warning.record()));
+        (self.arrays().energy_in_play[0], records.collect())
+    }
+
+    /// A warning that this model can no longer give is dropped.
+    fn take_warned(&mut self, (energy_in_play, records): &Warned) {
+        let work = self.work();
+        work.state.energy_in_play[0] = *energy_in_play;
+        for concern in Concern::all(work.layout()) {
+            let (key, place) = (Warning::blank(concern, work.description()).key(), concern.place(work.layout()));
+            let record = records.iter().find(|stored| stored.0 == key).map_or([0.0; RECORD], |stored| stored.1);
+            work.state.warnings[place..place + RECORD].copy_from_slice(&record);
+        }
     }
 
     /// How many of its numbers last from one step to the next.

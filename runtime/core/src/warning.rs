@@ -2,9 +2,9 @@
 
 use core::fmt;
 
-use flatmech_layout::{Description, Text};
+use flatmech_layout::{Description, Subject, Text};
 
-use crate::engine::{Concern, State};
+use crate::engine::{Concern, RECORD, is_long_step};
 use crate::error::{Amount, Moment, Nature};
 use crate::{Simulation, Solver};
 
@@ -16,6 +16,16 @@ pub enum WarningKind {
     Tolerance,
     /// An input of the cycle changes too fast for the step: the estimated error divided by the tolerance.
     FastInput,
+    /// A volume's pressure fell below vacuum: the lowest pressure.
+    Vacuum,
+    /// Three hinges came near gimbal lock: the least angle from it.
+    GimbalLock,
+    /// A `watch` of the model or of one of its parts failed: the left side of its comparison.
+    Watch,
+    /// The energy balance does not close: the drift, as a share of the energy in play.
+    Energy,
+    /// The run is shorter than two steps: the step.
+    LongStep,
 }
 
 /// A reason to doubt a run. Its `Display` names the variable and a remedy.
@@ -24,55 +34,160 @@ pub enum WarningKind {
 pub struct Warning {
     /// What kind of warning it is.
     pub kind: WarningKind,
-    /// The simulated time at which it first arose, in seconds.
+    /// The simulated time at which it was first seen, in seconds.
     pub time: f64,
-    /// The worst value so far, in SI units. The larger, the worse.
+    /// The worst value so far, in SI units.
     pub worst: f64,
+    /// How far past its limit that was.
+    excess: f64,
     variable: Text,
-    noun: &'static str,
+    /// A watch's message, or what an unknown is.
+    words: Text,
+    unit: Text,
 }
 
 impl Warning {
-    pub(crate) fn new(concern: Concern, description: &Description, time: f64, worst: f64) -> Self {
-        let (kind, variable, noun) = match concern {
-            Concern::Tolerance(index) => {
-                let unknown = &description.unknowns[index];
-                (WarningKind::Tolerance, &unknown.name, Nature::of(unknown).noun())
-            }
-            Concern::FastInput(index) => (WarningKind::FastInput, &description.inputs[index].name, "the input"),
-        };
-        Self { kind, time, worst, variable: variable.clone(), noun }
+    /// The warning of a concern, if its record says that it has arisen.
+    pub(crate) fn new(concern: Concern, description: &Description, records: &[f64]) -> Option<Self> {
+        let [time, excess, worst] = *records[concern.place(&description.layout)..].first_chunk::<RECORD>()?;
+        (excess > 0.0).then(|| Self { time, excess, worst, ..Self::blank(concern, description) })
     }
 
-    /// The part, joint, volume or variable that it is about; empty if it is about the whole model.
+    /// What is known of a concern's warning before it arises.
+    pub(crate) fn blank(concern: Concern, description: &Description) -> Self {
+        let none = || Text::new("");
+        let (kind, variable, words, unit) = match concern {
+            Concern::Tolerance(index) => {
+                let unknown = &description.unknowns[index];
+                (WarningKind::Tolerance, unknown.name.clone(), Text::new(Nature::of(unknown).noun()), none())
+            }
+            Concern::FastInput(index) => {
+                (WarningKind::FastInput, description.inputs[index].name.clone(), none(), none())
+            }
+            Concern::Watch(index) => {
+                let watch = &description.watches[index];
+                let kind = match watch.subject {
+                    Subject::Vacuum => WarningKind::Vacuum,
+                    Subject::GimbalLock => WarningKind::GimbalLock,
+                    Subject::Stated => WarningKind::Watch,
+                };
+                (kind, watch.owner.clone(), watch.message.clone(), watch.unit.clone())
+            }
+            Concern::Energy => (WarningKind::Energy, Text::new("energy"), none(), none()),
+            Concern::LongStep => (WarningKind::LongStep, Text::new("step"), none(), none()),
+        };
+        Self { kind, time: 0.0, worst: 0.0, excess: 0.0, variable, words, unit }
+    }
+
+    /// The part, joint, volume or variable that it is about. It is empty for a `watch` outside any part
+    /// whose left side is more than a name.
     #[must_use]
     pub fn variable(&self) -> &str {
         &self.variable
+    }
+
+    /// Whether the two warn of the same thing, whatever their times and values.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn is_like(&self, other: &Self) -> bool {
+        self.kind == other.kind && self.variable == other.variable && self.words == other.words
+    }
+
+    #[doc(hidden)]
+    #[must_use]
+    pub fn is_worse_than(&self, other: &Self) -> bool {
+        self.excess > other.excess
+    }
+
+    fn merge(self, other: Self) -> Self {
+        let time = self.time.min(other.time);
+        Self { time, ..if other.is_worse_than(&self) { other } else { self } }
+    }
+
+    /// What tells it from others in a stored state.
+    #[cfg(feature = "store")]
+    pub(crate) fn key(&self) -> std::string::String {
+        format!("{:?} {} {}", self.kind, self.variable, self.words)
+    }
+
+    #[cfg(feature = "store")]
+    pub(crate) fn record(&self) -> [f64; RECORD] {
+        [self.time, self.excess, self.worst]
     }
 }
 
 impl fmt::Display for Warning {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (Self { variable, noun, .. }, worst) = (self, Amount(self.worst));
-        write!(f, "from t = {} s, ", Moment(self.time))?;
+        let (Self { variable, words, unit, .. }, worst) = (self, Amount(self.worst));
+        if self.kind != WarningKind::LongStep {
+            write!(f, "from t = {} s, ", Moment(self.time))?;
+        }
         match self.kind {
             WarningKind::Tolerance => {
-                write!(f, "{noun} `{variable}` has an error of up to {worst} times the tolerance; use a shorter step")
+                write!(f, "{words} `{variable}` has an error of up to {worst} times the tolerance; use a shorter step")
             }
             WarningKind::FastInput => {
-                write!(f, "{noun} `{variable}` changes too fast for the step; use a shorter step")
+                write!(f, "the input `{variable}` changes too fast for the step; use a shorter step")
             }
+            WarningKind::Vacuum => write!(
+                f,
+                "the pressure in `{variable}` falls below vacuum, to {} bar absolute; give the `fluid` some `air`, \
+                 such as 0.1%, so that it cavitates, or feed the volume through a `check_valve`",
+                Amount(self.worst / 1e5)
+            ),
+            WarningKind::GimbalLock => write!(
+                f,
+                "the hinge `{variable}` and its two neighbours come within {} deg of gimbal lock; \
+                 use one `spherical` joint, or give the bodies between them their inertia",
+                Amount(self.worst.to_degrees())
+            ),
+            WarningKind::Watch => {
+                if !variable.is_empty() {
+                    write!(f, "`{variable}`: ")?;
+                }
+                write!(f, "{words} (at worst {worst}{}{unit})", if unit.is_empty() { "" } else { " " })
+            }
+            WarningKind::Energy => write!(
+                f,
+                "the `energy` balance is off by up to {:.0}% of the energy in play; use a shorter step",
+                100.0 * self.worst
+            ),
+            WarningKind::LongStep => write!(
+                f,
+                "the `step` of {} s leaves the run fewer than two steps; check its unit, or use a shorter step",
+                Moment(self.worst)
+            ),
         }
     }
 }
 
 impl<S: Solver> Simulation<S> {
-    /// The reasons to doubt the run so far, once for each kind and variable.
+    /// The reasons to doubt the run so far, once for each kind and variable. Asking allocates nothing.
     pub fn warnings(&self) -> impl Iterator<Item = Warning> {
-        let (description, State { first_times, worst_amounts, .. }) = (self.description(), self.arrays());
-        let records = Concern::all(&description.layout).zip(first_times.iter().zip(worst_amounts));
-        records
-            .filter(|(_, (_, worst))| **worst > 0.0)
-            .map(|(concern, (time, worst))| Warning::new(concern, description, *time, *worst))
+        let (description, records) = (self.description(), self.arrays().warnings);
+        let raised =
+            Concern::all(&description.layout).filter_map(move |concern| Warning::new(concern, description, records));
+        // The coordinates of a ball, the constraints of a cut and the watches of a `for` share their names.
+        raised.clone().enumerate().filter_map(move |(index, warning)| {
+            let is_first = !raised.clone().take(index).any(|earlier| earlier.is_like(&warning));
+            is_first.then(|| raised.clone().filter(|other| other.is_like(&warning)).reduce(Warning::merge))?
+        })
+    }
+
+    /// The same at the end of a run that was to last this many seconds.
+    #[doc(hidden)]
+    pub fn warnings_after(&self, duration: f64) -> impl Iterator<Item = Warning> {
+        self.warnings().chain(self.step_warning(duration))
+    }
+
+    /// The warning that the step is too long for a run of this many seconds, unless the model's cycle has raised it.
+    fn step_warning(&self, duration: f64) -> Option<Warning> {
+        let (step, description) = (self.settings().step, self.description());
+        let is_new = Warning::new(Concern::LongStep, description, self.arrays().warnings).is_none();
+        (is_new && is_long_step(step, duration)).then(|| Warning {
+            worst: step,
+            excess: step,
+            ..Warning::blank(Concern::LongStep, description)
+        })
     }
 }

@@ -4,7 +4,7 @@ use std::ffi::{CStr, CString, c_char, c_int, c_void};
 
 use flatmech_core::Model;
 
-use crate::instance::{self, CATEGORY, DISCARD, ERROR, Instance, Saved, Status, call};
+use crate::instance::{self, DISCARD, Instance, Saved, Status, call};
 use crate::unit::unit;
 
 const CO_SIMULATION: c_int = 1;
@@ -26,11 +26,11 @@ pub unsafe fn instantiate<M: Model>(
 ) -> *mut Instance {
     let name = if name.is_null() { CString::default() } else { unsafe { CStr::from_ptr(name) }.to_owned() };
     let logger = unsafe { callbacks.as_ref() }.and_then(|given| Some((given.logger?, given.environment)));
-    let log = move |message: &CStr| {
+    let log = move |status: Status, category: &CStr, message: &CStr| {
         // The importer reads the message as a format for printf, with `#` for a variable's name.
         let text = CString::new(message.to_string_lossy().replace('%', "%%").replace('#', "##")).unwrap_or_default();
         if let Some((logger, environment)) = logger {
-            unsafe { logger(environment, name.as_ptr(), ERROR, CATEGORY.as_ptr(), text.as_ptr()) };
+            unsafe { logger(environment, name.as_ptr(), status, category.as_ptr(), text.as_ptr()) };
         }
     };
     let create = || if kind == CO_SIMULATION { Ok(unit::<M>()) } else { Err("this unit is for co-simulation".into()) };
@@ -62,7 +62,8 @@ exports! {
     fn fmi2GetFMUstate(this, state: *mut Saved) = instance::save(this, state);
     fn fmi2SetFMUstate(this, state: Saved) = instance::restore(this, state);
     fn fmi2FreeFMUstate(_this, state: *mut Saved) = instance::forget(state);
-    fn fmi2DoStep(this, from: f64, length: f64, _no_return: c_int) = call(this, |unit| unit.step(from, length));
+    fn fmi2DoStep(this, from: f64, length: f64, _no_return: c_int) =
+        instance::step(this, |unit| unit.step(from, length));
     fn fmi2GetRealStatus(this, kind: c_int, time: *mut f64) = match time.as_mut() {
         Some(time) if kind == LAST_SUCCESSFUL_TIME => call(this, |unit| {
             *time = unit.time();

@@ -5,7 +5,7 @@ use std::ptr;
 
 use flatmech_core::Model;
 
-use crate::instance::{self, CATEGORY, ERROR, Instance, Saved, Status, call};
+use crate::instance::{self, Instance, Saved, Status, call};
 use crate::unit::unit;
 
 pub type Logger = unsafe extern "C" fn(*mut c_void, Status, *const c_char, *const c_char);
@@ -16,9 +16,9 @@ pub unsafe fn instantiate<M: Model>(
     environment: *mut c_void,
     logger: Option<Logger>,
 ) -> *mut Instance {
-    let log = move |message: &CStr| {
+    let log = move |status: Status, category: &CStr, message: &CStr| {
         if let Some(logger) = logger {
-            unsafe { logger(environment, ERROR, CATEGORY.as_ptr(), message.as_ptr()) };
+            unsafe { logger(environment, status, category.as_ptr(), message.as_ptr()) };
         }
     };
     unsafe { instance::create((expected, token), Box::new(log), || Ok(unit::<M>())) }
@@ -61,7 +61,7 @@ exports! {
     fn fmi3DoStep(
         this, from: f64, length: f64, _no_return: bool,
         has_event: *mut bool, wants_end: *mut bool, returned_early: *mut bool, reached: *mut f64
-    ) = call(this, |unit| {
+    ) = instance::step(this, |unit| {
         let outcome = unit.step(from, length);
         [has_event, wants_end, returned_early].into_iter().filter(|flag| !flag.is_null()).for_each(|flag| *flag = false);
         if !reached.is_null() {

@@ -10,30 +10,37 @@ use crate::unit::{Outcome, Unit};
 /// Both versions number these alike.
 pub type Status = c_int;
 pub const OK: Status = 0;
+const WARNING: Status = 1;
 pub const DISCARD: Status = 2;
 pub const ERROR: Status = 3;
-pub const CATEGORY: &CStr = c"logStatusError";
+
+/// Hands the importer a message, after its status and its category.
+pub type Log = dyn Fn(Status, &CStr, &CStr);
 
 pub type Saved = *mut Box<dyn Unit>;
 
 /// All that one instance has. Instances share nothing.
 pub struct Instance {
     unit: Box<dyn Unit>,
-    log: Box<dyn Fn(&CStr)>,
+    log: Box<Log>,
+}
+
+fn c_text(message: &str) -> CString {
+    CString::new(message.replace('\0', " ")).unwrap_or_default()
 }
 
 /// Runs a job, and tells the importer of its error or its panic.
-fn guarded<T>(log: &dyn Fn(&CStr), job: impl FnOnce() -> Outcome<T>) -> Option<T> {
+fn guarded<T>(log: &dyn Fn(Status, &CStr, &CStr), job: impl FnOnce() -> Outcome<T>) -> Option<T> {
     let outcome = catch_unwind(AssertUnwindSafe(job)).unwrap_or_else(|panic| {
         let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
         Err(format!("internal error: {}", text.unwrap_or("a panic")))
     });
-    outcome.map_err(|message| log(&CString::new(message.replace('\0', " ")).unwrap_or_default())).ok()
+    outcome.map_err(|message| log(ERROR, c"logStatusError", &c_text(&message))).ok()
 }
 
 pub unsafe fn create(
     (expected, token): (&str, *const c_char),
-    log: Box<dyn Fn(&CStr)>,
+    log: Box<Log>,
     unit: impl FnOnce() -> Outcome<Box<dyn Unit>>,
 ) -> *mut Instance {
     let matches = !token.is_null() && unsafe { CStr::from_ptr(token) }.to_bytes() == expected.as_bytes();
@@ -51,6 +58,17 @@ pub unsafe fn free<T>(pointer: *mut T) {
 pub unsafe fn call(instance: *mut Instance, job: impl FnOnce(&mut Box<dyn Unit>) -> Outcome) -> Status {
     let done = unsafe { instance.as_mut() }.and_then(|Instance { unit, log }| guarded(log, || job(unit)));
     done.map_or(ERROR, |()| OK)
+}
+
+/// Runs a job that steps. A warning is logged, but leaves the status as it is: some importers stop at any other than OK.
+pub unsafe fn step(instance: *mut Instance, job: impl FnOnce(&mut Box<dyn Unit>) -> Outcome) -> Status {
+    let status = unsafe { call(instance, job) };
+    if let Some(Instance { unit, log }) = unsafe { instance.as_mut() } {
+        for warning in guarded(log, || Ok(unit.new_warnings())).unwrap_or_default() {
+            log(WARNING, c"logStatusWarning", &c_text(&warning.to_string()));
+        }
+    }
+    status
 }
 
 pub unsafe fn refuse(instance: *mut Instance, function: &str) -> Status {
@@ -158,7 +176,7 @@ mod tests {
     #[test]
     fn a_panic_becomes_a_logged_error() {
         let heard = RefCell::new(Vec::new());
-        let log = |message: &CStr| heard.borrow_mut().push(message.to_owned());
+        let log = |_, _: &CStr, message: &CStr| heard.borrow_mut().push(message.to_owned());
         assert_eq!(guarded::<()>(&log, || std::panic!("out of {}\0", heard.borrow().len())), None);
         assert_eq!(heard.into_inner(), [c"internal error: out of 0 ".to_owned()]);
     }

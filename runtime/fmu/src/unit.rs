@@ -2,7 +2,7 @@
 
 use std::any::Any;
 
-use flatmech_core::{Error, Model, Simulation};
+use flatmech_core::{Error, Model, Simulation, Warning};
 use flatmech_layout::Description;
 
 use crate::Slot;
@@ -19,6 +19,8 @@ pub trait Unit: Any {
     fn set_start_time(&mut self, time: f64) -> Outcome;
     fn initialise(&mut self) -> Outcome;
     fn step(&mut self, from: f64, length: f64) -> Outcome;
+    /// The warnings that have arisen since the last call.
+    fn new_warnings(&mut self) -> Vec<Warning>;
     fn time(&self) -> f64;
     fn reset(&mut self);
     fn copy(&self) -> Box<dyn Unit>;
@@ -40,6 +42,7 @@ struct Generated<M: Model> {
     params_changed: bool,
     initialised: bool,
     simulation: Option<Box<Simulation<M>>>,
+    logged: Vec<Warning>,
 }
 
 fn message(error: Error) -> String {
@@ -52,7 +55,16 @@ impl<M: Model> Generated<M> {
     fn new() -> Self {
         let Description { params, inputs, step, .. } = Self::DESCRIPTION;
         let [params, inputs] = [params, inputs].map(|list| list.iter().map(|variable| variable.default).collect());
-        Self { time: 0.0, step: *step, params, inputs, params_changed: false, initialised: false, simulation: None }
+        Self {
+            time: 0.0,
+            step: *step,
+            params,
+            inputs,
+            params_changed: false,
+            initialised: false,
+            simulation: None,
+            logged: Vec::new(),
+        }
     }
 
     fn slot(reference: u32) -> Outcome<Slot> {
@@ -159,6 +171,13 @@ impl<M: Model> Unit for Generated<M> {
         let (before, result) = (simulation.time(), simulation.advance(duration));
         self.time = from + if result.is_ok() { length } else { simulation.time() - before };
         result.map_err(message)
+    }
+
+    fn new_warnings(&mut self) -> Vec<Warning> {
+        let all = self.simulation.iter().flat_map(|simulation| simulation.warnings());
+        let new: Vec<Warning> = all.filter(|new| !self.logged.iter().any(|old| old.is_like(new))).collect();
+        self.logged.extend_from_slice(&new);
+        new
     }
 
     fn time(&self) -> f64 {

@@ -11,6 +11,7 @@ import { POSE_LENGTH, View } from "flatmech/view";
  * @property {string} doc
  * @property {string} facts
  * @property {string | null} failure
+ * @property {string[]} warnings
  * @property {string} licences
  * @property {{ name: string, value: number | null, unit: string, doc: string }[]} params
  * @property {string} times
@@ -32,6 +33,7 @@ function describe(run) {
   document.title = `${run.name} · flatmech report`;
   for (const id of /** @type {const} */ (["name", "doc", "facts", "failure", "licences"]))
     element(id).textContent = run[id];
+  for (const warning of run.warnings) add(element("warnings"), "li", `Warning: ${warning}`);
   for (const { name, value, unit, doc } of run.params) {
     const row = add(element("params"), "tr");
     for (const text of [name, `${short(value, 6)} ${unit}`, doc]) add(row, "td", text);

@@ -79,7 +79,7 @@ impl Recording {
     }
 
     /// The page. `failure` tells why the run ended early, if it did.
-    pub fn html(mut self, failure: Option<String>) -> String {
+    pub fn html(mut self, failure: Option<String>, warnings: &[String]) -> String {
         let description = &self.model.checked().description;
         let (layout, end) = (&description.layout, self.point[description.layout.time()]);
         if self.frames.kept.last().is_none_or(|frame| frame.0 < end) {
@@ -104,6 +104,7 @@ impl Recording {
             "doc": &*description.doc,
             "facts": facts,
             "failure": failure,
+            "warnings": warnings,
             "licences": LICENCES,
             "params": Value::from_iter(params),
             "times": page::packed(self.signals.times().map(f64::to_le_bytes)),

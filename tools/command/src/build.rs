@@ -38,6 +38,7 @@ impl Build {
     pub fn execute(&self, subject: &Subject, shipped: &Shipped) -> Result<(), Failure> {
         let (model, source) = (subject.generic(), self.source.find(shipped)?.keys());
         let (checked, name) = (model.checked(), identifier(&subject.description().name));
+        model.text_warnings().iter().for_each(|warning| crate::note(&format!("warning: {warning}")));
         let suffix = if self.fmu { ".fmu" } else { EXE_SUFFIX };
         let out = self.out.clone().unwrap_or_else(|| format!("{}{suffix}", subject.description().name).into());
         // A file that cannot be written is found out before the wait, and no draft lies about during it.

@@ -4,12 +4,11 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use flatmech::__private::generated::Role;
-use flatmech::__private::{Destination, Failure, Subject, print};
+use flatmech::__private::{Destination, Failure, StrictFlag, Subject, Warnings, print};
 use flatmech::generic::Model;
 use flatmech_codegen::{KernelKind, Plan};
-use flatmech_dsl::Diagnostic;
 
-use crate::{diagram, note};
+use crate::diagram;
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -20,6 +19,8 @@ pub struct Check {
     /// Write the diagram as an SVG picture, not as text
     #[arg(long, value_name = "FILE", requires = "diagram")]
     out: Option<PathBuf>,
+    #[command(flatten)]
+    strict: StrictFlag,
 }
 
 impl Check {
@@ -36,19 +37,18 @@ impl Check {
         } else if self.diagram {
             print(&diagram::text(&model.checked().scene))?;
         }
-        check(&model)
+        let mut warnings = self.strict.begin(model.clone());
+        check(&model, &mut warnings)?;
+        warnings.finish()
     }
 }
 
-fn check(model: &Model) -> Result<(), Failure> {
+fn check(model: &Model, warnings: &mut Warnings) -> Result<(), Failure> {
     let checked = model.checked();
     let (description, layout) = (&checked.description, &checked.description.layout);
-    let warn = |warnings: &[Diagnostic]| {
-        warnings.iter().for_each(|warning| note(&format!("warning: {}", warning.render(&checked.files))))
-    };
-    warn(&checked.warnings);
     let simulation = model.start(&[])?;
-    warn(&simulation.unmet_expectations());
+    warnings.check_start(simulation.point());
+    warnings.say(simulation.warnings_after(description.duration.unwrap_or(f64::INFINITY)));
 
     let (structure, plan) = (simulation.structure(), Plan::new(checked)?);
     let (independent, vanishing) = (structure.independent_constraints, checked.summary.vanishing_constraints);

@@ -107,7 +107,10 @@ fn description(model: &Model, version: Version, token: &str) -> Element {
         .with("generationTool", concat!("flatmech ", env!("CARGO_PKG_VERSION")))
         .holding([interface])
         .holding(Element::list("UnitDefinitions", units.into_iter().map(unit)))
-        .holding(Element::list("LogCategories", [Element::new("Category").with("name", "logStatusError")]))
+        .holding(Element::list(
+            "LogCategories",
+            ["logStatusError", "logStatusWarning"].map(|name| Element::new("Category").with("name", name)),
+        ))
         .holding([experiment, Element::new("ModelVariables").holding(variables), structure(model, version, &slots)])
 }
 

@@ -29,6 +29,7 @@ import { Stage } from "live/stage";
  * @typedef {object} Status
  * @property {"waiting" | "running" | "won" | "stopped" | "failed"} phase
  * @property {string} message
+ * @property {string[]} warnings
  * @property {number} time
  * @property {(number | null)[]} signals
  * @property {Unit[]} units
@@ -91,7 +92,7 @@ function begin(next) {
 }
 
 /** @param {Status} status */
-function show({ phase, message, time, signals, units, levers, poses, timing, recording }) {
+function show({ phase, message, warnings, time, signals, units, levers, poses, timing, recording }) {
   if (time !== drawn) stage.show(poses);
   drawn = time;
   showGauges(signals);
@@ -104,6 +105,7 @@ function show({ phase, message, time, signals, units, levers, poses, timing, rec
     overruns: `${timing.overruns}`,
     speed: timing.speed === null ? "–" : `${timing.speed.toFixed(2)}×`,
     facts: `Steps of ${short(setup.step * 1e3)} ms on ${setup.solver} · least margin ${percent(timing.least_margin)}${doing}`,
+    warnings: warnings.map((warning) => `Warning: ${warning}`).join("\n"),
     verdict: VERDICTS[phase],
     reason: phase === "waiting" ? setup.brief : message,
     start: phase === "waiting" ? "Start" : "Restart",

@@ -102,6 +102,7 @@ fn replay(machine: &Machine, scene: &Scene, recording: &Path, out: &Path) -> Res
                 written = table.serialize((number, &drive.signals.values));
             }
             if drive.phase != Phase::Running {
+                drive.tell_warnings();
                 let numbers = if take.difference().is_some() { "other" } else { "the recorded" };
                 note(&format!("drive {number}: {} steps, with {numbers} numbers. {}", drive.steps, drive.message));
                 difference = difference.or(take.difference().map(|how| Error(format!("drive {number}: {how}"))));

@@ -1,9 +1,13 @@
 //! One run of a machine in a scene. It knows no clock, so the same inputs at the same steps give the same bits.
 
+use std::fmt::Display;
+
+use flatmech::Warning;
 use flatmech::view::Scenery;
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use crate::command::note;
 use crate::machine::Running;
 use crate::scene::{Control, Params, Reader, Rules};
 use crate::signals::{Digest, Signals};
@@ -31,6 +35,9 @@ pub struct Drive {
     /// The place of the time among the signals, which the outputs precede.
     clock: usize,
     history: Digest,
+    /// The warnings of the text and the start, and those of the run that have been printed.
+    first_warnings: Vec<String>,
+    printed: Option<Vec<Warning>>,
     pub params: Params,
     pub controls: Vec<Control>,
     pub signals: Signals,
@@ -78,6 +85,8 @@ impl Drive {
         });
         Ok(Self {
             inputs: simulation.inputs().iter().map(|input| input.default).collect(),
+            first_warnings: [machine.model.text_warnings(), simulation.start_warnings(&machine.model)].concat(),
+            printed: None,
             simulation,
             scenery,
             site,
@@ -101,6 +110,19 @@ impl Drive {
 
     pub fn time(&self) -> f64 {
         self.signals.values[self.clock]
+    }
+
+    /// Prints the warnings that are new, and gives them all.
+    pub fn tell_warnings(&mut self) -> Vec<String> {
+        let (now, printed) = (self.simulation.warnings(), self.printed.take());
+        let print = |warning: &dyn Display| note(&format!("warning: {warning}"));
+        if printed.is_none() {
+            self.first_warnings.iter().for_each(|warning| print(warning));
+        }
+        now.iter().filter(|new| !printed.iter().flatten().any(|old| old.is_like(new))).for_each(|new| print(new));
+        let texts = self.first_warnings.iter().cloned().chain(now.iter().map(Warning::to_string)).collect();
+        self.printed = Some(now);
+        texts
     }
 
     pub fn poses(&self) -> Vec<f32> {

@@ -1,7 +1,7 @@
 //! A model on either solver, so that the rest of the crate is compiled once for all of them.
 
 use flatmech::view::Scenery;
-use flatmech::{Model, Simulation, Solver, Variable, generic};
+use flatmech::{Model, Simulation, Solver, Variable, Warning, generic};
 use flatmech_soil::{Coupling, Soil};
 
 type Started = Result<Box<dyn Running>, flatmech::Error>;
@@ -54,6 +54,8 @@ pub trait Running: Send {
         inputs: &mut [f64],
     ) -> Result<(), flatmech_soil::Error>;
     fn time(&self) -> f64;
+    fn warnings(&self) -> Vec<Warning>;
+    fn start_warnings(&self, model: &generic::Model) -> Vec<String>;
     fn step_length(&self) -> f64;
     fn params(&self) -> Vec<(Variable<'_>, f64)>;
     fn inputs(&self) -> Vec<Variable<'_>>;
@@ -92,6 +94,14 @@ impl<S: Solver> Running for Simulation<S> {
 
     fn time(&self) -> f64 {
         Simulation::time(self)
+    }
+
+    fn warnings(&self) -> Vec<Warning> {
+        Simulation::warnings(self).collect()
+    }
+
+    fn start_warnings(&self, model: &generic::Model) -> Vec<String> {
+        model.start_warnings(self.point())
     }
 
     fn step_length(&self) -> f64 {

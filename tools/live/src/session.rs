@@ -25,6 +25,7 @@ const CHECK: Duration = Duration::from_millis(250);
 pub struct Status {
     phase: Phase,
     message: String,
+    warnings: Vec<String>,
     time: f64,
     signals: Vec<f64>,
     /// For each signal, the unit that suits its greatest size so far.
@@ -212,12 +213,14 @@ impl Session {
     }
 
     pub fn frame(&mut self) -> Arc<Frame> {
+        let warnings = self.drive.tell_warnings();
         let (drive, signals) = (&self.drive, &self.drive.signals);
         self.peaks.iter_mut().zip(&signals.values).for_each(|(peak, value)| *peak = peak.max(value.abs()));
         let units = signals.list.iter().zip(&self.peaks).map(|(signal, peak)| Unit::customary(&signal.unit, *peak));
         let status = Status {
             phase: drive.phase,
             message: drive.message.clone(),
+            warnings,
             time: drive.time(),
             signals: signals.values.clone(),
             units: units.collect(),

@@ -1,11 +1,12 @@
 //! What is legal but probably wrong.
 
 use super::Review;
+use super::commas::decimal_commas;
 use super::mentions::Mention;
 use crate::check::drafts::Volume;
 use crate::check::value::Value;
 use crate::ids::ScopeId;
-use crate::load::LIBRARY;
+use crate::load::{LIBRARY, ROOT};
 use crate::resolve::{Binding, Origin};
 use crate::source::Diagnostic;
 use crate::syntax::ast::Definition;
@@ -13,6 +14,8 @@ use crate::syntax::ast::Definition;
 impl Review<'_, '_> {
     pub(super) fn warnings(&self) -> Vec<Diagnostic> {
         let mut warnings = [self.unused_names(), self.idle_guesses(), self.loose_ends()].concat();
+        let files = self.names.files.iter().enumerate().skip(ROOT);
+        warnings.extend(files.flat_map(|(index, file)| decimal_commas(index, &file.text)));
         warnings.sort_by_key(|warning| warning.span);
         warnings
     }

@@ -1,6 +1,6 @@
 //! Whether a component's text reads a name anywhere, also in a choice that one instance does not take.
 
-use crate::syntax::ast::{Action, Construct, Definition, Expr, ExprKind, Field, Statement, StatementKind};
+use crate::syntax::ast::{Action, Construct, Definition, Demand, Expr, ExprKind, Field, Statement, StatementKind};
 
 pub struct Mention<'n>(pub &'n str);
 
@@ -9,6 +9,7 @@ impl Mention<'_> {
         statements.iter().any(|statement| match &statement.kind {
             StatementKind::Define(_, definition) => self.in_definition(definition),
             StatementKind::Act(target, action) => self.in_expr(target) || self.in_action(action),
+            StatementKind::Require { condition, demand: Demand::Watch, .. } => self.in_expr(condition),
             StatementKind::For { body, .. } => self.in_statements(body),
             StatementKind::If { condition, then, otherwise } => {
                 self.in_expr(condition) || self.in_statements(then) || self.in_statements(otherwise)

@@ -1,5 +1,6 @@
 //! Judges a model as a whole, once all its expressions are evaluated. Nothing here changes it.
 
+mod commas;
 mod lints;
 mod mentions;
 mod outline;

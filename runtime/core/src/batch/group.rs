@@ -9,7 +9,7 @@ use super::stepper::Stepper;
 use crate::engine::steps_in;
 use crate::error::Fault;
 use crate::system::Arithmetic;
-use crate::{Error, Model, Settings, Simulation, Solver};
+use crate::{Error, Model, Settings, Simulation, Solver, Warning};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Plan {
@@ -22,6 +22,8 @@ pub struct Plan {
 /// A case without its types.
 pub trait Driver {
     fn update(&mut self, time: f64, outputs: &[f64], inputs: &mut [f64]);
+    /// Called for each warning, once the case has run to its end.
+    fn warned(&mut self, warning: Warning);
 }
 
 pub struct Job<'d> {
@@ -72,7 +74,9 @@ pub fn in_turn<S: Solver>(solver: &S, plan: &Plan, jobs: &mut [Job<'_>]) {
                 simulation.output_values(&mut outputs);
                 S::with_inputs(&mut simulation.inputs, |inputs| job.driver.update(time, &outputs, inputs));
                 (0..steps).try_for_each(|_| if plan.follow_cycle { simulation.step_cycle() } else { simulation.step() })
-            })
+            })?;
+            simulation.warnings_after(plan.duration).for_each(|warning| job.driver.warned(warning));
+            Ok(())
         });
     }
 }
@@ -106,5 +110,8 @@ pub fn in_lanes<M: Model + Arithmetic<Lanes>>(plan: &Plan, jobs: &mut [Job<'_>])
                 return;
             }
         }
+    }
+    for (lane, job) in jobs.iter_mut().enumerate() {
+        stepper.warnings_after(plan.duration, lane).into_iter().for_each(|warning| job.driver.warned(warning));
     }
 }

@@ -50,7 +50,7 @@ use std::prelude::rust_2024::*;
 use rayon::prelude::*;
 
 use crate::model::Record;
-use crate::{Error, Model, Settings};
+use crate::{Error, Model, Settings, Warning};
 use group::{Driver, Job, Plan};
 
 /// One case of a batch: its parameters, and what drives it.
@@ -61,6 +61,9 @@ pub trait Case<M: Model>: Send {
     /// Called at the start, after each [period](Batch::every), and at the end. It may record the
     /// outputs, and set the inputs from a history or as a controller. They stay until set again.
     fn update(&mut self, _time: f64, _outputs: &M::Outputs, _inputs: &mut M::Inputs) {}
+
+    /// Called for each of the case's warnings, once it has run to its end.
+    fn warned(&mut self, _warning: Warning) {}
 }
 
 /// How the cases of a batch are run.
@@ -125,5 +128,9 @@ impl<M: Model, C: Case<M>> Driver for Typed<'_, M, C> {
         self.last = record(outputs);
         self.case.update(time, &self.last, &mut typed);
         inputs.copy_from_slice(typed.to_values().as_ref());
+    }
+
+    fn warned(&mut self, warning: Warning) {
+        self.case.warned(warning);
     }
 }

@@ -8,7 +8,7 @@ use super::lanes::{Lanes, WIDTH};
 use crate::engine::{Control, Engine, Scratch, State, Work};
 use crate::real::Real;
 use crate::system::Arithmetic;
-use crate::{Error, Model, Simulation};
+use crate::{Error, Model, Simulation, Warning};
 
 type Mask = <Lanes as Real>::Mask;
 
@@ -33,6 +33,7 @@ impl<M: Model + Arithmetic<Lanes>> Stepper<M> {
         memory.resize(Self::LENGTH, Lanes::ZERO);
         let mut control = Control::new(first.settings());
         control.rank = across(&|case| case.control.rank);
+        control.given_energy = across(&|case| case.control.given_energy);
         let inputs = Work::new(&M::default(), &mut memory).state.point[M::DESCRIPTION.layout.input_slots()].to_vec();
         Some(Self { memory, control, inputs, cases })
     }
@@ -51,7 +52,29 @@ impl<M: Model + Arithmetic<Lanes>> Stepper<M> {
     #[inline(always)]
     pub fn step(&mut self, follow_cycle: bool, fail: &mut dyn FnMut(usize, Error)) -> bool {
         let hard = self.plain_step(follow_cycle);
-        !hard.any() || self.step_alone(hard, fail)
+        let running = !hard.any() || self.step_alone(hard, fail);
+        self.watch();
+        running
+    }
+
+    #[inline(never)]
+    fn watch(&mut self) {
+        Engine { work: Work::new(&M::default(), &mut self.memory[..Self::LENGTH]), control: &mut self.control }.watch();
+    }
+
+    /// Gives a lane's case what the lane has been warned of.
+    fn hand_warnings(&mut self, lane: usize) {
+        let Some(case) = &mut self.cases[lane] else { return };
+        let (all, own) = (State::cut(&mut &*self.memory, &M::DESCRIPTION.layout, &M::SIZES), case.work().state);
+        let pairs =
+            own.warnings.iter_mut().zip(all.warnings).chain(own.energy_in_play.iter_mut().zip(all.energy_in_play));
+        pairs.for_each(|(own, all)| *own = all.as_array()[lane]);
+    }
+
+    /// A lane's warnings at the end of a run; none if it has failed.
+    pub fn warnings_after(&mut self, duration: f64, lane: usize) -> Vec<Warning> {
+        self.hand_warnings(lane);
+        self.cases[lane].iter().flat_map(|case| case.warnings_after(duration)).collect()
     }
 
     /// Gives the lanes that could not take the step. Their saved points are still good.
@@ -77,6 +100,7 @@ impl<M: Model + Arithmetic<Lanes>> Stepper<M> {
         let (layout, system) = (&M::DESCRIPTION.layout, M::default());
         let lanes = || (0..WIDTH).filter(move |lane| hard.to_bitmask() >> lane & 1 == 1);
         for lane in lanes() {
+            self.hand_warnings(lane);
             let Some(case) = &mut self.cases[lane] else { continue };
             let (saved, own) = (Work::new(&system, &mut self.memory).scratch.saved, case.work().state.point);
             (layout.time()..layout.point()).for_each(|slot| own[slot] = saved[slot].as_array()[lane]);

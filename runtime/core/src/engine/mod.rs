@@ -36,7 +36,7 @@ pub use pose::{displace, rotation_vector};
 use scheme::Scheme;
 pub use start::{Freedom, Structure, scratch_length};
 use tangent::TangentAge;
-pub use watch::Concern;
+pub use watch::{Concern, RECORD, is_long_step};
 #[cfg(feature = "batch")]
 pub use work::Scratch;
 pub use work::{State, Work, memory_length};
@@ -66,7 +66,7 @@ pub struct Control<R = f64> {
     /// The same within the step under way, whose parts are all held to the pivot at its start.
     pub next_smallest_pivot: f64,
     /// The energy at the start, with what changes of parameters have added.
-    pub given_energy: f64,
+    pub given_energy: R,
 }
 
 impl<R: Real> Control<R> {
@@ -82,7 +82,7 @@ impl<R: Real> Control<R> {
             rank: R::of(0.0),
             smallest_pivot: 0.0,
             next_smallest_pivot: 0.0,
-            given_energy: 0.0,
+            given_energy: R::of(0.0),
         }
     }
 }

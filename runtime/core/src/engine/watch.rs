@@ -1,10 +1,26 @@
-//! Keeps what a run has to warn of: for each concern, when it first arose and how bad it has been.
+//! Watches a run for what it should warn of, and keeps when each concern first arose and how bad it has been.
 
-use flatmech_layout::Layout;
+use flatmech_layout::{Layout, Query, Role};
 
+use super::Engine;
 use super::work::Work;
-use crate::real::Real;
+use crate::real::{Mask, Real};
 use crate::system::{Arithmetic, System};
+
+/// Steps between two looks at the watches that need geometry, and at the energy. Either costs about a
+/// tenth of a step, so together they add less than 2%.
+const GEOMETRY_PERIOD: u64 = 8;
+const ENERGY_PERIOD: u64 = 32;
+/// With steps of this many seconds, a whole impact could pass between two looks, so each step counts as a period.
+const COARSE_STEP: f64 = 4e-3;
+/// The share of the energy in play that may go astray. It makes speeds 2.5% wrong.
+const ENERGY_DRIFT: f64 = 0.05;
+/// The least energy in play, as a share of what lifts the machine by its own size. At rest, all drift is noise.
+const LEAST_ENERGY: f64 = 1e-3;
+
+/// The numbers that are kept of a concern: its first time, its largest excess, and the value that went with that.
+/// The excess is zero until the concern arises.
+pub const RECORD: usize = 3;
 
 /// What a run can warn of, with the index of its subject in the model's description.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -13,37 +29,130 @@ pub enum Concern {
     Tolerance(usize),
     /// An input of the cycle that the step cannot follow. The amount is the estimated error divided by the tolerance.
     FastInput(usize),
+    /// A value that has passed its limit.
+    Watch(usize),
+    /// The amount is the drift's share of the energy in play.
+    Energy,
+    /// The amount is the step.
+    LongStep,
 }
 
 impl Concern {
     pub const fn count(layout: &Layout) -> usize {
-        layout.unknowns() + layout.inputs
+        layout.unknowns() + layout.inputs + layout.watches + 2
     }
 
-    /// Every concern, in the order of their places.
-    pub fn all(layout: &Layout) -> impl Iterator<Item = Self> + use<> {
-        (0..layout.unknowns()).map(Self::Tolerance).chain((0..layout.inputs).map(Self::FastInput))
+    /// Every concern, in the order of their records.
+    pub fn all(layout: &Layout) -> impl Iterator<Item = Self> + Clone + use<> {
+        (0..layout.unknowns())
+            .map(Self::Tolerance)
+            .chain((0..layout.inputs).map(Self::FastInput))
+            .chain((0..layout.watches).map(Self::Watch))
+            .chain([Self::Energy, Self::LongStep])
     }
 
-    /// Its place in the state's `first_times` and `worst_amounts`.
+    /// Where its record begins among the state's `warnings`.
     #[inline(always)]
     pub fn place(self, layout: &Layout) -> usize {
-        match self {
-            Self::Tolerance(unknown) => unknown,
-            Self::FastInput(input) => layout.unknowns() + input,
-        }
+        RECORD
+            * match self {
+                Self::Tolerance(unknown) => unknown,
+                Self::FastInput(input) => layout.unknowns() + input,
+                Self::Watch(watch) => layout.unknowns() + layout.inputs + watch,
+                Self::Energy => Self::count(layout) - 2,
+                Self::LongStep => Self::count(layout) - 1,
+            }
     }
 }
 
 impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
     /// Raises a concern at the point's time, in the lanes whose amount is positive.
     #[inline(always)]
-    #[allow(dead_code)]
     pub fn warn(&mut self, concern: Concern, amount: R) {
-        let (place, now) = (concern.place(self.layout()), self.state.point[self.layout().time()]);
-        let (first, worst) = (&mut self.state.first_times[place], &mut self.state.worst_amounts[place]);
-        let worse = worst.less(amount);
-        *first = R::select(worse & worst.equals(R::of(0.0)), now, *first);
-        *worst = R::select(worse, amount, *worst);
+        self.record(concern, amount, amount);
     }
+
+    #[inline(always)]
+    fn record(&mut self, concern: Concern, excess: R, value: R) {
+        let now = self.state.point[self.layout().time()];
+        let place = concern.place(self.layout());
+        let [first, largest, worst] = &mut self.state.warnings[place..place + RECORD] else { return };
+        let worse = largest.less(excess);
+        *first = R::select(worse & largest.equals(R::of(0.0)), now, *first);
+        (*largest, *worst) = (R::select(worse, excess, *largest), R::select(worse, value, *worst));
+    }
+
+    /// Asks after the watches from the `first` on, as far as the query answers for.
+    #[inline(always)]
+    fn check_watches(&mut self, query: Query, first: usize) {
+        let length = self.layout().answer(query);
+        if length == 0 {
+            return;
+        }
+        self.system.query(query, self.state.constants, self.state.point, &mut self.scratch.watched[..length]);
+        let (count, zero) = (length / 2, R::of(0.0));
+        if self.scratch.watched[..count].iter().fold(R::Mask::of(false), |any, excess| any | zero.less(*excess)).any() {
+            for index in 0..count {
+                let (excess, value) = (self.scratch.watched[index], self.scratch.watched[count + index]);
+                self.record(Concern::Watch(first + index), excess, value);
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn check_geometry(&mut self) {
+        self.check_watches(Query::CostlyWatches, self.layout().cheap_watches);
+    }
+
+    /// Holds the drift against the most that the kinetic energy or any one work has been.
+    #[inline(never)]
+    fn check_energy(&mut self, given_energy: R) {
+        let (layout, unknowns) = (self.layout(), &self.description().unknowns);
+        let Some(first) = unknowns[layout.force_rows()].first() else { return };
+        let larger = |a: R, b: R| R::select(a.less(b), b, a);
+        let mut held = [R::of(0.0); 2];
+        self.system.query(Query::Energy, self.state.constants, self.state.point, &mut held);
+        let (mut drift, mut in_play) =
+            (held[0] + held[1] - given_energy, larger(self.state.energy_in_play[0], held[0]));
+        for (unknown, work) in unknowns[layout.state_rows()].iter().zip(&self.state.point[layout.state_slots()]) {
+            if unknown.role == Role::Work {
+                (drift, in_play) = (drift - *work, larger(in_play, work.magnitude()));
+            }
+        }
+        self.state.energy_in_play[0] = in_play;
+        let share = drift.magnitude() / larger(in_play, R::of(LEAST_ENERGY * first.force * first.size));
+        self.warn(Concern::Energy, share.below(ENERGY_DRIFT, R::of(0.0), share));
+    }
+}
+
+impl<S: System + Arithmetic<R> + ?Sized, R: Real> Engine<'_, S, R> {
+    /// Looks at a finished step. The first is looked at in full.
+    #[inline(always)]
+    pub fn watch(&mut self) {
+        self.work.check_watches(Query::CheapWatches, 0);
+        let step = self.control.settings.step;
+        let pace = if step < COARSE_STEP { 1 } else { GEOMETRY_PERIOD };
+        let count = self.control.statistics.steps.wrapping_sub(1).wrapping_mul(pace);
+        if count.is_multiple_of(GEOMETRY_PERIOD) {
+            self.work.check_geometry();
+        }
+        if count.is_multiple_of(ENERGY_PERIOD) {
+            self.work.check_energy(self.control.given_energy);
+            if self.work.description().duration.is_some_and(|duration| is_long_step(step, duration)) {
+                self.work.warn(Concern::LongStep, R::of(step));
+            }
+        }
+    }
+
+    /// A step that had to be split may hold an impact, so no watch is put off.
+    pub fn watch_hard_step(&mut self) {
+        self.watch();
+        self.work.check_geometry();
+    }
+}
+
+/// A run that holds fewer than two steps shows nothing of what happens in it.
+#[inline(always)]
+pub fn is_long_step(step: f64, duration: f64) -> bool {
+    0.0 < duration && duration < 2.0 * step
 }

@@ -2,7 +2,7 @@
 
 use flatmech_layout::{Description, Layout, Query, SURFACE};
 
-use super::{Concern, double_step, explicit, loops, multirate};
+use super::{Concern, RECORD, double_step, explicit, loops, multirate};
 use crate::arrays::arrays;
 use crate::real::Real;
 use crate::system::{Arithmetic, Sizes, System};
@@ -33,9 +33,10 @@ arrays! {
         /// For each unknown and then each parameter, 1 if the balance left it undetermined.
         undetermined: layout.unknowns() + layout.params,
 
-        /// For each concern, when it first arose, and its worst amount, which is zero until then.
-        first_times: Concern::count(layout),
-        worst_amounts: Concern::count(layout),
+        /// A record of each concern.
+        warnings: RECORD * Concern::count(layout),
+        /// The most energy that has been in play, which the drift is held against.
+        energy_in_play: 1,
     }
 }
 
@@ -57,6 +58,7 @@ arrays! {
         rates: layout.states,
         samples: layout.samples,
         probes: layout.answer(Query::Probes),
+        watched: 2 * layout.watches,
         /// The ground under the probes, until all of it has proved sound.
         surfaces: SURFACE * layout.probes,
         /// The last step's inputs, while the cycle is asked for the next.

@@ -101,8 +101,10 @@ impl<S: Solver> Filter<S> {
     ///
     /// # Errors
     /// If the model has no sensors, or the tuning is out of range.
-    pub fn new(simulation: Simulation<S>, tuning: Tuning) -> Result<Self, Error> {
+    pub fn new(mut simulation: Simulation<S>, tuning: Tuning) -> Result<Self, Error> {
         let belief = Belief::new(&simulation, tuning).map_err(|fault| simulation.error(fault))?;
+        // Corrections move the mechanism without doing work, so its energy balance tells nothing.
+        simulation.work().state.energy_in_play[0] = f64::INFINITY;
         Ok(Self { simulation, belief })
     }
 

@@ -160,6 +160,28 @@ impl Model {
     pub fn checked(&self) -> &flatmech_dsl::Model {
         &self.checked
     }
+
+    /// What is legal but probably wrong in the text, each with its place.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn text_warnings(&self) -> Vec<String> {
+        self.checked.warnings.iter().map(|warning| warning.render(&self.checked.files)).collect()
+    }
+
+    /// Each `expect` that does not hold at a point of either solver, with its place in the text.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn start_warnings(&self, point: &[f64]) -> Vec<String> {
+        self.unmet_at(point).iter().map(|complaint| complaint.render(&self.checked.files)).collect()
+    }
+
+    fn unmet_at(&self, point: &[f64]) -> Vec<flatmech_dsl::Diagnostic> {
+        let (checked, (complaints, program)) = (&self.checked, &self.checked.expectations);
+        let (mut equations, mut met) = (Equations::new(checked), vec![0.0; complaints.len()]);
+        equations.prepare(checked, point);
+        equations.run(checked, program, point, &mut met);
+        complaints.iter().zip(met).filter(|(_, met)| *met < 0.5).map(|(complaint, _)| complaint.clone()).collect()
+    }
 }
 
 fn text_among(files: &[File], path: &str) -> io::Result<String> {
@@ -175,11 +197,7 @@ impl Simulation<Model> {
     #[doc(hidden)]
     #[must_use]
     pub fn unmet_expectations(&self) -> Vec<flatmech_dsl::Diagnostic> {
-        let checked = &self.solver.checked;
-        let (complaints, program) = &checked.expectations;
-        let mut met = vec![0.0; complaints.len()];
-        self.solver.scratch().equations.run(checked, program, self.point(), &mut met);
-        complaints.iter().zip(met).filter(|(_, met)| *met < 0.5).map(|(complaint, _)| complaint.clone()).collect()
+        self.solver.unmet_at(self.point())
     }
 }
 
