@@ -2,6 +2,7 @@
 
 use crate::geometry::{Matrix, Pose, Vector};
 use crate::modal::{Bend, Elasticity};
+use crate::scalar::{Scalar, Unary};
 
 /// How a link moves on its parent. Joints of several coordinates are chains of these.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,6 +45,8 @@ pub struct Link<T> {
     pub inertia: Matrix<T>,
     /// Whether its inertia is the same at any angle of its hinge, and nothing hangs on it: a wheel or a shaft.
     pub(crate) round: bool,
+    /// An inertia that only keeps an idle spin steady. It has no momentum and no energy.
+    pub(crate) idle: Option<Matrix<T>>,
     /// The vector of a shift or a turn.
     pub(crate) bend: Bend<T>,
     /// What a flexible body adds to that inertia.
@@ -95,6 +98,21 @@ pub enum Measure {
     Between(Relation, [usize; 2]),
 }
 
+/// What follows a twist through its whole turns, to within half a turn.
+#[derive(Clone, Debug)]
+pub(crate) enum Guide {
+    /// One of the initial values, plus the coordinates of some hinges, each with its sign.
+    Hinges { initial: usize, hinges: Vec<(usize, f64)> },
+    /// A first-order state.
+    State(usize),
+}
+
+/// The angle, moved by whole turns to within half a turn of `guide`.
+pub(crate) fn nearest_turn<S: Scalar>(angle: S, guide: S) -> S {
+    let turn = S::of(std::f64::consts::TAU);
+    angle + ((guide - angle) / turn + S::of(0.5)).unary(Unary::Floor) * turn
+}
+
 /// Where a joint's or a cut's reaction is found.
 #[derive(Clone, Debug)]
 pub enum Reaction {
@@ -127,6 +145,8 @@ pub struct Mechanism<T> {
     pub sites: Vec<Site<T>>,
     /// The measures.
     pub measures: Vec<Measure>,
+    /// The twists that count their turns, by measure.
+    pub(crate) guides: Vec<(usize, Guide)>,
 }
 
 impl<T: Copy> Mechanism<T> {
@@ -141,6 +161,7 @@ impl<T: Copy> Mechanism<T> {
             moment: link.moment.map(&mut convert),
             inertia: link.inertia.map(&mut convert),
             round: link.round,
+            idle: link.idle.map(|idle| idle.map(&mut convert)),
             bend: link.bend.map(&mut convert),
             elasticity: link.elasticity.as_ref().map(|elasticity| elasticity.map(&mut convert)),
         });
@@ -150,6 +171,7 @@ impl<T: Copy> Mechanism<T> {
             gravity: self.gravity.map(convert),
             views: self.views.clone(),
             measures: self.measures.clone(),
+            guides: self.guides.clone(),
         }
     }
 

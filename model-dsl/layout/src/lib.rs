@@ -10,12 +10,13 @@ mod description;
 mod method;
 mod point;
 mod reduced;
+pub mod rim;
 mod shared;
 
 pub use description::{
     DEFAULT_STEP, Description, Estimated, Requirement, Role, Subject, USUAL_ACCELERATION, Unknown, Variable, Watch,
 };
 pub use method::{Integrator, Method, Substeps};
-pub use point::{Layout, Query, SURFACE};
+pub use point::{Layout, PROBE, Query, SURFACE};
 pub use reduced::Reduced;
 pub use shared::{List, Shared, Text};

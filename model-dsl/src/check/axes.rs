@@ -169,7 +169,10 @@ impl<'a> Checker<'a> {
     /// Holds an axis to an expression of time, states and other axes, on which it pushes back.
     fn drive(&mut self, axis: AxisId, expr: &'a Expr) -> Checked<()> {
         let Axis { measure, rotary, .. } = self.drafts.axes[axis];
-        let gap = self.symbols.measure(measure, 0) - self.number(expr, dimensions(rotary).0, "`drive`")?;
+        let (position, wanted) =
+            (self.symbols.measure(measure, 0), self.number(expr, dimensions(rotary).0, "`drive`")?);
+        self.guess_turn(axis, wanted);
+        let gap = position - wanted;
         let multiplier = self.symbols.leaf(Leaf::Multiplier(self.drafts.constraints.len()));
         for leaf in self.symbols.leaves_of([gap]) {
             match leaf {
@@ -245,7 +248,8 @@ impl<'a> Checker<'a> {
     /// The state that holds the work done on a body.
     pub(super) fn body_work_state(&mut self, body: BodyId) -> StateId {
         let (name, span) = (self.structure.bodies[body].name.clone(), self.structure.bodies[body].span);
-        let known = self.drafts.states.entries().find(|(_, state)| state.role == Role::Work && state.name == name);
-        known.map(|known| known.0).unwrap_or_else(|| self.add_state(name, span, Role::Work, Dimension::ENERGY))
+        let known = self.drafts.body_works.get(&body).copied();
+        let state = known.unwrap_or_else(|| self.add_state(name, span, Role::Work, Dimension::ENERGY));
+        *self.drafts.body_works.entry(body).or_insert(state)
     }
 }

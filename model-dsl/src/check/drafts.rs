@@ -1,5 +1,7 @@
 //! What has been declared, but still holds expressions that wait to be evaluated.
 
+use std::collections::BTreeMap;
+
 use flatmech_layout::Role;
 
 use super::checked::{Constraint, Requirement, Solver, Space, Watch};
@@ -7,7 +9,7 @@ use super::hydraulics::Fluid;
 use super::terrain::Terrain;
 use crate::dimension::Dimension;
 use crate::geometry::Vector;
-use crate::ids::{AxisId, FrameId, IdVec, MeasureId, ScopeId, StateId, VolumeId};
+use crate::ids::{AxisId, BodyId, FrameId, IdVec, MeasureId, ScopeId, StateId, VolumeId};
 use crate::resolve::{Checked, Scoped};
 use crate::source::Span;
 use crate::syntax::ast::{Expr, Field};
@@ -101,6 +103,8 @@ pub struct Drafts<'a> {
 
     pub axes: IdVec<AxisId, Axis<'a>>,
     pub loads: Vec<Load<'a>>,
+    /// The state that holds the work done on each loaded body.
+    pub body_works: BTreeMap<BodyId, StateId>,
     pub drives: Vec<(AxisId, Scoped<'a, Expr>)>,
     pub drives_done: Lazy<()>,
     pub constraints: Vec<Constraint<'a>>,

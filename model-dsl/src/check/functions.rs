@@ -138,6 +138,8 @@ impl<'a> Checker<'a> {
         match name {
             _ if word.span.file != LIBRARY => {}
             "pressing" => return self.pressing(arguments, word.span),
+            "terrain_at_rim" => return self.terrain_at_rim(arguments),
+            "thickness" => return self.thickness(arguments),
             "moving_mass" => return self.moving_mass(arguments),
             "solver_step" => return Ok(Value::of(Term::Literal(self.solver().step), Dimension::TIME)),
             _ => {}

@@ -5,7 +5,7 @@ use super::structure::{Freedom, Joint, Measure, Movement};
 use super::value::Value;
 use crate::dimension::Dimension;
 use crate::geometry::{Matrix, Pose, Vector};
-use crate::ids::{BindingId, FrameId, JointId, MeasureId};
+use crate::ids::{AxisId, BindingId, FrameId, JointId, MeasureId};
 use crate::mechanism::Relation;
 use crate::model::FrameVector;
 use crate::resolve::{Checked, Fields};
@@ -103,11 +103,12 @@ impl<'a> Checker<'a> {
         let (word, name) = (&construct.kind, self.binding(binding).name.clone());
         let (_, kind) = self.resolver.kind(word, "joint", &KINDS.each_ref().map(|kind| (kind.name, kind)))?;
         let moves = !is_cut && !kind.freedoms.is_empty();
+        let counts_turns = is_cut && !kind.has_second_axis && kind.freedoms.iter().any(|freedom| freedom.1 == Hinge);
         let known = [
             ("axis", kind.default_axis.is_some()),
             ("second_axis", kind.has_second_axis),
             ("start", moves),
-            ("guess", moves),
+            ("guess", moves || counts_turns),
             ("speed", moves),
         ];
         let known: Vec<&str> = known.into_iter().filter_map(|(field, known)| known.then_some(field)).collect();
@@ -117,6 +118,12 @@ impl<'a> Checker<'a> {
         let [starts, guesses, speeds] = ["start", "guess", "speed"].map(|field| self.per_freedom(kind, &fields, field));
         if starts.iter().zip(&guesses).any(|(start, guess)| start.is_some() && guess.is_some()) {
             self.error(fields.span_of("guess"), "a `start` is held, so it takes no `guess`");
+        }
+        if is_cut && kind.freedoms.iter().zip(&guesses).any(|(freedom, guess)| freedom.1 != Hinge && guess.is_some()) {
+            self.error(
+                fields.span_of("guess"),
+                "a cut takes a `guess` only for its `turn`; guess the joints of its loop",
+            );
         }
         let ports = self.resolver.match_ports(construct, &["parent", "child"])?;
         let frames = [self.frame(ports[0]), self.frame(ports[1])];
@@ -151,6 +158,16 @@ impl<'a> Checker<'a> {
         let span = self.resolver.shown_at(self.binding(binding).span);
         self.structure.joints.push(Joint { name, span, kind, is_cut, frames, freedoms, locks });
         Ok(Value::Joint(index))
+    }
+
+    /// Lets a cut's angle start in the turn that is nearest to `angle`, unless it has a `guess`.
+    pub(super) fn guess_turn(&mut self, axis: AxisId, angle: Term<'a>) {
+        for joint in self.structure.joints.ids() {
+            let Joint { is_cut: true, freedoms, .. } = &mut self.structure.joints[joint] else { continue };
+            for freedom in freedoms.iter_mut().filter(|freedom| freedom.axis == Some(axis)) {
+                freedom.guess.get_or_insert(vec![angle]);
+            }
+        }
     }
 
     fn lock(&mut self, kind: &Kind, frames: [FrameId; 2], name: &str, construct: &Construct) -> Vec<MeasureId> {

@@ -31,6 +31,14 @@ impl<'a> Checker<'a> {
         }
     }
 
+    /// Warns, once, of something that the model does not ask for.
+    pub(super) fn caution(&mut self, span: Span, owner: &str, message: &str) {
+        let unmet = self.requirement(Term::Literal(0.0), span, owner, message);
+        if self.drafts.expectations.iter().all(|known| known.diagnostic.message != unmet.diagnostic.message) {
+            self.drafts.expectations.push(unmet);
+        }
+    }
+
     /// The user's field that a component's condition is about, or else the condition itself.
     fn culprit(&self, scope: ScopeId, expr: &'a Expr) -> Option<Span> {
         let mut names = Vec::new();

@@ -103,6 +103,17 @@ impl<'a> Checker<'a> {
         Ok(Value::Record("a contact", members.into()))
     }
 
+    /// `thickness(a, b)`: the least size of two solids.
+    pub(super) fn thickness(&mut self, arguments: &'a [Expr]) -> Checked<Value<'a>> {
+        let solids = [self.solid(&arguments[0])?, self.solid(&arguments[1])?];
+        let halves = solids.into_iter().filter_map(|solid| match solid.form {
+            Form::Ground => None,
+            Form::Sphere(radius) => Some(radius),
+            Form::Box([x, y, z]) => Some(x.min(y).min(z)),
+        });
+        Ok(Value::of(halves.reduce(Term::min).map_or(Term::one(), |half| half + half), D::LENGTH))
+    }
+
     /// `moving_mass(a, b)`: the mass of the lighter of the bodies that carry two solids.
     pub(super) fn moving_mass(&mut self, arguments: &'a [Expr]) -> Checked<Value<'a>> {
         let solids = [self.solid(&arguments[0])?, self.solid(&arguments[1])?];

@@ -1,5 +1,7 @@
 //! The mechanical parts of a checked model.
 
+use flatmech_layout::PROBE;
+
 use super::joints::Kind;
 use crate::geometry::{Matrix, Pose, Vector};
 use crate::ids::{AxisId, BodyId, FrameId, IdVec, JointId, MeasureId, NodeId};
@@ -19,8 +21,8 @@ pub struct Structure<'a> {
     pub shapes: Vec<Shape<'a>>,
     /// The frame of each site that is seen from the ground.
     pub probes: Vec<FrameId>,
-    /// The points at which the model asks for the ground's surface.
-    pub ground_probes: Vec<Vector<Term<'a>>>,
+    /// The points and rims at which the model asks for the ground's surface.
+    pub ground_probes: Vec<[Term<'a>; PROBE]>,
     /// The joint of each reaction that is read.
     pub reactions: Vec<JointId>,
 }

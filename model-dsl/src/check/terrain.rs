@@ -3,6 +3,7 @@
 use std::array::from_fn;
 
 use flatmech_layout::SURFACE;
+use flatmech_layout::rim::{Number, Rim};
 
 use super::Checker;
 use super::value::Value;
@@ -11,13 +12,17 @@ use crate::geometry::{Matrix, Vector};
 use crate::model::Leaf;
 use crate::physics::contact::Surface;
 use crate::resolve::{Checked, MODEL};
-use crate::scalar::Scalar;
+use crate::scalar::{Scalar, Unary};
 use crate::source::Span;
 use crate::syntax::ast::{Expr, Field};
 use crate::term::Term;
 
 /// A `height`'s slope is taken over this span, in metres, so that a table's corners do not jolt a tyre.
 const SLOPE_SPAN: f64 = 0.1;
+/// A wheel lies flat, and has no heading, when the squared sine between its axle and the vertical is below this.
+const LYING: f64 = 1e-6;
+/// A rim reads a `height` about 60 times. With more nodes than this, that would take minutes to compile.
+const SEARCHED_SIZE: usize = 600;
 
 /// The model's `terrain`: a plane, and the function that raises it.
 #[derive(Clone, Copy)]
@@ -26,36 +31,82 @@ pub struct Terrain<'a> {
     normal: Vector<Term<'a>>,
     grip: Term<'a>,
     height: Option<&'a Expr>,
+    /// Whether a tyre may take the ground as the plane under its hub, if the model says.
+    gentle: Option<bool>,
+}
+
+impl Number for Term<'_> {
+    fn constant(value: f64) -> Self {
+        Self::Literal(value)
+    }
+
+    fn root(self) -> Self {
+        self.sqrt()
+    }
+
+    fn whole(self) -> Self {
+        self.unary(Unary::Floor)
+    }
+
+    fn below(self, limit: Self, then: Self, otherwise: Self) -> Self {
+        self.if_less(limit, then, otherwise)
+    }
+}
+
+fn record(Surface { normal, clearance, grip }: Surface<'_>) -> Value<'_> {
+    let members = [
+        ("normal", Value::Vector(normal, Some(D::NONE))),
+        ("clearance", Value::of(clearance, D::LENGTH)),
+        ("grip", Value::of(grip, D::NONE)),
+    ];
+    Value::Record("the terrain", members.into())
 }
 
 impl<'a> Checker<'a> {
     pub(super) fn terrain_at(&mut self, position: &'a Expr) -> Checked<Value<'a>> {
         let point = self.vector(position, D::LENGTH, "`terrain_at`")?;
         self.keep_off_reactions(&point.0, position.span, "`terrain_at`")?;
-        let Surface { normal, clearance, grip } = self.surface(point, position.span)?;
-        let members = [
-            ("normal", Value::Vector(normal, Some(D::NONE))),
-            ("clearance", Value::of(clearance, D::LENGTH)),
-            ("grip", Value::of(grip, D::NONE)),
-        ];
-        Ok(Value::Record("the terrain", members.into()))
+        self.surface(point, position.span).map(record)
+    }
+
+    /// `terrain_at_rim(hub, axle, radius)`: the plane that presses on a wheel's rim as the ground does.
+    pub(super) fn terrain_at_rim(&mut self, arguments: &'a [Expr]) -> Checked<Value<'a>> {
+        let (hub, span) = (self.vector(&arguments[0], D::LENGTH, "a hub")?, arguments[0].span);
+        let axle = self.vector(&arguments[1], D::NONE, "an axle")?;
+        let radius = self.number(&arguments[2], D::LENGTH, "a radius")?;
+        let terrain = self.own_terrain(span)?;
+        let (up, level) = (terrain.normal, terrain.normal.cross(axle));
+        let any = Matrix::with_z(up).0[0];
+        let heading = from_fn(|k| level.dot(level).if_less(Term::Literal(LYING), any.0[k], level.normalized().0[k]));
+        let rim = Rim { hub: hub.0, heading, up: up.0, radius };
+        let own = match terrain.height {
+            Some(height) if self.is_rough(terrain, height, hub)? => self.under_rim(terrain, height, rim)?,
+            _ => self.own_surface(hub, span)?,
+        };
+        Ok(record(self.unless_laid(own, hub, &[&heading[..], &up.0, &[radius]].concat())))
     }
 
     pub(super) fn surface(&mut self, point: Vector<Term<'a>>, span: Span) -> Checked<Surface<'a>> {
         let own = self.own_surface(point, span)?;
+        Ok(self.unless_laid(own, point, &[]))
+    }
+
+    /// The model's own surface, or else the one that the program has laid under a probe.
+    fn unless_laid(&mut self, own: Surface<'a>, point: Vector<Term<'a>>, rim: &[Term<'a>]) -> Surface<'a> {
+        let numbers = from_fn(|k| point.0.iter().chain(rim).nth(k).copied().unwrap_or(Term::zero()));
         let probes = &mut self.structure.ground_probes;
-        let probe = probes.iter().position(|known| known.0 == point.0).unwrap_or_else(|| {
-            probes.push(point);
+        let probe = probes.iter().position(|known| *known == numbers).unwrap_or_else(|| {
+            probes.push(numbers);
             probes.len() - 1
         });
         let [laid, x, y, z, level, grip] =
             from_fn::<_, SURFACE, _>(|k| self.symbols.leaf(Leaf::Ground(SURFACE * probe + k)));
         let normal = Vector([x, y, z]);
-        Ok(Surface {
+        Surface {
             normal: Vector(from_fn(|k| laid.choose(normal.0[k], own.normal.0[k]))),
             clearance: laid.choose(normal.dot(point) - level, own.clearance),
             grip: laid.choose(grip, own.grip),
-        })
+        }
     }
 
     /// A `terrain` is checked even if nothing touches it.
@@ -65,41 +116,75 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn own_surface(&mut self, point: Vector<Term<'a>>, used_at: Span) -> Checked<Surface<'a>> {
+    fn own_terrain(&mut self, used_at: Span) -> Checked<Terrain<'a>> {
         let (span, list) = self.resolver.names.settings.terrain.last().copied().unwrap_or((used_at, &[]));
         let gravity = self.gravity();
         if gravity.norm().is_zero() && list.iter().all(|field| field.name.word.text != "normal") {
             return Err(self.error(span, "nothing says which way is up; add `gravity`, or `terrain { normal }`"));
         }
-        let Terrain { origin, normal, grip, height } =
-            self.setting(|drafts| &mut drafts.terrain, |this| this.terrain(span, list, gravity))?;
-        let plane = Surface { normal, clearance: normal.dot(point - origin), grip };
-        height.map_or(Ok(plane), |height| self.within(MODEL, |this| this.raised(plane, point, height)))
+        self.setting(|drafts| &mut drafts.terrain, |this| this.terrain(span, list, gravity))
     }
 
     fn terrain(&mut self, span: Span, list: &'a [Field], gravity: Vector<Term<'a>>) -> Checked<Terrain<'a>> {
-        let fields = self.resolver.fields("terrain", span, list, &["point", "normal", "height", "grip"]);
+        let fields = self.resolver.fields("terrain", span, list, &["point", "normal", "height", "grip", "gentle"]);
         let origin = fields.get("point").map_or(Ok(Vector::zero()), |expr| self.vector(expr, D::LENGTH, "`point`"));
         let up = fields.get("normal").map_or(Ok(-gravity), |expr| self.vector(expr, D::NONE, "`normal`"))?;
         let grip = self.varying_field(&fields, "grip", D::NONE).unwrap_or(Term::one());
         self.require(Term::zero().less(up.norm()), fields.span_of("normal"), "terrain", "the normal cannot be zero");
         self.require(Term::zero().less(grip), fields.span_of("grip"), "terrain", "the grip must be positive");
-        Ok(Terrain { normal: up.normalized(), origin: origin?, grip, height: fields.get("height") })
+        let gentle = fields.get("gentle").map(|expr| match self.truth(expr)?.literal() {
+            Some(holds) => Ok(holds > 0.5),
+            None => Err(self.error(expr.span, "`gentle` must be known at build time; write `true` or `false`")),
+        });
+        let (origin, height, gentle) = (origin?, fields.get("height"), gentle.transpose()?);
+        Ok(Terrain { normal: up.normalized(), origin, grip, height, gentle })
     }
 
-    /// The plane that touches the `height` under a point.
-    fn raised(&mut self, plane: Surface<'a>, point: Vector<Term<'a>>, expr: &'a Expr) -> Checked<Surface<'a>> {
-        let function = self.evaluate(expr)?;
-        let mut height = |at: Vector<Term<'a>>| {
-            let value = self.apply(&function, &[(Value::Vector(at, Some(D::LENGTH)), expr.span)], expr.span)?;
-            let (height, dimension) = self.as_number(&value, expr.span)?;
-            self.fit(expr, dimension, D::LENGTH, "`height`").map(|()| height)
-        };
-        let mut up = plane.normal;
-        for along in &Matrix::with_z(plane.normal).0[..2] {
+    fn height_at(&mut self, height: &'a Expr, at: Vector<Term<'a>>) -> Checked<Term<'a>> {
+        self.within(MODEL, |this| {
+            let function = this.evaluate(height)?;
+            let value = this.apply(&function, &[(Value::Vector(at, Some(D::LENGTH)), height.span)], height.span)?;
+            let (term, dimension) = this.as_number(&value, height.span)?;
+            this.fit(height, dimension, D::LENGTH, "`height`").map(|()| term)
+        })
+    }
+
+    /// The plane that touches the terrain under a point.
+    fn own_surface(&mut self, point: Vector<Term<'a>>, used_at: Span) -> Checked<Surface<'a>> {
+        let Terrain { origin, normal, grip, height, .. } = self.own_terrain(used_at)?;
+        let plane = Surface { normal, clearance: normal.dot(point - origin), grip };
+        let Some(height) = height else { return Ok(plane) };
+        let mut up = normal;
+        for along in &Matrix::with_z(normal).0[..2] {
             let offset = *along * Term::Literal(SLOPE_SPAN / 2.0);
-            up = up - *along * ((height(point + offset)? - height(point - offset)?) / Term::Literal(SLOPE_SPAN));
+            let rise = self.height_at(height, point + offset)? - self.height_at(height, point - offset)?;
+            up = up - *along * (rise / Term::Literal(SLOPE_SPAN));
         }
-        Ok(Surface { normal: up.normalized(), clearance: (plane.clearance - height(point)?) / up.norm(), ..plane })
+        let clearance = (plane.clearance - self.height_at(height, point)?) / up.norm();
+        Ok(Surface { normal: up.normalized(), clearance, grip })
+    }
+
+    /// Whether a rim must search the terrain.
+    fn is_rough(&mut self, terrain: Terrain<'a>, height: &'a Expr, hub: Vector<Term<'a>>) -> Checked<bool> {
+        if let Some(gentle) = terrain.gentle {
+            return Ok(!gentle);
+        }
+        let term = self.height_at(height, hub)?;
+        let is_small = self.symbols.nodes_under([term]).len() <= self.symbols.nodes_under(hub.0).len() + SEARCHED_SIZE;
+        if !is_small {
+            let message = "this `height` is too large to search by default, so a tyre feels only the ground under its \
+                           hub; add `gentle: true` if that will do, or else `gentle: false`";
+            self.caution(height.span, "terrain", message);
+        }
+        Ok(is_small)
+    }
+
+    fn under_rim(&mut self, terrain: Terrain<'a>, height: &'a Expr, rim: Rim<Term<'a>>) -> Checked<Surface<'a>> {
+        let mut outcome = Ok(Term::zero());
+        let (normal, clearance) = rim.plane(|at| {
+            outcome = outcome.and_then(|_| self.height_at(height, Vector(at)));
+            terrain.normal.dot(terrain.origin) + outcome.unwrap_or(Term::zero())
+        });
+        outcome.map(|_| Surface { normal: Vector(normal), clearance, grip: terrain.grip })
     }
 }

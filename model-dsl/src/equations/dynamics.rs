@@ -122,6 +122,9 @@ pub fn newton_euler<S: Scalar>(
                 rigid(moment, &inertia).plus(added)
             }
         };
+        if let Some(idle) = &link.idle {
+            wrenches[index].torque = wrenches[index].torque + idle.apply(spin_rate);
+        }
         motions[index] = LinkMotion { spin, spin_rate, lift, ..base };
     }
     // Inward: each parent also carries its children.

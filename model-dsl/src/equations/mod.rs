@@ -11,7 +11,7 @@ use flatmech_layout::Layout;
 
 use crate::geometry::Vector;
 use crate::graph::Id;
-use crate::mechanism::{Measure, Mechanism, Reaction};
+use crate::mechanism::{Guide, Measure, Mechanism, Reaction, nearest_turn};
 use crate::model::{FrameVector, Leaf, Model, Program};
 use crate::scalar::Scalar;
 use dynamics::{LinkMotion, Wrench};
@@ -120,6 +120,16 @@ impl<S: Scalar> Equations<S> {
                 }
                 Measure::Between(relation, [a, b]) => relation.measure(&self.sites[a], &self.sites[b]),
             };
+        }
+        for (index, guide) in mechanism.guides.iter().filter(|(index, _)| program.measures.contains(index)) {
+            let guide = match guide {
+                Guide::Hinges { initial, hinges } => {
+                    let turned = hinges.iter().map(|&(hinge, sign)| point[layout.positions()][hinge] * S::of(sign));
+                    turned.fold(point[layout.initial_slots()][*initial], |sum, angle| sum + angle)
+                }
+                Guide::State(state) => point[layout.state_slots()][*state],
+            };
+            self.measures[*index][0] = nearest_turn(self.measures[*index][0], guide);
         }
     }
 

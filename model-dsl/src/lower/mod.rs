@@ -10,6 +10,7 @@ mod scene;
 mod states;
 mod tree;
 mod watches;
+mod turns;
 
 use flatmech_layout::Query;
 
@@ -44,12 +45,13 @@ pub fn lower(name: &str, files: &[File], Approved { mut model, mut symbols, find
     model.requirements.sort_by_key(|requirement| !requirement.holds.reads().only(Reads::PARAM));
     // Outputs keep the order of the text, whatever order they were evaluated in.
     model.interface.outputs.sort_by_key(|output| output.binding);
+    let mut tree = Tree::new(&model, &findings.joint_order);
+    turns::count(&mut model, &mut tree, &mut symbols);
     let (model, graph) = (&model, symbols.graph);
 
     let samples = states::next_samples(model, &mut symbols);
     let mut forces = Forces::applied(model, &mut symbols);
     let balances = states::balances(model, &forces, &mut symbols);
-    let tree = Tree::new(model, &findings.joint_order);
     let mut constraints = model.drives.clone();
     let vanishing_constraints = constraints::close_loops(model, &tree, &mut constraints, &mut forces, &mut symbols);
     let (watches, cheap_watches) = watches::watches(model, &tree, &mut symbols);

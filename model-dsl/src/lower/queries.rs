@@ -37,9 +37,9 @@ impl<'a> System<'_, 'a> {
             Query::Gap => {
                 vec![self.constraints.iter().map(|constraint| constraint.gap[0].abs()).fold(Term::zero(), Term::max)]
             }
-            Query::Probes => model.structure.ground_probes.iter().flat_map(|probe| probe.0).collect(),
             Query::CheapWatches => watched(&self.watches[..self.cheap_watches]),
             Query::CostlyWatches => watched(&self.watches[self.cheap_watches..]),
+            Query::Probes => model.structure.ground_probes.concat(),
             Query::Energy => vec![symbols.leaf(Leaf::Energy(0)), symbols.leaf(Leaf::Energy(1))],
         }
     }

@@ -1,6 +1,7 @@
 //! Joins the bodies into a tree of links.
 
 mod flexible;
+mod idle;
 
 use std::collections::HashMap;
 
@@ -60,6 +61,7 @@ impl<'a> Tree<'a> {
                 views: Vec::new(),
                 sites: Vec::new(),
                 measures: Vec::new(),
+                guides: Vec::new(),
             },
             coordinates: Vec::new(),
             hinges: Vec::new(),
@@ -131,6 +133,7 @@ impl<'a> Tree<'a> {
             tree.reactions.push(reaction);
         }
         tree.find_round_links();
+        tree.hold_idle_spins(model);
         tree
     }
 
@@ -173,6 +176,7 @@ impl<'a> Tree<'a> {
             moment: Vector::zero(),
             inertia: Matrix::diagonal([zero; 3]),
             round: false,
+            idle: None,
             bend: Bend { first: 0, slide: None, parts: Vec::new() },
             elasticity: None,
         };

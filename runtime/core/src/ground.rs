@@ -26,9 +26,11 @@
 //! # }
 //! ```
 
+mod rim;
+
 use core::fmt;
 
-use flatmech_layout::{Query, SURFACE};
+use flatmech_layout::{PROBE, Query, SURFACE};
 
 use crate::error::Fault;
 use crate::{Error, Simulation, Solver, math};
@@ -41,6 +43,12 @@ pub trait Ground {
     /// The plane that touches the ground below or above `near`, in ground axes. It should change
     /// smoothly with `near`, or the machine is jolted.
     fn surface(&self, near: [f64; 3]) -> Surface;
+
+    /// Whether a tyre may take the ground as the plane under its hub. Otherwise, as by default, each of its discs asks
+    /// for about 60 surfaces to find where its rim touches.
+    fn is_gentle(&self) -> bool {
+        false
+    }
 }
 
 /// A plane, which is also the simplest [`Ground`].
@@ -70,7 +78,6 @@ impl Surface {
 
     /// As the model reads it, unless it is no plane.
     fn slots(self) -> Option<[f64; SURFACE]> {
-        let dot = |a: [f64; 3], b: [f64; 3]| a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
         let inverse = 1.0 / math::sqrt(dot(self.normal, self.normal));
         let normal = self.normal.map(|part| part * inverse);
         let slots = [1.0, normal[0], normal[1], normal[2], dot(normal, self.point), self.grip];
@@ -78,9 +85,29 @@ impl Surface {
     }
 }
 
+fn dot(a: [f64; 3], b: [f64; 3]) -> f64 {
+    a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+}
+
+/// The plane that one of the model's probes feels, as the model reads it.
+fn slots_under(ground: &(impl Ground + ?Sized), probe: &[f64; PROBE]) -> Option<[f64; SURFACE]> {
+    let [hub, heading, up] = [0, 3, 6].map(|first| [probe[first], probe[first + 1], probe[first + 2]]);
+    let under_hub = ground.surface(hub);
+    // A point has no `up`, and a wall or a roof has no heights.
+    if ground.is_gentle() || dot(under_hub.normal, up) <= 0.0 {
+        return under_hub.slots();
+    }
+    // Nor has ground that overhangs within the rim's reach, which leaves the search without an answer.
+    under_hub.slots().map(|slots| rim::surface(ground, [hub, heading, up], probe[9]).slots().unwrap_or(slots))
+}
+
 impl Ground for Surface {
     fn surface(&self, _near: [f64; 3]) -> Surface {
         *self
+    }
+
+    fn is_gentle(&self) -> bool {
+        true
     }
 }
 
@@ -194,8 +221,8 @@ impl<S: Solver> Simulation<S> {
         let layout = work.layout();
         let (probes, laid) = (work.scratch.probes, work.scratch.surfaces);
         work.system.query(Query::Probes, work.state.constants, work.state.point, probes);
-        for (near, slots) in probes.as_chunks().0.iter().zip(laid.as_chunks_mut().0) {
-            match ground.surface(*near).slots() {
+        for (probe, slots) in probes.as_chunks().0.iter().zip(laid.as_chunks_mut().0) {
+            match slots_under(ground, probe) {
                 Some(surface) => *slots = surface,
                 None => {
                     return Err(self.error(Fault::Setting("the ground must be finite, with a normal and some grip")));

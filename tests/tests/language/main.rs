@@ -1,8 +1,10 @@
 //! The language and its library of parts, mostly on the generic solver, against closed forms.
 
 mod contact;
+mod cuts;
 mod diagnostics;
 mod docs;
 mod flexible;
 mod library;
 mod mechanics;
+mod tie_rods;

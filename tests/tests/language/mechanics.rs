@@ -180,6 +180,17 @@ fn a_jump_in_a_force_is_not_smeared_over_a_step() {
     assert_eq!(sim.works().map(|(name, work)| (name, work.round())).collect::<Vec<_>>(), [("j", 4.0)]);
 }
 
+#[test]
+fn bodies_of_one_name_in_two_loops_each_keep_their_own_work() {
+    let pushed = |newtons: u32| {
+        format!(
+            "for i in 0..1 {{ body b = rigid {{ mass: 2 kg }}; joint j = prismatic(ground, b); force b = [{newtons}, 0] N; }}"
+        )
+    };
+    let sim = after(&(pushed(2) + &pushed(4)), 1.0);
+    assert_eq!(sim.works().map(|(_, work)| work.round()).collect::<Vec<_>>(), [1.0, 4.0]);
+}
+
 fn steady_friction(law: &str, speed: f64, duration: f64) -> f64 {
     let text = format!(
         "body b = rigid {{ mass: 1 kg }}; joint j = prismatic(ground, b); drive j = {speed} [m/s] * time;

@@ -203,6 +203,11 @@ impl Ground for Soil {
     fn surface(&self, near: [f64; 3]) -> Surface {
         self.terrain.field.surface(near)
     }
+
+    /// Soil gives way to a tyre, and keeps no step steeper than its angle of repose.
+    fn is_gentle(&self) -> bool {
+        true
+    }
 }
 
 impl fmt::Debug for Soil {

@@ -2,6 +2,7 @@
 
 mod boxes;
 mod ground;
+mod kerbs;
 mod solids;
 mod tyres;
 

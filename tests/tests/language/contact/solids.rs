@@ -164,6 +164,41 @@ fn a_ball_is_pushed_from_a_boxs_face_edge_corner_and_inside() {
 }
 
 #[test]
+fn a_light_ball_is_held_in_a_pinch_of_any_force() {
+    for squeeze in [3.0, 30.0, 3000.0] {
+        let mut sim = start(&format!(
+            "body it = rigid {{ mass: 50 g, inertia: 2e-6 [kg*m^2] }}; joint flight = free(ground, it);
+             solid skin = sphere(it) {{ diameter: 20 mm }}; output position = it.position;
+             for i in 0..2 {{
+                 body pad = cuboid {{ mass: 1 kg, size: [10, 50, 50] mm }};
+                 joint slide = prismatic(ground.at([(-1)^i * 15 mm, 0]), pad) {{ axis: [-(-1)^i, 0] }};
+                 solid face = box(pad) {{ size: [10, 50, 50] mm }};
+                 part touch = contact(skin, face) {{ friction: 0.7 }};
+                 force slide = {squeeze} N - 100 [N*s/m] * slide.speed;
+                 output load[i] = touch.load; output depth[i] = touch.depth;
+             }}"
+        ));
+        sim.advance(1.0).unwrap();
+        assert_close(read(&sim, "load_0"), squeeze, 1e-3 * squeeze);
+        assert_close(vector(&sim, "position")[1], 0.0, 2e-3);
+        assert!(read(&sim, "depth_0") < 2.5e-3, "{squeeze} N");
+    }
+}
+
+#[test]
+fn a_light_block_bears_a_heavy_one() {
+    let mut sim = start(&format!(
+        "{BLOCK} {REPORT} joint flight = free(ground, it) {{ start: {{ y: 0.1 m }} }}; part touch = contact(skin, ground);
+         body weight = rigid {{ mass: 20 t }}; joint guide = prismatic(ground, weight) {{ axis: [0, 1], start: 0.7 m }};
+         solid ball = sphere(weight) {{ diameter: 1 m }}; part on_top = contact(ball, skin); output top = guide.position;"
+    ));
+    sim.advance(3.0).unwrap();
+    assert_close(read(&sim, "load"), 20_010.0 * G, 200.0);
+    // On its own linear spring, the block would have given 0.6 m.
+    assert_close(read(&sim, "top"), 0.7, 0.04);
+}
+
+#[test]
 fn mistakes_are_named() {
     let base = format!("{BALL} joint flight = free(ground, it);");
     for (text, complaint) in [
