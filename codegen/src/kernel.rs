@@ -83,6 +83,7 @@ impl KernelKind {
             Self::Query(Query::Probes) => "probes",
             Self::Query(Query::CheapWatches) => "cheap_watches",
             Self::Query(Query::CostlyWatches) => "costly_watches",
+            Self::Query(Query::Breakpoints) => "breakpoints",
         }
     }
 

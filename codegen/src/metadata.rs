@@ -114,6 +114,7 @@ pub fn description(description: &Description) -> TokenStream {
     let (follows, step, damping) =
         (description.initial_follows_balance.iter(), number(description.step), number(description.damping));
     let (pushes, watches) = (description.input_pushes.iter(), description.watches.iter().map(watch));
+    let (tolerance, cycle_curves) = (optional(description.tolerance.map(number)), description.cycle_curves);
     let (max_iterations, duration) = (optional(description.max_iterations), optional(description.duration.map(number)));
     quote! {
         const PARAMS: &[Variable] = &[#(#params),*];
@@ -145,8 +146,10 @@ pub fn description(description: &Description) -> TokenStream {
             reads_reactions: #reads_reactions,
             cavitates: #cavitates,
             step: #step,
+            tolerance: #tolerance,
             damping: #damping,
             max_iterations: #max_iterations,
+            cycle_curves: #cycle_curves,
             duration: #duration,
         };
     }

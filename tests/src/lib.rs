@@ -1,11 +1,15 @@
 //! What the tests and benchmarks share.
 
+mod accuracy;
 mod checks;
 pub mod kalman_paper;
+mod random_machine;
 mod reference;
 mod timing;
 
+pub use accuracy::Trace;
 pub use checks::{Strict, assert_close, assert_near};
+pub use random_machine::random_machine;
 pub use reference::Reference;
 pub use timing::{Race, StepTimes, cycle_steps, figure};
 

@@ -9,6 +9,12 @@ pub const USUAL_ACCELERATION: f64 = 10.0;
 /// The step, in seconds, of a model that names none: the usual cycle of a real-time simulator.
 pub const DEFAULT_STEP: f64 = 1e-3;
 
+/// The tolerance of a model that names none. The errors of some hundred steps may add up, and stay near 1%.
+pub const DEFAULT_TOLERANCE: f64 = 1e-4;
+
+/// Below these tolerances an error drowns in round-off, and above them its estimate means nothing.
+pub const TOLERANCES: core::ops::RangeInclusive<f64> = 1e-9..=0.1;
+
 /// A parameter, input or output. A vector is three of these, named `v.x`, `v.y` and `v.z`.
 #[derive(Clone, Debug)]
 pub struct Variable {
@@ -163,10 +169,14 @@ pub struct Description {
     pub cavitates: bool,
     /// The default step, in seconds.
     pub step: f64,
+    /// The default tolerance of error control, unless that is off.
+    pub tolerance: Option<f64>,
     /// The default numerical damping.
     pub damping: f64,
     /// The default real-time cap on iterations.
     pub max_iterations: Option<u32>,
+    /// Whether the cycle sets any input by more than steps and ramps.
+    pub cycle_curves: bool,
     /// The length of the work cycle, in seconds.
     pub duration: Option<f64>,
 }

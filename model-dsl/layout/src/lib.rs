@@ -14,9 +14,10 @@ pub mod rim;
 mod shared;
 
 pub use description::{
-    DEFAULT_STEP, Description, Estimated, Requirement, Role, Subject, USUAL_ACCELERATION, Unknown, Variable, Watch,
+    DEFAULT_STEP, DEFAULT_TOLERANCE, Description, Estimated, Requirement, Role, Subject, TOLERANCES,
+    USUAL_ACCELERATION, Unknown, Variable, Watch,
 };
 pub use method::{Integrator, Method, Substeps};
-pub use point::{Layout, PROBE, Query, SURFACE};
+pub use point::{Breakpoints, Layout, PROBE, Query, SURFACE};
 pub use reduced::Reduced;
 pub use shared::{List, Shared, Text};

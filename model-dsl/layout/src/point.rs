@@ -200,6 +200,7 @@ impl Layout {
             Query::CheapWatches => 2 * self.cheap_watches,
             Query::CostlyWatches => 2 * (self.watches - self.cheap_watches),
             Query::Probes => PROBE * self.probes,
+            Query::Breakpoints => Breakpoints::COUNT,
         }
     }
 }
@@ -231,11 +232,28 @@ pub enum Query {
     CheapWatches,
     /// The same for the other watches.
     CostlyWatches,
+    /// When the model next jumps or bends, laid out as [`Breakpoints`] says.
+    Breakpoints,
+}
+
+/// The places in the answer to [`Query::Breakpoints`]. It holds until one of its instants is reached.
+#[derive(Clone, Copy, Debug)]
+pub struct Breakpoints;
+
+impl Breakpoints {
+    /// The next sample, or the next instant at which an equation jumps or bends.
+    pub const MODEL: usize = 0;
+    /// The next point of the cycle.
+    pub const CYCLE: usize = 1;
+    /// The longest step that misses nothing in the equations.
+    pub const LONGEST_STEP: usize = 2;
+    /// How many places there are.
+    pub const COUNT: usize = 3;
 }
 
 impl Query {
     /// Every query, in the order of their discriminants.
-    pub const ALL: [Self; 12] = [
+    pub const ALL: [Self; 13] = [
         Self::Outputs,
         Self::Rates,
         Self::Cycle,
@@ -248,5 +266,6 @@ impl Query {
         Self::Probes,
         Self::CheapWatches,
         Self::CostlyWatches,
+        Self::Breakpoints,
     ];
 }

@@ -177,6 +177,7 @@ pub struct Watch<'a> {
 #[derive(Clone, Copy)]
 pub struct Solver {
     pub step: f64,
+    pub tolerance: Option<f64>,
     pub method: Method,
     pub integrator: Integrator,
     pub damping: f64,

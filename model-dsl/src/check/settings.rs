@@ -1,6 +1,6 @@
 //! The statements that a model makes once: `gravity`, `solver` and `cycle`.
 
-use flatmech_layout::{DEFAULT_STEP, Integrator, Method, Substeps};
+use flatmech_layout::{DEFAULT_STEP, DEFAULT_TOLERANCE, Integrator, Method, Substeps, TOLERANCES};
 
 use super::Checker;
 use super::checked::Solver;
@@ -15,8 +15,9 @@ use crate::source::suggest;
 use crate::syntax::ast::{Definition, Expr, ExprKind, Field, Points};
 use crate::term::Term;
 
-const SOLVER_FIELDS: [&str; 10] = [
+const SOLVER_FIELDS: [&str; 11] = [
     "step",
+    "tolerance",
     "method",
     "integrator",
     "damping",
@@ -106,6 +107,18 @@ impl<'a> Checker<'a> {
         Some(count.clamp(1, most))
     }
 
+    fn tolerance(&mut self, expr: &'a Expr) -> Option<f64> {
+        if self.resolver.names.text(expr.span) == "off" {
+            return None;
+        }
+        let value = self.literal(expr, Dimension::NONE, "`tolerance`").ok()?;
+        if !TOLERANCES.contains(&value) {
+            let (least, most) = TOLERANCES.into_inner();
+            self.error(expr.span, format!("`tolerance` must be from {least:e} to {most}, or `off`"));
+        }
+        Some(value)
+    }
+
     pub(super) fn solver(&mut self) -> Solver {
         self.setting(|drafts| &mut drafts.solver, Self::read_solver)
     }
@@ -123,6 +136,7 @@ impl<'a> Checker<'a> {
         let count = |this: &mut Self, name: &str, most| get(name).and_then(|expr| this.bounded_count(expr, name, most));
         let mut solver = Solver {
             step,
+            tolerance: Some(DEFAULT_TOLERANCE),
             method,
             integrator: if scheme == Scheme::Rk4 { Integrator::Rk4 } else { Integrator::Implicit },
             penalty: match method.closes_positions() {
@@ -136,6 +150,9 @@ impl<'a> Checker<'a> {
             max_iterations: count(self, "max_iterations", MAX_ITERATIONS).map(|count| count as u32),
             substeps: hydraulics(count(self, "substeps", MAX_SUBSTEPS).unwrap_or(DEFAULT_SUBSTEPS)),
         };
+        if let Some(expr) = get("tolerance") {
+            solver.tolerance = self.tolerance(expr);
+        }
         if let Some(expr) = get("damping") {
             solver.damping = self.literal(expr, Dimension::NONE, "`damping`").unwrap_or(0.0);
         }

@@ -77,15 +77,7 @@ impl<'a> System<'_, 'a> {
         let Self { model, tree, .. } = self;
         let variables =
             |list: &[Exposed<'a>]| list.iter().map(|exposed| exposed.variable.clone()).collect::<List<Variable>>();
-        let loads = self.forces.at_sites.iter().flat_map(|load| load.1).flat_map(|vector| vector.0);
-        let pushes = self
-            .forces
-            .along
-            .iter()
-            .map(|force| force.1)
-            .chain(loads)
-            .chain(self.constraints.iter().flat_map(|c| c.gap));
-        let pushing: Vec<Leaf> = symbols.leaves_of(pushes.filter(|term| term.reads().any(Reads::INPUT)));
+        let pushing: Vec<Leaf> = symbols.leaves_of(self.pushes().filter(|term| term.reads().any(Reads::INPUT)));
         let reported = model
             .interface
             .outputs
@@ -126,8 +118,10 @@ impl<'a> System<'_, 'a> {
             reads_reactions: reported.into_iter().any(|term| term.reads().any(Reads::REACTION)),
             cavitates: model.cavitates,
             step: model.solver.step,
+            tolerance: model.solver.tolerance,
             damping: model.solver.damping,
             max_iterations: model.solver.max_iterations,
+            cycle_curves: self.cycle_timing.curves,
             duration: model.duration,
         }
     }

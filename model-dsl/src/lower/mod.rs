@@ -2,6 +2,7 @@
 //!
 //! Lowering knows no scopes or syntax, and it cannot fail.
 
+mod breakpoints;
 mod constraints;
 mod description;
 mod forces;
@@ -9,8 +10,8 @@ mod queries;
 mod scene;
 mod states;
 mod tree;
-mod watches;
 mod turns;
+mod watches;
 
 use flatmech_layout::Query;
 
@@ -20,6 +21,7 @@ use crate::graph::{Id, Reads};
 use crate::model::{Leaf, Model, Program, Summary};
 use crate::source::File;
 use crate::term::Term;
+use breakpoints::Timing;
 use forces::Forces;
 use states::Balances;
 use tree::{Scales, Tree};
@@ -38,6 +40,16 @@ struct System<'m, 'a> {
     /// The cheap ones come first.
     watches: Vec<Watch<'a>>,
     cheap_watches: usize,
+    cycle_timing: Timing<'a>,
+}
+
+impl<'a> System<'_, 'a> {
+    /// All that acts on the mechanism directly.
+    fn pushes(&self) -> impl Iterator<Item = Term<'a>> {
+        let loads = self.forces.at_sites.iter().flat_map(|load| load.1).flat_map(|vector| vector.0);
+        let gaps = self.constraints.iter().flat_map(|constraint| constraint.gap);
+        self.forces.along.iter().map(|force| force.1).chain(loads).chain(gaps)
+    }
 }
 
 pub fn lower(name: &str, files: &[File], Approved { mut model, mut symbols, findings }: Approved<'_>) -> Model {
@@ -55,8 +67,19 @@ pub fn lower(name: &str, files: &[File], Approved { mut model, mut symbols, find
     let mut constraints = model.drives.clone();
     let vanishing_constraints = constraints::close_loops(model, &tree, &mut constraints, &mut forces, &mut symbols);
     let (watches, cheap_watches) = watches::watches(model, &tree, &mut symbols);
-    let system =
-        System { model, scales: tree.scales(), tree, forces, constraints, balances, samples, watches, cheap_watches };
+    let cycle_timing = Timing::of(model.cycle.iter().copied(), &mut symbols);
+    let system = System {
+        model,
+        scales: tree.scales(),
+        tree,
+        forces,
+        constraints,
+        balances,
+        samples,
+        watches,
+        cheap_watches,
+        cycle_timing,
+    };
 
     let ids = |terms: Vec<Term<'_>>| terms.into_iter().map(|term| graph.id(term)).collect::<Vec<Id>>();
     let (mut rows, compliances) = system.constraint_rows(&mut symbols);

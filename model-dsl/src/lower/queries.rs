@@ -1,8 +1,9 @@
 //! What the engine can ask of a model, beside its residual.
 
-use flatmech_layout::Query;
+use flatmech_layout::{Breakpoints, Query};
 
 use super::System;
+use super::breakpoints::{NEVER, Timing};
 use crate::check::checked::Watch;
 use crate::graph::Reads;
 use crate::model::Leaf;
@@ -40,8 +41,21 @@ impl<'a> System<'_, 'a> {
             Query::CheapWatches => watched(&self.watches[..self.cheap_watches]),
             Query::CostlyWatches => watched(&self.watches[self.cheap_watches..]),
             Query::Probes => model.structure.ground_probes.concat(),
+            Query::Breakpoints => self.breakpoints(symbols).to_vec(),
             Query::Energy => vec![symbols.leaf(Leaf::Energy(0)), symbols.leaf(Leaf::Energy(1))],
         }
+    }
+
+    fn breakpoints(&self, symbols: &mut Symbols<'a>) -> [Term<'a>; Breakpoints::COUNT] {
+        let balances = self.balances.iter().flat_map(|balance| [balance.capacity, balance.inflow]);
+        let (equations, now) = (Timing::of(self.pushes().chain(balances), symbols), symbols.leaf(Leaf::Time));
+        let next_samples = self.samples.iter().skip(1).step_by(2);
+        let mut answer = [Term::Literal(NEVER); Breakpoints::COUNT];
+        answer[Breakpoints::MODEL] = next_samples.copied().fold(equations.next, Term::min);
+        answer[Breakpoints::CYCLE] = self.cycle_timing.next;
+        // A step reads the equations at its ends alone, so it would miss a pulse that filled it exactly.
+        answer[Breakpoints::LONGEST_STEP] = equations.longest_step.min((equations.next - now) * Term::Literal(0.5));
+        answer
     }
 
     /// The index of the first requirement that fails among those chosen, or -1.

@@ -3,7 +3,7 @@
 use flatmech_core::internal::Running;
 use flatmech_core::internal::find;
 use flatmech_dsl::{Dimension, parse_quantity};
-use flatmech_layout::{Description, Variable};
+use flatmech_layout::{Description, TOLERANCES, Variable};
 
 use crate::{Failure, StrictFlag, Subject};
 
@@ -21,6 +21,9 @@ pub struct Options {
     /// The step, such as 0.1ms
     #[arg(long, value_name = "T", value_parser = time, allow_hyphen_values = true)]
     pub step: Option<f64>,
+    /// The error allowed in a step, as a share of each variable's range, such as 1e-5; or `off` for a plain fixed step
+    #[arg(long, value_name = "SHARE", value_parser = tolerance, allow_hyphen_values = true)]
+    pub tolerance: Option<Tolerance>,
     /// A parameter with its unit, such as pump_pressure=9MPa; repeatable
     #[arg(long = "set", value_name = "NAME=VALUE")]
     pub assignments: Vec<String>,
@@ -38,6 +41,23 @@ pub struct Options {
     pub max_iterations: Option<u32>,
     #[command(flatten)]
     pub strict: StrictFlag,
+}
+
+/// The tolerance of error control, unless that is off.
+#[derive(Clone, Copy)]
+pub struct Tolerance(Option<f64>);
+
+fn tolerance(text: &str) -> Result<Tolerance, String> {
+    if text == "off" {
+        return Ok(Tolerance(None));
+    }
+    let share =
+        parse_quantity(text).ok().filter(|share| share.unit.is_none_or(|unit| unit.dimension == Dimension::NONE));
+    let (least, most) = TOLERANCES.into_inner();
+    match share.map(|share| share.value).filter(|value| TOLERANCES.contains(value)) {
+        None => Err(format!("expected a number from {least:e} to {most}, or `off`")),
+        value => Ok(Tolerance(value)),
+    }
 }
 
 /// A positive time. A bare number is in seconds.
@@ -110,6 +130,7 @@ impl Options {
     /// The model's own settings, with what the flags change.
     pub fn settings(&self, mut settings: flatmech_core::Settings) -> flatmech_core::Settings {
         settings.step = self.step.unwrap_or(settings.step);
+        settings.tolerance = self.tolerance.map_or(settings.tolerance, |tolerance| tolerance.0);
         settings.damping = self.damping.unwrap_or(settings.damping);
         settings.max_iterations = self.max_iterations.or(settings.max_iterations);
         settings

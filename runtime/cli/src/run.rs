@@ -190,6 +190,12 @@ fn summary(description: &Description, course: &dyn Course, extremes: &Extremes, 
     if statistics.recoveries > 0 {
         text += &format!("; {} damped or split", statistics.recoveries);
     }
+    if statistics.splits > 0 {
+        text += &format!(", with {} more parts and {} rejected", statistics.splits, statistics.rejections);
+    }
+    if statistics.misses > 0 {
+        text += &format!("; {} missed the tolerance", statistics.misses);
+    }
     if simulation.settings().max_iterations.is_some() {
         text += &format!("; {} overruns", statistics.overruns);
     }

@@ -45,6 +45,11 @@ pub trait Real:
         self.magnitude().less(Self::of(f64::INFINITY))
     }
 
+    #[inline(always)]
+    fn larger(self, other: Self) -> Self {
+        Self::select(self.less(other), other, self)
+    }
+
     /// `then` where `self < limit`, else `otherwise`.
     #[inline(always)]
     fn below(self, limit: f64, then: Self, otherwise: Self) -> Self {

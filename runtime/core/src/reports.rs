@@ -12,6 +12,12 @@ pub struct Statistics {
     pub tangents: u64,
     /// Steps that had to be damped or split.
     pub recoveries: u64,
+    /// Parts that steps were split into, beyond one for each step.
+    pub splits: u64,
+    /// Steps and parts that were tried and then shortened.
+    pub rejections: u64,
+    /// Steps whose error was past the tolerance: in real-time mode, or because they could be split no further.
+    pub misses: u64,
     /// Steps that the real-time cap cut short.
     pub overruns: u64,
 }

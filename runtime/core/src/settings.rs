@@ -1,4 +1,4 @@
-use flatmech_layout::{DEFAULT_STEP, Description, Integrator, Substeps};
+use flatmech_layout::{DEFAULT_STEP, DEFAULT_TOLERANCE, Description, Integrator, Substeps, TOLERANCES};
 
 /// How a simulation is solved. It starts from the model's `solver { .. }`.
 ///
@@ -15,11 +15,14 @@ use flatmech_layout::{DEFAULT_STEP, Description, Integrator, Substeps};
 pub struct Settings {
     /// The step, in seconds.
     pub step: f64,
+    /// Error control: a step is split until the error that each part adds to a speed, a pressure or a state is
+    /// within this share of the largest that it has been. `None` is the plain fixed step.
+    pub tolerance: Option<f64>,
     /// The share of the highest frequencies that each step removes: from 0, the trapezoidal rule,
     /// to 1. The method stays of second order.
     pub damping: f64,
     /// Real-time mode: a step stops after this many iterations, converged or not, and is never
-    /// retried. [`Statistics::overruns`](crate::Statistics::overruns) counts those cut short.
+    /// split. [`Statistics::overruns`](crate::Statistics::overruns) counts those cut short.
     pub max_iterations: Option<u32>,
     /// Newton's method stops when its correction is within this, in radians or metres, and within
     /// the same share of the usual size of each `state`.
@@ -36,6 +39,7 @@ impl Default for Settings {
     fn default() -> Self {
         Self {
             step: DEFAULT_STEP,
+            tolerance: Some(DEFAULT_TOLERANCE),
             damping: 0.0,
             max_iterations: None,
             // The papers' tolerances. Newton's error is then far below the integration's.
@@ -49,8 +53,8 @@ impl Default for Settings {
 impl Settings {
     #[doc(hidden)]
     pub fn of(description: &Description, reuse_tangent: bool) -> Self {
-        let Description { step, damping, max_iterations, .. } = *description;
-        Self { step, damping, max_iterations, reuse_tangent, ..Self::default() }
+        let Description { step, tolerance, damping, max_iterations, .. } = *description;
+        Self { step, tolerance, damping, max_iterations, reuse_tangent, ..Self::default() }
     }
 
     /// What is wrong with them, if anything.
@@ -60,6 +64,10 @@ impl Settings {
         let explicit = layout.integrator == Integrator::Rk4;
         let complaints = [
             (!(1e-12..=1e9).contains(&self.step), "the step must be from 1e-12 s to 1e9 s"),
+            (
+                self.tolerance.is_some_and(|value| !TOLERANCES.contains(&value)),
+                "the tolerance must be from 1e-9 to 0.1",
+            ),
             (!(0.0..=1.0).contains(&self.damping), "the damping must be from 0 to 1"),
             (
                 self.damping > 0.0 && (explicit || layout.substeps != Substeps::Unified),

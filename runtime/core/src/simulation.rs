@@ -4,7 +4,7 @@ use core::fmt;
 
 use flatmech_layout::{Description, Query, Role};
 
-use crate::engine::{self, Control, Engine, State, Structure, Work};
+use crate::engine::{self, Control, Engine, Feed, Observer, Setback, State, Structure, Work};
 use crate::error::{Error, Fault};
 use crate::model::{Buffer, Model, Record, Solver};
 use crate::system::System;
@@ -147,31 +147,44 @@ impl<S: Solver> Simulation<S> {
     /// If an input is out of range, or the step cannot be solved.
     #[inline]
     pub fn step(&mut self) -> Result<(), Error> {
-        self.take_step().or_else(|fault| self.recover(fault))
+        self.step_fed(Feed::Given)
     }
 
-    #[cold]
-    fn recover(&mut self, fault: Fault) -> Result<(), Error> {
-        self.with_engine(|engine| engine.recover(fault).map(|()| engine.watch_hard_step()))
+    #[inline(always)]
+    pub(crate) fn step_fed(&mut self, feed: Feed<'_>) -> Result<(), Error> {
+        self.take_step(feed).or_else(|setback| self.overcome(setback, feed, &mut |_, _| {}))
     }
 
     /// The one place where a model's kernels are inlined into the Newton loop.
     #[inline(never)]
-    fn take_step(&mut self) -> Result<(), Fault> {
+    pub(crate) fn take_step(&mut self, feed: Feed<'_>) -> Result<(), Setback> {
         let mut engine = Engine { work: Work::new(&self.solver, self.memory.as_mut()), control: &mut self.control };
-        S::with_inputs(&mut self.inputs, |inputs| engine.take_inputs(inputs))?;
-        engine.step().map(|()| engine.watch())
+        S::with_inputs(
+            &mut self.inputs,
+            #[inline(always)]
+            |inputs| {
+                engine.work.feed_inputs(feed, engine.control.clock.step, inputs);
+                engine.step(feed, inputs).map(|()| engine.watch())
+            },
+        )
     }
 
-    /// Sets the inputs from the model's `cycle`, as they are at the middle of the step, and takes the step.
+    #[cold]
+    pub(crate) fn overcome(&mut self, setback: Setback, feed: Feed<'_>, observe: Observer<'_>) -> Result<(), Error> {
+        let solver: &dyn System = &self.solver;
+        let mut engine = Engine { work: Work::new(solver, self.memory.as_mut()), control: &mut self.control };
+        let result = S::with_inputs(&mut self.inputs, |inputs| engine.overcome(setback, feed, inputs, observe));
+        result.map(|()| engine.watch_hard_step()).map_err(|fault| self.error(fault))
+    }
+
+    /// Sets the inputs from the model's `cycle`, as they are at the middle of the step or of each of its parts,
+    /// and takes the step.
     ///
     /// # Errors
     /// As [`Self::step`].
     #[inline]
     pub fn step_cycle(&mut self) -> Result<(), Error> {
-        let mut work = Work::new(&self.solver, self.memory.as_mut());
-        S::with_inputs(&mut self.inputs, |inputs| work.follow_cycle(self.control.scheme.step, inputs));
-        self.step()
+        self.step_fed(Feed::Cycle)
     }
 
     /// Moves on by exactly `duration` seconds, in equal steps no longer than the set one.
@@ -195,17 +208,7 @@ impl<S: Solver> Simulation<S> {
     }
 
     pub(crate) fn step_holding(&mut self, inputs: &[f64]) -> Result<(), Error> {
-        self.hold_inputs(inputs);
-        self.step()
-    }
-
-    /// Sets the inputs for the next step. Those that are NaN follow the cycle.
-    pub(crate) fn hold_inputs(&mut self, held: &[f64]) {
-        let mut work = Work::new(&self.solver, self.memory.as_mut());
-        S::with_inputs(&mut self.inputs, |inputs| {
-            work.follow_cycle(self.control.scheme.step, inputs);
-            inputs.iter_mut().zip(held).filter(|(_, held)| !held.is_nan()).for_each(|(input, held)| *input = *held);
-        });
+        self.step_fed(Feed::Holding(inputs))
     }
 
     /// Lets the inputs as they stand act at once, without a step.

@@ -10,7 +10,7 @@ use std::{error, fmt};
 use crc::{CRC_32_ISO_HDLC, Crc};
 use flatmech_layout::{Layout, Variable};
 
-use crate::engine::{Concern, Control, RECORD, State, Work};
+use crate::engine::{Concern, Control, RECORD, Scheme, State, Work};
 use crate::system::System;
 use crate::{Error, Simulation, Solver, Warning};
 
@@ -110,12 +110,17 @@ fn lasting(control: &mut Control, each: &mut dyn FnMut(&str, f64) -> f64) {
     }
     let cap = each("max_iterations", settings.max_iterations.map_or(f64::INFINITY, f64::from));
     settings.max_iterations = cap.is_finite().then_some(cap as u32);
+    let tolerance = each("tolerance", settings.tolerance.unwrap_or(f64::INFINITY));
+    settings.tolerance = tolerance.is_finite().then_some(tolerance);
     for (name, count) in [
         ("steps", &mut statistics.steps),
         ("iterations", &mut statistics.iterations),
         ("most_iterations", &mut statistics.most_iterations),
         ("tangents", &mut statistics.tangents),
         ("recoveries", &mut statistics.recoveries),
+        ("splits", &mut statistics.splits),
+        ("rejections", &mut statistics.rejections),
+        ("misses", &mut statistics.misses),
         ("overruns", &mut statistics.overruns),
     ] {
         *count = each(name, *count as f64) as u64;
@@ -125,7 +130,8 @@ fn lasting(control: &mut Control, each: &mut dyn FnMut(&str, f64) -> f64) {
 
 /// What goes with one solver's arrays.
 fn cached(control: &mut Control, each: &mut dyn FnMut(&str, f64) -> f64) {
-    let Control { clock, tangent, rank, smallest_pivot, next_smallest_pivot, settings, .. } = control;
+    let Control { clock, tangent, rank, smallest_pivot, next_smallest_pivot, settings, exhausted, scheme, .. } =
+        control;
     for (name, number) in [
         ("epoch", &mut clock.epoch),
         ("steps_left", &mut tangent.steps_left),
@@ -139,6 +145,8 @@ fn cached(control: &mut Control, each: &mut dyn FnMut(&str, f64) -> f64) {
     }
     clock.ticks = each("ticks", clock.ticks as f64) as u64;
     settings.reuse_tangent = each("reuse_tangent", settings.reuse_tangent.into()) != 0.0;
+    *exhausted = each("exhausted", (*exhausted).into()) != 0.0;
+    *scheme = Scheme::new(each("part", scheme.step), settings.damping);
 }
 
 impl<S: Solver> Simulation<S> {

@@ -5,10 +5,10 @@ use std::prelude::rust_2024::*;
 use flatmech_layout::Query;
 
 use super::lanes::{Lanes, WIDTH};
-use crate::engine::{Control, Engine, Scratch, State, Work};
+use crate::engine::{Clock, Control, Engine, Feed, Scratch, State, Work};
 use crate::real::Real;
 use crate::system::Arithmetic;
-use crate::{Error, Model, Simulation, Warning};
+use crate::{Error, Model, Simulation, Solver, Warning};
 
 type Mask = <Lanes as Real>::Mask;
 
@@ -51,8 +51,9 @@ impl<M: Model + Arithmetic<Lanes>> Stepper<M> {
     /// Takes a step in every lane, and tells whether any case is still running.
     #[inline(always)]
     pub fn step(&mut self, follow_cycle: bool, fail: &mut dyn FnMut(usize, Error)) -> bool {
-        let hard = self.plain_step(follow_cycle);
-        let running = !hard.any() || self.step_alone(hard, fail);
+        let feed = if follow_cycle { Feed::Cycle } else { Feed::Given };
+        let hard = self.plain_step(feed);
+        let running = !hard.any() || self.step_alone(hard, feed, fail);
         self.watch();
         running
     }
@@ -79,37 +80,43 @@ impl<M: Model + Arithmetic<Lanes>> Stepper<M> {
 
     /// Gives the lanes that could not take the step. Their saved points are still good.
     #[inline(never)]
-    fn plain_step(&mut self, follow_cycle: bool) -> Mask {
+    fn plain_step(&mut self, feed: Feed<'_>) -> Mask {
         let (system, inputs) = (M::default(), &mut self.inputs[..M::DESCRIPTION.layout.inputs]);
         let work = Work::new(&system, &mut self.memory[..Self::LENGTH]);
         let mut engine = Engine { work, control: &mut self.control };
-        if follow_cycle {
-            engine.work.follow_cycle(engine.control.scheme.step, inputs);
-        }
-        let refused = engine.take_inputs_in_lanes(inputs);
+        engine.work.feed_inputs(feed, engine.control.clock.step, inputs);
+        let split = engine.needs_parts(feed, inputs);
+        let refused = split | engine.take_inputs_in_lanes(inputs, !split);
         engine.work.save();
         let Ok(solved) = engine.newton::<core::convert::Infallible>(engine.control.clock.next(), !refused, |_| Ok(()));
-        engine.work.advance_lag(&engine.control.scheme);
+        let solved = solved & engine.is_smooth();
+        engine.work.advance_lag_in(solved, &engine.control.scheme);
+        engine.note_progress(solved);
         engine.finish_step();
         !solved
     }
 
-    /// Takes the step again for each hard lane, with all that a lone simulation can do to recover.
+    /// Takes the step again for each hard lane, with all that a lone simulation can do.
     #[cold]
-    fn step_alone(&mut self, hard: Mask, fail: &mut dyn FnMut(usize, Error)) -> bool {
+    fn step_alone(&mut self, hard: Mask, feed: Feed<'_>, fail: &mut dyn FnMut(usize, Error)) -> bool {
         let (layout, system) = (&M::DESCRIPTION.layout, M::default());
         let lanes = || (0..WIDTH).filter(move |lane| hard.to_bitmask() >> lane & 1 == 1);
         for lane in lanes() {
-            self.hand_warnings(lane);
             let Some(case) = &mut self.cases[lane] else { continue };
+            let state = case.memory.as_mut().iter_mut().zip(&self.memory[..Self::STATE]);
+            state.for_each(|(own, all)| *own = all.as_array()[lane]);
             let (saved, own) = (Work::new(&system, &mut self.memory).scratch.saved, case.work().state.point);
             (layout.time()..layout.point()).for_each(|slot| own[slot] = saved[slot].as_array()[lane]);
-            case.set_input_values(&self.inputs.iter().map(|input| input.as_array()[lane]).collect::<Vec<f64>>());
-            // Setting them anew restarts its clock and its history from the point.
-            match case.set_settings(case.settings()).and_then(|()| case.step()) {
+            M::with_inputs(&mut case.inputs, |own| {
+                own.iter_mut().zip(&self.inputs).for_each(|(own, all)| *own = all.as_array()[lane]);
+            });
+            match case.step_for_lane(Clock { ticks: self.control.clock.ticks - 1, ..self.control.clock }, feed) {
                 Ok(()) => {
                     let state = self.memory[..Self::STATE].iter_mut().zip(case.memory.as_ref());
                     state.for_each(|(all, own)| all.as_mut_array()[lane] = *own);
+                    M::with_inputs(&mut case.inputs, |own| {
+                        self.inputs.iter_mut().zip(own).for_each(|(all, own)| all.as_mut_array()[lane] = *own);
+                    });
                 }
                 Err(error) => {
                     self.cases[lane] = None;
@@ -126,5 +133,19 @@ impl<M: Model + Arithmetic<Lanes>> Stepper<M> {
                 .for_each(|all| all.as_mut_array()[lane] = all.as_array()[live]);
         }
         true
+    }
+}
+
+impl<M: Model> Simulation<M> {
+    /// Takes one step from a lane's state, and leaves a state that suits the lanes' whole steps.
+    fn step_for_lane(&mut self, clock: Clock, feed: Feed<'_>) -> Result<(), Error> {
+        self.control.clock = clock;
+        self.control.tangent.expire(true);
+        self.work().repeat_changes();
+        self.step_fed(feed)?;
+        self.with_engine(|engine| {
+            engine.use_length(clock.step);
+            Ok(())
+        })
     }
 }

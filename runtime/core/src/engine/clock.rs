@@ -18,7 +18,7 @@ impl Clock {
         Self { epoch, step, ticks: 0 }
     }
 
-    #[cfg(feature = "batch")]
+    #[inline(always)]
     pub fn now(&self) -> f64 {
         self.at(self.ticks)
     }

@@ -9,6 +9,37 @@ use crate::error::Fault;
 use crate::real::{Mask, Real};
 use crate::system::{Arithmetic, System};
 
+/// Where a step's inputs come from.
+#[derive(Clone, Copy, Debug)]
+pub enum Feed<'f> {
+    /// They stay as the program set them.
+    Given,
+    Cycle,
+    /// They are these, and those that are NaN follow the cycle.
+    Holding(&'f [f64]),
+}
+
+impl Feed<'_> {
+    #[inline(always)]
+    pub fn follows_cycle(self) -> bool {
+        match self {
+            Self::Given => false,
+            Self::Cycle => true,
+            Self::Holding(held) => held.iter().any(|value| value.is_nan()),
+        }
+    }
+
+    /// Whether an input is kept from the cycle.
+    #[inline(always)]
+    pub fn holds(self, input: usize) -> bool {
+        match self {
+            Self::Given => true,
+            Self::Cycle => false,
+            Self::Holding(held) => !held[input].is_nan(),
+        }
+    }
+}
+
 /// The lanes in which something has jumped.
 struct Jump<M> {
     any: M,
@@ -17,16 +48,27 @@ struct Jump<M> {
 }
 
 impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
-    /// Replaces the inputs that the cycle sets by their values at the middle of the coming step,
-    /// which keeps a ramp second order.
+    /// Sets the inputs for the coming step or part. The cycle's are those at its middle, which keeps a ramp second order.
     #[inline(always)]
-    pub fn follow_cycle(&mut self, step: f64, inputs: &mut [R]) {
+    pub fn feed_inputs(&mut self, feed: Feed<'_>, length: f64, inputs: &mut [R]) {
+        if !matches!(feed, Feed::Given) {
+            self.cycle_after(0.5 * length, inputs);
+        }
+        if let Feed::Holding(held) = feed {
+            let held = inputs.iter_mut().zip(held).filter(|(_, held)| !held.is_nan());
+            held.for_each(|(input, held)| *input = R::of(*held));
+        }
+    }
+
+    /// Replaces the inputs that the cycle sets by their values `delay` from now.
+    #[inline(always)]
+    pub(super) fn cycle_after(&mut self, delay: f64, inputs: &mut [R]) {
         let (layout, point, held) = (self.layout(), &mut *self.state.point, &mut *self.scratch.last_inputs);
         let now = point[layout.time()];
         // The cycle passes on any input that it does not set, so it must see those that the user did.
         held.copy_from_slice(&point[layout.input_slots()]);
         point[layout.input_slots()].copy_from_slice(inputs);
-        point[layout.time()] = now + 0.5 * step;
+        point[layout.time()] = now + delay;
         self.system.query(Query::Cycle, self.state.constants, point, inputs);
         point[layout.time()] = now;
         point[layout.input_slots()].copy_from_slice(held);
@@ -103,13 +145,25 @@ impl<S: System + ?Sized> Engine<'_, S> {
         self.control.stepping = true;
         Ok(())
     }
+
+    /// After a step has been shortened, brings the accelerations closer with its tangent, in case they had to jump.
+    pub(super) fn follow_push_again(&mut self) {
+        let layout = self.work.layout();
+        let settled = layout.integrator == Integrator::Rk4 || layout.method.partitions_coordinates();
+        if self.work.description().anything_pushes() && !settled {
+            self.work.save();
+            self.work.follow_push(true, self.control.scheme.gain);
+            self.work.refresh_rates();
+            self.work.carry_jump(&self.control.scheme);
+        }
+    }
 }
 
 #[cfg(feature = "batch")]
 impl<S: System + Arithmetic<R> + ?Sized, R: Real> Engine<'_, S, R> {
-    /// Gives the lanes whose inputs are bad, which it leaves as they were. A lone step names the fault.
+    /// Takes the inputs in some lanes. Gives those whose inputs are bad, which it leaves as they were. A lone step names the fault.
     #[inline(always)]
-    pub fn take_inputs_in_lanes(&mut self, inputs: &[R]) -> R::Mask {
+    pub fn take_inputs_in_lanes(&mut self, inputs: &[R], lanes: R::Mask) -> R::Mask {
         let (layout, jump) = (self.work.layout(), self.work.compare_inputs(inputs));
         if !jump.any.any() && layout.samples == 0 {
             return Mask::of(false);
@@ -124,7 +178,7 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Engine<'_, S, R> {
             self.work.refresh_rates();
             good &= !jump.any | self.work.has_finite_rates();
         }
-        self.work.restore_in(!(good & jump.any));
+        self.work.restore_in(!(lanes & good & jump.any));
         self.work.carry_jump(&self.control.scheme);
         !good
     }

@@ -3,9 +3,12 @@
 //! A step goes through these stages:
 //! 1. `inputs` takes the inputs and samples, and lets the rates jump with them.
 //! 2. `newton` solves the implicit rule of `scheme`, unless the model asks for `double_step` or `explicit`.
-//! 3. If that fails, `recovery` damps the iteration and splits the step.
+//! 3. `accuracy` estimates its error. If that is too large, or `breakpoints` finds one inside it, `parts` splits it.
+//! 4. If an iteration fails, `recovery` damps it. Without error control, it also halves the step.
 
 mod accelerations;
+mod accuracy;
+mod breakpoints;
 mod clock;
 mod convergence;
 pub mod dense;
@@ -16,6 +19,7 @@ mod least_squares;
 mod loops;
 mod multirate;
 mod newton;
+mod parts;
 mod pose;
 mod recovery;
 mod scheme;
@@ -30,10 +34,13 @@ use crate::error::Fault;
 use crate::real::Real;
 use crate::system::{Arithmetic, System};
 use crate::{Settings, Statistics};
-use clock::Clock;
-pub use clock::steps_in;
+pub use clock::{Clock, steps_in};
+pub use inputs::Feed;
+#[cfg(feature = "generic")]
+pub use parts::Moment;
+pub use parts::{Observer, Setback};
 pub use pose::{displace, rotation_vector};
-use scheme::Scheme;
+pub use scheme::Scheme;
 pub use start::{Freedom, Structure, scratch_length};
 use tangent::TangentAge;
 pub use watch::{Concern, RECORD, is_long_step};
@@ -46,6 +53,8 @@ const RENORMALISING_PERIOD: u64 = 64;
 /// How many position tolerances a gap may be open before the last correction, which closes it.
 /// A turn within the tolerance moves the end of a long link by more than that.
 const GAP_ALLOWANCE: f64 = 100.0;
+/// In radians or metres: well above what round-off leaves in the gaps of a large machine's loops.
+const POSITION_ROUND_OFF: f64 = 1e-12;
 
 /// Everything that a simulation keeps besides its arrays.
 #[derive(Clone, Debug)]
@@ -58,6 +67,8 @@ pub struct Control<R = f64> {
     pub counted_iterations: u64,
     /// False while the inputs are being taken, when a failure is not the step's.
     stepping: bool,
+    /// Whether the last step that was split ran out of attempts.
+    pub exhausted: bool,
     pub tangent: TangentAge<R>,
     /// How many of the constraints are independent.
     pub rank: R,
@@ -78,12 +89,19 @@ impl<R: Real> Control<R> {
             clock: Clock::new(0.0, settings.step),
             counted_iterations: 0,
             stepping: true,
+            exhausted: false,
             tangent: TangentAge::expired(),
             rank: R::of(0.0),
             smallest_pivot: 0.0,
             next_smallest_pivot: 0.0,
             given_energy: R::of(0.0),
         }
+    }
+
+    /// Whether steps are split to meet the tolerance. In real-time mode they are only measured against it.
+    #[inline(always)]
+    pub fn splits(&self) -> bool {
+        self.settings.tolerance.is_some() && self.settings.max_iterations.is_none()
     }
 }
 
@@ -116,21 +134,36 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Engine<'_, S, R> {
 }
 
 impl<S: System + ?Sized> Engine<'_, S> {
-    /// One plain attempt at a step. If it fails, [`Engine::recover`] must follow.
+    /// One plain attempt at a whole step, with inputs that `feed` has set. After a setback, [`Engine::overcome`] must follow.
     #[inline(always)]
-    pub fn step(&mut self) -> Result<(), Fault> {
-        let (layout, end) = (self.work.layout(), self.control.clock.next());
+    pub fn step(&mut self, feed: Feed<'_>, inputs: &[f64]) -> Result<(), Setback> {
+        if self.needs_parts(feed, inputs) {
+            return Err(Setback::NeedsParts);
+        }
+        self.take_inputs(inputs)?;
         self.work.save();
-        if layout.integrator == Integrator::Rk4 {
-            self.runge_kutta(end)?;
-        } else if layout.method.partitions_coordinates() {
-            self.double_step(end, false)?;
-        } else if !self.newton(end, true, Self::substeps)? {
-            return Err(self.work.diagnose());
+        self.solve_to(self.control.clock.next())?;
+        if !self.is_smooth() {
+            return Err(Setback::Rough);
         }
         self.accept()?;
         self.finish_step();
         Ok(())
+    }
+
+    /// Solves from the saved point to the time `end`, by the model's method.
+    #[inline(always)]
+    fn solve_to(&mut self, end: f64) -> Result<(), Fault> {
+        let layout = self.work.layout();
+        if layout.integrator == Integrator::Rk4 {
+            self.runge_kutta(end)
+        } else if layout.method.partitions_coordinates() {
+            self.double_step(end, false)
+        } else if self.newton(end, true, Self::substeps)? {
+            Ok(())
+        } else {
+            Err(self.work.diagnose())
+        }
     }
 
     /// The checks on a solved step, and what the next one needs of it.
@@ -140,7 +173,8 @@ impl<S: System + ?Sized> Engine<'_, S> {
         if !layout.method.closes_positions() && layout.constraints > 0 {
             self.watch_loops()?;
         }
-        self.work.advance_lag(&self.control.scheme);
+        self.work.advance_lag_in(true, &self.control.scheme);
+        self.note_progress(true);
         Ok(())
     }
 }
@@ -151,15 +185,9 @@ impl Engine<'_, dyn System> {
         if let Some(complaint) = settings.complaint(description) {
             return Err(Fault::Setting(complaint));
         }
-        for (weight, unknown) in self.work.state.weights.iter_mut().zip(description.unknowns.iter()) {
-            *weight = match unknown.role {
-                Role::Coordinate => 1.0 / settings.position_tolerance,
-                Role::Pressure => 1.0 / settings.pressure_tolerance,
-                Role::State => 1.0 / (settings.position_tolerance * unknown.size),
-                Role::Loop | Role::Drive => 1.0 / (GAP_ALLOWANCE * settings.position_tolerance),
-                Role::Work => 0.0,
-            };
-        }
+        let ranges = self.work.state.ranges.iter_mut().zip(description.unknowns.iter());
+        ranges.for_each(|(range, unknown)| *range = range.max(accuracy::least_range(unknown)));
+        self.work.state.longest_part[0] = f64::INFINITY;
         self.control.settings = settings;
         self.work.clear_history();
         self.use_step(settings.step);
@@ -169,11 +197,30 @@ impl Engine<'_, dyn System> {
     /// Takes steps of this length from now on.
     pub fn use_step(&mut self, step: f64) {
         self.control.clock = Clock::new(self.work.state.point[self.work.layout().time()], step);
+        self.work.scale_changes(step / self.control.scheme.step);
         self.use_scheme(Scheme::new(step, self.control.settings.damping));
+    }
+
+    /// Sets each unknown's tolerance in Newton's method. Under error control, the iteration must leave less
+    /// in a speed than the tolerance allows, and so less in a position the shorter the step is.
+    fn weigh_unknowns(&mut self, step: f64) {
+        let Settings { tolerance, position_tolerance, pressure_tolerance, .. } = self.control.settings;
+        let (tolerance, unknowns) = (tolerance.unwrap_or(f64::INFINITY), &self.work.description().unknowns);
+        for (weight, unknown) in self.work.state.weights.iter_mut().zip(unknowns.iter()) {
+            let allowed = tolerance * accuracy::least_range(unknown);
+            *weight = match unknown.role {
+                Role::Coordinate => 1.0 / position_tolerance.min((tolerance * step).max(POSITION_ROUND_OFF)),
+                Role::Pressure => 1.0 / pressure_tolerance.min(allowed),
+                Role::State => 1.0 / (position_tolerance * unknown.size).min(allowed),
+                Role::Loop | Role::Drive => 1.0 / (GAP_ALLOWANCE * position_tolerance),
+                Role::Work => 0.0,
+            };
+        }
     }
 
     fn use_scheme(&mut self, scheme: Scheme) {
         self.control.scheme = scheme;
+        self.weigh_unknowns(scheme.step);
         self.control.tangent = TangentAge::expired();
         self.work.set_gain(scheme.gain);
         // A jump in an input is followed with the stored factors, so they must suit the gain.

@@ -43,14 +43,37 @@ impl Engine<'_, dyn System> {
             }
             _ => Err(fault),
         };
-        // A step that failed for good must not count toward the next one's iterations.
-        (self.control.stepping, self.control.counted_iterations) = (true, self.control.statistics.iterations);
-        self.use_scheme(scheme);
-        self.work.clear_history();
+        self.abandon_step();
         if result.is_ok() {
             self.work.expect_ringing();
         }
         result
+    }
+
+    /// Forgets the attempts at a step, and goes on from the point in whole steps.
+    pub(super) fn abandon_step(&mut self) {
+        // A step that failed for good must not count toward the next one's iterations.
+        (self.control.stepping, self.control.counted_iterations) = (true, self.control.statistics.iterations);
+        self.use_scheme(Scheme::new(self.control.clock.step, self.control.settings.damping));
+        self.work.clear_history();
+        self.work.state.longest_part[0] = f64::INFINITY;
+    }
+
+    /// Advances by `length` to the time `end` in whatever way converges, however large the error.
+    pub(super) fn solve_regardless(&mut self, length: f64, end: f64) -> Result<(), Fault> {
+        match self.work.layout().integrator {
+            Integrator::Rk4 => self.solve_to(end).and_then(|()| self.accept()),
+            Integrator::Implicit => self.subdivide(length, end, 0, true, &mut 0),
+        }
+    }
+
+    /// Solves a step by the slower and surer iteration.
+    pub(super) fn solve_carefully(&mut self, end: f64) -> Result<(), Fault> {
+        if self.work.layout().method.partitions_coordinates() {
+            self.double_step(end, true)
+        } else {
+            self.damped_newton(end)
+        }
     }
 
     /// Advances by `length` to the time `end`. Once a pressure has rung, it does so by `backward_euler` steps.
@@ -72,11 +95,7 @@ impl Engine<'_, dyn System> {
         self.work.clear_history();
         self.work.save();
         *attempts += 1;
-        let attempt = if self.work.layout().method.partitions_coordinates() {
-            self.double_step(end, true)
-        } else {
-            self.damped_newton(end)
-        };
+        let attempt = self.solve_carefully(end);
         let rings = unified && !first_order && attempt.is_ok() && self.pressure_rings(length);
         if !rings {
             match attempt.and_then(|()| self.accept()) {

@@ -192,6 +192,12 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
         }
     }
 
+    /// Expects the rates to change as they did in the last accepted part.
+    pub fn repeat_changes(&mut self) {
+        self.state.change.copy_from_slice(self.state.rate_changes);
+        self.state.trend.copy_from_slice(self.state.rate_changes);
+    }
+
     /// After a step that had to be recovered, lets each rate that flipped in it flip back.
     pub fn expect_ringing(&mut self) {
         for (row, slot) in self.layout().state_rows().zip(self.layout().rates()) {
@@ -201,12 +207,13 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
         }
     }
 
-    /// Moves the lagged rates on, once a step is accepted.
+    /// Moves the lagged rates on, in the lanes whose step is accepted.
     #[inline(always)]
-    pub fn advance_lag(&mut self, scheme: &Scheme) {
+    pub fn advance_lag_in(&mut self, lanes: R::Mask, scheme: &Scheme) {
         if scheme.damped {
             self.each_lagged(|lagged, new, old| {
-                *lagged = new * scheme.lag[0] + old * scheme.lag[1] + *lagged * scheme.lag[2];
+                *lagged =
+                    R::select(lanes, new * scheme.lag[0] + old * scheme.lag[1] + *lagged * scheme.lag[2], *lagged);
             });
         }
     }
@@ -223,6 +230,8 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
     pub fn clear_history(&mut self) {
         self.state.change.fill(R::of(0.0));
         self.state.trend.fill(R::of(0.0));
+        self.state.rate_changes.fill(R::of(0.0));
+        self.state.breakpoints.fill(R::of(f64::MIN));
         self.each_lagged(|lagged, new, _| *lagged = new);
     }
 

@@ -1,6 +1,6 @@
 //! A simulation's arrays, and the model's kernels applied to them.
 
-use flatmech_layout::{Description, Layout, Query, SURFACE};
+use flatmech_layout::{Breakpoints, Description, Layout, Query, SURFACE};
 
 use super::{Concern, RECORD, double_step, explicit, loops, multirate};
 use crate::arrays::arrays;
@@ -27,6 +27,15 @@ arrays! {
         lagged_speeds: layout.coordinates,
         lagged_accelerations: layout.coordinates,
         lagged_rates: layout.states,
+
+        /// For error control: how each acceleration and rate changed in the last part, the largest that each
+        /// speed, state and curved input has been, and the longest that the next part may be.
+        rate_changes: layout.unknowns(),
+        ranges: layout.unknowns(),
+        input_ranges: layout.inputs,
+        longest_part: 1,
+        /// The last answer to [`Query::Breakpoints`].
+        breakpoints: Breakpoints::COUNT,
 
         /// The parameters as the start was given them, with their guesses unsolved. NaN once a guess is overruled.
         given_params: layout.params,
@@ -63,6 +72,11 @@ arrays! {
         surfaces: SURFACE * layout.probes,
         /// The last step's inputs, while the cycle is asked for the next.
         last_inputs: layout.inputs,
+        /// The cycle's inputs away from the middle of a step.
+        probed_inputs: layout.inputs,
+
+        /// The point as it was solved, while its error is filtered.
+        unfiltered: layout.point(),
 
         /// The point at the start of a step that is being split.
         before_split: layout.point(),
@@ -122,6 +136,13 @@ impl<'a, S: System + Arithmetic<R> + ?Sized, R: Real> Work<'a, S, R> {
     pub fn save(&mut self) {
         let moving = self.layout().time()..;
         self.scratch.saved[moving.clone()].copy_from_slice(&self.state.point[moving]);
+    }
+
+    /// The saved point, completed with the slots that stand still.
+    pub fn saved_point(&mut self) -> &[R] {
+        let fixed = ..self.layout().time();
+        self.scratch.saved[fixed].copy_from_slice(&self.state.point[fixed]);
+        self.scratch.saved
     }
 
     #[inline(always)]

@@ -205,7 +205,7 @@ impl<S: Solver> Belief<S> {
             self.seed_predictor(simulation);
         }
         step(simulation)?;
-        let (view, length) = (simulation.view(), simulation.control.scheme.step);
+        let (view, length) = (simulation.view(), simulation.control.clock.step);
         let result = if plain { self.carry::<true>(view, length) } else { self.carry::<false>(view, length) };
         result.map_err(|fault| simulation.error(fault))
     }

@@ -9,6 +9,7 @@ use flatmech_layout::{Query, Reduced};
 use super::exact::{Exact, slot_change};
 use super::{Model, by_name};
 use crate::engine::dense::dot;
+use crate::engine::{Feed, Moment};
 use crate::estimation::covariance::{identity_plus, invert};
 use crate::estimation::reduction::{Reduction, indices, prefer_started};
 use crate::{Error, Simulation};
@@ -95,7 +96,7 @@ impl Sensitivities {
             tangents.held.push(slots);
             tangents.list.push(Tangent { param, growth: vec![0.0; change.len()], change, signals: Vec::new() });
         }
-        tangents.catch_up(&simulation, 0.0);
+        tangents.catch_up(model, simulation.point(), 0.0);
         Ok(Self { simulation, tangents })
     }
 
@@ -186,36 +187,50 @@ fn start_change(start: &Simulation<Model>, params: &[f64], param: usize) -> Resu
 impl Tangents {
     /// Inputs that are NaN follow the cycle.
     fn step(&mut self, simulation: &mut Simulation<Model>, inputs: &[f64]) -> Result<(), Error> {
-        let (layout, step, checked) =
-            (self.reduced.layout, simulation.control.scheme.step, simulation.solver.checked.clone());
-        let (before, held_before) = (simulation.point().to_vec(), self.held.clone());
-        simulation.hold_inputs(inputs);
-        let (pending, mut point) = (simulation.inputs.clone(), before.clone());
-        point[layout.input_slots()].copy_from_slice(&pending);
-        for (tangent, held) in self.list.iter().zip(&mut self.held) {
-            let mut change = slot_change(&checked, &point, &tangent.change);
-            change[..layout.positions().start].copy_from_slice(&held[..layout.positions().start]);
-            point[layout.time()] += 0.5 * step;
-            let cycle = self.exact.query(&checked, Query::Cycle, &point, &change);
-            point[layout.time()] = before[layout.time()];
-            for ((slot, input), slope) in layout.input_slots().zip(inputs).zip(cycle) {
-                held[slot] = if input.is_nan() { slope } else { 0.0 };
-                change[slot] = held[slot];
+        let (feed, mut before, mut moments) = (Feed::Holding(inputs), simulation.point().to_vec(), Vec::new());
+        let mut observe = |moment, point: &[f64]| moments.push((moment, point.to_vec()));
+        match simulation.take_step(feed) {
+            Ok(()) => {
+                observe(Moment::Start, simulation.work().saved_point());
+                observe(Moment::End(simulation.control.clock.step), simulation.point());
             }
-            held[layout.sample_slots()].copy_from_slice(&self.exact.query(&checked, Query::Samples, &point, &change));
+            Err(setback) => simulation.overcome(setback, feed, &mut observe)?,
         }
-        simulation.apply_inputs()?;
-        if simulation.point() != before || self.held != held_before {
-            self.catch_up(simulation, 0.0);
+        for pair in moments.windows(2) {
+            if let [(Moment::Start, start), (Moment::End(length), end)] = pair {
+                self.follow_jump(&simulation.solver, [&before, start], *length, feed);
+                self.catch_up(&simulation.solver, end, *length);
+                before.copy_from_slice(end);
+            }
         }
-        simulation.step()?;
-        self.catch_up(simulation, step);
         Ok(())
     }
 
-    /// Brings the derivatives to the simulation's point, which lies `step` later, by the trapezoidal rule.
-    fn catch_up(&mut self, simulation: &Simulation<Model>, step: f64) {
-        let (checked, point, reduced) = (&simulation.solver.checked, simulation.point(), self.reduced);
+    /// Takes the derivatives of the inputs and samples for a part, from the points before and after they were taken.
+    fn follow_jump(&mut self, model: &Model, [before, after]: [&[f64]; 2], length: f64, feed: Feed<'_>) {
+        let (layout, checked, held_before) = (self.reduced.layout, &model.checked, self.held.clone());
+        let mut point = before.to_vec();
+        point[layout.input_slots()].copy_from_slice(&after[layout.input_slots()]);
+        for (tangent, held) in self.list.iter().zip(&mut self.held) {
+            let mut change = slot_change(checked, &point, &tangent.change);
+            change[..layout.positions().start].copy_from_slice(&held[..layout.positions().start]);
+            point[layout.time()] += 0.5 * length;
+            let cycle = self.exact.query(checked, Query::Cycle, &point, &change);
+            point[layout.time()] = before[layout.time()];
+            for (input, (slot, slope)) in layout.input_slots().zip(cycle).enumerate() {
+                held[slot] = if feed.holds(input) { 0.0 } else { slope };
+                change[slot] = held[slot];
+            }
+            held[layout.sample_slots()].copy_from_slice(&self.exact.query(checked, Query::Samples, &point, &change));
+        }
+        if after[layout.time()..] != before[layout.time()..] || self.held != held_before {
+            self.catch_up(model, after, 0.0);
+        }
+    }
+
+    /// Brings the derivatives to a point that lies `step` later, by the trapezoidal rule.
+    fn catch_up(&mut self, model: &Model, point: &[f64], step: f64) {
+        let (checked, reduced) = (&model.checked, self.reduced);
         let (size, mut room) = (reduced.size(), vec![0.0; Reduction::room(&reduced)]);
         self.exact.slopes(checked, point, &self.held, &mut self.slopes);
         let mut reduction =

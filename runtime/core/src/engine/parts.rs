@@ -1,0 +1,267 @@
+//! Error control: takes a step in as many parts as its tolerance and its breakpoints need.
+
+use flatmech_layout::{Breakpoints, Integrator};
+
+use super::accuracy::LocalError;
+use super::breakpoints::END_SLACK;
+use super::inputs::Feed;
+use super::scheme::Scheme;
+use super::{Concern, Engine};
+use crate::error::Fault;
+use crate::math;
+use crate::system::System;
+
+/// A new length aims at this share of the one that would just meet the tolerance.
+const SAFETY: f64 = 0.8;
+/// Bounds on how a length changes at once. A kink can lie anywhere in a part, so its error says little of the next one's.
+const MOST_GROWTH: f64 = 4.0;
+const MOST_SHRINKING: f64 = 0.1;
+/// A new length needs a new tangent, which less growth than this would not pay for.
+const LEAST_GROWTH: f64 = 1.3;
+/// A part that could not be solved is tried again at this share of its length.
+const AFTER_FAILURE: f64 = 0.25;
+/// The shortest part, in seconds. Sound crosses a seventh of a micrometre of oil in that time.
+const SHORTEST_PART: f64 = 1e-10;
+/// The most parts tried in one step. Once a step has needed more, the next ones get a hundredth of
+/// that until one succeeds, so that a model that chatters still runs at a useful speed.
+const ATTEMPTS: u32 = 20_000;
+const ATTEMPTS_AFTER_A_MISS: u32 = 200;
+
+/// Why the plain attempt did not finish a step.
+#[derive(Clone, Copy, Debug)]
+pub enum Setback {
+    /// It was not made, since the step is known to need parts.
+    NeedsParts,
+    /// It was solved, but its error may be too large.
+    Rough,
+    Failed(Fault),
+}
+
+impl From<Fault> for Setback {
+    fn from(fault: Fault) -> Self {
+        Self::Failed(fault)
+    }
+}
+
+/// Where a step has come to, for those who follow it part by part.
+#[derive(Clone, Copy, Debug)]
+pub enum Moment {
+    /// A part starts, with its inputs taken. It may be tried again.
+    Start,
+    /// A part of this length has been accepted.
+    End(f64),
+}
+
+pub type Observer<'o> = &'o mut dyn FnMut(Moment, &[f64]);
+
+#[derive(Clone, Copy)]
+struct Part {
+    length: f64,
+    end: f64,
+    is_last: bool,
+}
+
+/// Whether a shorter step may get past a fault.
+fn is_curable(fault: Fault) -> bool {
+    matches!(fault, Fault::NotConverged(..) | Fault::NotFinite(_) | Fault::Unstable(_))
+}
+
+impl Engine<'_, dyn System> {
+    /// Finishes a step after its plain attempt, or goes back to where it started.
+    pub fn overcome(
+        &mut self,
+        setback: Setback,
+        feed: Feed<'_>,
+        inputs: &mut [f64],
+        observe: Observer<'_>,
+    ) -> Result<(), Fault> {
+        let (step, splits) = (self.control.clock.step, self.control.splits());
+        let tolerance = self.control.settings.tolerance.unwrap_or(f64::INFINITY);
+        let attempt = match setback {
+            Setback::NeedsParts => {
+                self.work.save();
+                None
+            }
+            Setback::Rough if splits => Some(Ok(())),
+            Setback::Failed(fault) if splits && self.control.stepping && is_curable(fault) => Some(Err(fault)),
+            whole => {
+                observe(Moment::Start, self.work.saved_point());
+                if let Setback::Failed(fault) = whole {
+                    self.recover(fault)?;
+                } else {
+                    let error = self.local_error(tolerance, false);
+                    self.accept().or_else(|fault| self.recover(fault))?;
+                    self.control.statistics.misses += u64::from(self.warn_of(error));
+                    self.finish_step();
+                }
+                observe(Moment::End(step), self.work.state.point);
+                return Ok(());
+            }
+        };
+        self.work.saved_point();
+        self.work.scratch.before_split.copy_from_slice(self.work.scratch.saved);
+        observe(Moment::Start, self.work.scratch.before_split);
+        let result = self.take_parts(attempt, tolerance, feed, inputs, observe);
+        if result.is_err() {
+            self.work.state.point.copy_from_slice(self.work.scratch.before_split);
+            self.abandon_step();
+            return result;
+        }
+        if self.work.state.longest_part[0] >= step {
+            self.work.state.longest_part[0] = f64::INFINITY;
+            self.use_length(step);
+        }
+        self.finish_step();
+        Ok(())
+    }
+
+    /// `attempt` is the result of solving the whole step, if that was tried.
+    fn take_parts(
+        &mut self,
+        mut attempt: Option<Result<(), Fault>>,
+        tolerance: f64,
+        feed: Feed<'_>,
+        inputs: &mut [f64],
+        observe: Observer<'_>,
+    ) -> Result<(), Fault> {
+        let (step, end) = (self.control.clock.step, self.control.clock.next());
+        let budget = if self.control.exhausted { ATTEMPTS_AFTER_A_MISS } else { ATTEMPTS };
+        let (mut part, mut left) = (Part { length: step, end, is_last: true }, step);
+        let (mut retrying, mut troubled, mut missed) = (false, false, false);
+        let mut error = LocalError { unknown: 0, excess: 0.0 };
+        for _ in 0..budget {
+            let solved = match attempt.take() {
+                Some(solved) => solved,
+                None => {
+                    part = self.plan_part(left, tolerance, feed, inputs);
+                    self.begin_part(part.length, inputs, retrying)?;
+                    observe(Moment::Start, self.work.state.point);
+                    self.solve_to(part.end)
+                }
+            };
+            troubled |= solved.is_err() || !part.is_last;
+            let solved = solved.or_else(|fault| self.solve_again(fault, part.end));
+            error = match solved {
+                Ok(()) => self.local_error(tolerance, true),
+                Err(fault) if is_curable(fault) && part.length > SHORTEST_PART => {
+                    LocalError { excess: f64::INFINITY, ..error }
+                }
+                Err(fault) => return Err(fault),
+            };
+            if error.excess > 1.0 && part.length > SHORTEST_PART {
+                let shrinking = if solved.is_ok() { SAFETY / math::sqrt(error.excess) } else { AFTER_FAILURE };
+                self.work.state.longest_part[0] = part.length * shrinking.max(MOST_SHRINKING);
+                self.work.restore();
+                self.control.statistics.rejections += 1;
+                retrying = true;
+                continue;
+            }
+            self.accept()?;
+            missed |= self.warn_of(error);
+            observe(Moment::End(part.length), self.work.state.point);
+            let growth = (SAFETY * math::pow(error.excess, -1.0 / 3.0)).min(MOST_GROWTH);
+            let longest = &mut self.work.state.longest_part[0];
+            *longest = longest.max(part.length * if retrying || growth < LEAST_GROWTH { 1.0 } else { growth });
+            (left, retrying) = (left - part.length, false);
+            if part.is_last {
+                self.control.statistics.recoveries += u64::from(troubled);
+                self.control.statistics.misses += u64::from(missed);
+                self.control.exhausted = false;
+                return Ok(());
+            }
+            self.control.statistics.splits += 1;
+        }
+        self.give_up(left, tolerance, feed, inputs, observe)
+    }
+
+    /// Takes what is left of a step whatever its error, and warns.
+    fn give_up(
+        &mut self,
+        left: f64,
+        tolerance: f64,
+        feed: Feed<'_>,
+        inputs: &mut [f64],
+        observe: Observer<'_>,
+    ) -> Result<(), Fault> {
+        let end = self.control.clock.next();
+        self.work.feed_inputs(feed, left, inputs);
+        self.begin_part(left, inputs, true)?;
+        observe(Moment::Start, self.work.state.point);
+        self.solve_regardless(left, end)?;
+        observe(Moment::End(left), self.work.state.point);
+        // The error of such a step is not known, but the unknown with the roughest rate is the likely cause.
+        let error = self.work.unfiltered_error(left, tolerance);
+        self.warn_of(LocalError { excess: error.excess.clamp(1.0 + f64::EPSILON, f64::MAX), ..error });
+        self.use_scheme(Scheme::new(left, self.control.settings.damping));
+        self.work.clear_history();
+        self.work.state.longest_part[0] = f64::INFINITY;
+        self.control.exhausted = true;
+        self.control.statistics.recoveries += 1;
+        self.control.statistics.misses += 1;
+        Ok(())
+    }
+
+    /// Tells whether the error is past the tolerance.
+    fn warn_of(&mut self, error: LocalError) -> bool {
+        if error.excess > 1.0 {
+            self.work.warn(Concern::Tolerance(error.unknown), error.excess);
+        }
+        error.excess > 1.0
+    }
+
+    /// Chooses the next part of the `left` seconds of a step, and its inputs. The parts up to a breakpoint are
+    /// made equal, so that one tangent can serve them all.
+    fn plan_part(&mut self, left: f64, tolerance: f64, feed: Feed<'_>, inputs: &mut [f64]) -> Part {
+        let (step, end) = (self.control.clock.step, self.control.clock.next());
+        let now = self.work.state.point[self.work.layout().time()];
+        self.work.look_ahead(now, step);
+        let breakpoint = self.work.next_breakpoint(feed.follows_cycle());
+        let is_inside = breakpoint < end - END_SLACK * step;
+        let (span, span_end) = if is_inside { (breakpoint - now, breakpoint) } else { (left, end) };
+        let mut longest = self.work.state.longest_part[0].min(self.work.state.breakpoints[Breakpoints::LONGEST_STEP]);
+        loop {
+            let count = -math::floor(END_SLACK - span / longest.max(0.5 * SHORTEST_PART));
+            let length = span / count.max(1.0);
+            self.work.feed_inputs(feed, length, inputs);
+            let (_, excess) = self.work.hold_error(feed, length, tolerance, inputs);
+            if excess <= 1.0 || length <= SHORTEST_PART {
+                let end = if count > 1.0 { span_end - (span - length) } else { span_end };
+                return Part { length, end, is_last: count <= 1.0 && !is_inside };
+            }
+            longest = length * (SAFETY / math::sqrt(excess)).max(MOST_SHRINKING);
+        }
+    }
+
+    /// `retrying` tells that a longer part from the same point was rejected.
+    fn begin_part(&mut self, length: f64, inputs: &[f64], retrying: bool) -> Result<(), Fault> {
+        self.use_length(length);
+        self.take_inputs(inputs)?;
+        if retrying {
+            self.work.repeat_changes();
+            self.follow_push_again();
+        }
+        self.work.save();
+        Ok(())
+    }
+
+    /// Changes the length of the coming parts, and scales what the last ones foretell.
+    pub fn use_length(&mut self, length: f64) {
+        let ratio = length / self.control.scheme.step;
+        // The parts of a span differ by round-off, which the time, being set and not summed, does not gather.
+        if (ratio - 1.0).abs() > 1e-9 {
+            self.use_scheme(Scheme::new(length, self.control.settings.damping));
+            self.work.scale_changes(ratio.min(MOST_GROWTH));
+            self.work.repeat_changes();
+        }
+    }
+
+    /// Tries a part again with the damped iteration.
+    fn solve_again(&mut self, fault: Fault, end: f64) -> Result<(), Fault> {
+        if !is_curable(fault) || self.work.layout().integrator == Integrator::Rk4 {
+            return Err(fault);
+        }
+        self.work.restore();
+        self.control.tangent.expire(true);
+        self.solve_carefully(end)
+    }
+}
