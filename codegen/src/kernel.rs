@@ -84,6 +84,7 @@ impl KernelKind {
             Self::Query(Query::CheapWatches) => "cheap_watches",
             Self::Query(Query::CostlyWatches) => "costly_watches",
             Self::Query(Query::Breakpoints) => "breakpoints",
+            Self::Query(Query::Drains) => "drains",
         }
     }
 

@@ -114,6 +114,7 @@ pub fn description(description: &Description) -> TokenStream {
     let (follows, step, damping) =
         (description.initial_follows_balance.iter(), number(description.step), number(description.damping));
     let (pushes, watches) = (description.input_pushes.iter(), description.watches.iter().map(watch));
+    let drains = description.drains.iter().map(|name| text(name));
     let (tolerance, cycle_curves) = (optional(description.tolerance.map(number)), description.cycle_curves);
     let (max_iterations, duration) = (optional(description.max_iterations), optional(description.duration.map(number)));
     quote! {
@@ -123,6 +124,7 @@ pub fn description(description: &Description) -> TokenStream {
         const SENSORS: &[Variable] = &[#(#sensors),*];
         const UNKNOWNS: &[Unknown] = &[#(#unknowns),*];
         const REQUIREMENTS: &[Requirement] = &[#(#requirements),*];
+        const DRAINS: &[Shared<str>] = &[#(#drains),*];
         const WATCHES: &[Watch] = &[#(#watches),*];
         const DESCRIPTION: &Description = &Description {
             name: #name,
@@ -139,6 +141,7 @@ pub fn description(description: &Description) -> TokenStream {
             requirements: Shared::new(REQUIREMENTS),
             param_requirements: #param_requirements,
             watches: Shared::new(WATCHES),
+            drains: Shared::new(DRAINS),
             initial_follows_balance: Shared::new(&[#(#follows),*]),
             at_rest: #at_rest,
             samples_push: #samples_push,

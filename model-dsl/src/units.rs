@@ -3,10 +3,10 @@
 use std::f64::consts::{PI, TAU};
 
 use crate::dimension::Dimension as D;
+pub use flatmech_layout::ATMOSPHERE;
+
 use crate::source::suggest;
 
-/// The standard atmosphere, in pascals.
-pub const ATMOSPHERE: f64 = 101_325.0;
 const INCH: f64 = 0.0254;
 const POUND: f64 = 0.453_592_37;
 const STANDARD_GRAVITY: f64 = 9.806_65;

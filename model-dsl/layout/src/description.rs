@@ -2,6 +2,9 @@ use core::fmt;
 
 use crate::{Layout, List, Text};
 
+/// The standard atmosphere, in pascals.
+pub const ATMOSPHERE: f64 = 101_325.0;
+
 /// A machine's usual acceleration, in its own lengths per second squared. For a machine of one metre
 /// that is about gravity. It turns the size of a coordinate into that of a force.
 pub const USUAL_ACCELERATION: f64 = 10.0;
@@ -154,6 +157,8 @@ pub struct Description {
     pub param_requirements: usize,
     /// The watches, the cheap ones first.
     pub watches: List<Watch>,
+    /// The parts through which oil flows, if the model starts at rest. A `flow` outside any part has no name.
+    pub drains: List<Text>,
     /// For each `initial(..)`, whether it reads a state, and so follows the balance.
     pub initial_follows_balance: List<bool>,
     /// Whether the model starts in static balance.

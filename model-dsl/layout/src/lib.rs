@@ -14,7 +14,7 @@ pub mod rim;
 mod shared;
 
 pub use description::{
-    DEFAULT_STEP, DEFAULT_TOLERANCE, Description, Estimated, Requirement, Role, Subject, TOLERANCES,
+    ATMOSPHERE, DEFAULT_STEP, DEFAULT_TOLERANCE, Description, Estimated, Requirement, Role, Subject, TOLERANCES,
     USUAL_ACCELERATION, Unknown, Variable, Watch,
 };
 pub use method::{Integrator, Method, Substeps};

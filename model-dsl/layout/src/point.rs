@@ -201,6 +201,7 @@ impl Layout {
             Query::CostlyWatches => 2 * (self.watches - self.cheap_watches),
             Query::Probes => PROBE * self.probes,
             Query::Breakpoints => Breakpoints::COUNT,
+            Query::Drains => 2 * self.states,
         }
     }
 }
@@ -234,6 +235,9 @@ pub enum Query {
     CostlyWatches,
     /// When the model next jumps or bends, laid out as [`Breakpoints`] says.
     Breakpoints,
+    /// For a model that starts at rest: each state's pressure, and then for each the part that takes
+    /// the most oil from it, as a place among the description's `drains`, or -1.
+    Drains,
 }
 
 /// The places in the answer to [`Query::Breakpoints`]. It holds until one of its instants is reached.
@@ -253,7 +257,7 @@ impl Breakpoints {
 
 impl Query {
     /// Every query, in the order of their discriminants.
-    pub const ALL: [Self; 13] = [
+    pub const ALL: [Self; 14] = [
         Self::Outputs,
         Self::Rates,
         Self::Cycle,
@@ -267,5 +271,6 @@ impl Query {
         Self::CheapWatches,
         Self::CostlyWatches,
         Self::Breakpoints,
+        Self::Drains,
     ];
 }

@@ -123,6 +123,7 @@ pub struct Volume<'a> {
 /// The content of a volume.
 pub struct Oil<'a> {
     pub state: StateId,
+    pub pressure: Term<'a>,
     pub own: Space<'a>,
     pub chambers: Vec<Chamber<'a>>,
     /// The reciprocal of the bulk modulus, at the volume's pressure.
@@ -150,6 +151,8 @@ pub struct Chamber<'a> {
 pub struct Flow<'a> {
     pub ends: [VolumeId; 2],
     pub rate: Term<'a>,
+    /// The outermost part that it is in.
+    pub owner: String,
 }
 
 pub struct Sample<'a> {

@@ -206,7 +206,11 @@ impl<'a> Checker<'a> {
 
     pub(super) fn flows(&mut self) -> Vec<checked::Flow<'a>> {
         let flows = self.drafts.flows.clone().into_iter();
-        flows.map(|Flow { ends, rate }| checked::Flow { ends, rate: self.law(rate, D::FLOW, "a `flow`") }).collect()
+        let checked = flows.map(|Flow { ends, rate }| {
+            let owner = self.resolver.names.scopes[rate.scope].prefix.split('.').next().unwrap_or_default().to_owned();
+            checked::Flow { ends, rate: self.law(rate, D::FLOW, "a `flow`"), owner }
+        });
+        checked.collect()
     }
 
     pub(super) fn volumes(&mut self) -> IdVec<VolumeId, checked::Volume<'a>> {
@@ -233,7 +237,7 @@ impl<'a> Checker<'a> {
         let chambers = chambers.collect::<Checked<_>>()?;
         let Some(state) = state else { return Ok(None) };
         let (compressibility, aeration) = (self.compressibility(pressure, span)?, self.aeration(span)?);
-        Ok(Some(Oil { state, own, chambers, compressibility, aeration }))
+        Ok(Some(Oil { state, pressure, own, chambers, compressibility, aeration }))
     }
 
     fn chamber(&mut self, target: Span, fields: &'a [Field], state: Option<StateId>) -> Checked<Chamber<'a>> {

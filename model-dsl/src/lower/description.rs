@@ -109,6 +109,7 @@ impl<'a> System<'_, 'a> {
                 .filter(|requirement| requirement.holds.reads().only(Reads::PARAM))
                 .count(),
             watches: self.watches.iter().map(|watch| watch.description.clone()).collect(),
+            drains: self.drain_names().into_iter().map(Text::copy).collect(),
             initial_follows_balance: model.initials.iter().map(|term| term.reads().any(Reads::STATE)).collect(),
             at_rest: model.at_rest,
             samples_push: pushing.iter().any(|leaf| matches!(leaf, Leaf::Sample(_))),

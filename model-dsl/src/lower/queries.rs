@@ -42,8 +42,33 @@ impl<'a> System<'_, 'a> {
             Query::CostlyWatches => watched(&self.watches[self.cheap_watches..]),
             Query::Probes => model.structure.ground_probes.concat(),
             Query::Breakpoints => self.breakpoints(symbols).to_vec(),
+            Query::Drains => self.drains(),
             Query::Energy => vec![symbols.leaf(Leaf::Energy(0)), symbols.leaf(Leaf::Energy(1))],
         }
+    }
+
+    /// The parts that the answer to [`Query::Drains`] chooses from.
+    pub(super) fn drain_names(&self) -> Vec<&str> {
+        let mut names: Vec<&str> =
+            self.model.flows.iter().filter(|_| self.model.at_rest).map(|flow| &*flow.owner).collect();
+        names.dedup();
+        names
+    }
+
+    fn drains(&self) -> Vec<Term<'a>> {
+        let (model, names) = (self.model, self.drain_names());
+        let mut pressures = model.states.map(|_| Term::zero());
+        let mut largest = model.states.map(|_| (Term::zero(), Term::Literal(-1.0)));
+        for flow in &model.flows {
+            let Some(part) = names.iter().position(|name| *name == flow.owner) else { continue };
+            for (end, outflow) in flow.ends.into_iter().zip([flow.rate, -flow.rate]) {
+                let Some(oil) = &model.volumes[end].oil else { continue };
+                let (most, leader) = largest[oil.state];
+                largest[oil.state] = (most.max(outflow), most.less(outflow).choose(Term::Literal(part as f64), leader));
+                pressures[oil.state] = oil.pressure;
+            }
+        }
+        pressures.iter().copied().chain(largest.iter().map(|&(_, part)| part)).collect()
     }
 
     fn breakpoints(&self, symbols: &mut Symbols<'a>) -> [Term<'a>; Breakpoints::COUNT] {

@@ -28,7 +28,7 @@ pub fn balances<'a>(model: &CheckedModel<'a>, forces: &Forces<'a>, symbols: &mut
         balances[work].inflow = balances[work].inflow + power;
     }
     let mut inflows = model.volumes.map(|_| Term::zero());
-    for &Flow { ends: [from, to], rate } in &model.flows {
+    for &Flow { ends: [from, to], rate, .. } in &model.flows {
         inflows[from] = inflows[from] - rate;
         inflows[to] = inflows[to] + rate;
     }

@@ -2,7 +2,7 @@
 
 use core::fmt;
 
-use flatmech_layout::{Description, Role, Text, Unknown};
+use flatmech_layout::{ATMOSPHERE, Description, Role, Text, Unknown};
 
 /// The kind of an [`Error`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,6 +36,8 @@ pub enum Fault {
     SpeedsConflict(usize, f64),
     Unbalanced(usize, f64),
     Vacuum(usize, f64),
+    /// Also holds the part that lets the oil out.
+    Overload(usize, f64, usize),
     State(usize),
     NoInertia(usize),
     NotFinite(usize),
@@ -104,6 +106,7 @@ impl Error {
             | Fault::SpeedsConflict(index, _)
             | Fault::Unbalanced(index, _)
             | Fault::Vacuum(index, _)
+            | Fault::Overload(index, ..)
             | Fault::NotConverged(index, _)
             | Fault::Drift(index, _)
             | Fault::State(index)
@@ -114,8 +117,11 @@ impl Error {
             | Fault::Redundant(index) => (&description.unknowns[index].name, Some(&description.unknowns[index])),
         };
         let (detail, nature) = unknown.map_or((&nothing, Nature::NONE), |it| (&it.unit, Nature::of(it)));
-        let detail =
-            if let Fault::Requirement(index) = fault { &description.requirements[index].message } else { detail };
+        let detail = match fault {
+            Fault::Requirement(index) => &description.requirements[index].message,
+            Fault::Overload(.., part) => &description.drains[part],
+            _ => detail,
+        };
         Self { cause: Cause::Fault(fault, nature), time, subject: subject.clone(), detail: detail.clone() }
     }
 
@@ -134,7 +140,7 @@ impl Error {
                 ErrorKind::InvalidValue
             }
             Fault::OpenLoop(..) | Fault::SpeedsConflict(..) => ErrorKind::OpenLoop,
-            Fault::Unbalanced(..) | Fault::Vacuum(..) => ErrorKind::NoBalance,
+            Fault::Unbalanced(..) | Fault::Vacuum(..) | Fault::Overload(..) => ErrorKind::NoBalance,
             Fault::NoInertia(_) => ErrorKind::NoInertia,
             Fault::NotFinite(_) | Fault::NotConverged(..) => ErrorKind::NoConvergence,
             Fault::Unstable(_) | Fault::Singular(_) | Fault::Redundant(_) | Fault::Drift(..) => {
@@ -215,6 +221,14 @@ impl fmt::Display for Error {
             }
             Fault::Vacuum(_, pressure) => {
                 write!(f, "the load cannot be held at rest: it needs {} Pa in `{name}`, below vacuum", Amount(pressure))
+            }
+            Fault::Overload(_, pressure, _) => {
+                let gauge = (pressure - ATMOSPHERE) / 1e5;
+                write!(
+                    f,
+                    "the load cannot be held at rest: it needs {gauge:.1} barg in `{name}`, but at that pressure oil leaves through "
+                )?;
+                if self.detail.is_empty() { f.write_str("a `flow`") } else { write!(f, "`{}`", self.detail) }
             }
             Fault::NoInertia(_) => {
                 write!(f, "{noun} `{name}` moves no mass or inertia, so its acceleration is undefined")

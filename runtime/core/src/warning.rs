@@ -26,6 +26,10 @@ pub enum WarningKind {
     Energy,
     /// The run is shorter than two steps: the step.
     LongStep,
+    /// The start leaves two links folded flat onto each other: 1.
+    Folded,
+    /// `start at_rest` found no balance but an unstable one: 1.
+    UnstableStart,
 }
 
 /// A reason to doubt a run. Its `Display` names the variable and a remedy.
@@ -73,6 +77,10 @@ impl Warning {
                 };
                 (kind, watch.owner.clone(), watch.message.clone(), watch.unit.clone())
             }
+            Concern::Folded(joint) => (WarningKind::Folded, description.unknowns[joint].name.clone(), none(), none()),
+            Concern::UnstableStart(joint) => {
+                (WarningKind::UnstableStart, description.unknowns[joint].name.clone(), none(), none())
+            }
             Concern::Energy => (WarningKind::Energy, Text::new("energy"), none(), none()),
             Concern::LongStep => (WarningKind::LongStep, Text::new("step"), none(), none()),
         };
@@ -119,7 +127,7 @@ impl Warning {
 impl fmt::Display for Warning {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (Self { variable, words, unit, .. }, worst) = (self, Amount(self.worst));
-        if self.kind != WarningKind::LongStep {
+        if !matches!(self.kind, WarningKind::LongStep | WarningKind::Folded | WarningKind::UnstableStart) {
             write!(f, "from t = {} s, ", Moment(self.time))?;
         }
         match self.kind {
@@ -151,6 +159,14 @@ impl fmt::Display for Warning {
                 f,
                 "the `energy` balance is off by up to {:.0}% of the energy in play; use a shorter step",
                 100.0 * self.worst
+            ),
+            WarningKind::Folded => write!(
+                f,
+                "the links at the joint `{variable}` start folded flat onto each other; give it and its neighbours a `guess`"
+            ),
+            WarningKind::UnstableStart => write!(
+                f,
+                "the balance at the start is unstable, and the joint `{variable}` would tip out of it; give it a `guess` near a stable pose, or a `start`"
             ),
             WarningKind::LongStep => write!(
                 f,

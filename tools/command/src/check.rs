@@ -50,14 +50,11 @@ fn check(model: &Model, warnings: &mut Warnings) -> Result<(), Failure> {
     warnings.check_start(simulation.point());
     warnings.say(simulation.warnings_after(description.duration.unwrap_or(f64::INFINITY)));
 
-    let (structure, plan) = (simulation.structure(), Plan::new(checked)?);
+    let structure = simulation.structure();
     let (independent, vanishing) = (structure.independent_constraints, checked.summary.vanishing_constraints);
     let named = |role| {
         description.unknowns.iter().filter(|unknown| unknown.role == role).map(|unknown| &*unknown.name).collect()
     };
-    let [residual, with_jacobian, factor, solve] =
-        [KernelKind::Evaluate, KernelKind::Linearise, KernelKind::Factor, KernelKind::Solve]
-            .map(|kernel| plan.operations(kernel));
     let redundant = layout.constraints - independent + vanishing;
     let mut lines = vec![
         ("bodies", counted(checked.summary.bodies.iter().map(String::as_str).collect())),
@@ -70,12 +67,19 @@ fn check(model: &Model, warnings: &mut Warnings) -> Result<(), Failure> {
         ("pressures", counted(named(Role::Pressure))),
         ("other states", counted(named(Role::State))),
         ("method", format!("{}, step {} s", layout.method.name(), description.step)),
-        (
-            "operations",
-            format!("residual {residual}, with Jacobian {with_jacobian}, factorisation {factor}, solve {solve}"),
-        ),
-        ("Jacobian", format!("{0} by {0}, {1} entries", layout.unknowns(), plan.pattern.len())),
     ];
+    match Plan::new(checked) {
+        Ok(plan) => {
+            let [residual, with_jacobian, factor, solve] =
+                [KernelKind::Evaluate, KernelKind::Linearise, KernelKind::Factor, KernelKind::Solve]
+                    .map(|kernel| plan.operations(kernel));
+            let operations =
+                format!("residual {residual}, with Jacobian {with_jacobian}, factorisation {factor}, solve {solve}");
+            lines.push(("operations", operations));
+            lines.push(("Jacobian", format!("{0} by {0}, {1} entries", layout.unknowns(), plan.pattern.len())));
+        }
+        Err(reason) => lines.push(("no flat code", reason.to_string())),
+    }
     for (param, value) in
         description.params.iter().zip(simulation.param_values()).filter(|(param, _)| param.guess_size.is_some())
     {

@@ -15,6 +15,8 @@ const MASS_MATRIX_GAIN: f64 = 1e7;
 const ITERATIONS: u32 = 30;
 /// The accelerations have settled when they change by this share, which is far below a step's error.
 const SETTLED: f64 = 1e-9;
+/// The mass matrix of a long chain is so ill-conditioned that round-off stops them short of that.
+const ROUND_OFF: f64 = 1e-4;
 
 impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
     #[inline(always)]
@@ -103,6 +105,7 @@ impl<S: System + ?Sized> Engine<'_, S> {
         // With an exact mass matrix and no penalty to iterate, the equations are linear.
         let linear =
             layout.integrator == Integrator::Rk4 && (!layout.method.iterates_multipliers() || layout.constraints == 0);
+        let mut last_change = f64::INFINITY;
         for _ in 0..ITERATIONS {
             self.work.correct_accelerations(true, gain);
             let size = |values: &[f64]| values.iter().map(|value| value.abs()).sum::<f64>();
@@ -110,9 +113,11 @@ impl<S: System + ?Sized> Engine<'_, S> {
             if !change.is_finite() {
                 break;
             }
-            if linear || change <= SETTLED * (1.0 + size(&self.work.state.point[layout.accelerations()])) {
+            let share = if change < last_change { SETTLED } else { ROUND_OFF };
+            if linear || change <= share * (1.0 + size(&self.work.state.point[layout.accelerations()])) {
                 return Ok(());
             }
+            last_change = change;
             self.work.evaluate();
         }
         Err(self.work.lack_of_inertia())

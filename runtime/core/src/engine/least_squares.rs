@@ -1,9 +1,8 @@
 //! Solves the start's equations, which may be too few, too many, or have no solution.
 //!
-//! Levenberg-Marquardt on a singular value decomposition by Jacobi's rotations. The unknowns are
-//! offsets from the guesses, each in its usual size. The Jacobian is by central differences: the
-//! start runs once, and its equations are solved to round-off all the same.
+//! By Levenberg-Marquardt. The unknowns are offsets from the guesses, each in its usual size.
 
+use super::damped::Triangle;
 use super::dense::dot;
 use crate::arrays::arrays;
 use crate::math::sqrt;
@@ -14,22 +13,27 @@ const ITERATIONS: usize = 200;
 const WATCHDOG_STEPS: usize = 20;
 /// Moves along the null space toward the guesses. Each is a Newton step on a curved set of solutions.
 const NULL_SPACE_STEPS: usize = 20;
-/// Jacobi's method converges quadratically, in about ten sweeps.
-const JACOBI_SWEEPS: usize = 30;
+/// Steps that bring a pose near to one that its equations do not quite allow.
+const ROUGH_STEPS: usize = 5;
 /// Near the cube root of the round-off, where central differences are most exact.
-const INCREMENT: f64 = 1e-6;
-/// A singular value below this is the differences' own error.
-const NEGLIGIBLE: f64 = 1e-7;
+pub const INCREMENT: f64 = 1e-6;
+/// An unknown is undetermined if it has this share in a move that changes no equation.
+const UNDETERMINED: f64 = 1e-5;
 /// Equations are solved when they are this close to a solution, in the unknowns' usual sizes.
 const SOLVED: f64 = 1e-9;
 /// In radians or usual sizes. A longer step could jump to another branch of a loop.
-const LONGEST_MOVE: f64 = 0.5;
+pub const LONGEST_MOVE: f64 = 0.5;
 
 pub trait Problem {
     /// The equations at these offsets, each divided by its usual size.
     fn residual(&mut self, offsets: &[f64], residual: &mut [f64]);
     /// Linear equations can be solved in one move, however long.
     fn is_linear(&self) -> bool;
+}
+
+/// A number between -1 and 1 that follows no pattern in its arguments, for moves that must favour no direction.
+pub fn scattered(seed: usize, index: usize) -> f64 {
+    crate::math::sin((seed * (index + 1) * (index + 3)) as f64)
 }
 
 arrays! {
@@ -41,8 +45,11 @@ arrays! {
         /// The equations at the offsets. Each is scaled so that no slope of it exceeds one.
         residual: rows,
         scales: rows,
-        /// Each column of the Jacobian, followed by its right singular vector.
-        columns: unknowns * (rows + unknowns),
+        /// The scaled Jacobian by rows, and its factors.
+        jacobian: rows * unknowns,
+        factors: Triangle::room(unknowns),
+        null_part: unknowns,
+        other_residual: rows,
         /// Other offsets, and the equations there.
         trial: unknowns,
         trial_residual: rows,
@@ -57,69 +64,29 @@ pub type LeastSquares<'r> = Search<&'r mut [f64]>;
 impl<'r> LeastSquares<'r> {
     pub fn new(mut room: &'r mut [f64], rows: usize, unknowns: usize) -> Self {
         room[..Search::length(rows, unknowns)].fill(0.0);
-        Self::cut(&mut room, rows, unknowns)
+        let search = Self::cut(&mut room, rows, unknowns);
+        search.scales.fill(1.0);
+        search
     }
 
-    /// Each singular triple: the left vector times the value, the value squared, and the right vector.
-    fn triples(columns: &[f64], rows: usize, unknowns: usize) -> impl Iterator<Item = (&[f64], f64, &[f64])> {
-        columns
-            .chunks((rows + unknowns).max(1))
-            .map(move |column| (&column[..rows], dot(&column[..rows], &column[..rows]), &column[rows..]))
-    }
-
-    fn decompose(&mut self, problem: &mut dyn Problem) {
-        let (rows, length) = (self.residual.len(), self.residual.len() + self.offsets.len());
-        self.columns.fill(0.0);
-        self.scales.fill(1.0);
-        for (index, column) in
-            self.columns.chunks_mut(length).enumerate().filter(|(index, _)| self.movable[*index] == 1.0)
-        {
+    fn differentiate(&mut self, problem: &mut dyn Problem) {
+        let count = self.offsets.len();
+        self.jacobian.fill(0.0);
+        for index in (0..count).filter(|&index| self.movable[index] == 1.0) {
             self.trial.copy_from_slice(self.offsets);
             self.trial[index] += INCREMENT;
-            problem.residual(self.trial, &mut column[..rows]);
+            problem.residual(self.trial, self.other_residual);
             self.trial[index] -= 2.0 * INCREMENT;
             problem.residual(self.trial, self.trial_residual);
-            for row in 0..rows {
-                let slope = (column[row] - self.trial_residual[row]) / (2.0 * INCREMENT);
-                column[row] = if slope.is_finite() { slope } else { 0.0 };
-                self.scales[row] = self.scales[row].min(1.0 / column[row].abs());
-            }
-            column[rows + index] = 1.0;
-        }
-        for column in self.columns.chunks_mut(length) {
-            column.iter_mut().zip(&*self.scales).for_each(|(slope, scale)| *slope *= scale);
-        }
-        for _ in 0..JACOBI_SWEEPS {
-            if !self.sweep(rows, length) {
-                break;
+            for (row, (ahead, behind)) in self.other_residual.iter().zip(&*self.trial_residual).enumerate() {
+                self.jacobian[row * count + index] = (ahead - behind) / (2.0 * INCREMENT);
             }
         }
-    }
-
-    /// Makes each pair of columns orthogonal. Tells whether any was not.
-    fn sweep(&mut self, rows: usize, length: usize) -> bool {
-        let mut turned = false;
-        for split in 1..self.offsets.len() {
-            let (before, after) = self.columns.split_at_mut(split * length);
-            let b = &mut after[..length];
-            for a in before.chunks_mut(length) {
-                let overlap = dot(&a[..rows], &b[..rows]);
-                if overlap.abs() < 1e-30 {
-                    continue;
-                }
-                let (first, second) = (dot(&a[..rows], &a[..rows]), dot(&b[..rows], &b[..rows]));
-                if overlap * overlap > 1e-26 * first * second {
-                    let ratio = (second - first) / (2.0 * overlap);
-                    let tan = 1.0_f64.copysign(ratio) / (ratio.abs() + sqrt(1.0 + ratio * ratio));
-                    let cos = 1.0 / sqrt(1.0 + tan * tan);
-                    a.iter_mut()
-                        .zip(&mut *b)
-                        .for_each(|(a, b)| (*a, *b) = (cos * (*a - tan * *b), cos * (*b + tan * *a)));
-                    turned = true;
-                }
-            }
+        for (row, scale) in self.jacobian.chunks_mut(count.max(1)).zip(&mut *self.scales) {
+            row.iter_mut().for_each(|slope| *slope = if slope.is_finite() { *slope } else { 0.0 });
+            *scale = 1.0 / row.iter().fold(1.0, |largest: f64, slope| largest.max(slope.abs()));
+            row.iter_mut().for_each(|slope| *slope *= *scale);
         }
-        turned
     }
 
     /// The size of the equations at the trial offsets, which it leaves in `trial_residual`.
@@ -129,9 +96,9 @@ impl<'r> LeastSquares<'r> {
         sqrt(dot(self.trial_residual, self.trial_residual))
     }
 
-    /// Decomposes the Jacobian at the offsets, and gives the size of the equations there.
+    /// Finds the Jacobian at the offsets, and gives the size of the equations there.
     fn linearise(&mut self, problem: &mut dyn Problem) -> f64 {
-        self.decompose(problem);
+        self.differentiate(problem);
         self.trial.copy_from_slice(self.offsets);
         let size = self.measure(problem);
         self.residual.copy_from_slice(self.trial_residual);
@@ -140,18 +107,21 @@ impl<'r> LeastSquares<'r> {
 
     /// Sets the trial offsets one damped step on.
     fn propose_step(&mut self, problem: &dyn Problem, damping: f64) {
-        self.trial.fill(0.0);
-        let triples = Self::triples(self.columns, self.residual.len(), self.offsets.len());
-        for (left, square, right) in triples.filter(|triple| triple.1 > NEGLIGIBLE * NEGLIGIBLE) {
-            let amount = dot(left, self.residual) / (square + damping);
-            self.trial.iter_mut().zip(right).for_each(|(step, share)| *step -= amount * share);
+        let mut factors = Triangle::new(self.factors, self.offsets.len());
+        factors.factor(self.jacobian, self.residual, damping);
+        factors.solve(self.trial);
+        if damping == 0.0 {
+            // What round-off has put in the null space would lead away from the guesses.
+            self.null_part.copy_from_slice(self.trial);
+            factors.keep_null_part(self.null_part);
+            self.trial.iter_mut().zip(&*self.null_part).for_each(|(step, stray)| *step -= stray);
         }
         let longest = self.trial.iter().fold(LONGEST_MOVE, |longest, step| longest.max(step.abs()));
         let longest = if problem.is_linear() { LONGEST_MOVE } else { longest };
         self.trial
             .iter_mut()
             .zip(&*self.offsets)
-            .for_each(|(step, offset)| *step = offset + *step * LONGEST_MOVE / longest);
+            .for_each(|(step, offset)| *step = offset - *step * LONGEST_MOVE / longest);
     }
 
     /// The watchdog technique of Chamberlain and others (1982): takes Gauss-Newton steps, uphill too,
@@ -169,6 +139,15 @@ impl<'r> LeastSquares<'r> {
         self.offsets.copy_from_slice(self.checkpoint);
     }
 
+    /// Takes a few steps toward the least residual, which need not be zero.
+    pub fn improve(&mut self, problem: &mut dyn Problem) {
+        for _ in 0..ROUGH_STEPS {
+            let size = self.linearise(problem);
+            self.propose_step(problem, size * size);
+            self.offsets.copy_from_slice(self.trial);
+        }
+    }
+
     /// Moves the offsets downhill as far as they go. Tells whether that solved the equations.
     pub fn minimise(&mut self, problem: &mut dyn Problem) -> bool {
         let (mut damping, mut size, mut watched) = (0.0, 0.0, false);
@@ -180,12 +159,18 @@ impl<'r> LeastSquares<'r> {
                 if next < size * (1.0 - 1e-9) {
                     self.offsets.copy_from_slice(self.trial);
                     damping = if damping > 1e-11 { damping / 30.0 } else { 0.0 };
+                    if next < SOLVED {
+                        // The last digits need no new Jacobian.
+                        self.residual.copy_from_slice(self.trial_residual);
+                        size = next;
+                        continue;
+                    }
                     continue 'outer;
                 }
-                if size < SOLVED * 1e-3 {
+                if size < SOLVED {
                     break;
                 }
-                if !watched && size >= SOLVED {
+                if !watched {
                     watched = true;
                     self.watchdog(problem);
                     continue 'outer;
@@ -197,33 +182,43 @@ impl<'r> LeastSquares<'r> {
         size < SOLVED
     }
 
+    /// Makes ready for [`Self::keep_null_part`] at the offsets.
+    pub fn find_null_space(&mut self, problem: &mut dyn Problem) {
+        self.differentiate(problem);
+        Triangle::new(self.factors, self.offsets.len()).factor(self.jacobian, self.residual, 0.0);
+    }
+
+    /// Leaves of a move the part that changes no equation.
+    pub fn keep_null_part(&mut self, values: &mut [f64]) {
+        Triangle::new(self.factors, self.offsets.len()).keep_null_part(values);
+    }
+
     /// From a solution, slides along the others toward the one nearest the guesses.
     pub fn approach_guesses(&mut self, problem: &mut dyn Problem) {
-        let (rows, unknowns) = (self.residual.len(), self.offsets.len());
         let distance = |offsets: &[f64], anchored: &[f64]| {
             offsets.iter().zip(anchored).map(|(offset, anchored)| offset * offset * anchored).sum::<f64>()
         };
         for _ in 0..NULL_SPACE_STEPS {
             self.last_solution.copy_from_slice(self.offsets);
-            for (_, _, right) in
-                Self::triples(self.columns, rows, unknowns).filter(|triple| triple.1 <= NEGLIGIBLE * NEGLIGIBLE)
-            {
-                let amount: f64 =
-                    (0..unknowns).map(|index| right[index] * self.last_solution[index] * self.anchored[index]).sum();
-                self.offsets.iter_mut().zip(right).for_each(|(offset, share)| *offset -= amount * share);
+            self.find_null_space(problem);
+            for (index, part) in self.null_part.iter_mut().enumerate() {
+                *part = self.offsets[index] * self.anchored[index] * self.movable[index];
             }
-            let moved = self.offsets.iter().zip(&*self.last_solution).any(|(new, old)| (new - old).abs() > SOLVED);
+            Triangle::new(self.factors, self.offsets.len()).keep_null_part(self.null_part);
+            self.offsets.iter_mut().zip(&*self.null_part).for_each(|(offset, part)| *offset -= part);
+            let moved = self.null_part.iter().any(|part| part.abs() > SOLVED);
             if !(moved
                 && self.minimise(problem)
                 && distance(self.offsets, self.anchored) < distance(self.last_solution, self.anchored))
             {
                 self.offsets.copy_from_slice(self.last_solution);
-                if moved {
-                    self.decompose(problem);
+                if !moved {
+                    return;
                 }
-                return;
+                break;
             }
         }
+        self.find_null_space(problem);
     }
 
     /// Evaluates the problem at the offsets once more, which leaves it standing there.
@@ -231,11 +226,17 @@ impl<'r> LeastSquares<'r> {
         problem.residual(self.offsets, self.trial_residual);
     }
 
-    /// Whether the equations leave an unknown free to move.
-    pub fn is_undetermined(&self, unknown: usize) -> bool {
-        let free = Self::triples(self.columns, self.residual.len(), self.offsets.len())
-            .filter(|triple| triple.1 <= NEGLIGIBLE * NEGLIGIBLE);
-        free.map(|(_, _, right)| right[unknown] * right[unknown]).sum::<f64>() > 1e-8
+    /// Writes 1 for each anchored unknown that the equations leave free to move, and 0 for the others.
+    pub fn flag_undetermined(&mut self, flags: &mut [f64]) {
+        flags
+            .iter_mut()
+            .enumerate()
+            .for_each(|(index, flag)| *flag = (2.0 + scattered(1, index)) * self.movable[index]);
+        self.keep_null_part(flags);
+        flags
+            .iter_mut()
+            .zip(&*self.anchored)
+            .for_each(|(flag, anchored)| *flag = anchored * f64::from(flag.abs() > UNDETERMINED));
     }
 
     /// The equation that is furthest off, among some.

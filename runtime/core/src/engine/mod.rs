@@ -11,6 +11,7 @@ mod accuracy;
 mod breakpoints;
 mod clock;
 mod convergence;
+mod damped;
 pub mod dense;
 mod double_step;
 mod explicit;

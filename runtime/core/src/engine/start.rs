@@ -1,11 +1,16 @@
 //! The start: assembly, speeds, and static balance.
 
+mod assembly;
 mod balance;
+mod continuation;
+mod stability;
+
+use core::ops::Range;
 
 use flatmech_layout::{Description, Layout, Query, Role};
 
 use super::dense::Elimination;
-use super::least_squares::{LeastSquares, Problem, Search};
+use super::least_squares::{LeastSquares, Problem, Search, scattered};
 use super::work::{State, Work};
 use super::{Control, Engine};
 use crate::arrays::arrays;
@@ -33,8 +38,20 @@ arrays! {
         assembled: layout.coordinates,
         /// The point before the latest pass over the start values.
         previous_point: layout.point(),
-        /// The states' offsets at the beginning of a pseudo-time step.
-        previous_states: layout.states,
+
+        /// While a hinge is unfolded: the offsets to fall back on, those before a trial move, and what may really move.
+        fallback: layout.coordinates,
+        unmoved: layout.coordinates,
+        movable: layout.coordinates,
+
+        /// The balance's offsets after the last step of a continuation, or after the last search.
+        previous: layout.unknowns() + layout.params,
+        /// How the joints moved in the last step of a creep.
+        last_creep: layout.coordinates,
+        /// 1 for each state that need not be at rest, while an overload is looked for.
+        excused: layout.states,
+        /// The answer to [`Query::Drains`].
+        drains: layout.answer(Query::Drains),
     }
 }
 
@@ -50,7 +67,11 @@ pub const fn scratch_length(layout: &Layout, at_rest: bool) -> usize {
     } else {
         0
     };
-    let balance = if at_rest { Search::length(layout.unknowns(), layout.unknowns() + layout.params) } else { 0 };
+    let balance = if at_rest {
+        larger(Search::length(layout.unknowns(), layout.unknowns() + layout.params), stability::room(layout))
+    } else {
+        0
+    };
     Arrays::length(layout) + larger(assembly, balance)
 }
 
@@ -104,12 +125,16 @@ struct Start<'w, 'a> {
     arrays: Arrays<&'w mut [f64]>,
     /// The reciprocal of the step in pseudo-transient continuation, and otherwise zero.
     inverse_pseudo_step: f64,
+    /// What holds the joints back while they creep, and otherwise zero.
+    drag: f64,
+    drives_released: bool,
 }
 
 impl<'w, 'a> Start<'w, 'a> {
     /// Takes its arrays from the front of `scratch`.
     fn new(work: &'w mut Work<'a, dyn System, f64>, scratch: &mut &'w mut [f64]) -> Self {
-        Self { arrays: Arrays::cut(scratch, work.layout()), work, stage: Stage::Assembly, inverse_pseudo_step: 0.0 }
+        let arrays = Arrays::cut(scratch, work.layout());
+        Self { arrays, work, stage: Stage::Assembly, inverse_pseudo_step: 0.0, drag: 0.0, drives_released: false }
     }
 
     /// Sets the point from the start values and the offsets. Those values may read the point, so
@@ -162,13 +187,8 @@ impl<'w, 'a> Start<'w, 'a> {
         }
     }
 
-    /// Runs one stage. `movable` tells which of its unknowns may move.
-    fn solve<'r>(
-        &mut self,
-        stage: Stage,
-        room: &'r mut [f64],
-        movable: impl Fn(usize) -> bool,
-    ) -> (LeastSquares<'r>, bool) {
+    /// Begins a stage from the point. `movable` tells which of its unknowns may move.
+    fn begin<'r>(&mut self, stage: Stage, room: &'r mut [f64], movable: impl Fn(usize) -> bool) -> LeastSquares<'r> {
         let layout = self.work.layout();
         let (rows, unknowns) = match stage {
             Stage::Balance => (layout.unknowns(), layout.unknowns() + layout.params),
@@ -176,14 +196,20 @@ impl<'w, 'a> Start<'w, 'a> {
         };
         self.stage = stage;
         self.work.save();
-        let mut search = LeastSquares::new(room, rows, unknowns);
+        let search = LeastSquares::new(room, rows, unknowns);
         for index in 0..unknowns {
             search.movable[index] = f64::from(movable(index));
             search.anchored[index] = f64::from(!layout.closure_rows().contains(&index));
         }
+        search
+    }
+
+    /// Searches from the guesses, and leaves the point where it ends.
+    fn solve(&mut self, search: &mut LeastSquares<'_>) -> bool {
+        let (stage, layout) = (self.stage, self.work.layout());
         let mut solved = search.minimise(self);
         if !solved && stage == Stage::Balance {
-            solved = self.fall(&mut search) || self.continue_pseudo_transient(&mut search);
+            solved = self.fall(search) || self.continue_pseudo_transient(search);
         }
         // A straight chain, or a level pendulum, sits where no small move helps.
         for restart in (1..=RESTARTS).filter(|_| matches!(stage, Stage::Assembly | Stage::Balance)) {
@@ -193,48 +219,25 @@ impl<'w, 'a> Start<'w, 'a> {
             search.offsets.fill(0.0);
             self.residual(search.offsets, search.residual);
             for index in layout.force_rows().filter(|_| restart < RESTARTS) {
-                let scattered = crate::math::sin((restart * (index + 1) * (index + 3)) as f64);
-                let direction = if stage == Stage::Balance { -search.residual[index].signum() } else { scattered };
+                let direction =
+                    if stage == Stage::Balance { -search.residual[index].signum() } else { scattered(restart, index) };
                 search.offsets[index] = NUDGE * restart as f64 * direction * search.movable[index];
             }
             solved = search.minimise(self);
         }
         search.evaluate(self);
-        (search, solved)
+        solved
     }
 
-    /// Runs a stage for the positions, and then that for the speeds.
-    fn close_loops(&mut self, first: Stage, room: &mut [f64], may_move: &dyn Fn(Freedom) -> bool) -> Result<(), Fault> {
-        let (unknowns, layout) = (&self.work.description().unknowns, self.work.layout());
-        for stage in [first, Stage::Speeds].into_iter().filter(|_| layout.constraints > 0) {
-            let speeds = stage == Stage::Speeds;
-            let movable =
-                |index: usize| may_move(if speeds { Freedom::Speed(index) } else { Freedom::Position(index) });
-            let (mut search, mut solved) = self.solve(stage, room, |index| movable(index) && !unknowns[index].elastic);
-            if !solved && unknowns.iter().any(|unknown| unknown.elastic) {
-                self.work.restore();
-                (search, solved) = self.solve(stage, room, movable);
-            }
-            if let (false, Some(worst)) = (solved, search.worst(0..layout.constraints)) {
-                let (row, rows) = (
-                    layout.closure_rows().start + worst,
-                    if speeds { layout.gap_speed_rows() } else { layout.gap_rows() },
-                );
-                let alike = layout.closure_rows().zip(rows).filter(|&(other, _)| {
-                    unknowns[other].name == unknowns[row].name && unknowns[other].unit == unknowns[row].unit
-                });
-                let gap = crate::math::sqrt(
-                    alike.map(|(_, gap)| self.work.scratch.rows[gap] * self.work.scratch.rows[gap]).sum(),
-                );
-                return Err(if speeds { Fault::SpeedsConflict(row, gap) } else { Fault::OpenLoop(row, gap) });
-            }
-            if stage == Stage::Assembly {
-                layout
-                    .force_rows()
-                    .for_each(|index| self.arrays.assembled[index] = search.offsets[index] * unknowns[index].size);
-            }
-        }
-        Ok(())
+    fn gap_rows(&self) -> Range<usize> {
+        let layout = self.work.layout();
+        if self.stage == Stage::Speeds { layout.gap_speed_rows() } else { layout.gap_rows() }
+    }
+
+    /// Whether the balance asks that a state stands still.
+    fn must_rest(&self, state: usize) -> bool {
+        let unknown = &self.work.description().unknowns[self.work.layout().state_rows()][state];
+        (unknown.free || unknown.role == Role::Pressure) && self.arrays.excused[state] == 0.0
     }
 }
 
@@ -258,20 +261,21 @@ impl Problem for Start<'_, '_> {
             }
         }
         self.work.evaluate();
-        let gaps = if self.stage == Stage::Speeds { layout.gap_speed_rows() } else { layout.gap_rows() };
         let first = if self.stage == Stage::Balance { layout.coordinates } else { 0 };
-        for ((value, gap), row) in residual[first..].iter_mut().zip(gaps).zip(layout.closure_rows()) {
-            *value = self.work.scratch.rows[gap] / unknowns[row].size;
+        for ((value, gap), row) in residual[first..].iter_mut().zip(self.gap_rows()).zip(layout.closure_rows()) {
+            let is_released = self.drives_released && unknowns[row].role == Role::Drive;
+            *value = if is_released { 0.0 } else { self.work.scratch.rows[gap] / unknowns[row].size };
         }
         if self.stage == Stage::Balance {
-            layout
-                .force_rows()
-                .for_each(|row| residual[row] = self.work.scratch.rows[row] / (SMALLEST_FORCE * unknowns[row].force));
+            let moved = |row: usize| offsets[row] - self.arrays.previous[row];
+            for row in layout.force_rows() {
+                residual[row] =
+                    (self.work.scratch.rows[row] / unknowns[row].force + self.drag * moved(row)) / SMALLEST_FORCE;
+            }
             self.work.find_rates();
             for (index, row) in layout.state_rows().enumerate() {
-                let rests = unknowns[row].free || unknowns[row].role == Role::Pressure;
-                let moving = self.inverse_pseudo_step * (offsets[row] - self.arrays.previous_states[index]);
-                residual[row] = if rests { self.work.scratch.rates[index] / unknowns[row].size - moving } else { 0.0 };
+                let rate = self.work.scratch.rates[index] / unknowns[row].size - self.inverse_pseudo_step * moved(row);
+                residual[row] = if self.must_rest(index) { rate } else { 0.0 };
             }
         }
     }

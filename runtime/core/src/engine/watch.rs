@@ -31,6 +31,9 @@ pub enum Concern {
     FastInput(usize),
     /// A value that has passed its limit.
     Watch(usize),
+    /// A hinge that the start could not unfold, and a joint that would tip out of its balance.
+    Folded(usize),
+    UnstableStart(usize),
     /// The amount is the drift's share of the energy in play.
     Energy,
     /// The amount is the step.
@@ -39,7 +42,7 @@ pub enum Concern {
 
 impl Concern {
     pub const fn count(layout: &Layout) -> usize {
-        layout.unknowns() + layout.inputs + layout.watches + 2
+        layout.unknowns() + layout.inputs + layout.watches + 2 * layout.coordinates + 2
     }
 
     /// Every concern, in the order of their records.
@@ -48,6 +51,7 @@ impl Concern {
             .map(Self::Tolerance)
             .chain((0..layout.inputs).map(Self::FastInput))
             .chain((0..layout.watches).map(Self::Watch))
+            .chain((0..layout.coordinates).flat_map(|joint| [Self::Folded(joint), Self::UnstableStart(joint)]))
             .chain([Self::Energy, Self::LongStep])
     }
 
@@ -59,6 +63,8 @@ impl Concern {
                 Self::Tolerance(unknown) => unknown,
                 Self::FastInput(input) => layout.unknowns() + input,
                 Self::Watch(watch) => layout.unknowns() + layout.inputs + watch,
+                Self::Folded(joint) => layout.unknowns() + layout.inputs + layout.watches + 2 * joint,
+                Self::UnstableStart(joint) => layout.unknowns() + layout.inputs + layout.watches + 2 * joint + 1,
                 Self::Energy => Self::count(layout) - 2,
                 Self::LongStep => Self::count(layout) - 1,
             }
