@@ -26,6 +26,7 @@ pub enum Leaf {
     Param(usize),
     Initial(usize),
     Gain,
+    Stiffening,
     Time,
     Input(usize),
     Sample(usize),
@@ -50,7 +51,7 @@ impl Leaf {
     pub(crate) fn reads(self) -> Reads {
         match self {
             Self::Param(_) => Reads::PARAM,
-            Self::Initial(_) | Self::Gain | Self::Invalid => Reads::INITIAL,
+            Self::Initial(_) | Self::Gain | Self::Stiffening | Self::Invalid => Reads::INITIAL,
             // The ground moves a little in every step, as time does, so it is not followed as a jump.
             Self::Time | Self::Ground(_) => Reads::TIME,
             Self::Input(_) | Self::Sample(_) => Reads::INPUT,

@@ -80,10 +80,22 @@ impl Layout {
         self.initial_slots().end
     }
 
+    /// The slot of how many times over the engine has added to the default penalty.
+    #[inline(always)]
+    pub const fn stiffening(&self) -> usize {
+        self.gain() + 1
+    }
+
     /// The slot of the time.
     #[inline(always)]
     pub const fn time(&self) -> usize {
-        self.gain() + 1
+        self.stiffening() + 1
+    }
+
+    /// Whether a step ends by projecting the speeds onto some constraints.
+    #[inline(always)]
+    pub const fn projects_speeds(&self) -> bool {
+        self.method.projects() && self.constraints > 0
     }
 
     ranges! { l, l.time() + 1;

@@ -67,6 +67,11 @@ impl<S: Scalar> Equations<S> {
         self.mechanism = model.mechanism.map(|id| self.values[id.index()]);
     }
 
+    /// The same, when only the step has changed. It allocates nothing.
+    pub fn prepare_step(&mut self, model: &Model, point: &[S]) {
+        self.run_nodes(model, &model.fixed, point);
+    }
+
     /// The latest value of a node.
     pub fn value(&self, id: Id) -> S {
         self.values[id.index()]
@@ -144,6 +149,7 @@ impl<S: Scalar> Equations<S> {
         match leaf {
             Leaf::Param(i) => point[layout.param_slots().start + i],
             Leaf::Initial(i) => point[layout.initial_slots().start + i],
+            Leaf::Stiffening => point[layout.stiffening()],
             Leaf::Gain => point[layout.gain()],
             Leaf::Time => point[layout.time()],
             Leaf::Input(i) => point[layout.input_slots().start + i],

@@ -54,7 +54,8 @@ impl<'a> System<'_, 'a> {
     pub(super) fn constraint_rows(&self, symbols: &mut Symbols<'a>) -> (Vec<Term<'a>>, Vec<Term<'a>>) {
         let (solver, Scales { mass, length }, gain) = (&self.model.solver, self.scales, symbols.leaf(Leaf::Gain));
         let ratio = if solver.method.yields_under_load() { PLAIN_PENALTY_RATIO } else { PENALTY_RATIO };
-        let penalty = solver.penalty.map_or(mass * Term::Literal(ratio), Term::Literal);
+        let default = mass * Term::Literal(ratio) * (Term::one() + symbols.leaf(Leaf::Stiffening));
+        let penalty = solver.penalty.map_or(default, Term::Literal);
         let (damping, stiffness) = (2.0 * solver.damping_ratio * solver.frequency, solver.frequency.powi(2));
         let rows = self.constraints.iter().enumerate().map(|(index, constraint)| {
             let Constraint { rotary, gap: [gap, speed, acceleration], .. } = *constraint;

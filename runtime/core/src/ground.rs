@@ -229,6 +229,11 @@ impl<S: Solver> Simulation<S> {
                 }
             }
         }
+        let now = work.state.point[layout.time()];
+        if let Some((time, replaced)) = work.state.replaced_ground.split_last_mut().filter(|(time, _)| **time != now) {
+            replaced.copy_from_slice(&work.state.point[layout.ground_slots()]);
+            *time = now;
+        }
         work.state.point[layout.ground_slots()].copy_from_slice(laid);
         Ok(())
     }

@@ -73,6 +73,7 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
     /// Scales the last changes to a step that is `ratio` times as long.
     pub(super) fn scale_changes(&mut self, ratio: f64) {
         self.state.rate_changes.iter_mut().for_each(|change| *change = *change * ratio);
+        self.state.defects.iter_mut().for_each(|defect| *defect = *defect * (ratio * ratio));
     }
 }
 
@@ -155,8 +156,8 @@ impl Engine<'_, dyn System> {
         }
         self.work.solve();
         self.work.correct(1.0, scheme.gain);
-        if layout.method.projects() && layout.constraints > 0 {
-            self.work.project(scheme.gain);
+        if layout.projects_speeds() {
+            self.work.project(scheme.gain, false);
         }
         let moved = |_, value: usize, _| (self.work.state.point[value] - self.work.scratch.unfiltered[value]).abs();
         let filtered = self.work.largest(tolerance, moved);

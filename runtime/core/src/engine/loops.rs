@@ -1,4 +1,4 @@
-//! Watches the constraints for the methods that cannot pass a singular pose, or that let gaps drift.
+//! Watches the constraints for singular poses, and for gaps that drift.
 
 use flatmech_layout::{Layout, Query};
 
@@ -15,9 +15,11 @@ const NEAR_SINGULAR: f64 = 1e-2;
 const OPEN: f64 = 1e-4;
 /// In metres. A gap that would be closed on a machine of this size needs no closer look.
 const SMALLEST_MACHINE: f64 = 1e-3;
+/// How much stiffer the default penalty is made once a singular pose has defeated a step. More loses too many digits.
+const STIFFENING: f64 = 1e4;
 
 pub const fn room(layout: &Layout) -> usize {
-    if layout.method.projects() { 0 } else { Elimination::room(layout.constraints, layout.coordinates) }
+    Elimination::room(layout.constraints, layout.coordinates)
 }
 
 impl<S: System + ?Sized> Engine<'_, S> {
@@ -51,6 +53,23 @@ impl<S: System + ?Sized> Engine<'_, S> {
     #[inline(always)]
     pub(super) fn is_near_singular(&self) -> bool {
         self.control.independent_constraints() > 0 && self.control.smallest_pivot < NEAR_SINGULAR
+    }
+
+    /// Near a singular pose the penalty hardly holds one constraint, and the multiplier's updates make that one swing
+    /// up from step to step. The shorter the step, the more steps lie there. A stiffer penalty narrows that stretch.
+    pub(super) fn stiffen_if_singular(&mut self) {
+        let layout = self.work.layout();
+        if !layout.projects_speeds() || self.work.state.point[layout.stiffening()] > 0.0 {
+            return;
+        }
+        self.work.linearise();
+        let room = core::mem::take(&mut self.work.scratch.constraint_matrix);
+        let (pivots, _) = self.constraint_pivots(room, self.control.independent_constraints(), 0.0);
+        self.work.scratch.constraint_matrix = room;
+        if pivots.count > 0 && pivots.last < NEAR_SINGULAR {
+            self.work.state.point[layout.stiffening()] = STIFFENING;
+            self.work.prepare();
+        }
     }
 
     /// A pivot that halves in one step is heading through zero in the next.

@@ -50,9 +50,9 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Engine<'_, S, R> {
             self.control.statistics.overruns += u64::from((solved & !converged).any());
             self.review_tangent(renewed, iterations, converged);
             self.work.note_trend();
-            if layout.method.projects() && layout.constraints > 0 {
+            if layout.projects_speeds() {
                 self.work.recall_gaps();
-                self.work.project(scheme.gain);
+                self.work.project(scheme.gain, true);
             }
         }
         Ok(solved)

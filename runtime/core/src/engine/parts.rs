@@ -1,6 +1,6 @@
 //! Error control: takes a step in as many parts as its tolerance and its breakpoints need.
 
-use flatmech_layout::{Breakpoints, Integrator};
+use flatmech_layout::{Breakpoints, Integrator, SURFACE};
 
 use super::accuracy::LocalError;
 use super::breakpoints::END_SLACK;
@@ -18,6 +18,10 @@ const MOST_GROWTH: f64 = 4.0;
 const MOST_SHRINKING: f64 = 0.1;
 /// A new length needs a new tangent, which less growth than this would not pay for.
 const LEAST_GROWTH: f64 = 1.3;
+/// An error up to this many times the tolerance has crept past it, as in smooth motion. A kink gives more.
+const MILD_EXCESS: f64 = 4.0;
+/// A cycle of smooth motion takes at most this many parts, divided by the cube root of the tolerance.
+const PARTS_PER_CYCLE: f64 = 50.0;
 /// A part that could not be solved is tried again at this share of its length.
 const AFTER_FAILURE: f64 = 0.25;
 /// The shortest part, in seconds. Sound crosses a seventh of a micrometre of oil in that time.
@@ -135,6 +139,7 @@ impl Engine<'_, dyn System> {
                 None => {
                     part = self.plan_part(left, tolerance, feed, inputs);
                     self.begin_part(part.length, inputs, retrying)?;
+                    self.ease_ground(if part.is_last { 0.0 } else { (left - part.length) / step });
                     observe(Moment::Start, self.work.state.point);
                     self.solve_to(part.end)
                 }
@@ -149,8 +154,7 @@ impl Engine<'_, dyn System> {
                 Err(fault) => return Err(fault),
             };
             if error.excess > 1.0 && part.length > SHORTEST_PART {
-                let shrinking = if solved.is_ok() { SAFETY / math::sqrt(error.excess) } else { AFTER_FAILURE };
-                self.work.state.longest_part[0] = part.length * shrinking.max(MOST_SHRINKING);
+                self.shorten_parts(part, error);
                 self.work.restore();
                 self.control.statistics.rejections += 1;
                 retrying = true;
@@ -159,9 +163,7 @@ impl Engine<'_, dyn System> {
             self.accept()?;
             missed |= self.warn_of(error);
             observe(Moment::End(part.length), self.work.state.point);
-            let growth = (SAFETY * math::pow(error.excess, -1.0 / 3.0)).min(MOST_GROWTH);
-            let longest = &mut self.work.state.longest_part[0];
-            *longest = longest.max(part.length * if retrying || growth < LEAST_GROWTH { 1.0 } else { growth });
+            self.lengthen_parts(part, error.excess, retrying);
             (left, retrying) = (left - part.length, false);
             if part.is_last {
                 self.control.statistics.recoveries += u64::from(troubled);
@@ -172,6 +174,40 @@ impl Engine<'_, dyn System> {
             self.control.statistics.splits += 1;
         }
         self.give_up(left, tolerance, feed, inputs, observe)
+    }
+
+    /// How long a cycle of smooth motion can last, if it is taken in parts of this length.
+    fn longest_cycle(&self, length: f64) -> f64 {
+        length * PARTS_PER_CYCLE * math::pow(self.control.settings.tolerance.unwrap_or(1.0), -1.0 / 3.0)
+    }
+
+    /// An infinite excess stands for a part that could not be solved.
+    ///
+    /// A length that swings with a periodic motion makes the energy drift. So if growing has led to a mild rejection
+    /// of a speed within a cycle, the length is held until the error has been small for a whole cycle.
+    fn shorten_parts(&mut self, rejected: Part, LocalError { unknown, excess }: LocalError) {
+        let (cycle, is_speed) = (self.longest_cycle(rejected.length), unknown < self.work.layout().coordinates);
+        let state = &mut self.work.state;
+        let shrinking = if excess.is_finite() { SAFETY / math::sqrt(excess) } else { AFTER_FAILURE };
+        state.longest_part[0] = rejected.length * shrinking.max(MOST_SHRINKING);
+        let recurs = state.grown_at[0] > (rejected.end - cycle).max(0.0) || rejected.end < state.steady_until[0];
+        state.steady_until[0] = if is_speed && excess < MILD_EXCESS && recurs { rejected.end + cycle } else { 0.0 };
+    }
+
+    fn lengthen_parts(&mut self, accepted: Part, excess: f64, retrying: bool) {
+        let cycle = self.longest_cycle(accepted.length);
+        let (state, step) = (&mut self.work.state, self.control.clock.step);
+        let growth = (SAFETY * math::pow(excess, -1.0 / 3.0)).min(MOST_GROWTH);
+        let mut longest = accepted.length;
+        if accepted.end < state.steady_until[0] {
+            let to_one_part_less = step / (step - accepted.length).max(0.5 * step);
+            if growth < to_one_part_less.max(LEAST_GROWTH) {
+                state.steady_until[0] = accepted.end + cycle;
+            }
+        } else if !retrying && growth >= LEAST_GROWTH {
+            (longest, state.grown_at[0]) = (longest * growth, accepted.end);
+        }
+        state.longest_part[0] = state.longest_part[0].max(longest);
     }
 
     /// Takes what is left of a step whatever its error, and warns.
@@ -186,6 +222,7 @@ impl Engine<'_, dyn System> {
         let end = self.control.clock.next();
         self.work.feed_inputs(feed, left, inputs);
         self.begin_part(left, inputs, true)?;
+        self.ease_ground(0.0);
         observe(Moment::Start, self.work.state.point);
         self.solve_regardless(left, end)?;
         observe(Moment::End(left), self.work.state.point);
@@ -242,6 +279,20 @@ impl Engine<'_, dyn System> {
         }
         self.work.save();
         Ok(())
+    }
+
+    /// Ground that is laid anew before each step moves smoothly in truth, so the parts go over from the old to the
+    /// new. `left` is the share of the step that remains after this part.
+    fn ease_ground(&mut self, left: f64) {
+        let (layout, before) = (self.work.layout(), &*self.work.scratch.before_split);
+        let Some((&time, replaced)) = self.work.state.replaced_ground.split_last() else { return };
+        if time > 0.0 && time == before[layout.time()] {
+            for (index, (slot, old)) in layout.ground_slots().zip(replaced).enumerate() {
+                let was_laid = replaced[index - index % SURFACE] == 1.0;
+                self.work.state.point[slot] = before[slot] + if was_laid { left * (old - before[slot]) } else { 0.0 };
+                self.work.scratch.saved[slot] = self.work.state.point[slot];
+            }
+        }
     }
 
     /// Changes the length of the coming parts, and scales what the last ones foretell.

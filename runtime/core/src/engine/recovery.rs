@@ -72,6 +72,7 @@ impl Engine<'_, dyn System> {
         if self.work.layout().method.partitions_coordinates() {
             self.double_step(end, true)
         } else {
+            self.stiffen_if_singular();
             self.damped_newton(end)
         }
     }
@@ -133,8 +134,8 @@ impl Engine<'_, dyn System> {
             let squared_norm = self.work.squared_norm();
             if squared_norm <= 1.0 {
                 self.work.correct(1.0, scheme.gain);
-                if layout.method.projects() && layout.constraints > 0 {
-                    self.work.project(scheme.gain);
+                if layout.projects_speeds() {
+                    self.work.project(scheme.gain, true);
                 }
                 return Ok(());
             }

@@ -15,6 +15,11 @@ use crate::system::{Arithmetic, System};
 
 /// A value this small is taken as zero, before it decays into the slow subnormal range.
 const NEGLIGIBLE_SQUARE: f64 = 1e-120;
+/// A projection at one end of a step alone breaks the trapezoidal rule's symmetry in time, and so drains energy
+/// (Hairer, Symmetric projection methods, 2000). So a step begins by putting back the smooth part of what the last ones
+/// took off, and only the ringing stays removed. This is the newest step's weight in that smooth part. A weight of one
+/// would be exactly symmetric, and never stop ringing; this one takes 30% off it in each step.
+const DEFECT_WEIGHT: f64 = 0.85;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Scheme {
@@ -82,7 +87,10 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
     #[inline(always)]
     pub fn predict(&mut self, scheme: &Scheme, end: f64, predictor: Predictor) {
         let (layout, extrapolating) = (self.layout(), predictor == Predictor::Extrapolating);
-        let State { point, trend, lagged_speeds, lagged_accelerations, lagged_rates, .. } = &mut self.state;
+        let State { point, trend, lagged_speeds, lagged_accelerations, lagged_rates, defects, .. } = &mut self.state;
+        if extrapolating && !scheme.damped {
+            (layout.speeds().start..).zip(&**defects).for_each(|(slot, defect)| point[slot] += *defect);
+        }
         let advance = |point: &mut [R], value: usize, rate: usize, lagged: R, trend: R| {
             let carried = scheme.carried(point[rate], lagged);
             point[rate] = if extrapolating { point[rate] + trend } else { carried * -scheme.gain };
@@ -138,15 +146,15 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
 
     /// Projects the speeds and accelerations onto the constraints, with the step's own tangent.
     /// The rows are from before the last correction, which closed the gaps and so changed their
-    /// rates by a known amount.
+    /// rates by a known amount. Only the step's own projection is kept for the next step, and not an estimate's.
     #[inline(always)]
-    pub fn project(&mut self, gain: f64) {
+    pub fn project(&mut self, gain: f64, is_of_step: bool) {
         let layout = self.layout();
         let levels = [
             (layout.gap_speed_rows(), layout.speeds(), gain),
             (layout.gap_acceleration_rows(), layout.accelerations(), gain * gain),
         ];
-        for (rows, slots, factor) in levels {
+        for (level, (rows, slots, factor)) in levels.into_iter().enumerate() {
             for (row, gap) in rows.clone().zip(layout.gap_rows()) {
                 let closed = self.scratch.rows[gap] * factor;
                 self.scratch.rows[row] -= closed;
@@ -159,6 +167,10 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
                 &mut self.scratch.correction[..layout.closure_rows().end],
             );
             self.subtract(slots, layout.force_rows(), R::of(1.0));
+            if is_of_step {
+                self.scratch.projected[level * layout.coordinates..][..layout.coordinates]
+                    .copy_from_slice(&self.scratch.correction[layout.force_rows()]);
+            }
         }
         // The multipliers follow the accelerations, or the reactions would be of first order only.
         self.subtract(layout.multipliers(), layout.closure_rows(), R::of(1.0 / (gain * gain)));
@@ -207,9 +219,12 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
         }
     }
 
-    /// Moves the lagged rates on, in the lanes whose step is accepted.
+    /// Moves the lagged rates and the defects on, in the lanes whose step is accepted.
     #[inline(always)]
     pub fn advance_lag_in(&mut self, lanes: R::Mask, scheme: &Scheme) {
+        for (defect, new) in self.state.defects.iter_mut().zip(&*self.scratch.projected).filter(|_| !scheme.damped) {
+            *defect = R::select(lanes, *defect + (*new - *defect) * DEFECT_WEIGHT, *defect);
+        }
         if scheme.damped {
             self.each_lagged(|lagged, new, old| {
                 *lagged =
@@ -231,6 +246,7 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
         self.state.change.fill(R::of(0.0));
         self.state.trend.fill(R::of(0.0));
         self.state.rate_changes.fill(R::of(0.0));
+        self.state.defects.fill(R::of(0.0));
         self.state.breakpoints.fill(R::of(f64::MIN));
         self.each_lagged(|lagged, new, _| *lagged = new);
     }
@@ -252,8 +268,10 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
                 .root();
             slots.into_iter().for_each(|slot| self.state.point[slot] = self.state.point[slot] / norm);
         }
-        let State { point, change, lagged_speeds, lagged_accelerations, lagged_rates, .. } = &mut self.state;
-        for values in [&mut point[layout.speeds().start..], change, lagged_speeds, lagged_accelerations, lagged_rates] {
+        let State { point, change, lagged_speeds, lagged_accelerations, lagged_rates, defects, .. } = &mut self.state;
+        for values in
+            [&mut point[layout.speeds().start..], change, defects, lagged_speeds, lagged_accelerations, lagged_rates]
+        {
             values.iter_mut().for_each(|value| *value = (*value * *value).below(NEGLIGIBLE_SQUARE, R::of(0.0), *value));
         }
     }

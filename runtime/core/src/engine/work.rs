@@ -27,6 +27,10 @@ arrays! {
         lagged_speeds: layout.coordinates,
         lagged_accelerations: layout.coordinates,
         lagged_rates: layout.states,
+        /// The smooth part of what projections take off the speeds and the accelerations.
+        defects: if layout.projects_speeds() { 2 * layout.coordinates } else { 0 },
+        /// The ground before it was last laid, and then the time at which that was.
+        replaced_ground: SURFACE * layout.probes + 1,
 
         /// For error control: how each acceleration and rate changed in the last part, the largest that each
         /// speed, state and curved input has been, and the longest that the next part may be.
@@ -34,6 +38,9 @@ arrays! {
         ranges: layout.unknowns(),
         input_ranges: layout.inputs,
         longest_part: 1,
+        /// When that length last grew, and until when it is to stay as it is.
+        grown_at: 1,
+        steady_until: 1,
         /// The last answer to [`Query::Breakpoints`].
         breakpoints: Breakpoints::COUNT,
 
@@ -62,6 +69,8 @@ arrays! {
         correction: layout.unknowns(),
         /// A move of each coordinate.
         displacement: layout.coordinates,
+        /// What this step's projection took off them.
+        projected: if layout.projects_speeds() { 2 * layout.coordinates } else { 0 },
 
         /// The answers to queries.
         rates: layout.states,

@@ -54,6 +54,8 @@ struct Scratch {
     equations: Equations<f64>,
     differences: Differences,
     right_hand_side: Vec<f64>,
+    /// The parameters and initial values that the equations were last prepared for.
+    prepared_for: Option<Vec<f64>>,
 }
 
 impl Clone for Model {
@@ -117,6 +119,7 @@ impl Model {
         let scratch = Scratch {
             equations: Equations::new(&checked),
             differences: Differences::new(&checked),
+            prepared_for: None,
             right_hand_side: vec![0.0; checked.description.layout.unknowns()],
         };
         Ok(Self { checked: Arc::new(checked), scratch: Mutex::new(scratch) })
@@ -209,8 +212,14 @@ impl fmt::Debug for Model {
 
 impl Arithmetic<f64> for Model {
     fn prepare(&self, compliances: &mut [f64], point: &[f64]) {
-        let equations = &mut self.scratch().equations;
-        equations.prepare(&self.checked, point);
+        let Scratch { equations, prepared_for, .. } = &mut *self.scratch();
+        let fixed = &point[..self.description().layout.gain()];
+        if prepared_for.as_deref() == Some(fixed) {
+            equations.prepare_step(&self.checked, point);
+        } else {
+            equations.prepare(&self.checked, point);
+            *prepared_for = Some(fixed.to_vec());
+        }
         compliances
             .iter_mut()
             .zip(&self.checked.compliances)
