@@ -24,6 +24,7 @@ pub fn equations(model: &Model) -> Result<String, TooLarge> {
     };
     let mut text = format!("# {}: the Newton system, in SI units.\n", description.name);
     text += "# A correction of 1 in a value moves its rate by `gain`, and an acceleration by `gain^2`.\n";
+    text += "# `stiffening` is 0, but near a singular pose, where it raises the default penalty.\n";
     text += "# if_less(a, b, x, y) is x where a < b, and y elsewhere.\n";
     for (index, unknown) in description.unknowns.iter().enumerate() {
         text +=
@@ -54,7 +55,7 @@ fn slot_names(description: &Description) -> Vec<String> {
     };
     let mut names = variables("param", &description.params);
     names.extend((0..layout.initials).map(|index| format!("initial{index}")));
-    names.extend(["gain".to_owned(), "time".to_owned()]);
+    names.extend(["gain", "stiffening", "time"].map(str::to_owned));
     names.extend(variables("input", &description.inputs));
     names.extend((0..layout.samples).map(|index| format!("sample{index}")));
     names.extend((0..layout.ground_slots().len()).map(|index| format!("ground{index}")));

@@ -5,7 +5,7 @@ mod levers;
 
 use flatmech::{Error, Model, Simulation};
 use flatmech_machines::{excavator, log_crane};
-use flatmech_tests::{Race, StepTimes, cycle_steps};
+use flatmech_tests::{Race, StepTimes, cycle_steps, fixed_step};
 
 const RANDOM_STEPS: u64 = 60_000;
 
@@ -16,17 +16,20 @@ fn report<M: Model>(
     steps: u64,
     step: impl FnMut(&mut Simulation<M>) -> Result<(), Error> + Clone,
 ) {
-    let run = |around: &mut dyn FnMut(usize, &mut dyn FnMut())| {
+    let run = |start: &Simulation<M>, around: &mut dyn FnMut(usize, &mut dyn FnMut())| {
         let (mut sim, mut step) = (start.clone(), step.clone());
         (0..steps as usize).for_each(|index| around(index, &mut || step(&mut sim).expect("the step succeeds")));
         std::hint::black_box(&sim);
     };
     // The mean comes from whole runs, which the clock does not disturb.
-    let [mean] = Race::default().job(steps, || run(&mut |_, step| step())).run();
+    let fixed = fixed_step(start.clone());
+    let race = Race::default().job(steps, || run(start, &mut |_, step| step()));
+    let [mean, fixed_mean] = race.job(steps, || run(&fixed, &mut |_, step| step())).run();
     let mut times = StepTimes::default();
-    (0..StepTimes::RUNS).for_each(|_| run(&mut |index, step| times.time(index, step)));
+    (0..StepTimes::RUNS).for_each(|_| run(start, &mut |index, step| times.time(index, step)));
     let ([_, worst, as_timed], speed) = (times.summary(|_| true), start.settings().step * 1e6 / mean);
-    println!("| `{name}` | {work} | {mean:.2} | {speed:.0} | {worst:.0} | {as_timed:.0} |");
+    let cost = 100.0 * (mean / fixed_mean - 1.0);
+    println!("| `{name}` | {work} | {mean:.2} | {cost:.0}% | {speed:.0} | {worst:.0} | {as_timed:.0} |");
 }
 
 fn start<M: Model>() -> Simulation<M> {
@@ -48,8 +51,10 @@ fn at_random<M: Model>(name: &str) {
 }
 
 fn main() {
-    println!("| Machine | Work | Mean, µs | Times real time | Worst, best of five, µs | Worst as timed, µs |");
-    println!("|---|---|---|---|---|---|");
+    println!(
+        "| Machine | Work | Mean, µs | Cost of error control | Times real time | Worst, best of five, µs | Worst as timed, µs |"
+    );
+    println!("|---|---|---|---|---|---|---|");
     on_its_cycle::<excavator::Model>("excavator");
     at_random::<excavator::Model>("excavator");
     on_its_cycle::<log_crane::Model>("log_crane");

@@ -16,8 +16,17 @@ pub use timing::{Race, StepTimes, cycle_steps, figure};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use flatmech::Simulation;
 use flatmech::generic::Model;
+use flatmech::{Simulation, Solver};
+
+/// A case of a batch that only sets parameters.
+pub struct Plain<M: flatmech::Model>(pub M::Params);
+
+impl<M: flatmech::Model> flatmech::batch::Case<M> for Plain<M> {
+    fn params(&self) -> M::Params {
+        self.0
+    }
+}
 
 /// Starts a model's text on the generic solver.
 ///
@@ -27,6 +36,18 @@ use flatmech::generic::Model;
 #[must_use]
 pub fn start(text: &str) -> Simulation<Model> {
     Model::parse(text).expect("the model is sound").start(&[]).expect("the model starts")
+}
+
+/// Turns error control off, which gives the papers' fixed step.
+///
+/// # Panics
+/// If the simulation's other settings are not valid.
+#[must_use]
+pub fn fixed_step<S: Solver>(mut sim: Simulation<S>) -> Simulation<S> {
+    let mut settings = sim.settings();
+    settings.tolerance = None;
+    sim.set_settings(settings).expect("the settings are valid");
+    sim
 }
 
 /// A file or folder of a third party's, read in place from the folder `shared` beside the checkout. Where there is no

@@ -49,6 +49,16 @@ fn a_failed_run_keeps_its_rows() {
 }
 
 #[test]
+fn warnings_are_printed_and_strict_fails_on_them() {
+    let folder = folder_with("state x = 0; der x = 1 / 1 s; watch x < 0.5, \"too far\"; output y = x;");
+    for (flags, ok, warns) in [("1s", true, true), ("1s --strict", false, true), ("0.4s --strict", true, false)] {
+        let outcome = flatmech(&folder, &format!("run m.mech --out a.csv --duration {flags}"));
+        let warned = outcome.err.lines().any(|line| line.starts_with("warning:") && line.contains("`x`: too far"));
+        assert_eq!((outcome.ok, warned), (ok, warns), "{flags}: {}", outcome.err);
+    }
+}
+
+#[test]
 fn wrong_flags_and_models_are_named() {
     let folder = folder_with("param x = 1 m;\nlet y = x + 1 s;");
     fs::write(folder.path().join("empty.mech"), "").unwrap();

@@ -4,10 +4,10 @@ use core::fmt;
 
 use flatmech_layout::{Description, Query, Role};
 
-use crate::engine::{self, Control, Engine, Feed, Observer, Setback, State, Structure, Work};
+use crate::engine::{self, Control, Engine, Feed, Moment, Setback, State, Structure, Work};
 use crate::error::{Error, Fault};
 use crate::model::{Buffer, Model, Record, Solver};
-use crate::system::System;
+use crate::system::{System, View};
 use crate::variable::{self, Variable};
 use crate::{Energy, Settings, Statistics};
 
@@ -170,10 +170,17 @@ impl<S: Solver> Simulation<S> {
     }
 
     #[cold]
-    pub(crate) fn overcome(&mut self, setback: Setback, feed: Feed<'_>, observe: Observer<'_>) -> Result<(), Error> {
+    pub(crate) fn overcome(
+        &mut self,
+        setback: Setback,
+        feed: Feed<'_>,
+        observe: &mut dyn FnMut(Moment, View<'_, S>),
+    ) -> Result<(), Error> {
         let solver: &dyn System = &self.solver;
         let mut engine = Engine { work: Work::new(solver, self.memory.as_mut()), control: &mut self.control };
-        let result = S::with_inputs(&mut self.inputs, |inputs| engine.overcome(setback, feed, inputs, observe));
+        let system = &self.solver;
+        let mut observe = |moment, constants: &[f64], point: &[f64]| observe(moment, View { system, constants, point });
+        let result = S::with_inputs(&mut self.inputs, |inputs| engine.overcome(setback, feed, inputs, &mut observe));
         result.map(|()| engine.watch_hard_step()).map_err(|fault| self.error(fault))
     }
 
@@ -204,11 +211,7 @@ impl<S: Solver> Simulation<S> {
     /// As [`Self::advance`], with these inputs. Those that are NaN follow the cycle.
     #[doc(hidden)]
     pub fn advance_holding(&mut self, duration: f64, inputs: &[f64]) -> Result<(), Error> {
-        self.advance_by(duration, |simulation| simulation.step_holding(inputs))
-    }
-
-    pub(crate) fn step_holding(&mut self, inputs: &[f64]) -> Result<(), Error> {
-        self.step_fed(Feed::Holding(inputs))
+        self.advance_by(duration, |simulation| simulation.step_fed(Feed::Holding(inputs)))
     }
 
     /// Lets the inputs as they stand act at once, without a step.

@@ -58,3 +58,18 @@ pub fn sized<R, const N: usize>(slice: &[R]) -> &[R; N] {
 pub fn sized_mut<R, const N: usize>(slice: &mut [R]) -> &mut [R; N] {
     slice.first_chunk_mut().expect("the layout gives each kernel its arrays")
 }
+
+/// A model at a point, for those who only look.
+pub struct View<'a, S: ?Sized> {
+    pub system: &'a S,
+    pub constants: &'a [f64],
+    pub point: &'a [f64],
+}
+
+impl<S: ?Sized> Clone for View<'_, S> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<S: ?Sized> Copy for View<'_, S> {}

@@ -117,7 +117,8 @@ fn disagreement(model: &generic::Model, chosen: &[&str], steps: usize) -> f64 {
 
 #[test]
 fn the_four_bars_sensitivities_agree_with_central_differences() {
-    let model = generic::Model::of::<estimator_four_bar::Model>();
+    // With error control, two nudged runs would split their steps differently, and that would swamp their difference.
+    let model = generic::Model::of::<estimator_four_bar::Model>().with("solver { tolerance: off };").unwrap();
     assert!(disagreement(&model, &["pump_pressure", "coulomb", "g", "start_angle"], 2800) < 2e-3);
 }
 

@@ -3,7 +3,7 @@
 use flatmech::{ErrorKind, Filter, Simulation, Solver, Tuning, generic};
 use flatmech_models::estimator_four_bar::{Model as FourBar, Params, Readings};
 use flatmech_tests::kalman_paper::{STEPS, errors, measured, noisy, normal, truth, wrong_model};
-use flatmech_tests::{Strict, assert_close, start};
+use flatmech_tests::{Strict, assert_close, fixed_step, start};
 
 fn tuned(change: impl FnOnce(&mut Tuning)) -> Tuning {
     let mut tuning = Tuning::default();
@@ -105,7 +105,7 @@ fn the_band_holds_the_truth_nineteen_times_in_twenty_under_the_noise_that_the_fi
     // The angle's error changes so slowly that a run is about one sample of it.
     let (mut held, seeds) = ([0.0; 5], 150);
     for seed in 0..seeds {
-        let mut machine = Simulation::<disturbed::Model>::new(Default::default()).unwrap();
+        let mut machine = fixed_step(Simulation::<disturbed::Model>::new(Default::default()).unwrap());
         let (mut filter, mut random) = (four_bar(Params::default(), tuning), fastrand::Rng::with_seed(seed));
         for step in 0..STEPS {
             let noises = [tuning.speed_noise, tuning.pressure_noise, tuning.pressure_noise, tuning.pressure_noise];
@@ -151,9 +151,9 @@ fn the_transition_is_the_derivative_of_the_step() {
             (0.0, 0.0, 0.0, 0.0);
         (tuning.speed_noise, tuning.pressure_noise, tuning.flow_noise, tuning.state_noise) = (0.0, 0.0, 0.0, 0.0);
     });
-    let mut filter = four_bar(Params::default(), certain);
-    let mut sides = [7.59e6, 7.61e6]
-        .map(|pump_pressure| Simulation::<FourBar>::new(Params { pump_pressure, ..Params::default() }).unwrap());
+    let start =
+        |pump_pressure| fixed_step(Simulation::<FourBar>::new(Params { pump_pressure, ..Params::default() }).unwrap());
+    let (mut filter, mut sides) = (Filter::new(start(7.6e6), certain).unwrap(), [7.59e6, 7.61e6].map(start));
     for steps in [1010, 20, 970] {
         for _ in 0..steps {
             filter.step_cycle().unwrap();
@@ -169,8 +169,11 @@ fn the_transition_is_the_derivative_of_the_step() {
 #[test]
 fn generated_code_and_dual_numbers_give_the_same_filter() {
     let wrong = [("g", 8.81), ("pump_pressure", 5.6e6), ("start_angle", 71_f64.to_radians()), ("start_pressure", 3e6)];
-    let mut generic = Filter::new(generic::Model::of::<FourBar>().start(&wrong).unwrap(), Tuning::default()).unwrap();
-    let (mut generated, mut random) = (wrong_model(Tuning::default()), fastrand::Rng::with_seed(2));
+    // With error control, the two could split a step differently.
+    let generic = fixed_step(generic::Model::of::<FourBar>().start(&wrong).unwrap());
+    let generated = fixed_step(wrong_model(Tuning::default()).simulation().clone());
+    let (mut generic, mut random) = (Filter::new(generic, Tuning::default()).unwrap(), fastrand::Rng::with_seed(2));
+    let mut generated = Filter::new(generated, Tuning::default()).unwrap();
     for row in &truth()[1..1500] {
         let readings = noisy(row, &mut random);
         generated.step_cycle().and_then(|()| generated.correct_values(&readings)).unwrap();

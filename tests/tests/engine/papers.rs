@@ -2,7 +2,7 @@
 
 use flatmech::{ErrorKind, Model, Simulation, Solver, generic};
 use flatmech_models as shipped;
-use flatmech_tests::{Reference, Strict, assert_close};
+use flatmech_tests::{Reference, Strict, assert_close, fixed_step};
 
 use crate::variants;
 
@@ -22,11 +22,11 @@ struct Outcome {
 }
 
 fn generated<M: Model>() -> Simulation<M> {
-    Simulation::new(M::Params::default()).unwrap()
+    fixed_step(Simulation::new(M::Params::default()).unwrap())
 }
 
 fn interpreted<M: Model>() -> Simulation<generic::Model> {
-    generic::Model::of::<M>().start(&[]).unwrap()
+    fixed_step(generic::Model::of::<M>().start(&[]).unwrap())
 }
 
 #[track_caller]
@@ -55,6 +55,11 @@ fn paper_case<Default: Model, DoubleStep: Model>(reference: &str, coarse: Limits
         check(meet(&mut generated::<Default>(), reference, step, limits), 1e-9);
         check(meet(&mut generated::<DoubleStep>(), reference, step, limits), 1e-12);
     }
+    // Error control, which is the default, does no worse.
+    check(
+        meet(&mut Simulation::<Default>::new(<Default as Model>::Params::default()).unwrap(), reference, 1e-3, coarse),
+        1e-9,
+    );
     check(meet(&mut interpreted::<Default>(), reference, 1e-3, coarse), 1e-9);
     check(meet(&mut interpreted::<DoubleStep>(), reference, 1e-3, coarse), 1e-12);
 }

@@ -11,8 +11,11 @@ fn run_models(page: &Path) -> usize {
         let model =
             flatmech::generic::Model::parse(block).unwrap_or_else(|error| panic!("{}: {error}", page.display()));
         flatmech_codegen::Plan::new(model.checked()).unwrap();
-        let run = model.start(&[]).and_then(|mut sim| (0..100).try_for_each(|_| sim.step_cycle()));
-        run.unwrap_or_else(|error| panic!("{}: {error} in\n{block}", page.display()));
+        let run = model.start(&[]).and_then(|mut sim| {
+            sim.advance_cycle(sim.cycle_duration().unwrap_or(0.1).min(2.0))?;
+            Ok(sim.warnings().map(|warning| warning.to_string()).chain(model.text_warnings()).collect::<Vec<_>>())
+        });
+        assert_eq!(run, Ok(Vec::new()), "{} in\n{block}", page.display());
     }
     blocks.len()
 }

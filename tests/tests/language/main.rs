@@ -8,3 +8,4 @@ mod flexible;
 mod library;
 mod mechanics;
 mod tie_rods;
+mod trust;

@@ -90,3 +90,33 @@ fn the_excavators_cycle_agrees_with_the_generic_solver_and_a_shorter_step() {
 fn the_log_cranes_cycle_agrees_with_the_generic_solver_and_a_shorter_step() {
     check_accuracy::<log_crane::Model>();
 }
+
+fn assert_quiet<M: Model>() {
+    let mut sim = Simulation::<M>::new(Default::default()).unwrap();
+    sim.advance_cycle(sim.cycle_duration().unwrap()).unwrap();
+    let warnings: Vec<_> = sim.warnings().map(|warning| warning.to_string()).collect();
+    assert!(warnings.is_empty(), "{sim:?}: {warnings:?}");
+}
+
+#[test]
+fn no_shipped_cycle_raises_a_warning() {
+    use flatmech_models as small;
+    assert_quiet::<excavator::Model>();
+    assert_quiet::<log_crane::Model>();
+    assert_quiet::<flatmech_tractor::tractor::Model>();
+    assert_quiet::<flatmech_harvester::harvester::Model>();
+    assert_quiet::<flatmech_mobile_crane::mobile_crane::Model>();
+    assert_quiet::<flatmech_mine_loader::mine_loader::Model>();
+    assert_quiet::<small::four_bar::Model>();
+    assert_quiet::<small::four_bar_bengisu_akay::Model>();
+    assert_quiet::<small::four_bar_lugre::Model>();
+    assert_quiet::<small::four_bar_modified_lugre::Model>();
+    assert_quiet::<small::estimator_four_bar::Model>();
+    assert_quiet::<small::boom_linkage::Model>();
+    assert_quiet::<small::quick_return::Model>();
+    assert_quiet::<small::crane::Model>();
+    assert_quiet::<small::crane_hanging_load::Model>();
+    assert_quiet::<small::double_four_bar::Model>();
+    assert_quiet::<small::bricard::Model>();
+    assert_quiet::<small::flyball::Model>();
+}

@@ -116,7 +116,7 @@ fn a_tractor_digs_carries_and_dumps() {
     let [dumped, created] = gained(&cycle.soil);
     let rut = (0..before.len()).map(|index| cycle.soil.sinkage(index)).fold(0.0, f64::strict_max);
     println!("dumped {dumped:.0} kg, with {created:.1e} kg created, and ruts up to {:.0} mm deep", 1e3 * rut);
-    assert_eq!(cycle.sim.statistics().recoveries, 0);
+    assert_eq!(cycle.sim.statistics().misses, 0);
     assert_eq!(cycle.soil.particles().len(), 0);
     assert!(dumped > 400.0 && (dumped / load - 1.0).abs() < 0.02);
     assert!(created.abs() < 1e-6 * dumped);

@@ -18,6 +18,9 @@ const WORTH_FILTERING: f64 = 0.1;
 /// A filter that leaves less than this share of an estimate has found a stiff unknown ringing.
 const RINGING: f64 = 0.5;
 
+/// What each of a filter's corrections leaves of the allowance for those before it.
+const JUMP_MEMORY: f64 = 0.95;
+
 /// The largest error of a step.
 #[derive(Clone, Copy, Debug)]
 pub struct LocalError {
@@ -57,14 +60,12 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
 
     /// An unknown's unfiltered error, divided by the step and the error constant.
     #[inline(always)]
-    fn roughness(&self, row: usize, rate: usize) -> R {
+    fn roughness(&self, layout: &Layout, row: usize, rate: usize) -> R {
         let (new, old) = (self.state.point[rate] - self.scratch.saved[rate], self.state.rate_changes[row]);
-        match self.layout().substeps {
-            Substeps::Trapezoidal(count) if row >= self.layout().coordinates => {
-                (new - old) * (1.0 / (count * count) as f64)
-            }
+        match layout.substeps {
+            Substeps::Trapezoidal(count) if row >= layout.coordinates => (new - old) * (1.0 / (count * count) as f64),
             // Euler's rule errs by half of a substep, times the change in the rate.
-            Substeps::Euler(count) if row >= self.layout().coordinates => new * (0.5 / ERROR_CONSTANT / count as f64),
+            Substeps::Euler(count) if row >= layout.coordinates => new * (0.5 / ERROR_CONSTANT / count as f64),
             _ => new - old,
         }
         .magnitude()
@@ -83,9 +84,13 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Engine<'_, S, R> {
     pub fn is_smooth(&self) -> R::Mask {
         let Some(tolerance) = self.control.settings.tolerance else { return Mask::of(true) };
         let (scale, mut rough) = (self.control.scheme.step * ERROR_CONSTANT / tolerance, R::Mask::of(false));
-        each_integrated(self.work.layout(), |row, value, rate| {
-            rough |= self.work.range(row, value).less(self.work.roughness(row, rate) * scale);
-        });
+        each_integrated(
+            self.work.layout(),
+            #[inline(always)]
+            |row, value, rate| {
+                rough |= self.work.range(row, value).less(self.work.roughness(self.work.layout(), row, rate) * scale);
+            },
+        );
         !rough
     }
 
@@ -96,11 +101,32 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Engine<'_, S, R> {
             return;
         }
         let work = &mut self.work;
-        each_integrated(work.layout(), |row, value, rate| {
-            let change = work.state.point[rate] - work.scratch.saved[rate];
-            work.state.rate_changes[row] = R::select(lanes, change, work.state.rate_changes[row]);
-            work.state.ranges[row] = R::select(lanes, work.range(row, value), work.state.ranges[row]);
-        });
+        each_integrated(
+            work.layout(),
+            #[inline(always)]
+            |row, value, rate| {
+                let change = work.state.point[rate] - work.scratch.saved[rate];
+                work.state.rate_changes[row] = R::select(lanes, change, work.state.rate_changes[row]);
+                work.state.ranges[row] = R::select(lanes, work.range(row, value), work.state.ranges[row]);
+            },
+        );
+    }
+}
+
+impl<S: System + ?Sized> Work<'_, S, f64> {
+    /// A filter moves the state by noise, and the ripples of that are not worth following. So an error may be as large as
+    /// the recent moves from the point `before`.
+    #[inline(always)]
+    pub fn allow_for_jump(&mut self, before: &[f64], tolerance: f64) {
+        let (unknowns, per_error) = (&self.description().unknowns, 1.0 / tolerance);
+        each_integrated(
+            self.layout(),
+            #[inline(always)]
+            |row, value, _| {
+                let remembered = (JUMP_MEMORY * self.state.ranges[row]).larger(least_range(&unknowns[row]));
+                self.state.ranges[row] = remembered.larger((self.state.point[value] - before[value]).abs() * per_error);
+            },
+        );
     }
 }
 
@@ -108,17 +134,22 @@ impl Work<'_, dyn System, f64> {
     /// The largest of some errors, which `error` gives from an unknown's row and the slots of its value and rate.
     fn largest(&self, tolerance: f64, error: impl Fn(usize, usize, usize) -> f64) -> LocalError {
         let mut largest = LocalError { unknown: 0, excess: 0.0 };
-        each_integrated(self.layout(), |row, value, rate| {
-            let excess = error(row, value, rate) / (tolerance * self.range(row, value));
-            if excess > largest.excess || excess.is_nan() {
-                largest = LocalError { unknown: row, excess: if excess.is_nan() { f64::INFINITY } else { excess } };
-            }
-        });
+        each_integrated(
+            self.layout(),
+            #[inline(always)]
+            |row, value, rate| {
+                let excess = error(row, value, rate) / (tolerance * self.range(row, value));
+                if excess > largest.excess || excess.is_nan() {
+                    largest = LocalError { unknown: row, excess: if excess.is_nan() { f64::INFINITY } else { excess } };
+                }
+            },
+        );
         largest
     }
 
     pub(super) fn unfiltered_error(&self, step: f64, tolerance: f64) -> LocalError {
-        self.largest(tolerance, |row, _, rate| self.roughness(row, rate) * step * ERROR_CONSTANT)
+        let layout = self.layout();
+        self.largest(tolerance, |row, _, rate| self.roughness(layout, row, rate) * step * ERROR_CONSTANT)
     }
 
     /// Adds the unfiltered error to the integration rule. The values stay, so the rates give way.

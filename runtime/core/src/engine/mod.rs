@@ -37,9 +37,7 @@ use crate::system::{Arithmetic, System};
 use crate::{Settings, Statistics};
 pub use clock::{Clock, steps_in};
 pub use inputs::Feed;
-#[cfg(feature = "generic")]
-pub use parts::Moment;
-pub use parts::{Observer, Setback};
+pub use parts::{Moment, Setback};
 pub use pose::{displace, rotation_vector};
 pub use scheme::Scheme;
 pub use start::{Freedom, Structure, scratch_length};

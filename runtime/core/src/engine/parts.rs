@@ -11,6 +11,9 @@ use crate::error::Fault;
 use crate::math;
 use crate::system::System;
 
+/// The errors of a step's parts add up, so each may have only its share of the tolerance. In an impact that would
+/// take too many parts, so the share is at least this.
+const LEAST_SHARE: f64 = 0.1;
 /// A new length aims at this share of the one that would just meet the tolerance.
 const SAFETY: f64 = 0.8;
 /// Bounds on how a length changes at once. A kink can lie anywhere in a part, so its error says little of the next one's.
@@ -56,7 +59,8 @@ pub enum Moment {
     End(f64),
 }
 
-pub type Observer<'o> = &'o mut dyn FnMut(Moment, &[f64]);
+/// It is given the constants and the point.
+pub type Observer<'o> = &'o mut dyn FnMut(Moment, &[f64], &[f64]);
 
 #[derive(Clone, Copy)]
 struct Part {
@@ -89,7 +93,8 @@ impl Engine<'_, dyn System> {
             Setback::Rough if splits => Some(Ok(())),
             Setback::Failed(fault) if splits && self.control.stepping && is_curable(fault) => Some(Err(fault)),
             whole => {
-                observe(Moment::Start, self.work.saved_point());
+                self.work.saved_point();
+                observe(Moment::Start, self.work.state.constants, self.work.scratch.saved);
                 if let Setback::Failed(fault) = whole {
                     self.recover(fault)?;
                 } else {
@@ -98,13 +103,13 @@ impl Engine<'_, dyn System> {
                     self.control.statistics.misses += u64::from(self.warn_of(error));
                     self.finish_step();
                 }
-                observe(Moment::End(step), self.work.state.point);
+                observe(Moment::End(step), self.work.state.constants, self.work.state.point);
                 return Ok(());
             }
         };
         self.work.saved_point();
         self.work.scratch.before_split.copy_from_slice(self.work.scratch.saved);
-        observe(Moment::Start, self.work.scratch.before_split);
+        observe(Moment::Start, self.work.state.constants, self.work.scratch.before_split);
         let result = self.take_parts(attempt, tolerance, feed, inputs, observe);
         if result.is_err() {
             self.work.state.point.copy_from_slice(self.work.scratch.before_split);
@@ -140,14 +145,14 @@ impl Engine<'_, dyn System> {
                     part = self.plan_part(left, tolerance, feed, inputs);
                     self.begin_part(part.length, inputs, retrying)?;
                     self.ease_ground(if part.is_last { 0.0 } else { (left - part.length) / step });
-                    observe(Moment::Start, self.work.state.point);
+                    observe(Moment::Start, self.work.state.constants, self.work.state.point);
                     self.solve_to(part.end)
                 }
             };
             troubled |= solved.is_err() || !part.is_last;
             let solved = solved.or_else(|fault| self.solve_again(fault, part.end));
             error = match solved {
-                Ok(()) => self.local_error(tolerance, true),
+                Ok(()) => self.local_error(tolerance * (part.length / step).max(LEAST_SHARE), true),
                 Err(fault) if is_curable(fault) && part.length > SHORTEST_PART => {
                     LocalError { excess: f64::INFINITY, ..error }
                 }
@@ -162,7 +167,7 @@ impl Engine<'_, dyn System> {
             }
             self.accept()?;
             missed |= self.warn_of(error);
-            observe(Moment::End(part.length), self.work.state.point);
+            observe(Moment::End(part.length), self.work.state.constants, self.work.state.point);
             self.lengthen_parts(part, error.excess, retrying);
             (left, retrying) = (left - part.length, false);
             if part.is_last {
@@ -223,9 +228,9 @@ impl Engine<'_, dyn System> {
         self.work.feed_inputs(feed, left, inputs);
         self.begin_part(left, inputs, true)?;
         self.ease_ground(0.0);
-        observe(Moment::Start, self.work.state.point);
+        observe(Moment::Start, self.work.state.constants, self.work.state.point);
         self.solve_regardless(left, end)?;
-        observe(Moment::End(left), self.work.state.point);
+        observe(Moment::End(left), self.work.state.constants, self.work.state.point);
         // The error of such a step is not known, but the unknown with the roughest rate is the likely cause.
         let error = self.work.unfiltered_error(left, tolerance);
         self.warn_of(LocalError { excess: error.excess.clamp(1.0 + f64::EPSILON, f64::MAX), ..error });

@@ -6,11 +6,11 @@ use super::covariance::{INFLATION, Width, identity_plus, invert, is_finite, tran
 use super::reduction::{PARTITION_HYSTERESIS, Reduction, indices, prefer_started};
 use super::{Transition, Tuning};
 use crate::arrays::arrays;
-use crate::engine::State;
 use crate::engine::dense::dot;
+use crate::engine::{Feed, Moment, Setback, State};
 use crate::error::{Error, Fault};
 use crate::model::{Buffer, Solver};
-use crate::system::System;
+use crate::system::{System, View};
 use crate::{Simulation, math};
 
 arrays! {
@@ -38,9 +38,10 @@ arrays! {
         /// One row of a product of matrices, and the first of two such products.
         row: reduced.size(),
         half_product: reduced.size() * reduced.size(),
-        /// What a correction goes back to if it fails.
+        /// What a correction or a step goes back to if it fails.
         prior_covariance: reduced.size() * reduced.size(),
         prior_point: reduced.layout.point(),
+        independent_before_step: reduced.freedoms,
         /// The estimated parameters before a part of a correction.
         prior_params: reduced.extras,
         /// The independent coordinates before others were chosen.
@@ -82,21 +83,6 @@ arrays! {
 pub const fn room_length(layout: &Layout) -> usize {
     if layout.sensors == 0 { 0 } else { Room::length(&layout.filter(0)) }
 }
-
-/// What does not change while a filter looks at a simulation.
-pub struct View<'a, S: ?Sized> {
-    pub system: &'a S,
-    pub constants: &'a [f64],
-    pub point: &'a [f64],
-}
-
-impl<S: ?Sized> Clone for View<'_, S> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<S: ?Sized> Copy for View<'_, S> {}
 
 impl<S: Solver> Simulation<S> {
     #[inline(always)]
@@ -195,19 +181,42 @@ impl<S: Solver> Belief<S> {
 
     /// Takes a step of the simulation, and carries the covariance through it.
     #[inline(always)]
-    pub fn predict(
-        &mut self,
-        simulation: &mut Simulation<S>,
-        step: impl FnOnce(&mut Simulation<S>) -> Result<(), Error>,
-    ) -> Result<(), Error> {
-        let plain = self.is_plain(&simulation.solver);
-        if plain && self.implicit {
+    pub fn predict(&mut self, simulation: &mut Simulation<S>, feed: Feed<'_>) -> Result<(), Error> {
+        if self.is_plain(&simulation.solver) && self.implicit {
             self.seed_predictor(simulation);
         }
-        step(simulation)?;
-        let (view, length) = (simulation.view(), simulation.control.clock.step);
-        let result = if plain { self.carry::<true>(view, length) } else { self.carry::<false>(view, length) };
-        result.map_err(|fault| simulation.error(fault))
+        match simulation.take_step(feed) {
+            Ok(()) => self.follow(simulation.view(), simulation.control.clock.step).map_err(|it| simulation.error(it)),
+            Err(setback) => self.follow_parts(simulation, setback, feed),
+        }
+    }
+
+    #[inline(always)]
+    fn follow(&mut self, view: View<'_, S>, step: f64) -> Result<(), Fault> {
+        if self.is_plain(view.system) { self.carry::<true>(view, step) } else { self.carry::<false>(view, step) }
+    }
+
+    /// A valve can open and close within a step, so the covariance goes through each part of it.
+    #[cold]
+    fn follow_parts(&mut self, simulation: &mut Simulation<S>, setback: Setback, feed: Feed<'_>) -> Result<(), Error> {
+        let reduced = self.reduced::<false>(&simulation.solver);
+        let Arrays { known, scratch } = Arrays::new(&reduced, self.memory.as_mut());
+        scratch.prior_covariance.copy_from_slice(known.covariance);
+        scratch.independent_before_step.copy_from_slice(known.independent);
+        let mut followed = Ok(());
+        let stepped = simulation.overcome(setback, feed, &mut |moment, view| {
+            if let Moment::End(length) = moment {
+                followed = followed.and_then(|()| self.follow(view, length));
+            }
+        });
+        if stepped.is_err() {
+            let Arrays { known, scratch } = Arrays::new(&reduced, self.memory.as_mut());
+            known.covariance.copy_from_slice(scratch.prior_covariance);
+            known.independent.copy_from_slice(scratch.independent_before_step);
+            self.linearise_in_general(simulation.view(), false);
+            self.implicit = false;
+        }
+        stepped.and(followed.map_err(|fault| simulation.error(fault)))
     }
 
     /// A correction makes stiff oil ring, which misleads a step's guess from the steps before it.

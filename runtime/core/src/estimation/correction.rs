@@ -42,7 +42,8 @@ impl<S: Solver> Belief<S> {
             return Ok(());
         }
         Arrays::new(&reduced, self.memory.as_mut()).scratch.prior_point.copy_from_slice(simulation.point());
-        let (moved, scheme) = (self.move_state::<PLAIN>(simulation), simulation.control.scheme);
+        let moved = self.move_state::<PLAIN>(simulation);
+        let (scheme, tolerance) = (simulation.control.scheme, simulation.control.settings.tolerance);
         self.stale = true;
         let (Arrays { known, scratch }, mut work) = (Arrays::new(&reduced, self.memory.as_mut()), simulation.work());
         if !moved {
@@ -51,6 +52,9 @@ impl<S: Solver> Belief<S> {
             work.prepare();
             self.linearise(simulation.view(), false);
             return Err(OUT_OF_REACH);
+        }
+        if let Some(tolerance) = tolerance {
+            work.allow_for_jump(scratch.prior_point, tolerance);
         }
         if scheme.is_damped() {
             work.scratch.saved.copy_from_slice(scratch.prior_point);

@@ -5,6 +5,7 @@ use core::fmt;
 use super::belief::Belief;
 use super::correction::is_gated;
 use super::{BAND, Tuning};
+use crate::engine::Feed;
 use crate::error::Error;
 use crate::model::{Model, Record, Sensed, Solver};
 use crate::variable::{self, Variable};
@@ -126,7 +127,7 @@ impl<S: Solver> Filter<S> {
     /// As [`Simulation::step`].
     #[inline]
     pub fn step(&mut self) -> Result<(), Error> {
-        self.belief.predict(&mut self.simulation, Simulation::step)
+        self.belief.predict(&mut self.simulation, Feed::Given)
     }
 
     /// Predicts one step ahead, with the inputs of the model's `cycle`.
@@ -135,7 +136,7 @@ impl<S: Solver> Filter<S> {
     /// As [`Simulation::step`].
     #[inline]
     pub fn step_cycle(&mut self) -> Result<(), Error> {
-        self.belief.predict(&mut self.simulation, Simulation::step_cycle)
+        self.belief.predict(&mut self.simulation, Feed::Cycle)
     }
 
     /// Predicts exactly `duration` seconds ahead, in equal steps no longer than the set one.
@@ -143,21 +144,17 @@ impl<S: Solver> Filter<S> {
     /// # Errors
     /// As [`Simulation::advance`].
     pub fn advance(&mut self, duration: f64) -> Result<(), Error> {
-        self.advance_by(duration, Simulation::step)
+        self.advance_by(duration, Feed::Given)
     }
 
     /// As [`Self::advance`], with these inputs. Those that are NaN follow the cycle.
     #[doc(hidden)]
     pub fn advance_holding(&mut self, duration: f64, inputs: &[f64]) -> Result<(), Error> {
-        self.advance_by(duration, |simulation| simulation.step_holding(inputs))
+        self.advance_by(duration, Feed::Holding(inputs))
     }
 
-    fn advance_by(
-        &mut self,
-        duration: f64,
-        mut step: impl FnMut(&mut Simulation<S>) -> Result<(), Error>,
-    ) -> Result<(), Error> {
-        self.simulation.advance_by(duration, |simulation| self.belief.predict(simulation, &mut step))
+    fn advance_by(&mut self, duration: f64, feed: Feed<'_>) -> Result<(), Error> {
+        self.simulation.advance_by(duration, |simulation| self.belief.predict(simulation, feed))
     }
 
     /// The sensors, in the order of [`Self::correct_values`] and [`Self::innovations`].

@@ -194,7 +194,7 @@ impl Tangents {
                 observe(Moment::Start, simulation.work().saved_point());
                 observe(Moment::End(simulation.control.clock.step), simulation.point());
             }
-            Err(setback) => simulation.overcome(setback, feed, &mut observe)?,
+            Err(setback) => simulation.overcome(setback, feed, &mut |moment, view| observe(moment, view.point))?,
         }
         for pair in moments.windows(2) {
             if let [(Moment::Start, start), (Moment::End(length), end)] = pair {

@@ -20,7 +20,7 @@ fn resting(size: &str, place: &str, base: &str) -> Sim {
          part touch = contact(skin, base);
          output position = it.position; output up = it.y_axis.y; output load = touch.load; output point = touch.point;"
     ));
-    sim.advance(1.5).unwrap();
+    sim.advance(2.0).unwrap();
     sim
 }
 
@@ -37,7 +37,7 @@ fn a_box_rests_on_any_overlap_that_holds_its_centre() {
         let (position, point) = (vector(&sim, "position"), vector(&sim, "point"));
         assert!(read(&sim, "up") > 0.9999 && (position[1] - 0.1).abs() < 1e-3, "{place}: {position:?}");
         assert_close(read(&sim, "load"), 10.0 * G, 1.0);
-        assert_close((point[0] - position[0]).hypot(point[2] - position[2]), 0.0, 5e-3);
+        assert!((point[0] - position[0]).hypot(point[2] - position[2]) < 5e-3, "{place}: {point:?}, {position:?}");
     }
 }
 

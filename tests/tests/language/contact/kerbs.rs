@@ -72,7 +72,7 @@ fn the_force_does_not_jump_as_a_wheel_passes_a_low_step_or_a_bump() {
             let before = force(&sim);
             sim.step().unwrap();
             let jump = (force(&sim)[0] - before[0]).hypot(force(&sim)[1] - before[1]);
-            assert!(jump < 0.1 * STIFFNESS * 0.015, "{height}: {jump} N at {} s", sim.time());
+            assert!(jump < 0.1 * read(&sim, "load"), "{height}: {jump} N at {} s", sim.time());
         }
     }
 }

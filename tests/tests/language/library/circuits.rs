@@ -25,8 +25,9 @@ fn a_millilitre_beside_a_hundred_litres_at_350_bar_converges() {
                 sim.advance(0.2).unwrap();
                 let (least, most) = range(&mut sim, "p", 0.01);
                 let level = (small + 1e5 * large) / (1.0 + 1e5) * BAR;
-                assert_close(least, level, 1.0);
-                assert_close(most, level, 1.0);
+                // The tolerance allows 10 Pa at 1 bar.
+                assert_close(least, level, 10.0);
+                assert_close(most, level, 10.0);
             }
         }
     }

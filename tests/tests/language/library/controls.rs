@@ -83,3 +83,11 @@ fn a_sampled_force_is_held_exactly() {
     sim.advance(1.0).unwrap();
     assert_close(read(&sim, "speed"), 0.8_f64.powi(10), 1e-9);
 }
+
+#[test]
+fn a_proportional_controller_needs_no_integral_gain() {
+    let sim = flatmech_tests::start(
+        "state x = 0.1; der x = 0; part servo = pid { error: x, kp: 4 }; output u = servo.output;",
+    );
+    flatmech_tests::assert_close(sim.output("u").unwrap(), 0.4, 1e-12);
+}
