@@ -83,6 +83,9 @@ impl KernelKind {
             Self::Query(Query::Probes) => "probes",
             Self::Query(Query::CheapWatches) => "cheap_watches",
             Self::Query(Query::CostlyWatches) => "costly_watches",
+            Self::Query(Query::SummedWatches) => "summed_watches",
+            Self::Query(Query::Powers) => "powers",
+            Self::Query(Query::Stores) => "stores",
             Self::Query(Query::Breakpoints) => "breakpoints",
             Self::Query(Query::Drains) => "drains",
         }
@@ -117,7 +120,11 @@ impl KernelKind {
     pub(crate) fn runs_in_lanes(self) -> bool {
         !matches!(
             self,
-            Self::Slopes | Self::Local | Self::Query(Query::Starts | Query::Requirements | Query::Gap | Query::Probes)
+            Self::Slopes
+                | Self::Local
+                | Self::Query(
+                    Query::Starts | Query::Requirements | Query::Gap | Query::Probes | Query::Powers | Query::Stores
+                )
         )
     }
 }

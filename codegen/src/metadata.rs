@@ -1,6 +1,6 @@
 //! Writes a model's description, and the structs of its parameters, inputs and outputs.
 
-use flatmech_layout::{Description, Estimated, Layout, Requirement, Substeps, Unknown, Variable, Watch};
+use flatmech_layout::{Account, Description, Estimated, Layout, Requirement, Substeps, Unknown, Variable, Watch};
 use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 
@@ -63,7 +63,7 @@ fn layout(layout: &Layout) -> TokenStream {
     }
     let (names, sizes) = named!(
         params initials inputs samples probes coordinates hinges balls constraints states outputs sensors estimated
-        watches cheap_watches
+        watches cheap_watches summed_watches accounts
     );
     let (method, integrator) = (variant(layout.method), variant(layout.integrator));
     let substeps = match layout.substeps {
@@ -77,7 +77,8 @@ fn layout(layout: &Layout) -> TokenStream {
 fn variable(variable: &Variable) -> TokenStream {
     let [name, unit, doc] = [&variable.name, &variable.unit, &variable.doc].map(|value| text(value));
     let (default, guess_size) = (number(variable.default), optional(variable.guess_size.map(number)));
-    quote!(Variable { name: #name, unit: #unit, doc: #doc, default: #default, guess_size: #guess_size })
+    let datum = variant(variable.datum);
+    quote!(Variable { name: #name, unit: #unit, doc: #doc, default: #default, guess_size: #guess_size, datum: Datum::#datum })
 }
 
 fn unknown(Unknown { name, unit, role, rotary, size, force, free, free_speed, elastic }: &Unknown) -> TokenStream {
@@ -93,6 +94,11 @@ fn requirement(Requirement { owner, message }: &Requirement) -> TokenStream {
 fn watch(Watch { subject, owner, message, unit }: &Watch) -> TokenStream {
     let (subject, [owner, message, unit]) = (variant(subject), [owner, message, unit].map(|value| text(value)));
     quote!(Watch { subject: Subject::#subject, owner: #owner, message: #message, unit: #unit })
+}
+
+fn account(Account { name, passive }: &Account) -> TokenStream {
+    let name = text(name);
+    quote!(Account { name: #name, passive: #passive })
 }
 
 fn estimated(&Estimated { param, spread, drift }: &Estimated) -> TokenStream {
@@ -114,7 +120,8 @@ pub fn description(description: &Description) -> TokenStream {
     let (follows, step, damping) =
         (description.initial_follows_balance.iter(), number(description.step), number(description.damping));
     let (pushes, watches) = (description.input_pushes.iter(), description.watches.iter().map(watch));
-    let drains = description.drains.iter().map(|name| text(name));
+    let (drains, accounts) =
+        (description.drains.iter().map(|name| text(name)), description.accounts.iter().map(account));
     let (tolerance, cycle_curves) = (optional(description.tolerance.map(number)), description.cycle_curves);
     let (max_iterations, duration) = (optional(description.max_iterations), optional(description.duration.map(number)));
     quote! {
@@ -125,6 +132,7 @@ pub fn description(description: &Description) -> TokenStream {
         const UNKNOWNS: &[Unknown] = &[#(#unknowns),*];
         const REQUIREMENTS: &[Requirement] = &[#(#requirements),*];
         const DRAINS: &[Shared<str>] = &[#(#drains),*];
+        const ACCOUNTS: &[Account] = &[#(#accounts),*];
         const WATCHES: &[Watch] = &[#(#watches),*];
         const DESCRIPTION: &Description = &Description {
             name: #name,
@@ -141,6 +149,7 @@ pub fn description(description: &Description) -> TokenStream {
             requirements: Shared::new(REQUIREMENTS),
             param_requirements: #param_requirements,
             watches: Shared::new(WATCHES),
+            accounts: Shared::new(ACCOUNTS),
             drains: Shared::new(DRAINS),
             initial_follows_balance: Shared::new(&[#(#follows),*]),
             at_rest: #at_rest,

@@ -1,6 +1,9 @@
 //! The units in which people read a machine's quantities.
 
+use flatmech_layout::{Datum, Variable};
+
 use crate::syntax::parse_unit;
+use crate::units::Unit;
 
 /// An SI unit, what to show in its place, and the sizes in SI for which that reads well.
 const CUSTOMARY: [(&str, &str, std::ops::RangeInclusive<f64>); 15] = [
@@ -25,4 +28,10 @@ const CUSTOMARY: [(&str, &str, std::ops::RangeInclusive<f64>); 15] = [
 pub fn customary_unit(si: &str, size: f64) -> (&str, f64) {
     let found = CUSTOMARY.iter().find(|(unit, _, sizes)| *unit == si && sizes.contains(&size.abs()));
     found.and_then(|(_, shown, _)| Some((*shown, parse_unit(shown).ok()?.scale))).unwrap_or((si, 1.0))
+}
+
+/// The same for a variable, which may also be a temperature in degrees.
+pub fn shown_unit(variable: &Variable, size: f64) -> (&str, Unit) {
+    let name = if variable.datum == Datum::Temperature { "degC" } else { customary_unit(&variable.unit, size).0 };
+    (name, parse_unit(name).unwrap_or(Unit::ONE))
 }

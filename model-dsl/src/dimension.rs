@@ -9,11 +9,13 @@ const BASE: [&str; 5] = ["kg", "m", "s", "A", "K"];
 /// Powers of mass, length, time, current and temperature.
 ///
 /// The power of angle is carried along, for showing units and for checking literals, but two
-/// dimensions that differ only in it are equal.
+/// dimensions that differ only in it are equal. The same goes for whether a value was written from a zero of its
+/// own, as in `barg` or `degC`.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Dimension {
     powers: [i32; 5],
     angle: i32,
+    offset: bool,
 }
 
 impl PartialEq for Dimension {
@@ -25,8 +27,8 @@ impl PartialEq for Dimension {
 #[allow(missing_docs)]
 impl Dimension {
     pub const NONE: Self = Self::new(0, 0, 0, 0);
-    pub const ANGLE: Self = Self { powers: [0; 5], angle: WHOLE };
-    pub const TEMPERATURE: Self = Self { powers: [0, 0, 0, 0, WHOLE], angle: 0 };
+    pub const ANGLE: Self = Self { powers: [0; 5], angle: WHOLE, offset: false };
+    pub const TEMPERATURE: Self = Self { powers: [0, 0, 0, 0, WHOLE], angle: 0, offset: false };
     pub const MASS: Self = Self::new(1, 0, 0, 0);
     pub const LENGTH: Self = Self::new(0, 1, 0, 0);
     pub const TIME: Self = Self::new(0, 0, 1, 0);
@@ -49,7 +51,7 @@ impl Dimension {
     pub const KINEMATIC_VISCOSITY: Self = Self::new(0, 2, -1, 0);
 
     pub(crate) const fn new(mass: i32, length: i32, time: i32, current: i32) -> Self {
-        Self { powers: [mass * WHOLE, length * WHOLE, time * WHOLE, current * WHOLE, 0], angle: 0 }
+        Self { powers: [mass * WHOLE, length * WHOLE, time * WHOLE, current * WHOLE, 0], angle: 0, offset: false }
     }
 
     /// The dimension of a product.
@@ -69,7 +71,16 @@ impl Dimension {
             i += 1;
         }
         self.angle = self.angle.saturating_add(other.angle.saturating_mul(sign));
-        self
+        self.with_offset(false)
+    }
+
+    pub(crate) const fn with_offset(self, offset: bool) -> Self {
+        Self { offset, ..self }
+    }
+
+    /// Whether a value was written as a gauge pressure or in degrees, and so is certainly no difference.
+    pub fn has_offset(self) -> bool {
+        self.offset
     }
 
     /// The dimension of a power, if it can be written.
@@ -78,7 +89,7 @@ impl Dimension {
         // Whole but for the round-off of an exponent such as 1/3, and far from overflowing when multiplied.
         let exact = scaled.iter().all(|power| (power - power.round()).abs() < 1e-9 && power.abs() < 1e6);
         let angle = (f64::from(self.angle) * exponent) as i32;
-        exact.then(|| Self { powers: scaled.map(|power| power.round() as i32), angle })
+        exact.then(|| Self { powers: scaled.map(|power| power.round() as i32), angle, offset: false })
     }
 
     /// The power of each SI base unit, and of the radian.
@@ -121,7 +132,7 @@ impl Dimension {
     }
 }
 
-const NAMED: [(Dimension, &str, &str); 20] = [
+const NAMED: [(Dimension, &str, &str); 21] = [
     (Dimension::LENGTH, "m", "a length"),
     (Dimension::MASS, "kg", "a mass"),
     (Dimension::TIME, "s", "a time"),
@@ -134,6 +145,7 @@ const NAMED: [(Dimension, &str, &str); 20] = [
     (Dimension::PRESSURE, "Pa", "a pressure"),
     (Dimension::ENERGY, "J", "a torque or an energy"),
     (Dimension::POWER, "W", "a power"),
+    (Dimension::TEMPERATURE, "K", "a temperature"),
     (Dimension::VOLTAGE, "V", "a voltage"),
     (Dimension::INERTIA, "kg*m^2", "an inertia"),
     (Dimension::DENSITY, "kg/m^3", "a density"),

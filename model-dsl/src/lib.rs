@@ -31,7 +31,7 @@ mod syntax;
 mod term;
 mod units;
 
-pub use customary::customary_unit;
+pub use customary::{customary_unit, shown_unit};
 pub use dimension::Dimension;
 pub use dual::Dual;
 pub use equations::{Equations, Placements};
@@ -40,6 +40,6 @@ pub use model::{FrameVector, Leaf, Model, Program, Summary};
 pub use scalar::{Binary, Scalar, Unary};
 pub use seeds::seeds;
 pub use source::{Diagnostic, Errors, File, Located, Span, is_built_in, suggest};
-pub use syntax::{Quantity, parse_quantity, parse_unit};
+pub use syntax::{Quantity, parse_quantity, parse_title_unit, parse_unit, split_title};
 pub use term::Term;
 pub use units::Unit;

@@ -7,7 +7,7 @@ use crate::model::Model;
 use crate::resolve::Resolver;
 use crate::source::{Diagnostic, Errors, File, Span, is_built_in, suggest};
 use crate::syntax::ast::{Document, StatementKind};
-use crate::syntax::parse_file;
+use crate::syntax::{parse_file, sheet};
 use crate::{check, limits, lower};
 
 /// The part library is the first file of every model, and the model's own text the second.
@@ -18,6 +18,8 @@ const LIBRARY_TEXT: &str = concat!(
     include_str!("../library/lines.mech"),
     include_str!("../library/directional_valves.mech"),
     include_str!("../library/pressure_valves.mech"),
+    include_str!("../library/flow_valves.mech"),
+    include_str!("../library/conditioning.mech"),
     include_str!("../library/pumps.mech"),
     include_str!("../library/controls.mech"),
     include_str!("../library/actuators.mech"),
@@ -43,8 +45,8 @@ pub fn compile(name: &str, root: File, read: Reader<'_>) -> Result<Model, Errors
     with_deep_stack(|| {
         let mut loader =
             Loader { read, files: Vec::new(), documents: Vec::new(), open: Vec::new(), errors: Vec::new() };
-        loader.add(File::new("<library>", LIBRARY_TEXT));
-        loader.add(root);
+        loader.add(File::new("<library>", LIBRARY_TEXT), parse_file);
+        loader.add(root, parse_file);
         let Loader { files, documents, errors, .. } = loader;
         let graph = Graph::default();
         let approved = check::check(&graph, Resolver::new(&files, errors), &documents);
@@ -65,6 +67,9 @@ pub fn with_deep_stack<T: Send>(job: impl FnOnce() -> T + Send) -> T {
     })
 }
 
+/// Reads the text of the file with some index.
+type Parse = fn(usize, &str, &mut Vec<Diagnostic>) -> Document;
+
 struct Loader<'r> {
     read: Reader<'r>,
     files: Vec<File>,
@@ -75,32 +80,33 @@ struct Loader<'r> {
 }
 
 impl Loader<'_> {
-    fn add(&mut self, file: File) {
+    fn add(&mut self, file: File, parse: Parse) {
         let index = self.files.len();
         let document = if file.text.len() > limits::FILE_BYTES {
             let message = format!("the file is larger than {} MiB", limits::FILE_BYTES >> 20);
             self.errors.push(Diagnostic::new(Span { file: index, start: 0, end: 0 }, message));
             Document::default()
         } else {
-            parse_file(index, &file.text, &mut self.errors)
+            parse(index, &file.text, &mut self.errors)
         };
         let imports = document.statements.iter().filter_map(|statement| match &statement.kind {
-            StatementKind::Import { path, .. } => Some((file.sibling(&path.text), path.span)),
+            StatementKind::Import { path, .. } => Some((file.sibling(&path.text), path.span, parse_file as Parse)),
             _ => None,
         });
-        let imports: Vec<(String, Span)> = imports.collect();
+        let sheets = document.sheets.iter().map(|path| (file.sibling(&path.text), path.span, sheet::parse as Parse));
+        let imports: Vec<(String, Span, Parse)> = imports.chain(sheets).collect();
         self.files.push(file);
         self.documents.push(document);
         self.open.push(index);
-        for (path, span) in imports {
-            if let Err(message) = self.import(path) {
+        for (path, span, parse) in imports {
+            if let Err(message) = self.import(path, parse) {
                 self.errors.push(Diagnostic::new(span, message));
             }
         }
         self.open.pop();
     }
 
-    fn import(&mut self, path: String) -> Result<(), String> {
+    fn import(&mut self, path: String, parse: Parse) -> Result<(), String> {
         match self.files.iter().position(|file| file.path == path) {
             Some(index) if self.open.contains(&index) => Err(format!("`{path}` ends up importing itself")),
             Some(_) => Ok(()),
@@ -110,12 +116,12 @@ impl Loader<'_> {
             None if is_built_in(&path) => {
                 let unknown = || format!("there is no `{path}`{}", suggest(&path, BUILT_IN_FILES.map(|file| file.0)));
                 let (_, text) = BUILT_IN_FILES.iter().find(|file| file.0 == path).ok_or_else(unknown)?;
-                self.add(File::new(path, *text));
+                self.add(File::new(path, *text), parse);
                 Ok(())
             }
             None => {
                 let text = (self.read)(&path).map_err(|error| format!("cannot read `{path}`: {error}"))?;
-                self.add(File { path, text });
+                self.add(File { path, text }, parse);
                 Ok(())
             }
         }

@@ -6,6 +6,7 @@ use crate::geometry::Vector;
 use crate::graph::{Graph, Id, Node};
 use crate::ids::{MeasureId, StateId};
 use crate::model::{FrameVector, Leaf};
+use crate::scalar::Scalar;
 use crate::term::Term;
 
 pub struct Symbols<'a> {
@@ -57,6 +58,22 @@ impl<'a> Symbols<'a> {
 
     pub fn leaves_of(&self, terms: impl IntoIterator<Item = Term<'a>>) -> Vec<Leaf> {
         self.nodes_under(terms).into_iter().filter_map(|id| self.as_leaf(id)).collect()
+    }
+
+    /// A term with another in the place of one of its leaves.
+    pub fn replace(&self, term: Term<'a>, leaf: Leaf, other: Term<'a>) -> Term<'a> {
+        let mut new: HashMap<Id, Term<'a>> = HashMap::new();
+        for id in self.nodes_under([term]) {
+            let own = match self.graph.node(id) {
+                Node::Leaf(_) if self.as_leaf(id) == Some(leaf) => other,
+                Node::Leaf(_) | Node::Literal(_) => self.graph.term(id),
+                Node::Unary(op, a) => new[&a].unary(op),
+                Node::Binary(op, a, b) => new[&a].binary(op, new[&b]),
+                Node::IfLess([a, b, then, otherwise]) => new[&a].if_less(new[&b], new[&then], new[&otherwise]),
+            };
+            new.insert(id, own);
+        }
+        new[&self.graph.id(term)]
     }
 
     /// Changes what the leaves stand for. No two may become the same.

@@ -7,6 +7,7 @@ pub use flatmech_layout::ATMOSPHERE;
 
 use crate::source::suggest;
 
+pub const ZERO_CELSIUS: f64 = 273.15;
 const INCH: f64 = 0.0254;
 const POUND: f64 = 0.453_592_37;
 const STANDARD_GRAVITY: f64 = 9.806_65;
@@ -18,7 +19,7 @@ const US_GALLON: f64 = 231.0 * INCH * INCH * INCH;
 pub struct Unit {
     /// Its size in SI.
     pub scale: f64,
-    /// One atmosphere for a gauge pressure, else zero.
+    /// Where its zero lies: one atmosphere for a gauge pressure, and 273.15 K for `degC`.
     pub offset: f64,
     /// What it measures.
     pub dimension: D,
@@ -87,7 +88,12 @@ const PLAIN: &[(&str, f64, D)] = &[
     ("percent", 0.01, D::NONE),
 ];
 
-const GAUGE: [(&str, f64); 2] = [("barg", 1e5), ("psig", PSI)];
+const WITH_OFFSET: [(&str, f64, f64, D); 4] = [
+    ("barg", 1e5, ATMOSPHERE, D::PRESSURE),
+    ("psig", PSI, ATMOSPHERE, D::PRESSURE),
+    ("degC", 1.0, ZERO_CELSIUS, D::TEMPERATURE),
+    ("degF", 1.0 / 1.8, ZERO_CELSIUS - 32.0 / 1.8, D::TEMPERATURE),
+];
 
 impl Unit {
     /// No unit.
@@ -99,9 +105,8 @@ impl Unit {
             let &(_, scale, dimension) = table.iter().find(|unit| unit.0 == name)?;
             Some(Self { scale: scale * factor, offset: 0.0, dimension })
         };
-        let gauge = GAUGE.iter().find(|unit| unit.0 == name);
-        gauge
-            .map(|&(_, scale)| Self { scale, offset: ATMOSPHERE, dimension: D::PRESSURE })
+        (WITH_OFFSET.iter().find(|unit| unit.0 == name))
+            .map(|&(_, scale, offset, dimension)| Self { scale, offset, dimension: dimension.with_offset(true) })
             .or_else(|| find(PLAIN, name, 1.0))
             .or_else(|| find(WITH_PREFIX, name, 1.0))
             .or_else(|| {
@@ -111,9 +116,13 @@ impl Unit {
     }
 
     fn suggestion(name: &str) -> String {
-        const COMMON: [&str; 12] = ["mm", "cm", "kg", "ms", "kN", "kPa", "MPa", "GPa", "mL", "kW", "cSt", "barg"];
+        const COMMON: [&str; 13] =
+            ["mm", "cm", "kg", "ms", "kN", "kPa", "MPa", "GPa", "mL", "kW", "cSt", "barg", "degC"];
         const SPELLED_OUT: [(&str, &str); 7] =
             [("in", "inch"), ("sec", "s"), ("degree", "deg"), ("met", "m"), ("lit", "L"), ("ton", "t"), ("volt", "V")];
+        if let "C" | "Celsius" | "celsius" = name {
+            return "; did you mean `degC`?".to_owned();
+        }
         match SPELLED_OUT.iter().find(|(start, _)| name.starts_with(start)) {
             Some((_, unit)) => format!("; did you mean `{unit}`?"),
             None => suggest(name, WITH_PREFIX.iter().chain(PLAIN).map(|unit| unit.0).chain(COMMON)),
@@ -126,6 +135,11 @@ impl Unit {
         let divisor = (1.0 / self.scale).round();
         let exact = divisor > 1.0 && (divisor * self.scale - 1.0).abs() < 1e-15;
         self.offset + if exact { number / divisor } else { number * self.scale }
+    }
+
+    /// A value in SI, as a number in this unit.
+    pub fn express(self, value: f64) -> f64 {
+        (value - self.offset) / self.scale
     }
 
     /// This unit times a power of another.

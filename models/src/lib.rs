@@ -49,6 +49,7 @@ ship! {
     flatmech_machines::excavator;
     flatmech_machines::excavator_yard;
     flatmech_machines::log_crane;
+    flatmech_machines::telehandler;
     flatmech_tractor::tractor;
     flatmech_harvester::harvester;
     flatmech_mobile_crane::mobile_crane;

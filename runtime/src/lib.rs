@@ -24,7 +24,7 @@
 //!
 //! | Feature | Default | Adds |
 //! |---|---|---|
-//! | `std` | yes | the standard library's mathematical functions; without it the crate is `no_std` and needs no allocator |
+//! | `std` | yes | the standard library's mathematical functions, and `Metered`; without it the crate is `no_std` and needs no allocator |
 //! | `generic` | yes | the `generic` solver, which reads a model at run time, `compare` and `units` |
 //! | `store` | yes | a simulation as bytes: `Simulation::to_bytes` and `restore` |
 //! | `cli` | yes | `cli`, a command line for a model |
@@ -42,6 +42,8 @@ extern crate std;
 pub use flatmech_core::RestoreError;
 #[cfg(feature = "batch")]
 pub use flatmech_core::batch;
+#[cfg(feature = "std")]
+pub use flatmech_core::{Balance, Entry, Metered};
 #[cfg(feature = "generic")]
 pub use flatmech_core::{Comparison, Linearization, Mode, compare, generic, units};
 pub use flatmech_core::{
@@ -91,7 +93,9 @@ pub fn generated_code<M: Model>() -> std::string::String {
 #[doc(hidden)]
 pub mod __private {
     #[cfg(feature = "cli")]
-    pub use flatmech_cli::{Destination, Failure, ModelCommand, StrictFlag, Subject, Warnings, exit_code, print};
+    pub use flatmech_cli::{
+        Destination, Failure, ModelCommand, SetFlag, StrictFlag, Subject, Warnings, exit_code, print,
+    };
     pub use flatmech_core::internal::*;
     #[cfg(feature = "fmu")]
     pub use flatmech_fmu as fmu;

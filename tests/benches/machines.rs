@@ -4,7 +4,7 @@
 mod levers;
 
 use flatmech::{Error, Model, Simulation};
-use flatmech_machines::{excavator, log_crane};
+use flatmech_machines::{excavator, log_crane, telehandler};
 use flatmech_tests::{Race, StepTimes, cycle_steps, fixed_step};
 
 const RANDOM_STEPS: u64 = 60_000;
@@ -59,6 +59,7 @@ fn main() {
     at_random::<excavator::Model>("excavator");
     on_its_cycle::<log_crane::Model>("log_crane");
     at_random::<log_crane::Model>("log_crane");
+    on_its_cycle::<telehandler::Model>("telehandler");
     on_its_cycle::<flatmech_tractor::tractor::Model>("tractor");
     on_its_cycle::<flatmech_harvester::harvester::Model>("harvester");
     on_its_cycle::<flatmech_mobile_crane::mobile_crane::Model>("mobile_crane");

@@ -5,9 +5,10 @@ mod levers;
 
 use std::hint::black_box;
 use std::process::ExitCode;
+use std::time::Instant;
 
 use flatmech::{Model, Simulation, generic};
-use flatmech_machines::{excavator, log_crane};
+use flatmech_machines::{excavator, log_crane, telehandler};
 use flatmech_tests::{Race, figure};
 
 const HOUR: f64 = 3600.0;
@@ -50,12 +51,23 @@ fn time_a_long_circuit() {
     figure("the start of 200 volumes on the generic solver", time, "ms");
 }
 
+fn time_a_warm_up() {
+    let cold = telehandler::Params { start_temperature: 253.15, air_temperature: 253.15, ..Default::default() };
+    let (mut sim, began) = (Simulation::<telehandler::Model>::new(cold).expect("the machine starts"), Instant::now());
+    sim.advance_cycle(HOUR).expect("the cycle succeeds");
+    figure("the telehandler's first hour from -20 °C", began.elapsed().as_secs_f64(), "s");
+    figure("its oil after that hour", sim.outputs().temperature - 273.15, "°C");
+    sim.warnings().for_each(|warning| eprintln!("warning: {warning}"));
+}
+
 fn main() -> ExitCode {
+    time_a_warm_up();
     time_a_long_circuit();
     println!("| Machine | Start, ms | Seconds run | Steps split | Steps past the tolerance |\n|---|---|---|---|---|");
     let survived = [
         soak::<excavator::Model>("excavator"),
         soak::<log_crane::Model>("log_crane"),
+        soak::<telehandler::Model>("telehandler"),
         soak::<flatmech_tractor::tractor::Model>("tractor"),
         soak::<flatmech_mine_loader::mine_loader::Model>("mine_loader"),
         soak::<flatmech_harvester::harvester::Model>("harvester"),

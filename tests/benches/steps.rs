@@ -3,7 +3,7 @@
 use flatmech::__private::Differenced;
 use flatmech::{Model, Simulation, Solver, generic};
 use flatmech_models as shipped;
-use flatmech_tests::{Race, StepTimes, cycle_steps, figure};
+use flatmech_tests::{Race, StepTimes, cycle_steps, figure, fixed_step};
 
 fn generated<M: Model>() -> Simulation<M> {
     Simulation::new(M::Params::default()).expect("the model starts")
@@ -22,10 +22,13 @@ fn reusing<S: Solver>(mut sim: Simulation<S>, reuse: bool) -> Simulation<S> {
 
 fn four_bar() {
     type M = shipped::four_bar::Model;
-    let differenced = Differenced::<M>::start(Default::default()).expect("the model starts");
-    let race = Race::default().cycle(interpreted::<M>()).cycle(differenced).cycle(reusing(generated::<M>(), false));
-    let race = race.cycle(reusing(interpreted::<M>(), true));
-    let [generic, differenced, each_step, reused, full] = race.cycle(generated::<M>()).run();
+    // The peers and the papers take a fixed step.
+    let (ours, theirs) = (|| fixed_step(generated::<M>()), || fixed_step(interpreted::<M>()));
+    let differenced = fixed_step(Differenced::<M>::start(Default::default()).expect("the model starts"));
+    let race = Race::default().cycle(theirs()).cycle(differenced).cycle(reusing(ours(), false));
+    let race = race.cycle(reusing(theirs(), true)).cycle(ours());
+    let [generic, differenced, each_step, reused, full, controlled] = race.cycle(generated::<M>()).run();
+    figure("four-bar, generated, with error control", controlled, "µs");
     figure("four-bar, generic solver", generic, "µs");
     figure("four-bar, generic solver, reusing tangents", reused, "µs");
     figure("four-bar, generated residual with forward differences", differenced, "µs");
@@ -77,6 +80,6 @@ fn main() {
     rows! {
         shipped: four_bar four_bar_bengisu_akay four_bar_lugre four_bar_modified_lugre boom_linkage quick_return estimator_four_bar
             crane crane_hanging_load double_four_bar bricard flyball;
-        flatmech_machines: excavator log_crane;
+        flatmech_machines: excavator log_crane telehandler;
     }
 }

@@ -13,6 +13,8 @@ fn start<M: Model>(reuse_tangent: bool) -> Simulation<M> {
     let mut sim = Simulation::<M>::new(M::Params::default()).expect("the model starts");
     let mut settings = sim.settings();
     settings.reuse_tangent = reuse_tangent;
+    // The peer takes a fixed step.
+    settings.tolerance = None;
     sim.set_settings(settings).expect("the settings are valid");
     sim
 }

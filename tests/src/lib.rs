@@ -38,6 +38,28 @@ pub fn start(text: &str) -> Simulation<Model> {
     Model::parse(text).expect("the model is sound").start(&[]).expect("the model starts")
 }
 
+/// One output, by its name.
+///
+/// # Panics
+/// If there is none of that name.
+#[track_caller]
+#[must_use]
+pub fn read<S: Solver>(sim: &Simulation<S>, output: &str) -> f64 {
+    sim.output(output).expect("the model has this output")
+}
+
+/// The least and the most that an output reaches in some more seconds of the cycle.
+///
+/// # Panics
+/// If a step fails.
+#[track_caller]
+pub fn range<S: Solver>(sim: &mut Simulation<S>, output: &str, duration: f64) -> (f64, f64) {
+    (0..(duration / sim.settings().step).round() as usize).fold((f64::MAX, f64::MIN), |(least, most), _| {
+        sim.step_cycle().expect("the step succeeds");
+        (least.strict_min(read(sim, output)), most.strict_max(read(sim, output)))
+    })
+}
+
 /// Turns error control off, which gives the papers' fixed step.
 ///
 /// # Panics

@@ -31,6 +31,28 @@ pub struct Variable {
     pub default: f64,
     /// The usual size of a parameter that `start at_rest` solves for.
     pub guess_size: Option<f64>,
+    /// What it is counted from.
+    pub datum: Datum,
+}
+
+/// What a pressure or a temperature is counted from, which decides how `barg` and `degC` apply to it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Datum {
+    /// Nothing tells.
+    Unknown,
+    /// It is a temperature, and not a difference of two.
+    Temperature,
+    /// It is a difference.
+    Difference,
+}
+
+/// A part or a statement in the energy balance.
+#[derive(Clone, Debug)]
+pub struct Account {
+    /// The part, or the volume, flow, axis or body that a statement outside all parts acts on.
+    pub name: Text,
+    /// Whether it loses all that it takes and does not store.
+    pub passive: bool,
 }
 
 /// A parameter that the filter estimates.
@@ -111,6 +133,19 @@ pub enum Subject {
     GimbalLock,
     /// What a `watch` statement says.
     Stated,
+    /// The work that an atmosphere outside would do on the pistons.
+    Atmosphere,
+    /// The losses that real oil's laminar range would change.
+    LaminarRange,
+    /// The share of its pressure that a sealed circuit loses on ideal oil.
+    LostMass,
+}
+
+impl Subject {
+    /// How far a watch's excess, or its sum over the run, may go without a warning.
+    pub fn allowance(self) -> f64 {
+        if self == Self::LostMass { 0.05 } else { 0.0 }
+    }
 }
 
 /// A value that should keep within a limit while the model runs.
@@ -155,8 +190,10 @@ pub struct Description {
     pub requirements: List<Requirement>,
     /// How many of the requirements, from the first, depend on parameters alone.
     pub param_requirements: usize,
-    /// The watches, the cheap ones first.
+    /// The watches, the cheap ones first and the summed ones last.
     pub watches: List<Watch>,
+    /// The accounts of the energy balance.
+    pub accounts: List<Account>,
     /// The parts through which oil flows, if the model starts at rest. A `flow` outside any part has no name.
     pub drains: List<Text>,
     /// For each `initial(..)`, whether it reads a state, and so follows the balance.

@@ -42,6 +42,10 @@ pub struct Layout {
     pub watches: usize,
     /// How many of them need no geometry.
     pub cheap_watches: usize,
+    /// How many of them are summed over the run.
+    pub summed_watches: usize,
+    /// Accounts in the energy balance.
+    pub accounts: usize,
     /// How loops are closed.
     pub method: Method,
     /// How time advances.
@@ -210,7 +214,10 @@ impl Layout {
             Query::Requirements | Query::InputLimits | Query::Gap => 1,
             Query::Energy => 2,
             Query::CheapWatches => 2 * self.cheap_watches,
-            Query::CostlyWatches => 2 * (self.watches - self.cheap_watches),
+            Query::CostlyWatches => 2 * (self.watches - self.cheap_watches - self.summed_watches),
+            Query::SummedWatches => self.summed_watches,
+            Query::Powers => 2 * self.accounts,
+            Query::Stores => self.accounts + 1,
             Query::Probes => PROBE * self.probes,
             Query::Breakpoints => Breakpoints::COUNT,
             Query::Drains => 2 * self.states,
@@ -243,8 +250,14 @@ pub enum Query {
     Probes,
     /// How far each cheap watch is past its limit, then each one's value.
     CheapWatches,
-    /// The same for the other watches.
+    /// The same for the watches that need geometry.
     CostlyWatches,
+    /// The rate at which each summed watch nears its limit.
+    SummedWatches,
+    /// For each account, the power that it takes from the oil and the mechanism, and the power that it loses.
+    Powers,
+    /// The energy that each account stores, and then that in the oil.
+    Stores,
     /// When the model next jumps or bends, laid out as [`Breakpoints`] says.
     Breakpoints,
     /// For a model that starts at rest: each state's pressure, and then for each the part that takes
@@ -269,7 +282,7 @@ impl Breakpoints {
 
 impl Query {
     /// Every query, in the order of their discriminants.
-    pub const ALL: [Self; 14] = [
+    pub const ALL: [Self; 17] = [
         Self::Outputs,
         Self::Rates,
         Self::Cycle,
@@ -282,6 +295,9 @@ impl Query {
         Self::Probes,
         Self::CheapWatches,
         Self::CostlyWatches,
+        Self::SummedWatches,
+        Self::Powers,
+        Self::Stores,
         Self::Breakpoints,
         Self::Drains,
     ];

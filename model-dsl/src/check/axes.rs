@@ -148,7 +148,10 @@ impl<'a> Checker<'a> {
                 this.solve_drives(used_at)?;
                 let Axis { forces, rotary, driven, .. } = &this.drafts.axes[axis];
                 let (forces, dimension, driven) = (forces.clone(), dimensions(*rotary).1, *driven);
-                Ok(forces.into_iter().map(|force| this.law(force, dimension, &what)).chain(driven).sum())
+                let pushes: Vec<_> =
+                    forces.into_iter().map(|force| (force.scope, axis, this.law(force, dimension, &what))).collect();
+                this.drafts.pushes.extend(&pushes);
+                Ok(pushes.into_iter().map(|push| push.2).chain(driven).sum())
             },
         )
     }
@@ -182,6 +185,7 @@ impl<'a> Checker<'a> {
                     let Some(pushed) = axes.ids().find(|&axis| axes[axis].measure == MeasureId(measure)) else {
                         continue;
                     };
+                    self.drafts.pushes.push((self.resolver.scope, pushed, push));
                     let pushed = &mut axes[pushed];
                     pushed.driven = Some(pushed.driven.unwrap_or(Term::zero()) + push);
                 }
@@ -240,7 +244,8 @@ impl<'a> Checker<'a> {
                 this.keep_off_reactions(&vector.0, value.syntax.span, what).map(|()| vector)
             });
             let (Ok(vector), Some(body)) = (vector, self.structure.frames[frame].body) else { continue };
-            loads.push(checked::Load { site: self.probe(frame), is_torque, vector, work: self.body_work_state(body) });
+            let (site, work) = (self.probe(frame), self.body_work_state(body));
+            loads.push(checked::Load { site, is_torque, vector, work, scope: value.scope });
         }
         loads
     }

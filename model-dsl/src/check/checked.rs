@@ -2,12 +2,12 @@
 
 use flatmech_layout::{Estimated, Integrator, Method, Role, Substeps, Variable};
 
+pub use super::circuit::{Chamber, Circuit, Flow, Oil, Passage, Space, Volume};
 use super::structure::Structure;
 use crate::dimension::Dimension;
 use crate::geometry::Vector;
-use crate::ids::{AxisId, BindingId, BodyId, IdVec, MeasureId, StateId, VolumeId};
+use crate::ids::{AxisId, BindingId, BodyId, IdVec, MeasureId, ScopeId, StateId};
 use crate::model::Leaf;
-use crate::physics::aeration::Aeration;
 use crate::source::Diagnostic;
 use crate::symbols::Symbols;
 use crate::term::Term;
@@ -22,10 +22,8 @@ pub struct CheckedModel<'a> {
     pub dampers: Vec<ModalDamper>,
     pub drives: Vec<Constraint<'a>>,
     pub states: IdVec<StateId, State<'a>>,
-    pub volumes: IdVec<VolumeId, Volume<'a>>,
-    pub flows: Vec<Flow<'a>>,
-    /// Whether the oil has free air in it.
-    pub cavitates: bool,
+    pub circuit: Circuit<'a>,
+    pub accounts: Vec<Account<'a>>,
     /// What `initial` is taken of.
     pub initials: Vec<Term<'a>>,
     pub samples: Vec<Sample<'a>>,
@@ -85,6 +83,8 @@ pub struct Load<'a> {
     pub is_torque: bool,
     pub vector: Vector<Term<'a>>,
     pub work: StateId,
+    /// Where its statement stands.
+    pub scope: ScopeId,
 }
 
 /// The damping of one mode of a flexible body.
@@ -114,45 +114,16 @@ pub struct State<'a> {
     pub rate: Option<Term<'a>>,
 }
 
-pub struct Volume<'a> {
+/// The energy that a part, or a statement outside all parts, exchanges with the oil and the mechanism.
+pub struct Account<'a> {
     pub name: String,
-    /// `None` for a source.
-    pub oil: Option<Oil<'a>>,
-}
-
-/// The content of a volume.
-pub struct Oil<'a> {
-    pub state: StateId,
-    pub pressure: Term<'a>,
-    pub own: Space<'a>,
-    pub chambers: Vec<Chamber<'a>>,
-    /// The reciprocal of the bulk modulus, at the volume's pressure.
-    pub compressibility: Term<'a>,
-    pub aeration: Option<Aeration<'a>>,
-}
-
-/// A space of oil.
-#[derive(Clone, Copy)]
-pub struct Space<'a> {
-    pub size: Term<'a>,
-    /// The share by which its walls let it grow per pascal.
-    pub wall_compliance: Term<'a>,
-}
-
-/// A space whose size changes.
-pub struct Chamber<'a> {
-    pub space: Space<'a>,
-    /// The size's derivative by the volume's own state.
-    pub by_state: Term<'a>,
-    /// Its derivative in time, with that state held.
-    pub by_time: Term<'a>,
-}
-
-pub struct Flow<'a> {
-    pub ends: [VolumeId; 2],
-    pub rate: Term<'a>,
-    /// The outermost part that it is in.
-    pub owner: String,
+    /// The power that it takes from them.
+    pub taken: Term<'a>,
+    /// The power that it turns into heat.
+    pub lost: Term<'a>,
+    pub stored: Term<'a>,
+    /// Whether it loses all that it takes and does not store, which `lost` then need not say.
+    pub passive: bool,
 }
 
 pub struct Sample<'a> {

@@ -1,10 +1,11 @@
 //! What each declared name stands for: parameters, ports, inputs and outputs.
 
-use flatmech_layout::{Text, Variable};
+use flatmech_layout::{Datum, Text, Variable};
 
 use super::Checker;
 use super::checked::Exposed;
 use super::members::COMPONENTS;
+use super::offsets::declared_as;
 use super::value::{Loose, Value};
 use crate::dimension::Dimension;
 use crate::graph::Reads;
@@ -107,7 +108,7 @@ impl<'a> Checker<'a> {
 
     fn declared(&mut self, declared: &'a Declared) -> Checked<Dimension> {
         match declared {
-            Declared::Unit(unit) => Ok(unit.dimension),
+            Declared::Unit(unit) | Declared::Difference(unit) => Ok(unit.dimension),
             Declared::Like(expr) => Ok(self.numbers(expr)?.1.unwrap_or_default().without_angle_below()),
         }
     }
@@ -122,7 +123,7 @@ impl<'a> Checker<'a> {
         let (defaults, mut dimension) = self.default_value(default)?;
         if let Some(declared) = declared {
             let found = defaults.iter().any(|value| *value != 0.0).then_some(dimension);
-            dimension = self.declared(declared)?;
+            dimension = declared_as(self.declared(declared)?, found);
             self.fit(default, found, dimension, "this parameter")?;
         }
         let first = self.interface.params.len();
@@ -165,7 +166,11 @@ impl<'a> Checker<'a> {
                     ))
                 }
                 (Some((terms, found)), Some(wanted), _) => {
-                    this.fit(source.syntax, found, wanted, &what).map(|()| Value::of_numbers(terms, Some(wanted)))
+                    this.fit(source.syntax, found, wanted, &what)?;
+                    match (declared, terms) {
+                        (Some(Declared::Difference(_)), &[term]) => this.difference(term, found, source.syntax, &what),
+                        _ => Ok(Value::of_numbers(terms, Some(declared_as(wanted, found)))),
+                    }
                 }
                 (None, Some(wanted), _) => Err(this.mismatch(source.syntax.span, &wanted.describe(), &value)),
                 _ => Ok(value),
@@ -207,12 +212,14 @@ impl<'a> Checker<'a> {
         );
         let is_flow = is_result && dimension == Dimension::MASS.per(Dimension::TIME);
         let unit = Text::copy(&if is_flow { "kg/s".to_owned() } else { dimension.to_string() });
+        let is_temperature = dimension == Dimension::TEMPERATURE && dimension.has_offset();
+        let datum = if is_temperature { Datum::Temperature } else { Datum::Unknown };
         let entries = defaults.iter().enumerate().map(|(i, &default)| {
             let name = if defaults.len() == 1 { name.clone() } else { format!("{name}.{}", COMPONENTS[i]) };
             let (name, unit) = (Text::copy(&name), unit.clone());
             Exposed {
                 binding,
-                variable: Variable { name, unit, doc: doc.clone(), default, guess_size: None },
+                variable: Variable { name, unit, doc: doc.clone(), default, guess_size: None, datum },
                 term: term(self, i),
             }
         });

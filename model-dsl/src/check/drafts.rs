@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use flatmech_layout::Role;
 
-use super::checked::{Constraint, Requirement, Solver, Space, Watch};
-use super::hydraulics::Fluid;
+use super::checked::{Constraint, Passage, Requirement, Solver, Space, Watch};
+use super::fluid::Fluid;
 use super::terrain::Terrain;
 use crate::dimension::Dimension;
 use crate::geometry::Vector;
@@ -76,10 +76,10 @@ pub struct Volume<'a> {
     pub users: Vec<ScopeId>,
 }
 
-#[derive(Clone, Copy)]
 pub struct Flow<'a> {
     pub ends: [VolumeId; 2],
     pub rate: Scoped<'a, Expr>,
+    pub value: Lazy<Term<'a>>,
 }
 
 #[derive(Clone, Copy)]
@@ -102,6 +102,8 @@ pub struct Drafts<'a> {
     pub states: IdVec<StateId, State<'a>>,
 
     pub axes: IdVec<AxisId, Axis<'a>>,
+    /// Each force that a statement in some scope exerts along an axis, with those of drives.
+    pub pushes: Vec<(ScopeId, AxisId, Term<'a>)>,
     pub loads: Vec<Load<'a>>,
     /// The state that holds the work done on each loaded body.
     pub body_works: BTreeMap<BodyId, StateId>,
@@ -111,6 +113,7 @@ pub struct Drafts<'a> {
 
     pub volumes: IdVec<VolumeId, Volume<'a>>,
     pub flows: Vec<Flow<'a>>,
+    pub passages: Vec<Passage<'a>>,
 
     pub fluid: Lazy<Fluid<'a>>,
     pub solver: Option<Solver>,

@@ -75,6 +75,17 @@ impl<'a> Checker<'a> {
             ExprKind::Points(Points::Table, points) => {
                 Ok(Value::Function(Function::Table(Rc::new(self.table(points, expr.span)?))))
             }
+            ExprKind::Sheet(path) => {
+                let files = self.resolver.names.files;
+                let wanted = files[path.span.file].sibling(&path.text);
+                // A file that could not be read has had its error.
+                let document = &self.documents[files.iter().position(|file| file.path == wanted).ok_or(Reported)?];
+                match &document.table {
+                    Some(table) => self.evaluate(table),
+                    None if document.statements.is_empty() => Err(Reported),
+                    None => Err(self.error(path.span, "this file is part of the model, and no table")),
+                }
+            }
             ExprKind::Points(..) => {
                 Err(self
                     .error(expr.span, "`steps` and `ramps` belong in `cycle`; elsewhere, call a `table` with `time`"))

@@ -11,9 +11,6 @@ use crate::source::{Span, suggest};
 use crate::syntax::ast::{Expr, ExprKind, Word};
 use crate::term::Term;
 
-/// The pressure drop below which flow through an edge is laminar: 2 bar, as in the published cases.
-const LAMINAR_DROP: f64 = 2e5;
-
 const OF_A_PURE_NUMBER: [(&str, Unary); 8] = [
     ("sin", Unary::Sin),
     ("cos", Unary::Cos),
@@ -142,7 +139,11 @@ impl<'a> Checker<'a> {
             "thickness" => return self.thickness(arguments),
             "moving_mass" => return self.moving_mass(arguments),
             "solver_step" => return Ok(Value::of(Term::Literal(self.solver().step), Dimension::TIME)),
-            _ => {}
+            _ => {
+                if let Some(value) = self.oil_function(word, arguments) {
+                    return value;
+                }
+            }
         }
         let Some(wanted) = arity(name) else {
             let known = OF_A_PURE_NUMBER.iter().map(|f| f.0).chain(OTHERS.iter().map(|f| f.0));
@@ -159,8 +160,7 @@ impl<'a> Checker<'a> {
             "floor" => Ok(Value::of(self.number(first, Dimension::NONE, &what)?.unary(Unary::Floor), Dimension::NONE)),
             "root" => {
                 let drop = self.number(first, Dimension::PRESSURE, &what)?;
-                let root = drop / drop.abs().max(Term::Literal(LAMINAR_DROP)).sqrt();
-                Ok(Value::Number(root, Dimension::PRESSURE.power(0.5)))
+                Ok(Value::Number(self.root(drop), Dimension::PRESSURE.power(0.5)))
             }
             "norm" | "dot" | "cross" => self.vector_function(name, arguments),
             "initial" => self.initial(first),

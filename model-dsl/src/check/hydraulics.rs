@@ -1,118 +1,24 @@
-//! Oil, volumes and flows.
+//! Volumes and flows.
 
 use flatmech_layout::Role;
 
-use super::Checker;
-use super::checked::{self, Chamber, Oil, Space};
-use super::drafts::{Flow, Volume};
+use super::checked::{self, Chamber, Circuit, Oil, Space};
+use super::drafts::{Flow, Lazy, Volume};
 use super::value::Value;
+use super::{Checker, TOP};
 use crate::dimension::Dimension as D;
 use crate::ids::{BindingId, IdVec, StateId, VolumeId};
+use crate::load::LIBRARY;
 use crate::model::Leaf;
-use crate::physics::aeration::Aeration;
-use crate::resolve::{Checked, Fields, MODEL, Reported};
+use crate::physics::oil::Compression;
+use crate::resolve::{Checked, Fields};
 use crate::scalar::Scalar;
 use crate::source::Span;
-use crate::syntax::ast::{Expr, Field, Word};
+use crate::syntax::ast::{Expr, Field};
 use crate::term::Term;
 use crate::units::ATMOSPHERE;
 
-const PROPERTIES: [(&str, D); 5] = [
-    ("density", D::DENSITY),
-    ("bulk_modulus", D::PRESSURE),
-    ("viscosity", D::KINEMATIC_VISCOSITY),
-    ("ambient", D::PRESSURE),
-    ("air", D::NONE),
-];
-
-/// The values of [`PROPERTIES`], where given, each with its place in the text.
-#[derive(Clone, Default)]
-pub struct Fluid<'a>([Option<(Value<'a>, Span)>; 5]);
-
 impl<'a> Checker<'a> {
-    pub(super) fn fluid(&mut self, used_at: Span) -> Checked<Fluid<'a>> {
-        let Some(&(span, fields)) = self.resolver.names.settings.fluid.last() else { return Ok(Fluid::default()) };
-        self.lazily(
-            |this| &mut this.drafts.fluid,
-            ("`fluid`", used_at),
-            |this| {
-                this.within(MODEL, |this| {
-                    let fields = this.resolver.fields("fluid", span, fields, &PROPERTIES.map(|property| property.0));
-                    let values = PROPERTIES
-                        .map(|(name, dimension)| fields.get(name).map(|expr| this.property(name, expr, dimension)));
-                    let values: Vec<_> = values.into_iter().map(Option::transpose).collect::<Checked<_>>()?;
-                    if fields.misspelt { Err(Reported) } else { Ok(Fluid(std::array::from_fn(|i| values[i].clone()))) }
-                })
-            },
-        )
-    }
-
-    fn property(&mut self, name: &str, expr: &'a Expr, dimension: D) -> Checked<(Value<'a>, Span)> {
-        let value = self.evaluate(expr)?;
-        if name == "bulk_modulus" && matches!(value, Value::Function(_)) {
-            return Ok((value, expr.span));
-        }
-        let (term, found) = self.as_number(&value, expr.span)?;
-        self.fit(expr, found, dimension, &format!("`{name}`"))?;
-        match name {
-            "air" => {
-                let possible = Term::zero().at_most(term) * term.less(Term::one());
-                self.require(possible, expr.span, "fluid", "`air` is a share, from 0 to less than 100%")
-            }
-            "ambient" => {
-                self.require(Term::zero().at_most(term), expr.span, "fluid", &format!("`{name}` cannot be negative"))
-            }
-            _ => self.require(Term::zero().less(term), expr.span, "fluid", &format!("`{name}` must be positive")),
-        }
-        Ok((Value::of(term, dimension), expr.span))
-    }
-
-    fn fluid_value(&mut self, name: &str, used_at: Span) -> Checked<(Value<'a>, Span)> {
-        let index = PROPERTIES.iter().take_while(|property| property.0 != name).count();
-        match self.fluid(used_at)?.0[index].clone() {
-            Some(value) => Ok(value),
-            None if matches!(name, "ambient" | "air") => Ok((Value::of(Term::zero(), PROPERTIES[index].1), used_at)),
-            None => {
-                Err(self.error(used_at, format!("this needs the oil's `{name}`; give it in `fluid {{ {name}: .. }};`")))
-            }
-        }
-    }
-
-    pub(super) fn fluid_member(&mut self, word: &Word) -> Checked<Value<'a>> {
-        self.resolver.pick(word, "`fluid`", &PROPERTIES.map(|property| property.0))?;
-        Ok(self.fluid_value(&word.text, word.span)?.0)
-    }
-
-    /// The share of free air in the oil, at one atmosphere.
-    pub(super) fn air(&mut self, used_at: Span) -> Checked<Term<'a>> {
-        let (air, span) = self.fluid_value("air", used_at)?;
-        Ok(self.as_number(&air, span)?.0)
-    }
-
-    /// How much the oil itself shrinks per pascal.
-    fn compressibility(&mut self, pressure: Term<'a>, used_at: Span) -> Checked<Term<'a>> {
-        let (mut modulus, span) = self.fluid_value("bulk_modulus", used_at)?;
-        if matches!(modulus, Value::Function(_)) {
-            modulus = self.apply(&modulus, &[(Value::of(pressure, D::PRESSURE), span)], span)?;
-        }
-        let (modulus, found) = self.as_number(&modulus, span)?;
-        self.agree(Some(D::PRESSURE), found, span, "the modulus and a pressure")?;
-        Ok(Term::one() / modulus)
-    }
-
-    fn aeration(&mut self, used_at: Span) -> Checked<Option<Aeration<'a>>> {
-        // Without air the fluid is not evaluated here, so its fields are free to read a pressure.
-        let Some(&(_, fields)) = self.resolver.names.settings.fluid.last() else { return Ok(None) };
-        let Some(field) = fields.iter().find(|field| field.name.word.text == "air") else { return Ok(None) };
-        let air = self.air(used_at)?;
-        if air.is_zero() {
-            return Ok(None);
-        }
-        let compressibility = self.compressibility(Term::Literal(ATMOSPHERE), used_at)?;
-        self.keep_fixed(&[air, compressibility], field.value.span, "oil with `air` in it")?;
-        Ok(Some(Aeration::new(air, compressibility)))
-    }
-
     fn add_volume(
         &mut self,
         binding: BindingId,
@@ -193,7 +99,7 @@ impl<'a> Checker<'a> {
         let ends = [self.volume_named(from), self.volume_named(to)];
         let ends = [ends[0]?, ends[1]?];
         ends.iter().for_each(|&end| self.drafts.volumes[end].users.push(self.resolver.scope));
-        self.drafts.flows.push(Flow { ends, rate: self.resolver.here(rate) });
+        self.drafts.flows.push(Flow { ends, rate: self.resolver.here(rate), value: Lazy::Waiting });
         Ok(())
     }
 
@@ -204,27 +110,55 @@ impl<'a> Checker<'a> {
         Ok(())
     }
 
-    pub(super) fn flows(&mut self) -> Vec<checked::Flow<'a>> {
-        let flows = self.drafts.flows.clone().into_iter();
-        let checked = flows.map(|Flow { ends, rate }| {
-            let owner = self.resolver.names.scopes[rate.scope].prefix.split('.').next().unwrap_or_default().to_owned();
-            checked::Flow { ends, rate: self.law(rate, D::FLOW, "a `flow`"), owner }
-        });
-        checked.collect()
+    pub(super) fn flow_rate(&mut self, index: usize, used_at: Span) -> Checked<Term<'a>> {
+        let rate = self.drafts.flows[index].rate;
+        self.lazily(
+            |this| &mut this.drafts.flows[index].value,
+            ("a `flow`", used_at),
+            |this| Ok(this.law(rate, D::FLOW, "a `flow`")),
+        )
     }
 
-    pub(super) fn volumes(&mut self) -> IdVec<VolumeId, checked::Volume<'a>> {
+    pub(super) fn circuit(&mut self) -> Circuit<'a> {
+        let flows = (0..self.drafts.flows.len()).map(|index| {
+            let Flow { ends, rate: law, .. } = self.drafts.flows[index];
+            let owner = self.resolver.names.scopes[law.scope].prefix.split('.').next().unwrap_or_default().to_owned();
+            let rate = self.flow_rate(index, law.syntax.span);
+            checked::Flow { ends, rate: self.or_invalid(rate), owner }
+        });
+        let (flows, volumes) = (flows.collect(), self.volumes());
+        let [ambient, air] = ["ambient", "air"].map(|name| self.fluid_number(name, TOP).unwrap_or(Term::zero()));
+        Circuit {
+            volumes,
+            flows,
+            passages: std::mem::take(&mut self.drafts.passages),
+            laws: self.laws(),
+            ambient,
+            states_ambient: self.fluid_field("ambient").is_some(),
+            viscosity: self.viscosity_or_usual(TOP).unwrap_or(Term::one()),
+            cavitates: !air.is_zero(),
+        }
+    }
+
+    fn volumes(&mut self) -> IdVec<VolumeId, checked::Volume<'a>> {
         // After an error in a part or in a port's argument, a connection may be missing.
         let is_sound = |id| !self.binding(id).is_port() || self.values.known(id).is_some();
         let trust_connections = !self.drafts.joint_lost && self.resolver.names.bindings.ids().all(is_sound);
         let volumes = self.drafts.volumes.ids().map(|volume| {
-            let oil = self.within(self.drafts.volumes[volume].scope, |this| this.oil(volume, trust_connections));
-            checked::Volume { name: self.drafts.volumes[volume].name.clone(), oil: oil.unwrap_or(None) }
+            let Volume { ref name, span, scope, pressure, .. } = self.drafts.volumes[volume];
+            let name = name.clone();
+            let content = self.within(scope, |this| this.content(volume, trust_connections));
+            let (oil, chambers, compression) = content.unwrap_or((None, Vec::new(), Compression::NONE));
+            checked::Volume { name, pressure, compression, chambers, oil, is_in_library: span.file == LIBRARY }
         });
         volumes.collect()
     }
 
-    fn oil(&mut self, volume: VolumeId, trust_connections: bool) -> Checked<Option<Oil<'a>>> {
+    fn content(
+        &mut self,
+        volume: VolumeId,
+        trust_connections: bool,
+    ) -> Checked<(Option<Oil<'a>>, Vec<Chamber<'a>>, Compression<'a>)> {
         let Volume { ref name, span, pressure, state, own, ref chambers, .. } = self.drafts.volumes[volume];
         let (name, chambers) = (name.clone(), chambers.clone());
         if state.is_some() && chambers.is_empty() && trust_connections {
@@ -235,9 +169,11 @@ impl<'a> Checker<'a> {
             .into_iter()
             .map(|(target, fields)| self.within(fields.scope, |this| this.chamber(target, fields.syntax, state)));
         let chambers = chambers.collect::<Checked<_>>()?;
-        let Some(state) = state else { return Ok(None) };
-        let (compressibility, aeration) = (self.compressibility(pressure, span)?, self.aeration(span)?);
-        Ok(Some(Oil { state, pressure, own, chambers, compressibility, aeration }))
+        let oil = state.map(|state| {
+            let (compressibility, aeration) = (self.compressibility(pressure, span)?, self.aeration(span)?);
+            Ok(Oil { state, held: self.symbols.state(state), own, compressibility, aeration })
+        });
+        Ok((oil.transpose()?, chambers, self.compression(pressure, span)?))
     }
 
     fn chamber(&mut self, target: Span, fields: &'a [Field], state: Option<StateId>) -> Checked<Chamber<'a>> {
@@ -247,13 +183,17 @@ impl<'a> Checker<'a> {
             size: self.law(self.resolver.here(expr), D::VOLUME, "`size`"),
             wall_compliance: self.wall_compliance(&fields, ""),
         };
-        let Some(own) = state.map(|state| Leaf::State(state.0)) else {
-            return Ok(Chamber { space, by_state: Term::zero(), by_time: Term::zero() });
-        };
-        let by_time = self.derivative(space.size, expr.span, |this, leaf| match leaf == own {
+        let (own, errors) = (state.map(|state| Leaf::State(state.0)), self.resolver.errors.len());
+        let by_time = self.derivative(space.size, expr.span, |this, leaf| match Some(leaf) == own {
             true => Ok(Term::zero()),
             false => this.rate_of_leaf(leaf, expr.span, "a chamber's size"),
-        })?;
-        Ok(Chamber { space, by_state: self.partial(space.size, own, expr.span)?, by_time })
+        });
+        let part = self.resolver.names.scopes[self.resolver.scope].prefix.clone();
+        let Some(own) = own else {
+            // Only the energy balance asks how a chamber on a source grows, so that may be unknown.
+            self.resolver.errors.truncate(errors);
+            return Ok(Chamber { space, by_state: Term::zero(), by_time: by_time.unwrap_or(Term::zero()), part });
+        };
+        Ok(Chamber { space, by_time: by_time?, by_state: self.partial(space.size, own, expr.span)?, part })
     }
 }

@@ -16,6 +16,12 @@ impl<'a> Checker<'a> {
         match owner {
             Value::Part(scope) => {
                 let key = self.key(name)?;
+                if key == "loss"
+                    && !self.resolver.names.scopes[scope].names.contains_key(&key)
+                    && self.may_lose_in_oil(scope)
+                {
+                    return self.loss_in_oil(scope, word.span);
+                }
                 let binding = self.resolver.member(scope, key, word.span)?;
                 self.use_binding(binding, word.span)
             }

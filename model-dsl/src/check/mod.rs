@@ -4,18 +4,23 @@
 //! `force`, `flow` and the like to its target, evaluates what is left, and hands over the result. The `review` then
 //! judges that as a whole, and changes nothing.
 
+mod accounts;
 mod axes;
 mod bodies;
 pub mod checked;
+mod circuit;
+mod cycle;
 mod definitions;
 mod drafts;
 mod expression;
 mod fields;
 mod flexible;
+mod fluid;
 mod functions;
 mod hydraulics;
 mod joints;
 mod members;
+mod offsets;
 mod operators;
 mod rates;
 mod requirements;
@@ -31,6 +36,7 @@ mod terrain;
 mod value;
 
 pub use axes::dimensions;
+pub use fluid::Laws;
 pub use review::{Findings, Ram};
 
 use crate::graph::Graph;
@@ -60,6 +66,7 @@ pub struct Approved<'a> {
 
 /// Evaluates expressions, and holds each to the type and dimension that its place needs.
 struct Checker<'a> {
+    documents: &'a [Document],
     resolver: Resolver<'a>,
     symbols: Symbols<'a>,
     values: Values<'a>,
@@ -81,6 +88,7 @@ pub fn check<'a>(
     documents: &'a [Document],
 ) -> Result<Approved<'a>, Vec<Diagnostic>> {
     let mut checker = Checker {
+        documents,
         resolver,
         symbols: Symbols::new(graph),
         values: Values::default(),
@@ -103,7 +111,14 @@ pub fn check<'a>(
     let model = checker.finish(doc.unwrap_or(""));
 
     let Checker { mut resolver, symbols, values, drafts, .. } = checker;
-    let review = Review { names: &resolver.names, values: &values, drafts: &drafts, model: &model, symbols: &symbols };
+    let review = Review {
+        documents,
+        names: &resolver.names,
+        values: &values,
+        drafts: &drafts,
+        model: &model,
+        symbols: &symbols,
+    };
     match review.run() {
         Ok(findings) if resolver.errors.is_empty() => return Ok(Approved { model, symbols, findings }),
         Ok(_) => {}
@@ -117,12 +132,12 @@ impl<'a> Checker<'a> {
     fn finish(&mut self, doc: &'a str) -> CheckedModel<'a> {
         self.check_terrain();
         let (gravity, solver, (duration, cycle)) = (self.gravity(), self.solver(), self.cycle());
-        let (samples, flows, volumes) = (self.samples(), self.flows(), self.volumes());
+        let (samples, circuit) = (self.samples(), self.circuit());
         self.check_ders();
         let loads = self.frame_loads();
         self.check_axis_forces();
         let dampers = self.modal_dampers();
-        let cavitates = self.air(TOP).is_ok_and(|air| !air.is_zero());
+        let accounts = self.accounts(&circuit, &loads);
         self.estimate_guesses();
         CheckedModel {
             doc,
@@ -134,9 +149,8 @@ impl<'a> Checker<'a> {
             dampers,
             drives: std::mem::take(&mut self.drafts.constraints),
             states: self.states(),
-            volumes,
-            flows,
-            cavitates,
+            circuit,
+            accounts,
             initials: std::mem::take(&mut self.drafts.initials),
             samples,
             requirements: std::mem::take(&mut self.drafts.requirements),

@@ -31,6 +31,7 @@ impl<'a> Checker<'a> {
     fn arithmetic(&mut self, operator: Operator, [left, right]: &'a [Expr; 2], span: Span) -> Checked<Value<'a>> {
         let (a, b) = (self.numbers(left), self.numbers(right));
         let ((a, first), (b, second)) = (a?, b?);
+        let offset = self.offset_of_result(operator, [(a[0], first), (b[0], second)], span)?;
         let (op, shapes_fit, dimension) = match operator {
             Operator::Mul => (
                 Binary::Mul,
@@ -65,7 +66,7 @@ impl<'a> Checker<'a> {
         }
         let terms: Vec<Term<'a>> =
             (0..a.len().max(b.len())).map(|i| a[i % a.len()].binary(op, b[i % b.len()])).collect();
-        Ok(Value::of_numbers(&terms, dimension))
+        Ok(Value::of_numbers(&terms, dimension.map(|dimension| dimension.with_offset(offset))))
     }
 
     fn power(&mut self, [left, right]: &'a [Expr; 2]) -> Checked<Value<'a>> {

@@ -1,18 +1,15 @@
-//! The statements that a model makes once: `gravity`, `solver` and `cycle`.
+//! The statements that a model makes once: `gravity` and `solver`.
 
 use flatmech_layout::{DEFAULT_STEP, DEFAULT_TOLERANCE, Integrator, Method, Substeps, TOLERANCES};
 
 use super::Checker;
 use super::checked::Solver;
 use super::drafts::Drafts;
-use super::functions::interpolate;
 use crate::dimension::Dimension;
 use crate::geometry::Vector;
-use crate::model::Leaf;
-use crate::resolve::{Checked, Constants, Fields, MODEL, Origin};
-use crate::scalar::Scalar;
+use crate::resolve::{Fields, MODEL};
 use crate::source::suggest;
-use crate::syntax::ast::{Definition, Expr, ExprKind, Field, Points};
+use crate::syntax::ast::Expr;
 use crate::term::Term;
 
 const SOLVER_FIELDS: [&str; 11] = [
@@ -91,7 +88,7 @@ impl<'a> Checker<'a> {
         chosen.1
     }
 
-    fn positive(&mut self, expr: &'a Expr, dimension: Dimension, name: &str) -> Option<f64> {
+    pub(super) fn positive(&mut self, expr: &'a Expr, dimension: Dimension, name: &str) -> Option<f64> {
         let value = self.literal(expr, dimension, &format!("`{name}`")).ok()?;
         if value <= 0.0 {
             self.error(expr.span, format!("`{name}` must be positive"));
@@ -99,7 +96,7 @@ impl<'a> Checker<'a> {
         (value > 0.0).then_some(value)
     }
 
-    fn bounded_count(&mut self, expr: &'a Expr, name: &str, most: usize) -> Option<usize> {
+    pub(super) fn bounded_count(&mut self, expr: &'a Expr, name: &str, most: usize) -> Option<usize> {
         let count = self.count(expr, &format!("`{name}`")).ok()?;
         if !(1..=most).contains(&count) {
             self.error(expr.span, format!("`{name}` must be from 1 to {most}"));
@@ -177,66 +174,5 @@ impl<'a> Checker<'a> {
             get(field).map(|expr| self.error(expr.span, message));
         }
         solver
-    }
-
-    /// The cycle's duration, and what it asks of each input.
-    pub(super) fn cycle(&mut self) -> (Option<f64>, Vec<Term<'a>>) {
-        let mut values: Vec<Term<'a>> = self.interface.inputs.iter().map(|input| input.term).collect();
-        let Some(&(_, fields)) = self.resolver.names.settings.cycle.last() else { return (None, values) };
-        let (mut duration, mut seen) = (None, Vec::new());
-        for field in fields {
-            let Ok(key) = self.key(&field.name) else { continue };
-            if seen.contains(&key) {
-                self.error(field.name.word.span, format!("the field `{key}` is given twice"));
-            } else if key == "duration" {
-                duration = self.positive(&field.value, Dimension::TIME, "duration");
-            } else {
-                self.cycle_input(&key, field, &mut values).ok();
-            }
-            seen.push(key);
-        }
-        (duration, values)
-    }
-
-    fn cycle_input(&mut self, key: &str, Field { name, value }: &'a Field, values: &mut [Term<'a>]) -> Checked<()> {
-        let is_input = |origin| matches!(origin, Origin::Definition(Definition::Input(_) | Definition::Invalid, _));
-        let Some(binding) = self.resolver.find(key).filter(|&binding| is_input(self.binding(binding).origin)) else {
-            let inputs = self
-                .resolver
-                .names
-                .bindings
-                .iter()
-                .filter(|binding| is_input(binding.origin))
-                .map(|binding| binding.name.as_str());
-            let message = format!("`{key}` is not an input{}", suggest(key, inputs.chain(["duration"])));
-            return Err(self.error(name.word.span, message));
-        };
-        let input = self.value_of(binding, name.word.span)?;
-        let Some((components, Some(dimension))) = input.numbers() else { return Ok(()) };
-        let (first, what) =
-            (self.interface.inputs.iter().take_while(|input| input.binding != binding).count(), format!("`{key}`"));
-        match &value.kind {
-            _ if components.len() == 3 => {
-                values[first..first + 3].copy_from_slice(&self.vector(value, dimension, &what)?.0)
-            }
-            ExprKind::Points(kind, entries) => {
-                let table = self.table(entries, value.span)?;
-                self.fit(&entries[entries.len() - 1][0], table.argument, Dimension::TIME, "a point of a cycle")?;
-                let mut points = Vec::new();
-                for ([_, entry], (time, _)) in entries.iter().zip(&table.points) {
-                    points.push((*time, self.number(entry, dimension, &what)?));
-                }
-                let (time, default) =
-                    (self.symbols.leaf(Leaf::Time), Term::Literal(self.interface.inputs[first].variable.default));
-                values[first] = match kind {
-                    Points::Steps => {
-                        points.into_iter().fold(default, |before, (from, level)| time.if_less(from, before, level))
-                    }
-                    _ => interpolate(&points, time),
-                };
-            }
-            _ => values[first] = self.number(value, dimension, &what)?,
-        }
-        Ok(())
     }
 }

@@ -1,9 +1,9 @@
 //! The sizes, names and settings that the engine reads.
 
-use flatmech_layout::{Description, Layout, List, Role, Text, USUAL_ACCELERATION, Unknown, Variable};
+use flatmech_layout::{Account, Description, Layout, List, Role, Text, USUAL_ACCELERATION, Unknown, Variable};
 
-use super::System;
 use super::tree::Tree;
+use super::{System, accounts};
 use crate::check::checked::{CheckedModel, Exposed};
 use crate::check::dimensions;
 use crate::dimension::Dimension;
@@ -28,6 +28,8 @@ pub fn layout(model: &CheckedModel<'_>, tree: &Tree<'_>, constraints: usize) -> 
         estimated: model.interface.estimated.len(),
         watches: 0,
         cheap_watches: 0,
+        summed_watches: 0,
+        accounts: model.accounts.len(),
         method: model.solver.method,
         integrator: model.solver.integrator,
         substeps: model.solver.substeps,
@@ -85,13 +87,14 @@ impl<'a> System<'_, 'a> {
             .chain(&model.interface.sensors)
             .map(|output| output.term)
             .chain(self.samples.iter().copied())
-            .chain(self.watches.iter().map(|watch| watch.excess));
+            .chain(self.watches.all().map(|watch| watch.excess));
         Description {
             name: Text::copy(name),
             doc: Text::copy(model.doc),
             layout: Layout {
-                watches: self.watches.len(),
-                cheap_watches: self.cheap_watches,
+                watches: self.watches.all().count(),
+                cheap_watches: self.watches.cheap.len(),
+                summed_watches: self.watches.summed.len(),
                 ..layout(model, tree, self.constraints.len())
             },
             hinges: tree.hinges.iter().copied().collect(),
@@ -108,7 +111,12 @@ impl<'a> System<'_, 'a> {
                 .iter()
                 .filter(|requirement| requirement.holds.reads().only(Reads::PARAM))
                 .count(),
-            watches: self.watches.iter().map(|watch| watch.description.clone()).collect(),
+            watches: self.watches.all().map(|watch| watch.description.clone()).collect(),
+            accounts: model
+                .accounts
+                .iter()
+                .map(|it| Account { name: Text::copy(&it.name), passive: it.passive })
+                .collect(),
             drains: self.drain_names().into_iter().map(Text::copy).collect(),
             initial_follows_balance: model.initials.iter().map(|term| term.reads().any(Reads::STATE)).collect(),
             at_rest: model.at_rest,
@@ -116,8 +124,11 @@ impl<'a> System<'_, 'a> {
             input_pushes: (0..model.interface.inputs.len())
                 .map(|index| pushing.contains(&Leaf::Input(index)))
                 .collect(),
-            reads_reactions: reported.into_iter().any(|term| term.reads().any(Reads::REACTION)),
-            cavitates: model.cavitates,
+            reads_reactions: reported
+                .into_iter()
+                .chain(accounts::powers(model))
+                .any(|term| term.reads().any(Reads::REACTION)),
+            cavitates: model.circuit.cavitates,
             step: model.solver.step,
             tolerance: model.solver.tolerance,
             damping: model.solver.damping,

@@ -2,7 +2,7 @@
 
 use crate::check::checked::{CheckedModel, Load, ModalDamper};
 use crate::geometry::Vector;
-use crate::ids::{MeasureId, StateId};
+use crate::ids::{BodyId, MeasureId, StateId};
 use crate::model::FrameVector;
 use crate::scalar::Scalar;
 use crate::symbols::Symbols;
@@ -16,12 +16,14 @@ pub struct Forces<'a> {
     pub at_sites: Vec<(usize, [Vector<Term<'a>>; 2])>,
     /// What each adds to the rate of a state that holds work.
     pub powers: Vec<(StateId, Term<'a>)>,
+    /// What each damped mode of a flexible body loses.
+    pub modal_losses: Vec<(BodyId, Term<'a>)>,
 }
 
 impl<'a> Forces<'a> {
     pub fn applied(model: &CheckedModel<'a>, symbols: &mut Symbols<'a>) -> Self {
         let mut forces = Self::default();
-        for &Load { site, is_torque, vector, work } in &model.loads {
+        for &Load { site, is_torque, vector, work, .. } in &model.loads {
             let (velocity, load) = match is_torque {
                 true => (FrameVector::Angular(1), [Vector::zero(), vector]),
                 false => (FrameVector::Linear(1), [vector, Vector::zero()]),
@@ -40,6 +42,7 @@ impl<'a> Forces<'a> {
             let critical = (shape.stiffness * shape.couplings[mode].mass).sqrt() * Term::Literal(2.0);
             let (damping, speed) = (flexible.damping * critical, symbols.measure(measure, 1));
             forces.powers.push((work, -damping * speed * speed));
+            forces.modal_losses.push((body, damping * speed * speed));
             forces.along.push((measure, -damping * speed));
         }
         forces

@@ -2,10 +2,13 @@
 //!
 //! Lowering knows no scopes or syntax, and it cannot fail.
 
+mod accounts;
 mod breakpoints;
+mod circuit;
 mod constraints;
 mod description;
 mod forces;
+mod idealisations;
 mod queries;
 mod scene;
 mod states;
@@ -16,7 +19,7 @@ mod watches;
 use flatmech_layout::Query;
 
 use crate::check::Approved;
-use crate::check::checked::{CheckedModel, Constraint, Watch};
+use crate::check::checked::{CheckedModel, Constraint};
 use crate::graph::{Id, Reads};
 use crate::model::{Leaf, Model, Program, Summary};
 use crate::source::File;
@@ -25,6 +28,7 @@ use breakpoints::Timing;
 use forces::Forces;
 use states::Balances;
 use tree::{Scales, Tree};
+use watches::Watches;
 
 /// The equations of a model, as terms.
 struct System<'m, 'a> {
@@ -37,9 +41,7 @@ struct System<'m, 'a> {
     balances: Balances<'a>,
     /// What the sampled signals hold from now on.
     samples: Vec<Term<'a>>,
-    /// The cheap ones come first.
-    watches: Vec<Watch<'a>>,
-    cheap_watches: usize,
+    watches: Watches<'a>,
     cycle_timing: Timing<'a>,
 }
 
@@ -59,27 +61,18 @@ pub fn lower(name: &str, files: &[File], Approved { mut model, mut symbols, find
     model.interface.outputs.sort_by_key(|output| output.binding);
     let mut tree = Tree::new(&model, &findings.joint_order);
     turns::count(&mut model, &mut tree, &mut symbols);
+    let samples = states::next_samples(&model, &mut symbols);
+    let mut forces = Forces::applied(&model, &mut symbols);
+    accounts::complete(&mut model, &forces);
     let (model, graph) = (&model, symbols.graph);
 
-    let samples = states::next_samples(model, &mut symbols);
-    let mut forces = Forces::applied(model, &mut symbols);
-    let balances = states::balances(model, &forces, &mut symbols);
+    let balances = states::balances(model, &forces);
     let mut constraints = model.drives.clone();
     let vanishing_constraints = constraints::close_loops(model, &tree, &mut constraints, &mut forces, &mut symbols);
-    let (watches, cheap_watches) = watches::watches(model, &tree, &mut symbols);
+    let watches = Watches::of(model, &tree, &mut symbols);
     let cycle_timing = Timing::of(model.cycle.iter().copied(), &mut symbols);
-    let system = System {
-        model,
-        scales: tree.scales(),
-        tree,
-        forces,
-        constraints,
-        balances,
-        samples,
-        watches,
-        cheap_watches,
-        cycle_timing,
-    };
+    let system =
+        System { model, scales: tree.scales(), tree, forces, constraints, balances, samples, watches, cycle_timing };
 
     let ids = |terms: Vec<Term<'_>>| terms.into_iter().map(|term| graph.id(term)).collect::<Vec<Id>>();
     let (mut rows, compliances) = system.constraint_rows(&mut symbols);

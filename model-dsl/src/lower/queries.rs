@@ -2,8 +2,8 @@
 
 use flatmech_layout::{Breakpoints, Query};
 
-use super::System;
 use super::breakpoints::{NEVER, Timing};
+use super::{System, accounts};
 use crate::check::checked::Watch;
 use crate::graph::Reads;
 use crate::model::Leaf;
@@ -38,8 +38,11 @@ impl<'a> System<'_, 'a> {
             Query::Gap => {
                 vec![self.constraints.iter().map(|constraint| constraint.gap[0].abs()).fold(Term::zero(), Term::max)]
             }
-            Query::CheapWatches => watched(&self.watches[..self.cheap_watches]),
-            Query::CostlyWatches => watched(&self.watches[self.cheap_watches..]),
+            Query::CheapWatches => watched(&self.watches.cheap),
+            Query::CostlyWatches => watched(&self.watches.costly),
+            Query::SummedWatches => self.watches.summed.iter().map(|watch| watch.excess).collect(),
+            Query::Powers => accounts::powers(model),
+            Query::Stores => accounts::stores(model),
             Query::Probes => model.structure.ground_probes.concat(),
             Query::Breakpoints => self.breakpoints(symbols).to_vec(),
             Query::Drains => self.drains(),
@@ -50,7 +53,7 @@ impl<'a> System<'_, 'a> {
     /// The parts that the answer to [`Query::Drains`] chooses from.
     pub(super) fn drain_names(&self) -> Vec<&str> {
         let mut names: Vec<&str> =
-            self.model.flows.iter().filter(|_| self.model.at_rest).map(|flow| &*flow.owner).collect();
+            self.model.circuit.flows.iter().filter(|_| self.model.at_rest).map(|flow| &*flow.owner).collect();
         names.dedup();
         names
     }
@@ -59,13 +62,13 @@ impl<'a> System<'_, 'a> {
         let (model, names) = (self.model, self.drain_names());
         let mut pressures = model.states.map(|_| Term::zero());
         let mut largest = model.states.map(|_| (Term::zero(), Term::Literal(-1.0)));
-        for flow in &model.flows {
+        for flow in &model.circuit.flows {
             let Some(part) = names.iter().position(|name| *name == flow.owner) else { continue };
             for (end, outflow) in flow.ends.into_iter().zip([flow.rate, -flow.rate]) {
-                let Some(oil) = &model.volumes[end].oil else { continue };
+                let Some(oil) = &model.circuit.volumes[end].oil else { continue };
                 let (most, leader) = largest[oil.state];
                 largest[oil.state] = (most.max(outflow), most.less(outflow).choose(Term::Literal(part as f64), leader));
-                pressures[oil.state] = oil.pressure;
+                pressures[oil.state] = model.circuit.volumes[end].pressure;
             }
         }
         pressures.iter().copied().chain(largest.iter().map(|&(_, part)| part)).collect()

@@ -55,8 +55,11 @@ pub fn scene<'a>(
             stroke: rams[id].and_then(|ram| ram.stroke).map(|stroke| graph.id(stroke)),
         })
     });
-    let volumes =
-        model.volumes.iter().map(|volume| Volume { name: volume.name.clone(), is_source: volume.oil.is_none() });
+    let volumes = model
+        .circuit
+        .volumes
+        .iter()
+        .map(|volume| Volume { name: volume.name.clone(), is_source: volume.oil.is_none() });
     Scene {
         bodies: bodies(graph, structure, tree),
         nodes: nodes.collect(),

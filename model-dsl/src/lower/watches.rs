@@ -2,6 +2,7 @@
 
 use flatmech_layout::{Subject, Text};
 
+use super::idealisations;
 use super::tree::Tree;
 use crate::check::checked::{CheckedModel, Watch};
 use crate::geometry::{Matrix, Pose, Vector};
@@ -19,20 +20,31 @@ const NEAR_LOCK: f64 = 0.0873;
 /// Rings with more than this share of the inertia that they carry keep their own speeds within the same bound.
 const LIGHT_RINGS: f64 = 0.01;
 
-/// The watches, and how many of them, from the first, are cheap enough for every step.
-pub fn watches<'a>(model: &CheckedModel<'a>, tree: &Tree<'a>, symbols: &mut Symbols<'a>) -> (Vec<Watch<'a>>, usize) {
-    let (mut cheap, mut costly): (Vec<_>, Vec<_>) =
-        model.watches.iter().cloned().partition(|watch| !needs_geometry(watch, tree, symbols));
-    // Oil with air in it cannot reach vacuum.
-    for volume in model.volumes.iter() {
-        if let Some(oil) = volume.oil.as_ref().filter(|oil| oil.aeration.is_none()) {
-            cheap.push(at_least(Subject::Vacuum, &volume.name, symbols.state(oil.state), VACUUM));
+pub struct Watches<'a> {
+    /// Those that are cheap enough for every step.
+    pub cheap: Vec<Watch<'a>>,
+    pub costly: Vec<Watch<'a>>,
+    /// Those that are summed over the run.
+    pub summed: Vec<Watch<'a>>,
+}
+
+impl<'a> Watches<'a> {
+    pub fn of(model: &CheckedModel<'a>, tree: &Tree<'a>, symbols: &mut Symbols<'a>) -> Self {
+        let (mut cheap, mut costly): (Vec<_>, Vec<_>) =
+            model.watches.iter().cloned().partition(|watch| !needs_geometry(watch, tree, symbols));
+        // Oil with air in it cannot reach vacuum.
+        for volume in model.circuit.volumes.iter() {
+            if let Some(oil) = volume.oil.as_ref().filter(|oil| oil.aeration.is_none()) {
+                cheap.push(at_least(Subject::Vacuum, &volume.name, oil.held, VACUUM));
+            }
         }
+        costly.extend((0..tree.mechanism.links.len()).filter_map(|link| gimbal(model, tree, link, symbols)));
+        Self { cheap, costly, summed: idealisations::watches(model, symbols) }
     }
-    costly.extend((0..tree.mechanism.links.len()).filter_map(|link| gimbal(model, tree, link, symbols)));
-    let count = cheap.len();
-    cheap.append(&mut costly);
-    (cheap, count)
+
+    pub fn all(&self) -> impl Iterator<Item = &Watch<'a>> {
+        self.cheap.iter().chain(&self.costly).chain(&self.summed)
+    }
 }
 
 fn at_least<'a>(subject: Subject, owner: &str, value: Term<'a>, limit: f64) -> Watch<'a> {

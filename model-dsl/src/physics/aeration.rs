@@ -5,7 +5,7 @@
 //! to the oil that the volume holds, so a void takes back just what it gave. It is close to the
 //! pressure under load, and any value of it gives a pressure above zero.
 
-use crate::scalar::Scalar;
+use crate::scalar::{Scalar, Unary};
 use crate::term::Term;
 use crate::units::ATMOSPHERE;
 
@@ -42,6 +42,12 @@ impl<'a> Aeration<'a> {
     /// The share of the volume that is not air.
     pub fn filling(self, state: Term<'a>) -> Term<'a> {
         Term::one() - (self.pressure(state) - state) * self.compressibility
+    }
+
+    /// The work that has gone into the air in a unit of the volume, beyond what the pressure outside does.
+    pub fn energy(self, state: Term<'a>, ambient: Term<'a>) -> Term<'a> {
+        let (ratio, at_rest) = (self.pressure(state) / Term::Literal(ATMOSPHERE), self.k * self.compressibility);
+        at_rest * (ratio.unary(Unary::Ln) + ambient / Term::Literal(ATMOSPHERE) * (Term::one() / ratio - Term::one()))
     }
 
     /// The oil that a volume takes in per unit of the state. `walls` is their give per pascal.

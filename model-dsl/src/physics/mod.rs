@@ -6,5 +6,7 @@ pub mod aeration;
 pub mod beam;
 mod cantilever;
 pub mod contact;
+pub mod edge;
 pub mod flexible;
+pub mod oil;
 mod overlap;

@@ -61,6 +61,8 @@ pub enum ExprKind {
     If(Box<[Expr; 3]>),
     Closure(Vec<Word>, Box<Expr>),
     Points(Points, Vec<[Expr; 2]>),
+    /// `table "file.csv"`, with its path.
+    Sheet(Word),
     Record(Vec<Field>),
 }
 
@@ -98,6 +100,8 @@ pub struct Statement {
 #[derive(Debug)]
 pub enum Declared {
     Unit(Unit),
+    /// The difference of two pressures or temperatures.
+    Difference(Unit),
     Like(Expr),
 }
 
@@ -186,12 +190,16 @@ pub enum StatementKind {
 pub struct Document {
     pub doc: String,
     pub statements: Vec<Statement>,
+    /// The path in each `table "file.csv"`.
+    pub sheets: Vec<Word>,
+    /// The table that this file is, if it is such a one.
+    pub table: Option<Expr>,
 }
 
 impl Definition {
     pub fn may_be_function(&self) -> bool {
         match self {
-            Self::Let(value) => matches!(value.kind, ExprKind::Closure(..) | ExprKind::Points(..)),
+            Self::Let(value) => matches!(value.kind, ExprKind::Closure(..) | ExprKind::Points(..) | ExprKind::Sheet(_)),
             other => matches!(other, Self::Param(..)),
         }
     }

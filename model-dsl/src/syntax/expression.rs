@@ -95,6 +95,12 @@ impl Parser<'_> {
         let (token, before_brace) = (self.peek().clone(), *self.ahead(1) == Token::Symbol("{"));
         let kind = match token {
             Token::Word("table") if before_brace => self.points(Points::Table)?,
+            Token::Word("table") if matches!(self.ahead(1), Token::Text(_)) => {
+                self.advance();
+                let path = self.text("a path in quotes")?;
+                self.sheets.push(path.clone());
+                ExprKind::Sheet(path)
+            }
             Token::Word("steps") if before_brace => self.points(Points::Steps)?,
             Token::Word("ramps") if before_brace => self.points(Points::Ramps)?,
             Token::Word("if") => self.conditional()?,

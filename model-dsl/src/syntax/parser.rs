@@ -16,6 +16,7 @@ pub struct Parser<'t> {
     pub depth: usize,
     /// Operators and members in the current statement's longest chain.
     pub chain: usize,
+    pub sheets: Vec<Word>,
     pub errors: Vec<Diagnostic>,
 }
 
@@ -29,7 +30,7 @@ pub fn parse_file(file: usize, text: &str, errors: &mut Vec<Diagnostic>) -> Docu
         }
     }
     errors.append(&mut parser.errors);
-    Document { doc: join_doc(parser.file_doc), statements }
+    Document { doc: join_doc(parser.file_doc), statements, sheets: parser.sheets, table: None }
 }
 
 fn join_doc<'t>(lines: impl IntoIterator<Item = &'t str>) -> String {
@@ -47,7 +48,7 @@ impl<'t> Parser<'t> {
                 _ => tokens.push((token, span)),
             }
         }
-        Self { tokens, docs, file_doc, at: 0, depth: 0, chain: 0, errors }
+        Self { tokens, docs, file_doc, at: 0, depth: 0, chain: 0, sheets: Vec::new(), errors }
     }
 
     pub fn peek(&self) -> &Token<'t> {

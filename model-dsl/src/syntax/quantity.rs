@@ -2,6 +2,7 @@
 
 use super::lexer::Token;
 use super::parser::{Parsed, Parser};
+use crate::dimension::Dimension;
 use crate::source::Diagnostic;
 use crate::units::Unit;
 
@@ -26,6 +27,20 @@ pub fn parse_quantity(text: &str) -> Result<Quantity, String> {
 /// Reads a unit such as `bar` or `L/min`. Empty text is no unit.
 pub fn parse_unit(text: &str) -> Result<Unit, String> {
     parse_all(text, |parser| if *parser.peek() == Token::End { Ok(Unit::ONE) } else { parser.free_unit() })
+}
+
+/// Splits a column's title, such as `p1 [bar]` or `p1 (bar)`, into a name and a unit.
+pub fn split_title(title: &str) -> (&str, &str) {
+    let title = title.trim_start_matches('#');
+    let (name, unit) =
+        title.strip_suffix([']', ')']).and_then(|rest| rest.split_once(['[', '('])).unwrap_or((title, ""));
+    (name.trim(), unit.trim())
+}
+
+/// Reads a unit as spreadsheets spell it, such as `°C`, `%` or `mm²`.
+pub fn parse_title_unit(text: &str) -> Result<Unit, String> {
+    let spelled = text.replace('°', "deg").replace('%', "percent").replace('²', "^2").replace('³', "^3");
+    parse_unit(if text == "-" { "" } else { &spelled })
 }
 
 fn parse_all<T>(text: &str, read: impl FnOnce(&mut Parser<'_>) -> Parsed<T>) -> Result<T, String> {
@@ -99,7 +114,8 @@ impl Parser<'_> {
             if self.at == first + 1 && sign > 0.0 && !more {
                 return Ok(factor);
             }
-            if factor.offset != 0.0 {
+            // A degree within a unit, as in `W/degC`, is a difference.
+            if factor.offset != 0.0 && factor.dimension == Dimension::PRESSURE {
                 return Err(Diagnostic::new(start, "a gauge pressure cannot be part of a unit; use `bar` or `psi`"));
             }
             let exponent = if self.eat("^") { self.signed_number()? } else { 1.0 };

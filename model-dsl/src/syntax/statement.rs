@@ -131,7 +131,10 @@ impl Parser<'_> {
             "param" => {
                 let unit = match self.eat(":") {
                     true if self.eat("like") => Some(Declared::Like(self.expression()?)),
-                    true => Some(Declared::Unit(self.unit_suffix()?.ok_or_else(|| self.expected("a unit"))?)),
+                    true => {
+                        let declare = if self.eat("difference") { Declared::Difference } else { Declared::Unit };
+                        Some(declare(self.unit_suffix()?.ok_or_else(|| self.expected("a unit"))?))
+                    }
                     false => None,
                 };
                 Definition::Param(unit, if self.sees("=") { Some(self.assigned()?) } else { None })

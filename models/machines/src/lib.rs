@@ -1,7 +1,8 @@
-//! An excavator and a log crane. They have a crate of their own because they take long to compile.
+//! An excavator, a log crane and a telehandler. They have a crate of their own because they take long to compile.
 
 flatmech::mechanism! {
     pub mod excavator = "mech/excavator.mech";
     pub mod excavator_yard = "mech/excavator_yard.mech";
     pub mod log_crane = "mech/log_crane.mech";
+    pub mod telehandler = "mech/telehandler.mech";
 }

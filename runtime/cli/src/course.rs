@@ -50,19 +50,19 @@ impl Course for Box<dyn Running> {
 }
 
 /// A simulation under the inputs of a log.
-pub struct Replayed {
+pub struct Replayed<'l> {
     simulation: Box<dyn Running>,
     replay: Replay,
-    summary: LogSummary,
+    summary: &'l LogSummary,
 }
 
-impl Replayed {
-    pub fn new(mut simulation: Box<dyn Running>, summary: LogSummary) -> Result<Self, Failure> {
+impl<'l> Replayed<'l> {
+    pub fn new(mut simulation: Box<dyn Running>, summary: &'l LogSummary) -> Result<Self, Failure> {
         Ok(Self { replay: summary.replay(simulation.settings().step, &mut simulation)?, simulation, summary })
     }
 }
 
-impl Course for Replayed {
+impl Course for Replayed<'_> {
     fn simulation(&self) -> &dyn Running {
         &*self.simulation
     }

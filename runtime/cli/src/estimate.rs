@@ -11,7 +11,8 @@ use flatmech_layout::{Description, Text, Variable};
 use crate::course::Course;
 use crate::options::{SolverChoice, value_of};
 use crate::replay::{Follower, LogSummary, Replay};
-use crate::run::{Rows, short};
+use crate::run::Rows;
+use crate::summary::short;
 use crate::{Failure, Subject};
 
 #[derive(clap::Args)]
@@ -200,7 +201,7 @@ impl Estimate {
         let mut watched = Watched { filter, tallies: vec![Tally::default(); description.sensors.len()] };
         let replay = summary.replay(step, &mut watched)?;
         let mut course = Estimation { description, watched, replay, summary, innovations: self.innovations };
-        self.rows.write(subject, &mut course, duration, Some(&self.log), warnings)
+        self.rows.write(subject, &mut course, duration, Some(&self.log), false, warnings)
     }
 
     fn with_estimates(&self, subject: Subject) -> Result<Subject, Failure> {
@@ -240,8 +241,18 @@ impl Estimate {
             let (name, unit, place) =
                 field.ok_or_else(|| format!("--tune {text}: the filter has no `{name}`{advice}"))?;
             let [name, unit, doc] = [*name, *unit, ""].map(Text::new);
-            **place = value_of(&Variable { name, unit, doc, default: 0.0, guess_size: None }, value)
-                .map_err(|message| format!("--tune {text}: {message}"))?;
+            **place = value_of(
+                &Variable {
+                    name,
+                    unit,
+                    doc,
+                    default: 0.0,
+                    guess_size: None,
+                    datum: flatmech_layout::Datum::Difference,
+                },
+                value,
+            )
+            .map_err(|message| format!("--tune {text}: {message}"))?;
         }
         Ok(tuning)
     }

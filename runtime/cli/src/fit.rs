@@ -8,7 +8,8 @@ use crate::options::Options;
 use crate::output::{Destination, Table};
 use crate::regression::{Problem, Solution};
 use crate::replay::LogSummary;
-use crate::run::{short, tell};
+use crate::run::tell;
+use crate::summary::short;
 use crate::{Failure, Subject};
 
 /// Parameters that are correlated more than this get a note.

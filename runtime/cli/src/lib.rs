@@ -19,6 +19,7 @@ mod run;
 #[cfg(feature = "batch")]
 mod statistics;
 mod subject;
+mod summary;
 #[cfg(feature = "batch")]
 mod sweep;
 mod warnings;
@@ -27,6 +28,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
+pub use options::SetFlag;
 pub use output::{Destination, Failure, exit_code, print};
 pub use subject::Subject;
 pub use warnings::{StrictFlag, Warnings};

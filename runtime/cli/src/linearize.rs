@@ -6,7 +6,8 @@ use flatmech_core::{Linearization, Simulation};
 
 use crate::options::{Options, time};
 use crate::output::{Destination, Table};
-use crate::run::{short, tell};
+use crate::run::tell;
+use crate::summary::short;
 use crate::{Failure, Subject};
 
 #[derive(clap::Args)]

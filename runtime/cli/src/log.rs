@@ -5,7 +5,7 @@ use std::io::{Chain, Read, Take};
 use std::path::{Path, PathBuf};
 
 use csv::{ByteRecord, Reader, ReaderBuilder, Terminator, Trim};
-use flatmech_dsl::{Dimension, Unit, parse_unit};
+use flatmech_dsl::{Dimension, Unit, parse_title_unit, parse_unit, split_title};
 use flatmech_layout::Variable;
 
 use crate::Failure;
@@ -57,19 +57,6 @@ fn rows(path: &Path, [delimiter, terminator]: [u8; 2], limit: u64) -> Result<Row
         .delimiter(delimiter)
         .terminator(Terminator::Any(terminator))
         .from_reader(file.take(limit).chain(&b"\n"[..])))
-}
-
-/// Splits `p1 [bar]` or `p1 (bar)` into a name and a unit.
-fn split_title(title: &str) -> (&str, &str) {
-    let title = title.trim_start_matches('#');
-    let (name, unit) =
-        title.strip_suffix([']', ')']).and_then(|rest| rest.split_once(['[', '('])).unwrap_or((title, ""));
-    (name.trim(), unit.trim())
-}
-
-fn unit_of(text: &str) -> Result<Unit, String> {
-    let spelled = text.replace('°', "deg").replace('%', "percent").replace('²', "^2").replace('³', "^3");
-    parse_unit(if text == "-" { "" } else { &spelled })
 }
 
 fn cells(record: &ByteRecord) -> Vec<String> {
@@ -168,7 +155,8 @@ impl Log {
 
     fn take_unit(&mut self, index: usize, text: &str) -> Result<(), Failure> {
         let Some(column) = self.columns[index].as_ref().filter(|_| !text.is_empty()) else { return Ok(()) };
-        let (unit, wanted) = (unit_of(text).map_err(|message| self.fault(column, &message))?, column.dimension);
+        let (unit, wanted) =
+            (parse_title_unit(text).map_err(|message| self.fault(column, &message))?, column.dimension);
         if unit.dimension != wanted || !wanted.accepts_angle_of(unit.dimension) {
             return Err(
                 self.fault(column, &format!("expected {}, found {}", wanted.describe(), unit.dimension.describe()))
@@ -230,7 +218,7 @@ impl Log {
             let cell = column.as_ref().and_then(|column| cells.get(column.index)).map_or("", String::as_str);
             if cell.starts_with(['[', '(']) { split_title(cell).1 } else { cell }
         };
-        if !unit_of(unit(&self.columns[0])).is_ok_and(|unit| unit.dimension == Dimension::TIME) {
+        if !parse_title_unit(unit(&self.columns[0])).is_ok_and(|unit| unit.dimension == Dimension::TIME) {
             return Ok(false);
         }
         (0..self.columns.len()).try_for_each(|index| self.take_unit(index, unit(&self.columns[index]))).map(|()| true)

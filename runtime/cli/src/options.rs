@@ -3,7 +3,7 @@
 use flatmech_core::internal::Running;
 use flatmech_core::internal::find;
 use flatmech_dsl::{Dimension, parse_quantity};
-use flatmech_layout::{Description, TOLERANCES, Variable};
+use flatmech_layout::{Datum, Description, TOLERANCES, Variable};
 
 use crate::{Failure, StrictFlag, Subject};
 
@@ -24,9 +24,11 @@ pub struct Options {
     /// The error allowed in a step, as a share of each variable's range, such as 1e-5; or `off` for a plain fixed step
     #[arg(long, value_name = "SHARE", value_parser = tolerance, allow_hyphen_values = true)]
     pub tolerance: Option<Tolerance>,
-    /// A parameter with its unit, such as pump_pressure=9MPa; repeatable
-    #[arg(long = "set", value_name = "NAME=VALUE")]
-    pub assignments: Vec<String>,
+    #[command(flatten)]
+    pub set: SetFlag,
+    /// Report an inner value as an output, such as valve.loss; repeatable
+    #[arg(long = "output", value_name = "NAME")]
+    pub outputs: Vec<String>,
     /// The default is generated code, and for a .mech file, the generic solver
     #[arg(long, value_enum)]
     pub solver: Option<SolverChoice>,
@@ -41,6 +43,26 @@ pub struct Options {
     pub max_iterations: Option<u32>,
     #[command(flatten)]
     pub strict: StrictFlag,
+}
+
+#[derive(clap::Args)]
+pub struct SetFlag {
+    /// A parameter with its unit, such as pump_pressure=9MPa; repeatable
+    #[arg(long = "set", value_name = "NAME=VALUE")]
+    pub assignments: Vec<String>,
+}
+
+impl SetFlag {
+    pub fn params(&self, description: &Description) -> Result<Vec<f64>, Failure> {
+        let mut values: Vec<f64> = description.params.iter().map(|param| param.default).collect();
+        for text in &self.assignments {
+            let read = assignment(description, text)
+                .and_then(|(index, text)| Ok((index, value_of(&description.params[index], text)?)));
+            let (index, value) = read.map_err(|message| format!("--set {text}: {message}"))?;
+            values[index] = value;
+        }
+        Ok(values)
+    }
 }
 
 /// The tolerance of error control, unless that is off.
@@ -74,7 +96,15 @@ pub fn time(text: &str) -> Result<f64, String> {
 
 /// A value for a variable, in SI. It must carry a unit if the variable has one.
 pub fn value_of(variable: &Variable, text: &str) -> Result<f64, String> {
-    flatmech_core::units::parse(&variable.name, &variable.unit, text).map_err(|error| error.to_string())
+    let value = flatmech_core::units::parse(&variable.name, &variable.unit, text).map_err(|error| error.to_string())?;
+    match (parse_quantity(text)?.unit.filter(|unit| unit.offset != 0.0), variable.datum) {
+        (None, _) | (_, Datum::Temperature) => Ok(value),
+        (Some(unit), _) if unit.dimension == Dimension::TEMPERATURE => {
+            Err(format!("the model has `{}` in `K`, so it may be a difference; give it in `K`", variable.name))
+        }
+        (Some(gauge), Datum::Difference) => Ok(value - gauge.offset),
+        (Some(_), Datum::Unknown) => Ok(value),
+    }
 }
 
 /// The parameter that `NAME=TEXT` names, and the text.
@@ -86,6 +116,17 @@ pub fn assignment<'t>(description: &Description, assignment: &'t str) -> Result<
 impl Options {
     /// The model on the solver that the flags choose.
     pub fn choose(&self, subject: &Subject) -> Result<Subject, Failure> {
+        let chosen = self.choose_solver(subject)?;
+        match self.solver {
+            _ if self.outputs.is_empty() => Ok(chosen),
+            Some(SolverChoice::Generated) => {
+                Err("--output needs the generic solver, as generated code has its outputs".into())
+            }
+            _ => Ok(Subject::Generic(Box::new(chosen.generic().with_outputs(&self.outputs)?))),
+        }
+    }
+
+    fn choose_solver(&self, subject: &Subject) -> Result<Subject, Failure> {
         match (self.solver, &self.using, subject) {
             (Some(SolverChoice::Generated), Some(_), _) => {
                 Err("--using needs the generic solver, as generated code has one method".into())
@@ -110,14 +151,7 @@ impl Options {
     }
 
     pub fn params(&self, description: &Description) -> Result<Vec<f64>, Failure> {
-        let mut values: Vec<f64> = description.params.iter().map(|param| param.default).collect();
-        for text in &self.assignments {
-            let read = assignment(description, text)
-                .and_then(|(index, text)| Ok((index, value_of(&description.params[index], text)?)));
-            let (index, value) = read.map_err(|message| format!("--set {text}: {message}"))?;
-            values[index] = value;
-        }
-        Ok(values)
+        self.set.params(description)
     }
 
     pub fn duration(&self, description: &Description) -> Result<f64, Failure> {

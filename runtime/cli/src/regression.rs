@@ -11,7 +11,7 @@ use nalgebra::{DMatrix, DVector};
 use crate::Failure;
 use crate::options::Options;
 use crate::replay::{Follower, LogSummary};
-use crate::run::short;
+use crate::summary::short;
 
 const MOST_ITERATIONS: usize = 60;
 const FIRST_DAMPING: f64 = 1e-4;

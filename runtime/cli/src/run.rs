@@ -4,8 +4,8 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use flatmech_core::internal::steps_in;
-use flatmech_layout::Description;
+use flatmech_core::internal::{Running, steps_in};
+use flatmech_dsl::{Unit, shown_unit};
 
 use crate::course::{Course, Replayed};
 use crate::options::{Options, time};
@@ -14,10 +14,8 @@ use crate::progress::Progress;
 use crate::replay::LogSummary;
 use crate::report::ReportFlag;
 use crate::subject::files_of;
+use crate::summary::{Extremes, summary};
 use crate::{Failure, Subject, Warnings, print};
-
-/// Steps between two looks at the loops and the energy, for the summary.
-const WATCH_PERIOD: u64 = 10;
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -27,6 +25,9 @@ pub struct Run {
     /// Take the inputs from a CSV file with a column `t`, and run to its end
     #[arg(long, value_name = "LOG")]
     inputs: Option<PathBuf>,
+    /// Write the CSV in bar, degrees and L/min, with each unit in its title
+    #[arg(long, requires = "out")]
+    units: bool,
 }
 
 /// The flags of any command that writes a row for each step.
@@ -44,25 +45,19 @@ pub struct Rows {
     report: ReportFlag,
 }
 
-/// What the summary tells of a run.
-struct Extremes {
-    ranges: Vec<(f64, f64)>,
-    gap: f64,
-    drift: f64,
-}
-
 impl Run {
     pub fn execute(&self, subject: &Subject) -> Result<(), Failure> {
         let options = &self.rows.options;
         let subject = &options.choose(subject)?;
         let warnings = options.strict.begin(subject.generic());
+        let start = || options.start(subject).map(Running::metered);
         let Some(log) = &self.inputs else {
             let duration = options.duration(subject.description())?;
-            return self.rows.write(subject, &mut options.start(subject)?, duration, None, warnings);
+            return self.rows.write(subject, &mut start()?, duration, None, self.units, warnings);
         };
         let logged = LogSummary::of(log, subject.description(), &[])?;
         let duration = options.duration.unwrap_or(logged.duration);
-        self.rows.write(subject, &mut Replayed::new(options.start(subject)?, logged)?, duration, Some(log), warnings)
+        self.rows.write(subject, &mut Replayed::new(start()?, &logged)?, duration, Some(log), self.units, warnings)
     }
 }
 
@@ -74,42 +69,39 @@ impl Rows {
         course: &mut dyn Course,
         duration: f64,
         log: Option<&Path>,
+        with_units: bool,
         mut warnings: Warnings,
     ) -> Result<(), Failure> {
         warnings.check_start(course.simulation().point());
         let (description, stride) = (subject.description(), self.stride(course.simulation().settings().step)?);
-        let outputs = description.outputs.iter().map(|output| output.name.to_string());
-        let header = ["t".to_owned()].into_iter().chain(outputs).chain(course.titles());
+        // A column's unit must not hang on what the run brings, so it is the one for a value of 1 in SI.
+        let units =
+            description.outputs.iter().map(|output| if with_units { shown_unit(output, 1.0) } else { ("", Unit::ONE) });
+        let (names, units): (Vec<&str>, Vec<Unit>) = units.unzip();
+        let title = |name: &str, unit: &str| if unit.is_empty() { name.to_owned() } else { format!("{name} [{unit}]") };
+        let outputs = description.outputs.iter().zip(names).map(|(output, unit)| title(&output.name, unit));
+        let header = [title("t", if with_units { "s" } else { "" })].into_iter().chain(outputs).chain(course.titles());
         let files: Vec<PathBuf> = files_of(&warnings.model).into_iter().chain(log.map(Path::to_owned)).collect();
         let mut report = self.report.open(subject, &files, self.out.as_deref())?;
         let mut table =
             self.out.as_ref().map(|path| Table::new(Destination::open(path, &files)?, header)).transpose()?;
 
-        let mut extremes = Extremes {
-            ranges: vec![(f64::INFINITY, f64::NEG_INFINITY); description.outputs.len()],
-            gap: 0.0,
-            drift: 0.0,
-        };
+        let mut extremes = Extremes::new(description);
         let (mut values, began) = (vec![0.0; description.outputs.len()], Instant::now());
         let mut progress = Progress::begin();
         let outcome = follow(course, duration, |course, step| {
             let simulation = course.simulation();
-            if step.is_none_or(|step| step.is_multiple_of(WATCH_PERIOD)) {
-                extremes.gap = extremes.gap.max(simulation.loop_gap());
-                extremes.drift = extremes.drift.max(simulation.energy().drift.abs());
-            }
             simulation.output_values(&mut values);
+            extremes.note(simulation, step, &values);
             if report.is_wanted() {
                 report.record(simulation, &values, &course.deviations());
             }
             progress.reach(simulation.time() / duration);
-            extremes
-                .ranges
-                .iter_mut()
-                .zip(&values)
-                .for_each(|(range, value)| *range = (range.0.min(*value), range.1.max(*value)));
             match &mut table {
                 Some(table) if step.map_or(stride == 1, |step| step.is_multiple_of(stride)) => {
+                    if with_units {
+                        values.iter_mut().zip(&units).for_each(|(value, unit)| *value = unit.express(*value));
+                    }
                     table.row((round_time(course.clock()), &values, course.cells()))
                 }
                 _ => Ok(()),
@@ -149,7 +141,7 @@ pub fn tell(summary: &str, taken: bool) -> Result<(), Failure> {
 }
 
 /// Calls `each` at the start and after every step, with the step's number. A shorter last step has none.
-fn follow(
+pub fn follow(
     course: &mut dyn Course,
     duration: f64,
     mut each: impl FnMut(&dyn Course, Option<u64>) -> Result<(), Failure>,
@@ -168,53 +160,6 @@ fn follow(
 }
 
 /// Nine steps of 1 ms are 0.009 s, not 0.009000000000000001 s.
-fn round_time(time: f64) -> f64 {
+pub fn round_time(time: f64) -> f64 {
     if time < 1e3 { (time * 1e12).round() / 1e12 } else { (time * 1e9).round() / 1e9 }
-}
-
-/// A number to six digits.
-pub fn short(value: f64) -> String {
-    match value.abs() {
-        0.0 => "0".to_owned(),
-        size @ 1e-3..1e5 => format!("{value:.*}", (5.0 - size.log10().floor()) as usize),
-        _ => format!("{value:.5e}"),
-    }
-}
-
-fn summary(description: &Description, course: &dyn Course, extremes: &Extremes, speed: &str) -> String {
-    let (simulation, statistics) = (course.simulation(), course.simulation().statistics());
-    let mut text =
-        format!("{}: {} s in {} steps, {speed}\n", description.name, round_time(simulation.time()), statistics.steps);
-    text +=
-        &format!("  iterations    {:.2} a step, at most {}", statistics.mean_iterations(), statistics.most_iterations);
-    if statistics.recoveries > 0 {
-        text += &format!("; {} damped or split", statistics.recoveries);
-    }
-    if statistics.splits > 0 {
-        text += &format!(", with {} more parts and {} rejected", statistics.splits, statistics.rejections);
-    }
-    if statistics.misses > 0 {
-        text += &format!("; {} missed the tolerance", statistics.misses);
-    }
-    if simulation.settings().max_iterations.is_some() {
-        text += &format!("; {} overruns", statistics.overruns);
-    }
-    if description.layout.constraints > 0 {
-        text += &format!("\n  loop gap      {:.1e} m", extremes.gap);
-    }
-    // A filter's corrections move the mechanism without doing work.
-    if course.deviations().is_empty() {
-        text += &format!("\n  energy drift  {:.1e} J", extremes.drift);
-    }
-    text += &format!("\n{}", course.notes());
-    for (param, value) in
-        description.params.iter().zip(simulation.param_values()).filter(|(param, _)| param.guess_size.is_some())
-    {
-        text += &format!("  solved        {} = {} {}\n", param.name, short(*value), param.unit);
-    }
-    let width = description.outputs.iter().map(|output| output.name.len()).fold(12, usize::max);
-    for (output, (least, most)) in description.outputs.iter().zip(&extremes.ranges) {
-        text += &format!("  {:width$}  {} to {} {}\n", output.name, short(*least), short(*most), output.unit);
-    }
-    text
 }

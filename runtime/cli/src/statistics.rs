@@ -6,6 +6,8 @@ use flatmech_core::internal::group::Driver;
 use flatmech_dsl::suggest;
 use flatmech_layout::Description;
 
+use crate::options::value_of;
+
 #[derive(Clone, Copy)]
 enum Kind {
     Min,
@@ -13,6 +15,8 @@ enum Kind {
     Mean,
     Rms,
     Final,
+    /// The first time at which the output crosses this level.
+    Reach(f64),
     /// How many warnings the case has.
     Warnings,
 }
@@ -42,12 +46,16 @@ impl Statistic {
             return Ok(Self { name: flag.to_owned(), kind: Kind::Warnings, output: 0 });
         }
         let (word, name) = flag.split_once(':').ok_or("expected KIND:OUTPUT, such as max:p1")?;
-        let kind = KINDS
-            .iter()
-            .find(|kind| kind.0 == word)
-            .ok_or_else(|| format!("unknown statistic `{word}`{}", suggest(word, KINDS.map(|kind| kind.0))))?;
-        let output = find("output", name, &description.outputs).map_err(|error| error.to_string())?;
-        Ok(Self { name: format!("{word}_{name}"), kind: kind.1, output })
+        let output = |name| find("output", name, &description.outputs).map_err(|error| error.to_string());
+        if word == "reach" {
+            let (name, level) = name.split_once('=').ok_or("expected reach:OUTPUT=VALUE, such as reach:angle=30deg")?;
+            let (output, title) = (output(name)?, format!("reach_{name}_{}", level.replace(char::is_whitespace, "")));
+            return Ok(Self { name: title, kind: Kind::Reach(value_of(&description.outputs[output], level)?), output });
+        }
+        let kind = KINDS.iter().find(|kind| kind.0 == word).ok_or_else(|| {
+            format!("unknown statistic `{word}`{}", suggest(word, KINDS.iter().map(|kind| kind.0).chain(["reach"])))
+        })?;
+        Ok(Self { name: format!("{word}_{name}"), kind: kind.1, output: output(name)? })
     }
 }
 
@@ -56,32 +64,49 @@ pub struct Tally<'s> {
     statistics: &'s [Statistic],
     totals: Vec<f64>,
     samples: f64,
+    /// The time of the last sample, and for each level that is still to be reached, how far off it was then.
+    last: (f64, Vec<Option<f64>>),
     pub warnings: Vec<Warning>,
 }
 
 impl<'s> Tally<'s> {
     pub fn new(statistics: &'s [Statistic]) -> Self {
-        Self { statistics, totals: vec![0.0; statistics.len()], samples: 0.0, warnings: Vec::new() }
+        Self {
+            statistics,
+            totals: vec![0.0; statistics.len()],
+            samples: 0.0,
+            last: (0.0, vec![Some(f64::NAN); statistics.len()]),
+            warnings: Vec::new(),
+        }
     }
 
-    pub fn results(&self) -> Vec<f64> {
-        let results = self.statistics.iter().zip(&self.totals).map(|(statistic, total)| match statistic.kind {
-            Kind::Mean => total / self.samples,
-            Kind::Rms => (total / self.samples).sqrt(),
-            Kind::Warnings => self.warnings.len() as f64,
-            _ => *total,
+    /// A level that was never reached has none.
+    pub fn results(&self) -> Vec<Option<f64>> {
+        let results = self.statistics.iter().zip(&self.totals).zip(&self.last.1);
+        let results = results.map(|((statistic, total), still_off)| match statistic.kind {
+            Kind::Mean => Some(total / self.samples),
+            Kind::Rms => Some((total / self.samples).sqrt()),
+            Kind::Warnings => Some(self.warnings.len() as f64),
+            Kind::Reach(_) if still_off.is_some() => None,
+            _ => Some(*total),
         });
         results.collect()
     }
 }
 
 impl Driver for Tally<'_> {
-    fn update(&mut self, _time: f64, outputs: &[f64], _inputs: &mut [f64]) {
-        for (statistic, total) in self.statistics.iter().zip(&mut self.totals) {
+    fn update(&mut self, time: f64, outputs: &[f64], _inputs: &mut [f64]) {
+        let span = time - std::mem::replace(&mut self.last.0, time);
+        for ((statistic, total), off) in self.statistics.iter().zip(&mut self.totals).zip(&mut self.last.1) {
             let Some(&value) = outputs.get(statistic.output) else { continue };
             *total = match statistic.kind {
                 Kind::Mean => *total + value,
                 Kind::Rms => *total + value * value,
+                Kind::Reach(level) => {
+                    let (Some(before), now) = (*off, value - level) else { continue };
+                    *off = (now != 0.0 && (before * now > 0.0 || (before * now).is_nan())).then_some(now);
+                    if now == 0.0 { time } else { time - span * now / (now - before) }
+                }
                 // A NaN must show in the result, which `f64::min` would hide.
                 Kind::Min if self.samples > 0.0 && (*total <= value || total.is_nan()) => *total,
                 Kind::Max if self.samples > 0.0 && (*total >= value || total.is_nan()) => *total,

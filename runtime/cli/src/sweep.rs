@@ -7,13 +7,17 @@ use std::sync::Mutex;
 
 use flatmech_core::Warning;
 use flatmech_core::internal::group::WIDTH;
-use flatmech_core::internal::group::{Job, Plan, in_turn};
+use flatmech_core::internal::group::{Driver, Job, Plan, in_turn};
+use flatmech_core::internal::steps_in;
 use rayon::prelude::*;
 
 use crate::cases::Cases;
+use crate::course::{Course, Replayed};
 use crate::options::{Options, time};
 use crate::output::{Destination, Table};
 use crate::progress::Progress;
+use crate::replay::LogSummary;
+use crate::run::follow;
 use crate::statistics::{Statistic, Tally};
 use crate::subject::files_of;
 use crate::{Failure, Subject};
@@ -38,9 +42,12 @@ pub struct Sweep {
     /// The seed of the random cases
     #[arg(long, default_value_t = 0, requires = "random")]
     seed: u64,
-    /// A column: min, max, mean, rms or final, of an output, or `warnings` for their number; repeatable. The default is every output's final value
+    /// A column: min, max, mean, rms or final, of an output; reach:OUTPUT=VALUE for the time at which it gets there; or `warnings` for their number; repeatable. The default is every output's final value
     #[arg(long = "stat", value_name = "KIND:OUTPUT")]
     statistics: Vec<String>,
+    /// Take the inputs from a CSV file with a column `t`, and run to its end
+    #[arg(long, value_name = "LOG")]
+    inputs: Option<PathBuf>,
     /// The time between the samples that the statistics see; the default is every step
     #[arg(long, value_name = "T", value_parser = time, allow_hyphen_values = true)]
     every: Option<f64>,
@@ -80,8 +87,12 @@ impl Sweep {
         if let Some(complaint) = settings.complaint(description) {
             return Err(complaint.into());
         }
+        let log = self.inputs.as_ref().map(|path| LogSummary::of(path, description, &[])).transpose()?;
         let plan = Plan {
-            duration: self.options.duration(description)?,
+            duration: match &log {
+                Some(log) => self.options.duration.unwrap_or(log.duration),
+                None => self.options.duration(description)?,
+            },
             period: self.every.unwrap_or(0.0),
             settings: Some(settings),
             follow_cycle: true,
@@ -92,15 +103,19 @@ impl Sweep {
             .into_iter()
             .chain(varied)
             .chain(statistics.iter().map(|statistic| statistic.name.clone()));
-        let mut table =
-            Table::new(Destination::open(&self.out, &files_of(&warnings.model))?, header.chain(["error".to_owned()]))?;
+        let files: Vec<PathBuf> = files_of(&warnings.model).into_iter().chain(self.inputs.clone()).collect();
+        let mut table = Table::new(Destination::open(&self.out, &files)?, header.chain(["error".to_owned()]))?;
         let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.map_or(0, usize::from)).build()?;
         let (own, block, mut failures) = (self.own_cases(cases.count), (BLOCK * pool.current_num_threads()) as u64, 0);
         let progress = Mutex::new((Progress::begin(), 0));
         for first in own.clone().step_by(block as usize) {
             let numbers: Vec<u64> = (first..own.end.min(first + block)).collect();
             let results = numbers.par_chunks(WIDTH).with_max_len(1).flat_map_iter(|group| {
-                let results = run_group(subject, &plan, group.iter().map(|&number| cases.params(number)), &statistics);
+                let params = group.iter().map(|&number| cases.params(number));
+                let results = match &log {
+                    Some(log) => params.map(|params| run_logged(subject, &plan, &params, &statistics, log)).collect(),
+                    None => run_group(subject, &plan, params, &statistics),
+                };
                 if let Ok((bar, done)) = progress.lock().as_deref_mut() {
                     *done += group.len();
                     bar.show(*done as f64 / (own.end - own.start) as f64);
@@ -109,8 +124,9 @@ impl Sweep {
             });
             for (&number, result) in numbers.iter().zip(pool.install(|| results.collect::<Vec<_>>())) {
                 let params = cases.params(number);
-                let cells: Vec<Option<f64>> =
-                    (0..statistics.len()).map(|index| result.as_ref().ok().map(|(values, _)| values[index])).collect();
+                let cells: Vec<Option<f64>> = (0..statistics.len())
+                    .map(|index| result.as_ref().ok().and_then(|(values, _)| values[index]))
+                    .collect();
                 for warning in result.iter().flat_map(|(_, warnings)| warnings) {
                     Recurring::add(&mut recurring, number, warning);
                 }
@@ -162,7 +178,24 @@ impl fmt::Display for Recurring {
 }
 
 /// A case's statistics and warnings.
-type Outcome = Result<(Vec<f64>, Vec<Warning>), flatmech_core::Error>;
+type Outcome = Result<(Vec<Option<f64>>, Vec<Warning>), Failure>;
+
+fn run_logged(subject: &Subject, plan: &Plan, params: &[f64], statistics: &[Statistic], log: &LogSummary) -> Outcome {
+    let mut simulation = subject.start(params)?;
+    plan.settings.map(|settings| simulation.set_settings(settings)).transpose()?;
+    let stride = steps_in(plan.period, simulation.settings().step).0.max(1);
+    let (mut tally, mut outputs) = (Tally::new(statistics), vec![0.0; subject.description().outputs.len()]);
+    let (last, mut course) = (steps_in(plan.duration, simulation.settings().step).0, Replayed::new(simulation, log)?);
+    follow(&mut course, plan.duration, |course, step| {
+        if step.is_none_or(|step| step.is_multiple_of(stride) || step == last) {
+            course.simulation().output_values(&mut outputs);
+            tally.update(course.simulation().time(), &outputs, &mut []);
+        }
+        Ok(())
+    })?;
+    tally.warnings = course.simulation().warnings_after(plan.duration);
+    Ok((tally.results(), tally.warnings))
+}
 
 fn run_group(
     subject: &Subject,
@@ -180,6 +213,6 @@ fn run_group(
     outcomes
         .into_iter()
         .zip(tallies)
-        .map(|(outcome, tally)| outcome.map(|()| (tally.results(), tally.warnings)))
+        .map(|(outcome, tally)| Ok(outcome.map(|()| (tally.results(), tally.warnings))?))
         .collect()
 }

@@ -8,6 +8,8 @@
 extern crate std;
 
 mod arrays;
+#[cfg(feature = "std")]
+mod balance;
 #[cfg(feature = "batch")]
 pub mod batch;
 #[cfg(feature = "generic")]
@@ -35,6 +37,8 @@ pub mod units;
 mod variable;
 mod warning;
 
+#[cfg(feature = "std")]
+pub use balance::{Balance, Entry, Metered};
 #[cfg(feature = "generic")]
 pub use compare::{Comparison, compare};
 pub use error::{Error, ErrorKind};

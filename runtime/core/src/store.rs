@@ -221,7 +221,13 @@ impl<S: Solver> Simulation<S> {
     }
 
     fn warned(&self) -> Warned {
-        let records = self.warnings().map(|warning| (warning.key(), warning.record()));
+        let (description, all) = (self.description(), self.arrays().warnings);
+        let layout = &description.layout;
+        // A sum counts on, even while it raises no warning.
+        let sums = (layout.watches - layout.summed_watches..layout.watches)
+            .map(Concern::Watch)
+            .filter_map(|sum| Some((Warning::blank(sum, description).key(), *all[sum.place(layout)..].first_chunk()?)));
+        let records = sums.chain(self.warnings().map(|warning| (warning.key(), warning.record())));
         (self.arrays().energy_in_play[0], records.collect())
     }
 

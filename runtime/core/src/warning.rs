@@ -30,6 +30,9 @@ pub enum WarningKind {
     Folded,
     /// `start at_rest` found no balance but an unstable one: 1.
     UnstableStart,
+    /// The oil is ideal by default, and real oil would behave otherwise: the share of its pressure that a sealed
+    /// circuit has lost, or else the energy in question beyond what is allowed.
+    IdealOil,
 }
 
 /// A reason to doubt a run. Its `Display` names the variable and a remedy.
@@ -74,8 +77,21 @@ impl Warning {
                     Subject::Vacuum => WarningKind::Vacuum,
                     Subject::GimbalLock => WarningKind::GimbalLock,
                     Subject::Stated => WarningKind::Watch,
+                    Subject::Atmosphere | Subject::LaminarRange | Subject::LostMass => WarningKind::IdealOil,
                 };
-                (kind, watch.owner.clone(), watch.message.clone(), watch.unit.clone())
+                let words = match watch.subject {
+                    Subject::Atmosphere => Text::new(
+                        "has a vacuum outside, as no `ambient` is given, which changes the machine's work by over 10%",
+                    ),
+                    Subject::LaminarRange => Text::new(
+                        "turns laminar at 2 bar whatever the Reynolds number, which changes the losses by over 10%",
+                    ),
+                    Subject::LostMass => {
+                        Text::new("loses mass as it is throttled, so the sealed circuit's pressure sags")
+                    }
+                    _ => watch.message.clone(),
+                };
+                (kind, watch.owner.clone(), words, watch.unit.clone())
             }
             Concern::Folded(joint) => (WarningKind::Folded, description.unknowns[joint].name.clone(), none(), none()),
             Concern::UnstableStart(joint) => {
@@ -155,6 +171,11 @@ impl fmt::Display for Warning {
                 }
                 write!(f, "{words} (at worst {worst}{}{unit})", if unit.is_empty() { "" } else { " " })
             }
+            WarningKind::IdealOil => write!(
+                f,
+                "the ideal oil of `{variable}` {words}; give the `fluid` a `grade` or `laws: \"real\"`, \
+                 or `laws: \"ideal\"` if that is meant"
+            ),
             WarningKind::Energy => write!(
                 f,
                 "the `energy` balance is off by up to {:.0}% of the energy in play; use a shorter step",

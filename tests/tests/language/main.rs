@@ -7,5 +7,6 @@ mod docs;
 mod flexible;
 mod library;
 mod mechanics;
+mod oil;
 mod tie_rods;
 mod trust;

@@ -103,6 +103,7 @@ fn no_shipped_cycle_raises_a_warning() {
     use flatmech_models as small;
     assert_quiet::<excavator::Model>();
     assert_quiet::<log_crane::Model>();
+    assert_quiet::<flatmech_machines::telehandler::Model>();
     assert_quiet::<flatmech_tractor::tractor::Model>();
     assert_quiet::<flatmech_harvester::harvester::Model>();
     assert_quiet::<flatmech_mobile_crane::mobile_crane::Model>();

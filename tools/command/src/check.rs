@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use flatmech::__private::generated::Role;
-use flatmech::__private::{Destination, Failure, StrictFlag, Subject, Warnings, print};
+use flatmech::__private::{Destination, Failure, SetFlag, StrictFlag, Subject, Warnings, print};
 use flatmech::generic::Model;
 use flatmech_codegen::{KernelKind, Plan};
 
@@ -19,6 +19,8 @@ pub struct Check {
     /// Write the diagram as an SVG picture, not as text
     #[arg(long, value_name = "FILE", requires = "diagram")]
     out: Option<PathBuf>,
+    #[command(flatten)]
+    set: SetFlag,
     #[command(flatten)]
     strict: StrictFlag,
 }
@@ -38,15 +40,15 @@ impl Check {
             print(&diagram::text(&model.checked().scene))?;
         }
         let mut warnings = self.strict.begin(model.clone());
-        check(&model, &mut warnings)?;
+        check(&model, &self.set.params(subject.description())?, &mut warnings)?;
         warnings.finish()
     }
 }
 
-fn check(model: &Model, warnings: &mut Warnings) -> Result<(), Failure> {
+fn check(model: &Model, params: &[f64], warnings: &mut Warnings) -> Result<(), Failure> {
     let checked = model.checked();
     let (description, layout) = (&checked.description, &checked.description.layout);
-    let simulation = model.start(&[])?;
+    let simulation = flatmech::Simulation::start(model.clone(), params)?;
     warnings.check_start(simulation.point());
     warnings.say(simulation.warnings_after(description.duration.unwrap_or(f64::INFINITY)));
 

@@ -15,6 +15,7 @@ impl Review<'_, '_> {
     pub(super) fn warnings(&self) -> Vec<Diagnostic> {
         let mut warnings = [self.unused_names(), self.idle_guesses(), self.loose_ends()].concat();
         let files = self.names.files.iter().enumerate().skip(ROOT);
+        let files = files.filter(|(index, _)| self.documents[*index].table.is_none());
         warnings.extend(files.flat_map(|(index, file)| decimal_commas(index, &file.text)));
         warnings.sort_by_key(|warning| warning.span);
         warnings

@@ -17,8 +17,10 @@ use crate::resolve::Names;
 use crate::scene::Part;
 use crate::source::Diagnostic;
 use crate::symbols::Symbols;
+use crate::syntax::ast::Document;
 
 pub struct Review<'r, 'a> {
+    pub documents: &'a [Document],
     pub names: &'r Names<'a>,
     pub values: &'r Values<'a>,
     /// For where in the text each connection was made.

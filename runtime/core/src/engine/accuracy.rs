@@ -55,7 +55,10 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
     /// The largest that an unknown has been, with its value now.
     #[inline(always)]
     fn range(&self, row: usize, value: usize) -> R {
-        self.state.ranges[row].larger(self.state.point[value].magnitude())
+        let (description, value) = (self.description(), self.state.point[value]);
+        // A void drives the state of oil with air far below zero, and must not loosen the tolerance of its pressure.
+        let is_aerated = description.cavitates && description.unknowns[row].role == Role::Pressure;
+        self.state.ranges[row].larger(if is_aerated { value } else { value.magnitude() })
     }
 
     /// An unknown's unfiltered error, divided by the step and the error constant.
@@ -169,11 +172,12 @@ impl Work<'_, dyn System, f64> {
 
 impl Engine<'_, dyn System> {
     /// The error of the step just solved. If `may_damp`, it also takes two thirds off any ringing that it finds.
-    pub(super) fn local_error(&mut self, tolerance: f64, may_damp: bool) -> LocalError {
+    /// An estimate that passes is filtered only if `may_grow`, as nothing else hangs on how small it is.
+    pub(super) fn local_error(&mut self, tolerance: f64, may_damp: bool, may_grow: bool) -> LocalError {
         let (layout, scheme) = (self.work.layout(), self.control.scheme);
         let plain = self.work.unfiltered_error(scheme.step, tolerance);
         let has_tangent = layout.integrator == Integrator::Implicit && layout.substeps == Substeps::Unified;
-        if plain.excess < WORTH_FILTERING || !has_tangent {
+        if plain.excess < if may_grow { WORTH_FILTERING } else { 1.0 } || !has_tangent {
             return plain;
         }
         // One Newton iteration on the shifted rule moves the point by the filtered error.

@@ -21,6 +21,8 @@ const MOST_GROWTH: f64 = 4.0;
 const MOST_SHRINKING: f64 = 0.1;
 /// A new length needs a new tangent, which less growth than this would not pay for.
 const LEAST_GROWTH: f64 = 1.3;
+/// Filtering an estimate costs as much as an iteration, so one that passes is filtered only in one part of this many.
+const FILTERING_PERIOD: u64 = 4;
 /// An error up to this many times the tolerance has crept past it, as in smooth motion. A kink gives more.
 const MILD_EXCESS: f64 = 4.0;
 /// A cycle of smooth motion takes at most this many parts, divided by the cube root of the tolerance.
@@ -98,7 +100,7 @@ impl Engine<'_, dyn System> {
                 if let Setback::Failed(fault) = whole {
                     self.recover(fault)?;
                 } else {
-                    let error = self.local_error(tolerance, false);
+                    let error = self.local_error(tolerance, false, false);
                     self.accept().or_else(|fault| self.recover(fault))?;
                     self.control.statistics.misses += u64::from(self.warn_of(error));
                     self.finish_step();
@@ -152,7 +154,10 @@ impl Engine<'_, dyn System> {
             troubled |= solved.is_err() || !part.is_last;
             let solved = solved.or_else(|fault| self.solve_again(fault, part.end));
             error = match solved {
-                Ok(()) => self.local_error(tolerance * (part.length / step).max(LEAST_SHARE), true),
+                Ok(()) => {
+                    let is_due = part.is_last || self.control.statistics.splits.is_multiple_of(FILTERING_PERIOD);
+                    self.local_error(tolerance * (part.length / step).max(LEAST_SHARE), true, is_due)
+                }
                 Err(fault) if is_curable(fault) && part.length > SHORTEST_PART => {
                     LocalError { excess: f64::INFINITY, ..error }
                 }
@@ -229,7 +234,11 @@ impl Engine<'_, dyn System> {
         self.begin_part(left, inputs, true)?;
         self.ease_ground(0.0);
         observe(Moment::Start, self.work.state.constants, self.work.state.point);
-        self.solve_regardless(left, end)?;
+        // Without its tolerance, Newton's method asks no more of a very short part than of a whole step.
+        self.control.settings.tolerance = None;
+        let solved = self.solve_regardless(left, end);
+        self.control.settings.tolerance = Some(tolerance);
+        solved?;
         observe(Moment::End(left), self.work.state.constants, self.work.state.point);
         // The error of such a step is not known, but the unknown with the roughest rate is the likely cause.
         let error = self.work.unfiltered_error(left, tolerance);

@@ -107,22 +107,62 @@ impl Model {
     /// # Errors
     /// If the statements have errors.
     pub fn with(&self, statements: &str) -> Result<Self, LoadError> {
+        self.check_with(statements).map(Self::of_checked)
+    }
+
+    /// The same model with some of its inner values, such as `valve.loss`, as further outputs of those names.
+    ///
+    /// # Errors
+    /// If a name is not that of a number, a vector or a condition in the model.
+    pub fn with_outputs(&self, names: &[impl AsRef<str>]) -> Result<Self, LoadError> {
+        const STAND_IN: &str = "flatmech_output_";
+        let is_output = |name: &str| self.description().outputs.iter().any(|output| name == &*output.name);
+        let mut added: Vec<&str> = Vec::new();
+        for name in names.iter().map(|name| name.as_ref().trim()) {
+            if name.is_empty() || !name.chars().all(|c| c.is_alphanumeric() || "_.[]".contains(c)) {
+                let message =
+                    format!("`{}` is not a name such as `valve.flow` or `link[2].position`", name.escape_debug());
+                return Err(LoadError::of_file(Path::new(&self.checked.sources()[0].path), message));
+            }
+            added.extend((!is_output(name) && !added.contains(&name)).then_some(name));
+        }
+        let statements = added.iter().enumerate().map(|(index, name)| format!("output {STAND_IN}{index} = {name};\n"));
+        let mut checked = self.check_with(&statements.collect::<String>())?;
+        let (mut outputs, earlier) = (checked.description.outputs.to_vec(), &self.description().outputs);
+        for output in &mut outputs {
+            let Some(rest) =
+                output.name.strip_prefix(STAND_IN).filter(|_| earlier.iter().all(|it| it.name != output.name))
+            else {
+                continue;
+            };
+            let (index, component) = rest.split_at(rest.find('.').unwrap_or(rest.len()));
+            let name = index.parse().ok().and_then(|index: usize| added.get(index)).unwrap_or(&"");
+            output.name = flatmech_layout::Text::copy(&format!("{name}{component}"));
+        }
+        checked.description.outputs = outputs.into_iter().collect();
+        Ok(Self::of_checked(checked))
+    }
+
+    fn check_with(&self, statements: &str) -> Result<flatmech_dsl::Model, LoadError> {
         let files = self.checked.sources();
         let path = files[0].path.replace('\\', "\\\\").replace('"', "\\\"");
         let root = File::new(format!("<change {}>", files.len()), format!("{statements}\ninclude \"{path}\";"));
         let read = |path: &str| text_among(files, path).or_else(|_| fs::read_to_string(path));
-        Self::compile(&self.description().name, root, &read)
+        flatmech_dsl::compile(&self.description().name, root, &read).map_err(|errors| LoadError::of_text(&errors))
     }
 
     fn compile(name: &str, root: File, read: Reader<'_>) -> Result<Self, LoadError> {
-        let checked = flatmech_dsl::compile(name, root, read).map_err(|errors| LoadError::of_text(&errors))?;
+        flatmech_dsl::compile(name, root, read).map(Self::of_checked).map_err(|errors| LoadError::of_text(&errors))
+    }
+
+    fn of_checked(checked: flatmech_dsl::Model) -> Self {
         let scratch = Scratch {
             equations: Equations::new(&checked),
             differences: Differences::new(&checked),
             prepared_for: None,
             right_hand_side: vec![0.0; checked.description.layout.unknowns()],
         };
-        Ok(Self { checked: Arc::new(checked), scratch: Mutex::new(scratch) })
+        Self { checked: Arc::new(checked), scratch: Mutex::new(scratch) }
     }
 
     fn scratch(&self) -> MutexGuard<'_, Scratch> {

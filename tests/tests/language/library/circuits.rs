@@ -111,7 +111,7 @@ fn a_starved_pump_draws_only_the_oil_that_reaches_it() {
          output p = suction.pressure; output flow = supply.flow;"
     ));
     assert!(range(&mut sim, "p", 2.0).0 > 0.0);
-    assert_near(read(&sim, "flow"), 30.0 * LITRES_A_MINUTE * (1.0 - read(&sim, "p") / BAR), 1e-6);
+    assert_near(read(&sim, "flow"), 30.0 * LITRES_A_MINUTE * (1.0 - read(&sim, "p") / BAR).sqrt(), 1e-6);
 }
 
 #[test]

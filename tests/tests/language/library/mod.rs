@@ -17,7 +17,7 @@ mod stress;
 
 use flatmech::Simulation;
 use flatmech::generic::Model;
-use flatmech_tests::{Strict, assert_close};
+use flatmech_tests::{assert_close, range, read};
 
 const BAR: f64 = 1e5;
 const LITRES_A_MINUTE: f64 = 1e-3 / 60.0;
@@ -29,20 +29,6 @@ type Sim = Simulation<Model>;
 #[track_caller]
 fn oiled(text: &str) -> Sim {
     flatmech_tests::start(&format!("{OIL} {text}"))
-}
-
-#[track_caller]
-fn read(sim: &Sim, output: &str) -> f64 {
-    sim.output(output).unwrap()
-}
-
-/// The least and the most that an output reaches in some more seconds.
-#[track_caller]
-fn range(sim: &mut Sim, output: &str, duration: f64) -> (f64, f64) {
-    (0..(duration / sim.settings().step).round() as usize).fold((f64::MAX, f64::MIN), |(least, most), _| {
-        sim.step().unwrap();
-        (least.strict_min(read(sim, output)), most.strict_max(read(sim, output)))
-    })
 }
 
 /// The steady flow into each port of a part, in L/min, with the ports held at these pressures, in bar.

@@ -1,0 +1,104 @@
+//! The `cycle`: the inputs as functions of time.
+
+use super::Checker;
+use super::functions::interpolate;
+use crate::dimension::Dimension;
+use crate::model::Leaf;
+use crate::resolve::{Checked, Constants, Origin};
+use crate::scalar::{Scalar, Unary};
+use crate::source::suggest;
+use crate::syntax::ast::{Definition, Expr, ExprKind, Field, Points};
+use crate::term::Term;
+
+/// This lies far above any use, and only stops a slip of the pen from stalling a run.
+const MAX_REPEATS: usize = 1_000_000;
+
+fn is_input(origin: Origin<'_>) -> bool {
+    matches!(origin, Origin::Definition(Definition::Input(_) | Definition::Invalid, _))
+}
+
+impl<'a> Checker<'a> {
+    /// The cycle's duration, and what it asks of each input.
+    pub(super) fn cycle(&mut self) -> (Option<f64>, Vec<Term<'a>>) {
+        let mut values: Vec<Term<'a>> = self.interface.inputs.iter().map(|input| input.term).collect();
+        let Some(&(_, fields)) = self.resolver.names.settings.cycle.last() else { return (None, values) };
+        let (mut duration, mut repeat, mut seen) = (None, None, Vec::new());
+        for field in fields {
+            let Ok(key) = self.key(&field.name) else { continue };
+            if seen.contains(&key) {
+                self.error(field.name.word.span, format!("the field `{key}` is given twice"));
+            } else if key == "duration" {
+                duration = self.positive(&field.value, Dimension::TIME, "duration");
+            } else if key == "repeat" && self.resolver.find(&key).is_none_or(|it| !is_input(self.binding(it).origin)) {
+                repeat = Some(&field.value);
+            } else {
+                self.cycle_input(&key, field, &mut values).ok();
+            }
+            seen.push(key);
+        }
+        match (repeat, duration) {
+            (Some(repeat), Some(period)) => self.repeated(repeat, period, &values),
+            (Some(repeat), None) if !seen.iter().any(|key| key == "duration") => {
+                self.error(repeat.span, "a cycle needs a `duration` to repeat");
+                (None, values)
+            }
+            _ => (duration, values),
+        }
+    }
+
+    /// A cycle whose time starts anew after each period, and the length of `count` of them.
+    fn repeated(&mut self, count: &'a Expr, period: f64, values: &[Term<'a>]) -> (Option<f64>, Vec<Term<'a>>) {
+        let count = match self.resolver.names.text(count.span) {
+            "false" => return (Some(period), values.to_vec()),
+            "true" => 1,
+            _ => self.bounded_count(count, "repeat", MAX_REPEATS).unwrap_or(1),
+        };
+        let (time, length) = (self.symbols.leaf(Leaf::Time), Term::Literal(period));
+        let within = time - length * (time / length).unary(Unary::Floor);
+        (
+            Some(period * count as f64),
+            values.iter().map(|&value| self.symbols.replace(value, Leaf::Time, within)).collect(),
+        )
+    }
+
+    fn cycle_input(&mut self, key: &str, Field { name, value }: &'a Field, values: &mut [Term<'a>]) -> Checked<()> {
+        let Some(binding) = self.resolver.find(key).filter(|&binding| is_input(self.binding(binding).origin)) else {
+            let inputs = self
+                .resolver
+                .names
+                .bindings
+                .iter()
+                .filter(|binding| is_input(binding.origin))
+                .map(|binding| binding.name.as_str());
+            let message = format!("`{key}` is not an input{}", suggest(key, inputs.chain(["duration", "repeat"])));
+            return Err(self.error(name.word.span, message));
+        };
+        let input = self.value_of(binding, name.word.span)?;
+        let Some((components, Some(dimension))) = input.numbers() else { return Ok(()) };
+        let (first, what) =
+            (self.interface.inputs.iter().take_while(|input| input.binding != binding).count(), format!("`{key}`"));
+        match &value.kind {
+            _ if components.len() == 3 => {
+                values[first..first + 3].copy_from_slice(&self.vector(value, dimension, &what)?.0)
+            }
+            ExprKind::Points(kind, entries) => {
+                let table = self.table(entries, value.span)?;
+                self.fit(&entries[entries.len() - 1][0], table.argument, Dimension::TIME, "a point of a cycle")?;
+                let mut points = Vec::new();
+                for ([_, entry], (time, _)) in entries.iter().zip(&table.points) {
+                    points.push((*time, self.number(entry, dimension, &what)?));
+                }
+                let (time, default) =
+                    (self.symbols.leaf(Leaf::Time), Term::Literal(self.interface.inputs[first].variable.default));
+                values[first] = match kind {
+                    Points::Steps => {
+                        points.into_iter().fold(default, |before, (from, level)| time.if_less(from, before, level))
+                    }
+                    _ => interpolate(&points, time),
+                };
+            }
+            _ => values[first] = self.number(value, dimension, &what)?,
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,122 @@
+//! What a run prints at its end.
+
+use flatmech_core::internal::Running;
+use flatmech_core::{Balance, Entry};
+use flatmech_dsl::shown_unit;
+use flatmech_layout::Description;
+
+use crate::course::Course;
+use crate::run::round_time;
+
+/// Steps between two looks at the loops and the energy.
+const WATCH_PERIOD: u64 = 10;
+/// The most entries of one list in the energy balance, and the least share of the whole that is worth naming.
+const ENTRIES: usize = 8;
+const LEAST_SHARE: f64 = 1e-3;
+/// In joules. A machine that moves less than this is at rest, and its balance is round-off.
+const LEAST_ENERGY: f64 = 1e-6;
+
+/// What the summary tells of a run.
+pub struct Extremes {
+    ranges: Vec<(f64, f64)>,
+    gap: f64,
+    drift: f64,
+}
+
+impl Extremes {
+    pub fn new(description: &Description) -> Self {
+        Self { ranges: vec![(f64::INFINITY, f64::NEG_INFINITY); description.outputs.len()], gap: 0.0, drift: 0.0 }
+    }
+
+    pub fn note(&mut self, simulation: &dyn Running, step: Option<u64>, outputs: &[f64]) {
+        if step.is_none_or(|step| step.is_multiple_of(WATCH_PERIOD)) {
+            self.gap = self.gap.max(simulation.loop_gap());
+            self.drift = self.drift.max(simulation.energy().drift.abs());
+        }
+        self.ranges
+            .iter_mut()
+            .zip(outputs)
+            .for_each(|(range, value)| *range = (range.0.min(*value), range.1.max(*value)));
+    }
+}
+
+/// A number to six digits.
+pub fn short(value: f64) -> String {
+    match value.abs() {
+        0.0 => "0".to_owned(),
+        size @ 1e-3..1e5 => format!("{value:.*}", (5.0 - size.log10().floor()) as usize),
+        _ => format!("{value:.5e}"),
+    }
+}
+
+pub fn summary(description: &Description, course: &dyn Course, extremes: &Extremes, speed: &str) -> String {
+    let (simulation, statistics) = (course.simulation(), course.simulation().statistics());
+    let mut text =
+        format!("{}: {} s in {} steps, {speed}\n", description.name, round_time(simulation.time()), statistics.steps);
+    text +=
+        &format!("  iterations    {:.2} a step, at most {}", statistics.mean_iterations(), statistics.most_iterations);
+    if statistics.recoveries > 0 {
+        text += &format!("; {} damped or split", statistics.recoveries);
+    }
+    if statistics.splits > 0 {
+        text += &format!(", with {} more parts and {} rejected", statistics.splits, statistics.rejections);
+    }
+    if statistics.misses > 0 {
+        text += &format!("; {} missed the tolerance", statistics.misses);
+    }
+    if simulation.settings().max_iterations.is_some() {
+        text += &format!("; {} overruns", statistics.overruns);
+    }
+    if description.layout.constraints > 0 {
+        text += &format!("\n  loop gap      {:.1e} m", extremes.gap);
+    }
+    // A filter's corrections move the mechanism without doing work.
+    if course.deviations().is_empty() {
+        text += &format!("\n  energy drift  {:.1e} J", extremes.drift);
+    }
+    text += &format!("\n{}", course.notes());
+    for (param, value) in
+        description.params.iter().zip(simulation.param_values()).filter(|(param, _)| param.guess_size.is_some())
+    {
+        let (name, unit) = shown_unit(param, *value);
+        text += &format!("  solved        {} = {} {name}\n", param.name, short(unit.express(*value)));
+    }
+    let width = description.outputs.iter().map(|output| output.name.len()).fold(12, usize::max);
+    for (output, (least, most)) in description.outputs.iter().zip(&extremes.ranges) {
+        let (name, unit) = shown_unit(output, least.abs().max(most.abs()));
+        let [least, most] = [least, most].map(|value| short(unit.express(*value)));
+        text += &format!("  {:width$}  {least} to {most} {name}\n", output.name);
+    }
+    text + &simulation.balance().as_ref().map_or(String::new(), balance_lines)
+}
+
+fn balance_lines(balance: &Balance) -> String {
+    let lists = [&balance.supplied, &balance.useful, &balance.stored, &balance.lost];
+    let largest = lists.iter().map(|list| list.iter().map(|entry| entry.energy.abs()).sum()).fold(0.0, f64::max);
+    if largest < LEAST_ENERGY {
+        return String::new();
+    }
+    let (unit, scale) = if largest >= 2e6 { ("MJ", 1e6) } else { flatmech_dsl::customary_unit("J", largest) };
+    let decimals = (3.0 - (largest / scale).log10().floor()).max(0.0) as usize;
+    let amount =
+        |energy: f64| format!("{:.decimals$} {unit}", if energy.abs() < 1e-5 * largest { 0.0 } else { energy / scale });
+    let named = |list: &[Entry]| -> Vec<(String, f64)> {
+        let large = list.iter().filter(|entry| entry.energy.abs() >= LEAST_SHARE * largest).take(ENTRIES);
+        large.map(|entry| (entry.name.clone(), entry.energy)).collect()
+    };
+    let totals = balance.totals();
+    let mut text = format!("energy balance, closing to {:.2}%\n", 100.0 * balance.error().abs());
+    for ((label, list), total) in ["supplied", "useful", "stored"].into_iter().zip(lists).zip(totals) {
+        let entries: Vec<String> =
+            named(list).iter().map(|(name, energy)| format!("{name} {}", amount(*energy))).collect();
+        let entries = if entries.is_empty() { String::new() } else { format!(": {}", entries.join(", ")) };
+        text += &format!("  {label:12}  {}{entries}\n", amount(total));
+    }
+    text += &format!("  {:12}  {}\n", "lost", amount(totals[3]));
+    let losses = named(&balance.lost);
+    let width = losses.iter().map(|loss| loss.0.len()).fold(10, usize::max);
+    for (name, energy) in losses {
+        text += &format!("    {name:width$}  {}, {:.0}% of the losses\n", amount(energy), 100.0 * energy / totals[3]);
+    }
+    text
+}
