@@ -6,6 +6,7 @@ mod estimation;
 mod files;
 mod import;
 mod live;
+mod oil;
 mod reduce;
 mod sweep;
 

@@ -25,6 +25,8 @@ const LEAST_GROWTH: f64 = 1.3;
 const FILTERING_PERIOD: u64 = 4;
 /// An error up to this many times the tolerance has crept past it, as in smooth motion. A kink gives more.
 const MILD_EXCESS: f64 = 4.0;
+/// The ringing after an impact has died away before the length has swung this many times.
+const SWINGS: f64 = 5.0;
 /// A cycle of smooth motion takes at most this many parts, divided by the cube root of the tolerance.
 const PARTS_PER_CYCLE: f64 = 50.0;
 /// A part that could not be solved is tried again at this share of its length.
@@ -193,15 +195,21 @@ impl Engine<'_, dyn System> {
 
     /// An infinite excess stands for a part that could not be solved.
     ///
-    /// A length that swings with a periodic motion makes the energy drift. So if growing has led to a mild rejection
+    /// A length that swings with a periodic motion makes the energy drift. So if growing keeps leading to a mild rejection
     /// of a speed within a cycle, the length is held until the error has been small for a whole cycle.
     fn shorten_parts(&mut self, rejected: Part, LocalError { unknown, excess }: LocalError) {
         let (cycle, is_speed) = (self.longest_cycle(rejected.length), unknown < self.work.layout().coordinates);
         let state = &mut self.work.state;
         let shrinking = if excess.is_finite() { SAFETY / math::sqrt(excess) } else { AFTER_FAILURE };
         state.longest_part[0] = rejected.length * shrinking.max(MOST_SHRINKING);
-        let recurs = state.grown_at[0] > (rejected.end - cycle).max(0.0) || rejected.end < state.steady_until[0];
-        state.steady_until[0] = if is_speed && excess < MILD_EXCESS && recurs { rejected.end + cycle } else { 0.0 };
+        let (has_grown, is_held) =
+            (state.grown_at[0] > (rejected.end - cycle).max(0.0), rejected.end < state.steady_until[0]);
+        let is_mild = is_speed && excess < MILD_EXCESS;
+        let earlier = if is_mild && rejected.end - state.swung_at[0] < cycle { state.swings[0] } else { 0.0 };
+        (state.swings[0], state.swung_at[0], state.grown_at[0]) =
+            (earlier + f64::from(is_mild && has_grown), rejected.end, 0.0);
+        state.steady_until[0] =
+            if is_mild && (is_held || state.swings[0] >= SWINGS) { rejected.end + cycle } else { 0.0 };
     }
 
     fn lengthen_parts(&mut self, accepted: Part, excess: f64, retrying: bool) {

@@ -122,7 +122,7 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
             let place = Concern::Watch(index).place(layout);
             let [since, excess, sum] = &mut self.state.warnings[place..place + RECORD] else { return };
             *since = R::select(R::of(0.0).less(*excess), *since, now);
-            *sum = *sum + *rate * span;
+            *sum += *rate * span;
             *excess = *sum - R::of(watches[index].subject.allowance());
         }
     }

@@ -41,6 +41,9 @@ arrays! {
         /// When that length last grew, and until when it is to stay as it is.
         grown_at: 1,
         steady_until: 1,
+        /// How often in a row it has had to shrink again after growing, and when it last did.
+        swings: 1,
+        swung_at: 1,
         /// The last answer to [`Query::Breakpoints`].
         breakpoints: Breakpoints::COUNT,
 
