@@ -25,6 +25,14 @@ use_python() {
     export PATH=$kept/python/bin:$PATH
 }
 
+# Makes a git repository of the working tree, in a new folder.
+snapshot() {
+    git init --quiet "$1"
+    git ls-files -z --cached --others --exclude-standard | tar --null --ignore-failed-read -cT - | tar -xC "$1"
+    git -C "$1" add --all
+    git -C "$1" -c user.name=ci -c user.email=ci@localhost commit --quiet --message "The working tree"
+}
+
 fail() {
     echo "error: $*" >&2
     exit 1

@@ -55,8 +55,7 @@ impl<'p> Writer<'p> {
         };
 
         let scalar = if lanes { "Lanes" } else { "f64" };
-        let lengths =
-            [point, plan.pattern.len(), plan.factors, kernel.lengths[0], plan.constants.len(), kernel.lengths[1]];
+        let lengths = plan.lengths(kernel, point);
         let declare = |&(array, written): &(Array, bool)| {
             format!(
                 "{}: &{}[{scalar}; {}]",

@@ -21,6 +21,8 @@ pub enum Array {
 }
 
 impl Array {
+    /// How many arrays there are.
+    pub const COUNT: usize = 6;
     const READABLE: [Self; 4] = [Self::Point, Self::Entries, Self::Factors, Self::Given];
 
     pub(crate) fn leaf(self, index: usize) -> u32 {
@@ -56,9 +58,34 @@ pub enum KernelKind {
     Local,
     /// Answers a query.
     Query(Query),
+    /// How a query's answer changes with a given change of the point. Without a query, it is the rows of the slopes.
+    Along(Option<Query>),
 }
 
 impl KernelKind {
+    const WITHOUT_QUERY: usize = 10;
+    /// How many kinds there are.
+    pub const COUNT: usize = Self::WITHOUT_QUERY + 2 * Query::ALL.len();
+
+    /// A number of its own, below [`Self::COUNT`].
+    #[inline(always)]
+    pub const fn index(self) -> usize {
+        match self {
+            Self::Prepare => 0,
+            Self::Evaluate => 1,
+            Self::Linearise => 2,
+            Self::Factor => 3,
+            Self::Solve => 4,
+            Self::Project => 5,
+            Self::Partials => 6,
+            Self::Slopes => 7,
+            Self::Local => 8,
+            Self::Along(None) => 9,
+            Self::Query(query) => Self::WITHOUT_QUERY + 2 * query as usize,
+            Self::Along(Some(query)) => Self::WITHOUT_QUERY + 2 * query as usize + 1,
+        }
+    }
+
     /// The generated function's name.
     pub(crate) fn name(self) -> &'static str {
         match self {
@@ -71,6 +98,7 @@ impl KernelKind {
             Self::Partials => "partials",
             Self::Slopes => "slopes",
             Self::Local => "local",
+            Self::Along(_) => "along",
             Self::Query(Query::Outputs) => "outputs",
             Self::Query(Query::Rates) => "rates",
             Self::Query(Query::Cycle) => "cycle",
@@ -92,7 +120,7 @@ impl KernelKind {
     }
 
     /// The arrays that it takes, in order, each with whether it is written.
-    pub(crate) fn signature(self) -> &'static [(Array, bool)] {
+    pub fn signature(self) -> &'static [(Array, bool)] {
         use Array::{Constants, Entries, Factors, Given, Point, Result};
         match self {
             Self::Prepare => &[(Constants, true), (Point, false)],
@@ -101,6 +129,7 @@ impl KernelKind {
             Self::Solve | Self::Project => {
                 &[(Constants, false), (Point, false), (Factors, false), (Given, false), (Result, true)]
             }
+            Self::Along(_) => &[(Point, false), (Given, false), (Result, true)],
             _ => &[(Constants, false), (Point, false), (Result, true)],
         }
     }
@@ -109,7 +138,7 @@ impl KernelKind {
     pub(crate) fn is_hot(self) -> bool {
         match self {
             Self::Evaluate | Self::Linearise | Self::Factor | Self::Solve | Self::Project => true,
-            Self::Prepare | Self::Partials | Self::Slopes | Self::Local => false,
+            Self::Prepare | Self::Partials | Self::Slopes | Self::Local | Self::Along(_) => false,
             Self::Query(query) => {
                 matches!(query, Query::Rates | Query::Cycle | Query::Samples | Query::InputLimits | Query::CheapWatches)
             }

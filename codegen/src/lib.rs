@@ -15,6 +15,7 @@ mod metadata;
 mod module;
 mod plan;
 mod schedule;
+mod sensitivity;
 mod tokens;
 
 pub use equations::equations;

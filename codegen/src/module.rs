@@ -26,10 +26,8 @@ impl Code {
         if lanes {
             kernels += &arithmetic(&plan, point, true);
         }
-        let [evaluate, linearise, factor, solve] =
-            [KernelKind::Evaluate, KernelKind::Linearise, KernelKind::Factor, KernelKind::Solve]
-                .map(|kind| plan.operations(kind));
-        let sizes = [plan.constants.len(), plan.factors, evaluate + solve, linearise - evaluate + factor];
+        let [iteration_cost, tangent_cost] = plan.costs();
+        let sizes = [plan.constants.len(), plan.factors, iteration_cost, tangent_cost];
         let neutral = plan.neutral_coordinates(&model.description);
         Ok(Self { kernels, pattern: plan.pattern, sizes, neutral, independent: plan.independent })
     }
@@ -58,7 +56,6 @@ impl Code {
                     factors: #factors,
                     iteration_cost: #iteration_cost,
                     tangent_cost: #tangent_cost,
-                    neutral: &[#(#neutral),*],
                 };
 
                 impl ::flatmech::Model for Model {
@@ -75,6 +72,7 @@ impl Code {
                     const INDEPENDENT: Option<&'static [usize]> = #independent;
                     const DESCRIPTION: &'static Description = DESCRIPTION;
                     const SIZES: Sizes = SIZES;
+                    const NEUTRAL: &'static [bool] = &[#(#neutral),*];
                     const PATTERN: &'static [(u16, u16)] = PATTERN;
                 }
 

@@ -50,11 +50,11 @@ pub struct Plan {
     pub independent: Option<Vec<usize>>,
 }
 
-struct Builder<'g> {
+pub(crate) struct Builder<'g> {
     graph: &'g Graph,
     description: &'g Description,
-    point: Vec<Term<'g>>,
-    kernels: Vec<Kernel>,
+    pub point: Vec<Term<'g>>,
+    pub kernels: Vec<Kernel>,
 }
 
 impl Plan {
@@ -62,10 +62,7 @@ impl Plan {
     pub fn new(model: &Model) -> Result<Self, TooLarge> {
         let (graph, description) = (Graph::default(), &model.description);
         let layout = &description.layout;
-        let slot =
-            |slot| graph.leaf(Array::Point.leaf(slot), if slot < layout.time() { Reads::PARAM } else { Reads::STATE });
-        let mut builder =
-            Builder { graph: &graph, description, point: (0..layout.point()).map(slot).collect(), kernels: Vec::new() };
+        let mut builder = Builder::new(&graph, description);
         let mut equations = Equations::new(model);
         equations.prepare(model, &builder.point);
         let mut rows = vec![Term::zero(); layout.rows()];
@@ -110,6 +107,19 @@ impl Plan {
         neutral[layout.by_positions()].to_vec()
     }
 
+    /// The length of each [`Array`] that a kernel takes. `point` is the length of a point.
+    pub fn lengths(&self, kernel: &Kernel, point: usize) -> [usize; Array::COUNT] {
+        [point, self.pattern.len(), self.factors, kernel.lengths[0], self.constants.len(), kernel.lengths[1]]
+    }
+
+    /// The operations in one more Newton iteration, and in one more tangent.
+    pub fn costs(&self) -> [usize; 2] {
+        let [evaluate, linearise, factor, solve] =
+            [KernelKind::Evaluate, KernelKind::Linearise, KernelKind::Factor, KernelKind::Solve]
+                .map(|kind| self.operations(kind));
+        [evaluate + solve, linearise - evaluate + factor]
+    }
+
     /// How many operations a kernel takes, counting neither signs nor what is hoisted.
     pub fn operations(&self, kind: KernelKind) -> usize {
         let Some(kernel) = self.kernel(kind) else { return 0 };
@@ -144,6 +154,12 @@ fn hoist(nodes: &Nodes, kernels: &[Kernel]) -> BTreeMap<Id, usize> {
 type Pattern = Vec<(usize, usize)>;
 
 impl<'g> Builder<'g> {
+    pub fn new(graph: &'g Graph, description: &'g Description) -> Self {
+        let reads = |slot| if slot < description.layout.time() { Reads::PARAM } else { Reads::STATE };
+        let point = (0..description.layout.point()).map(|slot| graph.leaf(Array::Point.leaf(slot), reads(slot)));
+        Self { graph, description, point: point.collect(), kernels: Vec::new() }
+    }
+
     fn read(&self, array: Array, index: usize) -> Term<'g> {
         self.graph.leaf(array.leaf(index), Reads::STATE)
     }
@@ -152,12 +168,12 @@ impl<'g> Builder<'g> {
         terms.iter().enumerate().map(|(index, term)| (array, index, self.graph.id(*term))).collect()
     }
 
-    fn add(&mut self, kind: KernelKind, results: &[Term<'g>], given: usize) {
+    pub fn add(&mut self, kind: KernelKind, results: &[Term<'g>], given: usize) {
         let writes = self.writes(Array::Result, results);
         self.kernels.push(Kernel { kind, writes, lengths: [given, results.len()] });
     }
 
-    fn differentiate(&self, rows: &[Term<'g>], seeds: &[Sparse<'g>]) -> Result<Vec<Sparse<'g>>, TooLarge> {
+    pub fn differentiate(&self, rows: &[Term<'g>], seeds: &[Sparse<'g>]) -> Result<Vec<Sparse<'g>>, TooLarge> {
         differentiate(self.graph, rows, |number| seeds[Array::of_leaf(number).1].clone())
     }
 
@@ -260,9 +276,24 @@ impl<'g> Builder<'g> {
         Ok(())
     }
 
-    fn add_sparse(&mut self, kind: KernelKind, entries: Sparse<'g>, length: usize) {
+    pub fn add_sparse(&mut self, kind: KernelKind, entries: Sparse<'g>, length: usize) {
         let writes = entries.into_iter().map(|(index, term)| (Array::Result, index, self.graph.id(term))).collect();
         self.kernels.push(Kernel { kind, writes, lengths: [0, length] });
+    }
+
+    /// Adds the sensors and the outputs to the rows. Gives the sensors' readings and noises.
+    pub fn append_signals(
+        &self,
+        model: &Model,
+        equations: &mut Equations<Term<'g>>,
+        rows: &mut Vec<Term<'g>>,
+    ) -> Vec<Term<'g>> {
+        let layout = &self.description.layout;
+        let (mut sensors, mut outputs) = (vec![Term::zero(); 2 * layout.sensors], vec![Term::zero(); layout.outputs]);
+        equations.run(model, &model.sensors, &self.point, &mut sensors);
+        equations.run(model, model.program(Query::Outputs), &self.point, &mut outputs);
+        rows.extend(sensors[..layout.sensors].iter().chain(&outputs));
+        sensors
     }
 
     /// The kernels of a model with sensors. Gives the independent coordinates of its local model.
@@ -273,11 +304,7 @@ impl<'g> Builder<'g> {
         mut rows: Vec<Term<'g>>,
     ) -> Result<Option<Vec<usize>>, TooLarge> {
         let (description, layout) = (self.description, &self.description.layout);
-        let (reduced, mut sensors) = (layout.filter(layout.constraints), vec![Term::zero(); 2 * layout.sensors]);
-        equations.run(model, &model.sensors, &self.point, &mut sensors);
-        rows.extend(&sensors[..layout.sensors]);
-        rows.resize(reduced.output_rows().end, Term::zero());
-        equations.run(model, model.program(Query::Outputs), &self.point, &mut rows[reduced.output_rows()]);
+        let (reduced, sensors) = (layout.filter(layout.constraints), self.append_signals(model, equations, &mut rows));
         let mut seeds = seeds(description, &self.point);
         for (column, estimated) in (layout.partial_columns()..).zip(description.estimated.iter()) {
             seeds[estimated.param] = vec![(column, Term::one())];
@@ -297,7 +324,7 @@ impl<'g> Builder<'g> {
 }
 
 /// The entries of a matrix that is stored by rows, with their places, column after column.
-fn by_columns<'g>(rows: &[Sparse<'g>], width: usize) -> Sparse<'g> {
+pub(crate) fn by_columns<'g>(rows: &[Sparse<'g>], width: usize) -> Sparse<'g> {
     let entries = rows.iter().enumerate();
     let entries =
         entries.flat_map(|(row, slopes)| slopes.iter().map(move |&(column, slope)| (row * width + column, slope)));

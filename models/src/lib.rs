@@ -14,7 +14,8 @@
 //!
 //! To write a model of your own, see the [`flatmech`] crate.
 
-/// Compiles the models of this crate, and lists them with those of other crates.
+/// Compiles the models of this crate, and lists them with the large machines. Those ship as text, since compiling
+/// them all would take longer than the rest of the installation.
 macro_rules! ship {
     ({ $($(#[$attribute:ident])* $name:ident = $path:literal;)* } $($package:ident::$module:ident;)*) => {
         flatmech::mechanism! { $($(#[$attribute])* pub mod $name = $path;)* }
@@ -24,7 +25,7 @@ macro_rules! ship {
         #[doc(hidden)]
         pub static MODELS: &[flatmech_command::Entry] = &[
             $(flatmech_command::Entry::of::<$name::Model>(),)*
-            $(flatmech_command::Entry::of::<$package::$module::Model>(),)*
+            $(flatmech_command::Entry::text(stringify!($module), $package::FILES),)*
         ];
     };
 }

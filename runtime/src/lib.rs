@@ -28,6 +28,7 @@
 //! | `generic` | yes | the `generic` solver, which reads a model at run time, `compare` and `units` |
 //! | `store` | yes | a simulation as bytes: `Simulation::to_bytes` and `restore` |
 //! | `cli` | yes | `cli`, a command line for a model |
+//! | `jit` | no | `generic::Model::compiled`: a model that is read at run time, as machine code |
 //! | `batch` | no | `batch`, many cases in SIMD lanes and across threads, and with `cli`, the `sweep` command |
 //! | `expand` | no | `generated_code`, for snapshot tests |
 //! | `view` | no | `view`, the report's 3D view for a page of your own |
@@ -94,7 +95,7 @@ pub fn generated_code<M: Model>() -> std::string::String {
 pub mod __private {
     #[cfg(feature = "cli")]
     pub use flatmech_cli::{
-        Destination, Failure, ModelCommand, SetFlag, StrictFlag, Subject, Warnings, exit_code, print,
+        Destination, Failure, ModelCommand, SetFlag, StrictFlag, Subject, Warnings, exit_code, fastest, print,
     };
     pub use flatmech_core::internal::*;
     #[cfg(feature = "fmu")]

@@ -1,6 +1,6 @@
 //! What a command steps through while it writes rows: the model's cycle, or a log.
 
-use flatmech_core::internal::Running;
+use flatmech_core::internal::{Running, steps_in};
 
 use crate::Failure;
 use crate::replay::{LogSummary, Replay};
@@ -78,4 +78,28 @@ impl Course for Replayed<'_> {
     fn notes(&self) -> String {
         self.summary.notes.clone()
     }
+}
+
+/// Calls `each` at the start and after every step, with the step's number. A shorter last step has none.
+pub fn follow(
+    course: &mut dyn Course,
+    duration: f64,
+    mut each: impl FnMut(&dyn Course, Option<u64>) -> Result<(), Failure>,
+) -> Result<(), Failure> {
+    let (steps, whole) = steps_in(duration, course.simulation().settings().step);
+    each(course, Some(0))?;
+    for step in 1..=steps - u64::from(!whole) {
+        course.advance(None)?;
+        each(course, Some(step))?;
+    }
+    if !whole {
+        course.advance(Some(duration - course.simulation().time()))?;
+        each(course, None)?;
+    }
+    Ok(())
+}
+
+/// Nine steps of 1 ms are 0.009 s, not 0.009000000000000001 s.
+pub fn round_time(time: f64) -> f64 {
+    if time < 1e3 { (time * 1e12).round() / 1e12 } else { (time * 1e9).round() / 1e9 }
 }

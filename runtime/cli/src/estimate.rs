@@ -6,10 +6,11 @@ use flatmech_core::internal::BAND;
 use flatmech_core::internal::Running;
 use flatmech_core::internal::find;
 use flatmech_core::{Error, Filter, Innovation, Settings, Simulation, Solver, Tuning};
-use flatmech_layout::{Description, Text, Variable};
+use flatmech_layout::{Datum, Description, Text, Variable};
 
 use crate::course::Course;
-use crate::options::{SolverChoice, value_of};
+use crate::log::LogSource;
+use crate::options::value_of;
 use crate::replay::{Follower, LogSummary, Replay};
 use crate::run::Rows;
 use crate::summary::short;
@@ -22,7 +23,7 @@ pub struct Estimate {
     log: PathBuf,
     #[command(flatten)]
     rows: Rows,
-    /// More parameters to estimate; runs on the generic solver
+    /// More parameters to estimate
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     estimate: Vec<String>,
     /// Leave out a reading that is this many standard deviations from what was expected
@@ -119,12 +120,32 @@ impl Follower for Watched {
     }
 }
 
-struct Estimation<'d> {
+pub struct Estimation<'d> {
     description: &'d Description,
     watched: Watched,
     replay: Replay,
     summary: LogSummary,
     innovations: bool,
+}
+
+impl<'d> Estimation<'d> {
+    /// With `innovations`, its rows also hold each reading less its prediction.
+    pub fn new(
+        filter: Box<dyn Estimating>,
+        description: &'d Description,
+        log: LogSource,
+        innovations: bool,
+    ) -> Result<Self, Failure> {
+        let (summary, step) =
+            (LogSummary::of(log, description, &description.sensors)?, filter.running().settings().step);
+        let mut watched = Watched { filter, tallies: vec![Tally::default(); description.sensors.len()] };
+        Ok(Self { description, replay: summary.replay(step, &mut watched)?, watched, summary, innovations })
+    }
+
+    /// That of the log.
+    pub fn duration(&self) -> f64 {
+        self.summary.duration
+    }
 }
 
 impl Course for Estimation<'_> {
@@ -190,70 +211,52 @@ impl Course for Estimation<'_> {
 impl Estimate {
     pub fn execute(&self, subject: &Subject) -> Result<(), Failure> {
         let options = &self.rows.options;
-        let subject = &self.with_estimates(options.choose(subject)?)?;
+        let subject = &options.choose(subject, &estimate_statements(subject.description(), &self.estimate)?)?;
         let description = subject.description();
         let warnings = options.strict.begin(subject.generic());
-        let mut tuning = self.tuning()?;
+        let mut tuning = tuning(self.paper, self.gate, &self.tune)?;
         tuning.estimate_params |= !self.estimate.is_empty();
         let filter = subject.filter(&options.params(description)?, &|settings| options.settings(settings), tuning)?;
-        let summary = LogSummary::of(&self.log, description, &description.sensors)?;
-        let (step, duration) = (filter.running().settings().step, options.duration.unwrap_or(summary.duration));
-        let mut watched = Watched { filter, tallies: vec![Tally::default(); description.sensors.len()] };
-        let replay = summary.replay(step, &mut watched)?;
-        let mut course = Estimation { description, watched, replay, summary, innovations: self.innovations };
+        let mut course = Estimation::new(filter, description, LogSource::file(&self.log), self.innovations)?;
+        let duration = options.duration.unwrap_or(course.duration());
         self.rows.write(subject, &mut course, duration, Some(&self.log), false, warnings)
     }
+}
 
-    fn with_estimates(&self, subject: Subject) -> Result<Subject, Failure> {
-        let (description, mut added) = (subject.description(), std::collections::BTreeSet::new());
-        for name in &self.estimate {
-            let param = find("parameter", name, &description.params)?;
-            if description.estimated.iter().all(|estimated| estimated.param != param) {
-                added.insert(format!("estimate {name};"));
-            }
-        }
-        match self.rows.options.solver {
-            _ if added.is_empty() => Ok(subject),
-            Some(SolverChoice::Generated) => {
-                Err("--estimate needs the generic solver, as generated code has its own".into())
-            }
-            _ => Ok(Subject::Generic(Box::new(subject.generic().with(&String::from_iter(added))?))),
+/// The statements that mark these parameters for the filter, where the model does not.
+pub fn estimate_statements(description: &Description, names: &[String]) -> Result<String, Failure> {
+    let mut added = std::collections::BTreeSet::new();
+    for name in names {
+        let param = find("parameter", name, &description.params)?;
+        if description.estimated.iter().all(|estimated| estimated.param != param) {
+            added.insert(format!("estimate {name};"));
         }
     }
+    Ok(String::from_iter(added))
+}
 
-    fn tuning(&self) -> Result<Tuning, Failure> {
-        let mut tuning = if self.paper { Tuning::paper() } else { Tuning::default() };
-        tuning.gate = self.gate;
-        let mut fields = [
-            ("position_spread", "", &mut tuning.position_spread),
-            ("speed_spread", "", &mut tuning.speed_spread),
-            ("pressure_spread", "Pa", &mut tuning.pressure_spread),
-            ("state_spread", "", &mut tuning.state_spread),
-            ("speed_noise", "", &mut tuning.speed_noise),
-            ("pressure_noise", "Pa", &mut tuning.pressure_noise),
-            ("flow_noise", "", &mut tuning.flow_noise),
-            ("state_noise", "", &mut tuning.state_noise),
-        ];
-        for text in &self.tune {
-            let (name, value) = text.split_once('=').ok_or_else(|| format!("--tune {text}: expected NAME=VALUE"))?;
-            let advice = flatmech_dsl::suggest(name, fields.iter().map(|field| field.0));
-            let field = fields.iter_mut().find(|field| field.0 == name);
-            let (name, unit, place) =
-                field.ok_or_else(|| format!("--tune {text}: the filter has no `{name}`{advice}"))?;
-            let [name, unit, doc] = [*name, *unit, ""].map(Text::new);
-            **place = value_of(
-                &Variable {
-                    name,
-                    unit,
-                    doc,
-                    default: 0.0,
-                    guess_size: None,
-                    datum: flatmech_layout::Datum::Difference,
-                },
-                value,
-            )
-            .map_err(|message| format!("--tune {text}: {message}"))?;
-        }
-        Ok(tuning)
+/// Each of `changes` is `NAME=VALUE`.
+pub fn tuning(paper: bool, gate: Option<f64>, changes: &[String]) -> Result<Tuning, Failure> {
+    let mut tuning = if paper { Tuning::paper() } else { Tuning::default() };
+    tuning.gate = gate;
+    let mut fields = [
+        ("position_spread", "", &mut tuning.position_spread),
+        ("speed_spread", "", &mut tuning.speed_spread),
+        ("pressure_spread", "Pa", &mut tuning.pressure_spread),
+        ("state_spread", "", &mut tuning.state_spread),
+        ("speed_noise", "", &mut tuning.speed_noise),
+        ("pressure_noise", "Pa", &mut tuning.pressure_noise),
+        ("flow_noise", "", &mut tuning.flow_noise),
+        ("state_noise", "", &mut tuning.state_noise),
+    ];
+    for text in changes {
+        let (name, value) = text.split_once('=').ok_or_else(|| format!("--tune {text}: expected NAME=VALUE"))?;
+        let advice = flatmech_dsl::suggest(name, fields.iter().map(|field| field.0));
+        let field = fields.iter_mut().find(|field| field.0 == name);
+        let (name, unit, place) = field.ok_or_else(|| format!("--tune {text}: the filter has no `{name}`{advice}"))?;
+        let [name, unit, doc] = [*name, *unit, ""].map(Text::new);
+        let variable = Variable { name, unit, doc, default: 0.0, guess_size: None, datum: Datum::Difference };
+        **place = value_of(&variable, value).map_err(|message| format!("--tune {text}: {message}"))?;
     }
+    Ok(tuning)
 }

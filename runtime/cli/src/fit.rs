@@ -2,12 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use flatmech_core::internal::find;
-
+use crate::log::LogSource;
 use crate::options::Options;
 use crate::output::{Destination, Table};
 use crate::regression::{Problem, Solution};
-use crate::replay::LogSummary;
 use crate::run::tell;
 use crate::summary::short;
 use crate::{Failure, Subject};
@@ -32,35 +30,16 @@ pub struct Fit {
 
 impl Fit {
     pub fn execute(&self, subject: &Subject) -> Result<(), Failure> {
-        let (model, description) = (self.options.generic(subject)?, subject.description());
-        let mut warnings = self.options.strict.begin(model.clone());
-        let mut chosen = Vec::new();
-        for name in &self.estimate {
-            let param = find("parameter", name, &description.params)?;
-            chosen.extend((!chosen.contains(&param)).then_some(param));
-        }
-        if chosen.is_empty() {
-            // The start solves for a guess anew in each run.
-            let marked = description.estimated.iter().map(|estimated| estimated.param);
-            chosen.extend(marked.filter(|&param| description.params[param].guess_size.is_none()));
-        }
-        if chosen.is_empty() {
-            return Err("name the parameters to fit, as in --estimate mass,friction".into());
-        }
-        let all = description.sensors.iter().chain(description.outputs.iter()).enumerate();
-        let is_first = |(index, signal): &(usize, &flatmech_layout::Variable)| {
-            *index < description.sensors.len() || description.sensors.iter().all(|sensor| sensor.name != signal.name)
-        };
-        let (signals, variables): (Vec<usize>, Vec<_>) =
-            all.filter(is_first).map(|(index, it)| (index, it.clone())).unzip();
-        let summary = LogSummary::of(&self.log, description, &variables)?;
+        let model = self.options.model(subject, "")?;
+        let (description, mut warnings) = (&model.checked().description, self.options.strict.begin(model.clone()));
+        let adjust = |settings| self.options.settings(settings);
+        let problem = Problem::new(&model, LogSource::file(&self.log), &self.estimate, &adjust, self.options.duration)?;
+        let Problem { summary, chosen, variables, .. } = &problem;
         let files = [subject.files(), vec![self.log.clone()]].concat();
         let destination = self.out.as_ref().map(|path| Destination::open(path, &files)).transpose()?;
 
-        let problem =
-            Problem { model: &model, options: &self.options, summary: &summary, signals: &signals, chosen: &chosen };
         let Solution { params, covariance, residuals, iterations, doubts } =
-            problem.solve(self.options.params(description)?)?;
+            problem.solve(self.options.params(description)?, &|_| Ok(()))?;
         warnings.say(doubts);
         let mut text = format!("{}: fitted in {iterations} iterations\n{}", description.name, summary.notes);
         for (variable, (count, size)) in variables.iter().zip(residuals).filter(|(_, (count, _))| *count > 0) {

@@ -30,8 +30,20 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 pub use options::SetFlag;
 pub use output::{Destination, Failure, exit_code, print};
-pub use subject::Subject;
+pub use subject::{Subject, fastest};
 pub use warnings::{StrictFlag, Warnings};
+
+/// What the commands do, without their flags and files. The Python package stands on it.
+pub mod jobs {
+    pub use crate::course::{Course, Replayed, follow, round_time};
+    pub use crate::estimate::{Estimation, begin as begin_filter, estimate_statements, tuning};
+    pub use crate::log::LogSource;
+    pub use crate::options::{time, value_of};
+    pub use crate::regression::{Problem, Solution};
+    pub use crate::replay::LogSummary;
+    #[cfg(feature = "batch")]
+    pub use crate::statistics::{Statistic, Tally};
+}
 
 const RUN_EXAMPLES: &str = "Examples:
   flatmech run four_bar --out four_bar.csv --report four_bar.html

@@ -29,7 +29,7 @@ fn moment(text: &str) -> Result<f64, String> {
 
 impl Linearize {
     pub fn execute(&self, subject: &Subject) -> Result<(), Failure> {
-        let (model, at) = (self.options.generic(subject)?, self.at.or(self.options.duration).unwrap_or(0.0));
+        let (model, at) = (self.options.model(subject, "")?, self.at.or(self.options.duration).unwrap_or(0.0));
         let mut warnings = self.options.strict.begin(model.clone());
         let mut simulation = Simulation::start(model, &self.options.params(subject.description())?)?;
         simulation.set_settings(self.options.settings(simulation.settings()))?;

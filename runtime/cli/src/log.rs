@@ -1,8 +1,9 @@
 //! Reads a log from a data logger or a spreadsheet, one row at a time.
 
 use std::fs::File;
-use std::io::{Chain, Read, Take};
+use std::io::{Cursor, Read};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use csv::{ByteRecord, Reader, ReaderBuilder, Terminator, Trim};
 use flatmech_dsl::{Dimension, Unit, parse_title_unit, parse_unit, split_title};
@@ -18,7 +19,21 @@ const HEADER_BYTES: u64 = 1 << 20;
 /// Seconds between two rows. More is a slip of the clock, which would take very long to simulate.
 const LONGEST_PAUSE: f64 = 3600.0;
 
-type Rows = Reader<Chain<Take<File>, &'static [u8]>>;
+type Rows = Reader<Box<dyn Read + Send>>;
+
+/// Where a log is. It is read more than once.
+#[derive(Clone)]
+pub struct LogSource {
+    /// The file, or what messages call the content.
+    pub path: PathBuf,
+    pub content: Option<Arc<[u8]>>,
+}
+
+impl LogSource {
+    pub fn file(path: &Path) -> Self {
+        Self { path: path.to_owned(), content: None }
+    }
+}
 
 struct Column {
     index: usize,
@@ -48,15 +63,24 @@ pub struct Log {
     pub values: Vec<f64>,
 }
 
-fn rows(path: &Path, [delimiter, terminator]: [u8; 2], limit: u64) -> Result<Rows, Failure> {
-    let file = File::open(path).map_err(|error| format!("cannot read `{}`: {}", path.display(), error.kind()))?;
+fn rows(
+    LogSource { path, content }: &LogSource,
+    [delimiter, terminator]: [u8; 2],
+    limit: u64,
+) -> Result<Rows, Failure> {
+    let file: Box<dyn Read + Send> = match content {
+        Some(content) => Box::new(Cursor::new(content.clone())),
+        None => {
+            Box::new(File::open(path).map_err(|error| format!("cannot read `{}`: {}", path.display(), error.kind()))?)
+        }
+    };
     let mut builder = ReaderBuilder::new();
     builder.has_headers(false).flexible(true).trim(Trim::All);
     // With every row ended alike, the reader's count of lines is always one past the row just read.
     Ok(builder
         .delimiter(delimiter)
         .terminator(Terminator::Any(terminator))
-        .from_reader(file.take(limit).chain(&b"\n"[..])))
+        .from_reader(Box::new(file.take(limit).chain(&b"\n"[..]))))
 }
 
 fn cells(record: &ByteRecord) -> Vec<String> {
@@ -78,10 +102,10 @@ fn matching(titles: &[String], names: &[&str]) -> Vec<usize> {
 }
 
 /// The delimiter and the terminator, and how many rows there are up to the header.
-fn find_header(path: &Path, wanted: &[Variable]) -> Result<([u8; 2], usize), Failure> {
+fn find_header(source: &LogSource, wanted: &[Variable]) -> Result<([u8; 2], usize), Failure> {
     let (names, mut timed): (Vec<&str>, _) = (wanted.iter().map(|variable| &*variable.name).collect(), false);
     for format in [b'\n', b'\r'].into_iter().flat_map(|end| DELIMITERS.map(|delimiter| [delimiter, end])) {
-        for (row, record) in rows(path, format, HEADER_BYTES)?.byte_records().take(HEADER_ROWS).enumerate() {
+        for (row, record) in rows(source, format, HEADER_BYTES)?.byte_records().take(HEADER_ROWS).enumerate() {
             let titles = cells(&record?);
             if matching(&titles, &TIME_NAMES).is_empty() || format[1] == b'\n' && titles.concat().contains('\r') {
                 continue;
@@ -98,18 +122,19 @@ fn find_header(path: &Path, wanted: &[Variable]) -> Result<([u8; 2], usize), Fai
             format!("has no header with a column `t` or `time` in its first {HEADER_ROWS} rows; is it CSV in UTF-8?")
         }
     };
-    Err(format!("`{}` {problem}", path.display()).into())
+    Err(format!("`{}` {problem}", source.path.display()).into())
 }
 
 impl Log {
-    pub fn open(path: &Path, wanted: &[Variable]) -> Result<Self, Failure> {
-        if path.exists() && !path.is_file() {
+    pub fn open(source: &LogSource, wanted: &[Variable]) -> Result<Self, Failure> {
+        let path = &source.path;
+        if source.content.is_none() && path.exists() && !path.is_file() {
             return Err(format!("`{}` is not a plain file, and a log is read more than once", path.display()).into());
         }
-        let (format, header) = find_header(path, wanted)?;
+        let (format, header) = find_header(source, wanted)?;
         let mut log = Self {
             path: path.to_owned(),
-            rows: rows(path, format, u64::MAX)?,
+            rows: rows(source, format, u64::MAX)?,
             record: ByteRecord::new(),
             width: 0,
             columns: Vec::new(),

@@ -1,10 +1,12 @@
 //! The flags that say how a model is run.
 
+use flatmech_core::generic::Model;
 use flatmech_core::internal::Running;
 use flatmech_core::internal::find;
 use flatmech_dsl::{Dimension, parse_quantity};
 use flatmech_layout::{Datum, Description, TOLERANCES, Variable};
 
+use crate::subject::{compiled, fastest};
 use crate::{Failure, StrictFlag, Subject};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -29,10 +31,10 @@ pub struct Options {
     /// Report an inner value as an output, such as valve.loss; repeatable
     #[arg(long = "output", value_name = "NAME")]
     pub outputs: Vec<String>,
-    /// The default is generated code, and for a .mech file, the generic solver
+    /// The default is generated code; the generic solver is the slow baseline
     #[arg(long, value_enum)]
     pub solver: Option<SolverChoice>,
-    /// Fields of `solver { .. }` to replace, such as "method: double_step"; runs on the generic solver
+    /// Fields of `solver { .. }` to replace, such as "method: double_step"
     #[arg(long, value_name = "FIELDS")]
     pub using: Option<String>,
     /// Numerical damping, from 0 to 1
@@ -114,40 +116,32 @@ pub fn assignment<'t>(description: &Description, assignment: &'t str) -> Result<
 }
 
 impl Options {
-    /// The model on the solver that the flags choose.
-    pub fn choose(&self, subject: &Subject) -> Result<Subject, Failure> {
-        let chosen = self.choose_solver(subject)?;
-        match self.solver {
-            _ if self.outputs.is_empty() => Ok(chosen),
-            Some(SolverChoice::Generated) => {
-                Err("--output needs the generic solver, as generated code has its outputs".into())
+    /// The model as the flags change it, on the solver that they choose. `statements` are more changes.
+    pub fn choose(&self, subject: &Subject, statements: &str) -> Result<Subject, Failure> {
+        let is_unchanged = statements.is_empty() && self.using.is_none() && self.outputs.is_empty();
+        match subject {
+            Subject::Generated { .. } if is_unchanged && self.solver != Some(SolverChoice::Generic) => {
+                Ok(subject.clone())
             }
-            _ => Ok(Subject::Generic(Box::new(chosen.generic().with_outputs(&self.outputs)?))),
+            _ => Ok(Subject::Generic(Box::new(self.model(subject, statements)?))),
         }
     }
 
-    fn choose_solver(&self, subject: &Subject) -> Result<Subject, Failure> {
-        match (self.solver, &self.using, subject) {
-            (Some(SolverChoice::Generated), Some(_), _) => {
-                Err("--using needs the generic solver, as generated code has one method".into())
-            }
-            (Some(SolverChoice::Generated), _, Subject::Generic(_)) => {
-                Err("a .mech file runs on the generic solver until it is compiled".into())
-            }
-            (_, Some(fields), _) => {
-                Ok(Subject::Generic(Box::new(subject.generic().with(&format!("solver {{ {fields} }};"))?)))
-            }
-            (Some(SolverChoice::Generic), ..) => Ok(Subject::Generic(Box::new(subject.generic()))),
-            _ => Ok(subject.clone()),
+    /// The same for a command that cannot use the macro's code.
+    pub fn model(&self, subject: &Subject, statements: &str) -> Result<Model, Failure> {
+        let mut model = subject.generic();
+        let solver = self.using.as_ref().map_or(String::new(), |fields| format!("solver {{ {fields} }};"));
+        if !(solver.is_empty() && statements.is_empty()) {
+            model = model.with(&(solver + statements))?;
         }
-    }
-
-    /// The model for a command that works on the generic solver alone.
-    pub fn generic(&self, subject: &Subject) -> Result<flatmech_core::generic::Model, Failure> {
-        match self.solver {
-            Some(SolverChoice::Generated) => Err("this command works on the generic solver; leave out --solver".into()),
-            _ => Ok(self.choose(subject)?.generic()),
+        if !self.outputs.is_empty() {
+            model = model.with_outputs(&self.outputs)?;
         }
+        Ok(match self.solver {
+            Some(SolverChoice::Generic) => model,
+            Some(SolverChoice::Generated) => compiled(&model)?,
+            None => fastest(model),
+        })
     }
 
     pub fn params(&self, description: &Description) -> Result<Vec<f64>, Failure> {

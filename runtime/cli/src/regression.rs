@@ -3,13 +3,14 @@
 //! Each signal is weighted by its own residuals, which is the likeliest fit when the size of each
 //! one's noise is unknown. A run keeps only sums, so memory does not grow with the log.
 
-use flatmech_core::Error;
 use flatmech_core::generic::{Model, Sensitivities};
-use flatmech_core::internal::steps_in;
+use flatmech_core::internal::{find, steps_in};
+use flatmech_core::{Error, Settings};
+use flatmech_layout::Variable;
 use nalgebra::{DMatrix, DVector};
 
 use crate::Failure;
-use crate::options::Options;
+use crate::log::LogSource;
 use crate::replay::{Follower, LogSummary};
 use crate::summary::short;
 
@@ -24,13 +25,18 @@ const FINEST: f64 = 1e-5;
 const DISTINCT: f64 = 1e-12;
 
 pub struct Problem<'a> {
-    pub model: &'a Model,
-    pub options: &'a Options,
-    pub summary: &'a LogSummary,
-    /// The place of each of the summary's signals among the sensors and then the outputs.
-    pub signals: &'a [usize],
-    pub chosen: &'a [usize],
+    model: &'a Model,
+    adjust: &'a (dyn Fn(Settings) -> Settings + Sync),
+    duration: f64,
+    pub summary: LogSummary,
+    /// The signals that the log may hold, and the place of each among the sensors and then the outputs.
+    pub variables: Vec<Variable>,
+    signals: Vec<usize>,
+    pub chosen: Vec<usize>,
 }
+
+/// Hears of the share of one pass through the log that is done, and may stop the fit.
+type Tick<'t> = &'t dyn Fn(f64) -> Result<(), Failure>;
 
 pub struct Solution {
     /// All of the model's.
@@ -103,21 +109,52 @@ fn cost(sums: &[Sums]) -> f64 {
     sums.iter().map(|sums| sums.count as f64 * sums.variance().ln()).sum()
 }
 
-impl Problem<'_> {
+impl<'a> Problem<'a> {
+    /// Without `names`, it fits the parameters that the model marks with `estimate`.
+    pub fn new(
+        model: &'a Model,
+        log: LogSource,
+        names: &[String],
+        adjust: &'a (dyn Fn(Settings) -> Settings + Sync),
+        duration: Option<f64>,
+    ) -> Result<Self, Failure> {
+        let (description, mut chosen) = (&model.checked().description, Vec::new());
+        for name in names {
+            let param = find("parameter", name, &description.params)?;
+            chosen.extend((!chosen.contains(&param)).then_some(param));
+        }
+        if chosen.is_empty() {
+            // The start solves for a guess anew in each run.
+            let marked = description.estimated.iter().map(|estimated| estimated.param);
+            chosen.extend(marked.filter(|&param| description.params[param].guess_size.is_none()));
+        }
+        if chosen.is_empty() {
+            return Err("name the parameters to fit, as in --estimate mass,friction".into());
+        }
+        let all = description.sensors.iter().chain(description.outputs.iter()).enumerate();
+        let is_first = |(index, signal): &(usize, &Variable)| {
+            *index < description.sensors.len() || description.sensors.iter().all(|sensor| sensor.name != signal.name)
+        };
+        let (signals, variables): (Vec<usize>, Vec<_>) =
+            all.filter(is_first).map(|(index, it)| (index, it.clone())).unzip();
+        let summary = LogSummary::of(log, description, &variables)?;
+        Ok(Self { model, adjust, duration: duration.unwrap_or(summary.duration), summary, variables, signals, chosen })
+    }
+
     /// Gives each signal's sums, and the run's warnings.
-    fn run(&self, params: &[f64]) -> Result<(Vec<Sums>, Vec<String>), Failure> {
-        let (mut run, count) = (Sensitivities::start(self.model, params, self.chosen)?, self.chosen.len());
-        run.set_settings(self.options.settings(run.simulation().settings()))?;
-        let (step, duration) =
-            (run.simulation().settings().step, self.options.duration.unwrap_or(self.summary.duration));
+    fn run(&self, params: &[f64], tick: Tick<'_>) -> Result<(Vec<Sums>, Vec<String>), Failure> {
+        let (mut run, count) = (Sensitivities::start(self.model, params, &self.chosen)?, self.chosen.len());
+        run.set_settings((self.adjust)(run.simulation().settings()))?;
+        let (step, duration) = (run.simulation().settings().step, self.duration);
         let (gradient, normal) = (DVector::zeros(count), DMatrix::zeros(count, count));
         let sums =
             vec![Sums { count: 0, plain: 0.0, residuals: 0.0, samples: 0.0, gradient, normal }; self.signals.len()];
         let mut doubts = self.model.start_warnings(run.simulation().point());
-        let mut pass = Pass { run, signals: self.signals, sums };
+        let mut pass = Pass { run, signals: &self.signals, sums };
         let (mut replay, (steps, whole)) = (self.summary.replay(step, &mut pass)?, steps_in(duration, step));
         for index in 1..=steps {
             replay.advance((index == steps && !whole).then_some(duration - replay.now), &mut pass)?;
+            tick(index as f64 / steps as f64)?;
         }
         doubts.extend(pass.run.simulation().warnings_after(duration).map(|warning| warning.to_string()));
         match cost(&pass.sums).is_finite() && pass.sums.iter().all(|sums| sums.normal.sum().is_finite()) {
@@ -148,14 +185,15 @@ impl Problem<'_> {
         Ok(Scaled { normal, gradient: gradient.component_mul(&scales), scales })
     }
 
-    pub fn solve(&self, mut params: Vec<f64>) -> Result<Solution, Failure> {
-        let ((mut sums, mut doubts), mut damping, count) = (self.run(&params)?, FIRST_DAMPING, self.chosen.len());
+    pub fn solve(&self, mut params: Vec<f64>, tick: Tick<'_>) -> Result<Solution, Failure> {
+        let ((mut sums, mut doubts), mut damping, count) = (self.run(&params, tick)?, FIRST_DAMPING, self.chosen.len());
         let samples = sums.iter().map(|sums| sums.count).sum::<u64>() as f64;
         if samples <= count as f64 {
             return Err(format!("{samples} samples are too few to fit {count} parameters").into());
         }
         let mut obstacle = String::new();
         for iterations in 0..MOST_ITERATIONS {
+            tick(0.0)?;
             let Scaled { normal, gradient, scales } = self.normal_equations(&sums)?;
             let inverse = |damping: f64| {
                 (&normal + DMatrix::identity(count, count) * damping)
@@ -175,7 +213,7 @@ impl Problem<'_> {
             }
             let (change, mut trial) = ((inverse(damping)? * &gradient).component_mul(&scales), params.clone());
             self.chosen.iter().zip(&change).for_each(|(&param, change)| trial[param] += change);
-            match self.run(&trial) {
+            match self.run(&trial, tick) {
                 Ok(better) if cost(&better.0) < cost(&sums) => {
                     (params, (sums, doubts), damping) = (trial, better, damping / 10.0)
                 }

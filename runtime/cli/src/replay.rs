@@ -1,13 +1,11 @@
 //! Takes a model through a log: its inputs hold from each row on, and its signals are handed over.
 
-use std::path::{Path, PathBuf};
-
 use flatmech_core::Error;
 use flatmech_core::internal::Running;
 use flatmech_layout::{Description, Variable};
 
 use crate::Failure;
-use crate::log::Log;
+use crate::log::{Log, LogSource};
 
 /// A row within this share of a step from the step's end counts as at its end. Any other splits the step.
 const SNAP: f64 = 0.01;
@@ -33,7 +31,7 @@ impl Follower for Box<dyn Running> {
 
 /// A log that has been read through once, so that a fault in it shows before any work is done.
 pub struct LogSummary {
-    path: PathBuf,
+    source: LogSource,
     /// The inputs, then the signals.
     wanted: Vec<Variable>,
     inputs: usize,
@@ -46,12 +44,14 @@ pub struct LogSummary {
 }
 
 impl LogSummary {
-    pub fn of(path: &Path, description: &Description, signals: &[Variable]) -> Result<Self, Failure> {
+    pub fn of(source: LogSource, description: &Description, signals: &[Variable]) -> Result<Self, Failure> {
         let (wanted, inputs) = ([&description.inputs, signals].concat(), description.inputs.len());
+        let path = &source.path;
         if wanted.is_empty() {
             return Err("the model has nothing that a log could hold".into());
         }
-        let (mut log, mut first, mut rows, mut sampled) = (Log::open(path, &wanted)?, None, 0_u64, signals.is_empty());
+        let (mut log, mut first, mut rows, mut sampled) =
+            (Log::open(&source, &wanted)?, None, 0_u64, signals.is_empty());
         while log.advance()? {
             (first, rows) = (first.or(Some(log.time)), rows + 1);
             sampled |= log.values[inputs..].iter().any(|value| !value.is_nan());
@@ -72,12 +72,12 @@ impl LogSummary {
             }
         }
         let origin = if (0.0..=LATEST_START).contains(&first) { 0.0 } else { first };
-        Ok(Self { path: path.to_owned(), wanted, inputs, origin, duration: log.time - origin, notes })
+        Ok(Self { source, wanted, inputs, origin, duration: log.time - origin, notes })
     }
 
     /// Hands the follower the rows at the very start.
     pub fn replay(&self, step: f64, follower: &mut dyn Follower) -> Result<Replay, Failure> {
-        let mut log = Log::open(&self.path, &self.wanted)?;
+        let mut log = Log::open(&self.source, &self.wanted)?;
         let held = (0..self.inputs).map(|input| if log.has(input) { self.wanted[input].default } else { f64::NAN });
         let (held, waiting) = (held.collect(), log.advance()?);
         let mut replay = Replay { log, waiting, held, origin: self.origin, step, steps: 0, now: 0.0 };

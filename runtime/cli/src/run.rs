@@ -7,7 +7,8 @@ use std::time::Instant;
 use flatmech_core::internal::{Running, steps_in};
 use flatmech_dsl::{Unit, shown_unit};
 
-use crate::course::{Course, Replayed};
+use crate::course::{Course, Replayed, follow, round_time};
+use crate::log::LogSource;
 use crate::options::{Options, time};
 use crate::output::{Destination, Table};
 use crate::progress::Progress;
@@ -48,14 +49,14 @@ pub struct Rows {
 impl Run {
     pub fn execute(&self, subject: &Subject) -> Result<(), Failure> {
         let options = &self.rows.options;
-        let subject = &options.choose(subject)?;
+        let subject = &options.choose(subject, "")?;
         let warnings = options.strict.begin(subject.generic());
         let start = || options.start(subject).map(Running::metered);
         let Some(log) = &self.inputs else {
             let duration = options.duration(subject.description())?;
             return self.rows.write(subject, &mut start()?, duration, None, self.units, warnings);
         };
-        let logged = LogSummary::of(log, subject.description(), &[])?;
+        let logged = LogSummary::of(LogSource::file(log), subject.description(), &[])?;
         let duration = options.duration.unwrap_or(logged.duration);
         self.rows.write(subject, &mut Replayed::new(start()?, &logged)?, duration, Some(log), self.units, warnings)
     }
@@ -116,7 +117,7 @@ impl Rows {
             report.finish(outcome.as_ref().err(), &warnings.said)?;
         }
         outcome?;
-        let solver = if matches!(subject, Subject::Generic(_)) { "the generic solver" } else { "generated code" };
+        let solver = if subject.is_generated() { "generated code" } else { "the generic solver" };
         let summary =
             summary(description, course, &extremes, &format!("{:.1} ms on {solver}", elapsed.as_secs_f64() * 1e3));
         tell(&summary, self.out.as_deref() == Some(Path::new("-")) || self.report.takes_standard_output())?;
@@ -138,28 +139,4 @@ impl Rows {
 /// Prints a summary, to standard error if standard output is `taken`.
 pub fn tell(summary: &str, taken: bool) -> Result<(), Failure> {
     if taken { Ok(io::stderr().write_all(summary.as_bytes())?) } else { print(summary) }
-}
-
-/// Calls `each` at the start and after every step, with the step's number. A shorter last step has none.
-pub fn follow(
-    course: &mut dyn Course,
-    duration: f64,
-    mut each: impl FnMut(&dyn Course, Option<u64>) -> Result<(), Failure>,
-) -> Result<(), Failure> {
-    let (steps, whole) = steps_in(duration, course.simulation().settings().step);
-    each(course, Some(0))?;
-    for step in 1..=steps - u64::from(!whole) {
-        course.advance(None)?;
-        each(course, Some(step))?;
-    }
-    if !whole {
-        course.advance(Some(duration - course.simulation().time()))?;
-        each(course, None)?;
-    }
-    Ok(())
-}
-
-/// Nine steps of 1 ms are 0.009 s, not 0.009000000000000001 s.
-pub fn round_time(time: f64) -> f64 {
-    if time < 1e3 { (time * 1e12).round() / 1e12 } else { (time * 1e9).round() / 1e9 }
 }

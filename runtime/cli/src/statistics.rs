@@ -1,11 +1,13 @@
 //! What a sweep keeps of each case.
 
 use flatmech_core::Warning;
-use flatmech_core::internal::find;
 use flatmech_core::internal::group::Driver;
+use flatmech_core::internal::{find, steps_in};
 use flatmech_dsl::suggest;
 use flatmech_layout::Description;
 
+use crate::Failure;
+use crate::course::{Course, follow};
 use crate::options::value_of;
 
 #[derive(Clone, Copy)]
@@ -37,7 +39,7 @@ impl Statistic {
         let flags = if flags.is_empty() { &finals } else { flags };
         flags
             .iter()
-            .map(|flag| Self::read(description, flag).map_err(|message| format!("--stat {flag}: {message}")))
+            .map(|flag| Self::read(description, flag).map_err(|message| format!("the statistic {flag}: {message}")))
             .collect()
     }
 
@@ -78,6 +80,29 @@ impl<'s> Tally<'s> {
             last: (0.0, vec![Some(f64::NAN); statistics.len()]),
             warnings: Vec::new(),
         }
+    }
+
+    /// Samples a course once in each `period`, and at its end. `tick` hears of the share done, and may stop it.
+    pub fn follow(
+        &mut self,
+        course: &mut dyn Course,
+        duration: f64,
+        period: f64,
+        tick: &mut dyn FnMut(f64) -> Result<(), Failure>,
+    ) -> Result<(), Failure> {
+        let step = course.simulation().settings().step;
+        let (stride, last) = (steps_in(period, step).0.max(1), steps_in(duration, step).0);
+        let mut outputs = vec![0.0; course.simulation().output_count()];
+        follow(course, duration, |course, step| {
+            let simulation = course.simulation();
+            if step.is_none_or(|step| step.is_multiple_of(stride) || step == last) {
+                simulation.output_values(&mut outputs);
+                self.update(simulation.time(), &outputs, &mut []);
+            }
+            tick(simulation.time() / duration)
+        })?;
+        self.warnings = course.simulation().warnings_after(duration);
+        Ok(())
     }
 
     /// A level that was never reached has none.

@@ -1,5 +1,7 @@
 //! The model that a command works on, whichever solver runs it.
 
+use std::io::{self, Write};
+
 use flatmech_core::internal::{Running, System};
 use flatmech_core::{Error, Model, Settings, Simulation, Tuning, generic};
 use flatmech_layout::Description;
@@ -54,7 +56,12 @@ impl Subject {
         }
     }
 
-    /// The same model on the generic solver.
+    /// Whether it runs as generated code, be that from the macro or made at run time.
+    pub fn is_generated(&self) -> bool {
+        !matches!(self, Self::Generic(model) if !model.is_compiled())
+    }
+
+    /// The same model as it is read at run time.
     pub fn generic(&self) -> generic::Model {
         match self {
             Self::Generated { generic, .. } => generic(),
@@ -88,4 +95,22 @@ impl Subject {
         });
         lines.fold("Parameters:".to_owned(), |help, line| help + line.trim_end())
     }
+}
+
+/// The model as machine code, or why it cannot be.
+pub fn compiled(model: &generic::Model) -> Result<generic::Model, String> {
+    #[cfg(feature = "jit")]
+    return model.compiled().map_err(|error| error.to_string());
+    #[cfg(not(feature = "jit"))]
+    return Err(format!("compiling `{}` at run time needs flatmech's `jit` feature", model.name()));
+}
+
+/// The model as machine code if that can be had. If not, a note says why it will be slow.
+pub fn fastest(model: generic::Model) -> generic::Model {
+    compiled(&model).unwrap_or_else(|reason| {
+        if cfg!(feature = "jit") {
+            writeln!(io::stderr(), "note: this runs on the slower generic solver, as {reason}").ok();
+        }
+        model
+    })
 }

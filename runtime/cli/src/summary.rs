@@ -5,8 +5,7 @@ use flatmech_core::{Balance, Entry};
 use flatmech_dsl::shown_unit;
 use flatmech_layout::Description;
 
-use crate::course::Course;
-use crate::run::round_time;
+use crate::course::{Course, round_time};
 
 /// Steps between two looks at the loops and the energy.
 const WATCH_PERIOD: u64 = 10;

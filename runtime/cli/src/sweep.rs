@@ -7,17 +7,16 @@ use std::sync::Mutex;
 
 use flatmech_core::Warning;
 use flatmech_core::internal::group::WIDTH;
-use flatmech_core::internal::group::{Driver, Job, Plan, in_turn};
-use flatmech_core::internal::steps_in;
+use flatmech_core::internal::group::{Job, Plan, in_turn};
 use rayon::prelude::*;
 
 use crate::cases::Cases;
-use crate::course::{Course, Replayed};
+use crate::course::Replayed;
+use crate::log::LogSource;
 use crate::options::{Options, time};
 use crate::output::{Destination, Table};
 use crate::progress::Progress;
 use crate::replay::LogSummary;
-use crate::run::follow;
 use crate::statistics::{Statistic, Tally};
 use crate::subject::files_of;
 use crate::{Failure, Subject};
@@ -71,7 +70,7 @@ fn shard(text: &str) -> Result<(u64, u64), String> {
 
 impl Sweep {
     pub fn execute(&self, subject: &Subject) -> Result<(), Failure> {
-        let subject = &self.options.choose(subject)?;
+        let subject = &self.options.choose(subject, "")?;
         let description = subject.description();
         let (mut warnings, mut recurring) = (self.options.strict.begin(subject.generic()), Vec::new());
         let cases = Cases::new(
@@ -81,13 +80,12 @@ impl Sweep {
             self.random.map(|count| (count, self.seed)),
         )?;
         let statistics = Statistic::list(description, &self.statistics)?;
-        let settings = self
-            .options
-            .settings(flatmech_core::Settings::of(description, matches!(subject, Subject::Generated { .. })));
+        let settings = self.options.settings(flatmech_core::Settings::of(description, subject.is_generated()));
         if let Some(complaint) = settings.complaint(description) {
             return Err(complaint.into());
         }
-        let log = self.inputs.as_ref().map(|path| LogSummary::of(path, description, &[])).transpose()?;
+        let log =
+            self.inputs.as_ref().map(|path| LogSummary::of(LogSource::file(path), description, &[])).transpose()?;
         let plan = Plan {
             duration: match &log {
                 Some(log) => self.options.duration.unwrap_or(log.duration),
@@ -183,17 +181,8 @@ type Outcome = Result<(Vec<Option<f64>>, Vec<Warning>), Failure>;
 fn run_logged(subject: &Subject, plan: &Plan, params: &[f64], statistics: &[Statistic], log: &LogSummary) -> Outcome {
     let mut simulation = subject.start(params)?;
     plan.settings.map(|settings| simulation.set_settings(settings)).transpose()?;
-    let stride = steps_in(plan.period, simulation.settings().step).0.max(1);
-    let (mut tally, mut outputs) = (Tally::new(statistics), vec![0.0; subject.description().outputs.len()]);
-    let (last, mut course) = (steps_in(plan.duration, simulation.settings().step).0, Replayed::new(simulation, log)?);
-    follow(&mut course, plan.duration, |course, step| {
-        if step.is_none_or(|step| step.is_multiple_of(stride) || step == last) {
-            course.simulation().output_values(&mut outputs);
-            tally.update(course.simulation().time(), &outputs, &mut []);
-        }
-        Ok(())
-    })?;
-    tally.warnings = course.simulation().warnings_after(plan.duration);
+    let mut tally = Tally::new(statistics);
+    tally.follow(&mut Replayed::new(simulation, log)?, plan.duration, plan.period, &mut |_| Ok(()))?;
     Ok((tally.results(), tally.warnings))
 }
 

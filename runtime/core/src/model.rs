@@ -33,16 +33,16 @@ pub trait Solver: System + Clone + Send + 'static {
     type Belief: Buffer;
     #[doc(hidden)]
     type Room: Buffer;
-    /// The independent coordinates for which the filter has generated code.
-    #[doc(hidden)]
-    const INDEPENDENT: Option<&'static [usize]>;
     /// The inputs as the user has set them.
     #[doc(hidden)]
     type Pending: Clone + Send;
+
+    /// The independent coordinates for which the filter has generated code.
+    #[doc(hidden)]
+    fn independent(&self) -> Option<&[usize]>;
     /// Whether a tangent serves several steps, unless the settings say otherwise.
     #[doc(hidden)]
-    const REUSES_TANGENT: bool;
-
+    fn reuses_tangent(&self) -> bool;
     #[doc(hidden)]
     fn default_inputs(&self) -> Self::Pending;
     #[doc(hidden)]
@@ -57,6 +57,7 @@ pub trait Generated: Arithmetic<f64> + Copy + Default + Send + Sync + 'static {
     const INDEPENDENT: Option<&'static [usize]>;
     const DESCRIPTION: &'static Description;
     const SIZES: Sizes;
+    const NEUTRAL: &'static [bool];
     const PATTERN: &'static [(u16, u16)];
 }
 
@@ -98,6 +99,11 @@ impl<M: Model> System for M {
         M::SIZES
     }
 
+    #[inline(always)]
+    fn neutral(&self) -> &[bool] {
+        M::NEUTRAL
+    }
+
     fn entry(&self, index: usize) -> (usize, usize) {
         (M::PATTERN[index].0.into(), M::PATTERN[index].1.into())
     }
@@ -109,8 +115,15 @@ impl<M: Model> Solver for M {
     type Belief = <M as Generated>::Belief;
     type Room = <M as Generated>::Room;
     type Pending = M::Inputs;
-    const INDEPENDENT: Option<&'static [usize]> = <M as Generated>::INDEPENDENT;
-    const REUSES_TANGENT: bool = true;
+
+    #[inline(always)]
+    fn independent(&self) -> Option<&[usize]> {
+        M::INDEPENDENT
+    }
+
+    fn reuses_tangent(&self) -> bool {
+        true
+    }
 
     fn default_inputs(&self) -> M::Inputs {
         M::Inputs::default()

@@ -95,6 +95,7 @@ running! {
     fn statistics(&self) -> Statistics;
     fn loop_gap(&self) -> f64;
     fn energy(&self) -> Energy;
+    fn output_count(&self) -> usize;
     fn param_values(&self) -> &[f64];
     fn output_values(&self, values: &mut [f64]);
 }

@@ -73,7 +73,7 @@ impl<M: Model> Simulation<M> {
 impl<S: Solver> Simulation<S> {
     #[doc(hidden)]
     pub fn start(solver: S, params: &[f64]) -> Result<Self, Error> {
-        let settings = Settings::of(solver.description(), S::REUSES_TANGENT);
+        let settings = Settings::of(solver.description(), solver.reuses_tangent());
         Self::start_with(solver, settings, params, &[])
     }
 
@@ -317,6 +317,11 @@ impl<S: Solver> Simulation<S> {
     /// The outputs, in the order of [`Self::output_values`].
     pub fn output_list(&self) -> impl ExactSizeIterator<Item = Variable<'_>> {
         variable::list(&self.description().outputs)
+    }
+
+    #[cfg(feature = "std")]
+    pub(crate) fn output_count(&self) -> usize {
+        self.description().layout.outputs
     }
 
     /// Every parameter's value.

@@ -12,8 +12,6 @@ pub struct Sizes {
     pub iteration_cost: usize,
     /// Operations in one more tangent.
     pub tangent_cost: usize,
-    /// For each coordinate, if known, whether the tangent is the same at any position, as for a wheel.
-    pub neutral: &'static [bool],
 }
 
 /// A model's arithmetic. All but `prepare` read the constants that `prepare` wrote.
@@ -44,6 +42,8 @@ pub trait Arithmetic<R> {
 pub trait System: Arithmetic<f64> {
     fn description(&self) -> &Description;
     fn sizes(&self) -> Sizes;
+    /// For each coordinate, if known, whether the tangent is the same at any position, as for a wheel.
+    fn neutral(&self) -> &[bool];
     /// The row and column of one of the Jacobian's entries.
     fn entry(&self, index: usize) -> (usize, usize);
 }

@@ -7,6 +7,7 @@ mod allocation;
 mod batches;
 mod derivatives;
 mod filter;
+mod jit;
 mod outside_benchmarks;
 mod papers;
 mod properties;

@@ -244,7 +244,10 @@ flatmech::mechanism! {
 }
 
 fn compiled_jacobian_is_exact<M: Model>(steps: usize) {
-    let sim = stirred(Simulation::<M>::new(M::Params::default()).unwrap(), steps);
+    jacobian_is_exact(stirred(Simulation::<M>::new(M::Params::default()).unwrap(), steps));
+}
+
+fn jacobian_is_exact<S: Solver>(sim: Simulation<S>) {
     let (mut entries, still) = (Vec::new(), vec![0.0; sim.structure().description.unknowns.len()]);
     sim.newton_system(&still, |row, column, value| entries.extend(column.map(|column| (row, column, value))));
     assert_matches_central_differences(&sim, &entries, &format!("{sim:?}"));
@@ -267,7 +270,22 @@ fn a_model_at_rest_has_a_finite_jacobian() {
 }
 
 #[test]
-fn both_solvers_agree() {
+fn machine_code_has_the_exact_jacobian_and_agrees_with_the_generic_solver() {
+    for seed in 0..18 {
+        let text = random_model(seed, true) + "output length = ram.position; output pressure = a.pressure;";
+        let model = generic::Model::parse(&text).unwrap();
+        let [mut compiled, mut baseline] = [model.compiled().unwrap(), model].map(|model| model.start(&[]).unwrap());
+        [&mut compiled, &mut baseline].into_iter().for_each(|sim| sim.advance(0.15).unwrap());
+        for name in ["length", "pressure"] {
+            flatmech_tests::assert_near(compiled.output(name).unwrap(), baseline.output(name).unwrap(), 1e-5);
+        }
+        jacobian_is_exact(stirred(compiled, 0));
+    }
+}
+
+#[test]
+fn all_three_solvers_agree() {
+    crate::jit::assert_same_bits::<menagerie::Model>(300);
     let comparison = flatmech::compare::<menagerie::Model>(Default::default()).unwrap();
     assert!(comparison.largest_difference < 1e-3, "{comparison}");
     assert!(flatmech::generated_code::<menagerie::Model>().contains("part3"));

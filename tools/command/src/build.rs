@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use std::{env, fs, io};
 
 use etcetera::BaseStrategy;
-use flatmech::__private::{Destination, Failure, Subject};
+use flatmech::__private::{Destination, Failure};
 use serde_json::Value;
 use uuid::Uuid;
 
@@ -35,7 +35,8 @@ pub struct Build {
 }
 
 impl Build {
-    pub fn execute(&self, subject: &Subject, shipped: &Shipped) -> Result<(), Failure> {
+    pub fn execute(&self, which: &str, shipped: &Shipped) -> Result<(), Failure> {
+        let (subject, is_shipped) = (shipped.subject(which)?, shipped.entry(which).is_some());
         let (model, source) = (subject.generic(), self.source.find(shipped)?.keys());
         let (checked, name) = (model.checked(), identifier(&subject.description().name));
         model.text_warnings().iter().for_each(|warning| crate::note(&format!("warning: {warning}")));
@@ -44,7 +45,6 @@ impl Build {
         // A file that cannot be written is found out before the wait, and no draft lies about during it.
         drop(Destination::open(&out, &subject.files())?);
 
-        let is_shipped = matches!(subject, Subject::Generated { .. });
         let root = Path::new(&checked.sources()[0].path);
         let root = if is_shipped { root.to_owned() } else { std::path::absolute(root)? };
         let texts = checked.sources().iter().map(|file| file.text.as_str());

@@ -18,7 +18,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use flatmech::__private::{Failure, ModelCommand, Subject, exit_code, print};
+use flatmech::__private::{Failure, ModelCommand, exit_code, print};
 
 pub use shipped::{Entry, Shipped};
 
@@ -116,13 +116,8 @@ fn note(text: &str) {
 }
 
 fn list(shipped: &Shipped) -> String {
-    let catalogue = shipped.subjects();
-    let width = catalogue.iter().map(|subject| subject.description().name.len()).max().unwrap_or(0);
-    let lines = catalogue
-        .iter()
-        .map(Subject::description)
-        .map(|model| format!("{:width$}  {}\n", model.name, model.doc.lines().next().unwrap_or("")));
-    lines.collect()
+    let width = shipped.models.iter().map(|entry| entry.name().len()).max().unwrap_or(0);
+    shipped.models.iter().map(|entry| format!("{:width$}  {}\n", entry.name(), entry.summary())).collect()
 }
 
 fn execute(command: Command, shipped: &Shipped) -> Result<(), Failure> {
@@ -132,7 +127,7 @@ fn execute(command: Command, shipped: &Shipped) -> Result<(), Failure> {
         Command::Live(live) => live.execute(shipped),
         Command::List => print(&list(shipped)),
         Command::Check { which, check } => check.execute(&find(&which)?),
-        Command::Build { which, build } => build.execute(&find(&which)?, shipped),
+        Command::Build { which, build } => build.execute(&which.model, shipped),
         Command::New(new) => new.execute(shipped),
         Command::Import(import) => import.execute(),
         Command::Reduce(reduce) => reduce.execute(),

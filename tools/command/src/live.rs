@@ -20,6 +20,9 @@ pub struct Live {
     /// sand, hopper, or a scene's .toml file
     #[arg(long, value_name = "NAME|FILE")]
     scene: Option<String>,
+    /// The default is generated code; the generic solver is the slow baseline
+    #[arg(long, value_parser = ["generated", "generic"])]
+    solver: Option<String>,
     #[command(flatten)]
     options: Options,
 }
@@ -33,6 +36,10 @@ impl Live {
         };
         let scene = scene.map_or_else(|| Ok(Scene::default()), |name| shipped.scene(&name))?;
         let model = model.or_else(|| scene.model()).ok_or("the scene names no `model`; give one before --scene")?;
-        Ok(flatmech_live::run(shipped.machine(&model)?, scene, &self.options)?)
+        Ok(flatmech_live::run(
+            shipped.machine(&model, self.solver.as_deref() == Some("generic"))?,
+            scene,
+            &self.options,
+        )?)
     }
 }

@@ -2,24 +2,74 @@
 
 use std::path::Path;
 
-use flatmech::__private::{Failure, Subject};
+use flatmech::__private::{Failure, Subject, fastest};
 use flatmech::generic;
+use flatmech_dsl::File;
+use flatmech_layout::Description;
 use flatmech_live::{Machine, Scene};
 
-/// A compiled model.
+/// A shipped model.
 #[derive(Clone, Copy, Debug)]
-pub struct Entry {
-    subject: fn() -> Subject,
+pub struct Entry(Form);
+
+#[derive(Clone, Copy, Debug)]
+enum Form {
     /// Making a machine checks the model's text, so only the one that is asked for is made.
-    machine: fn() -> Machine,
+    Generated {
+        description: &'static Description,
+        subject: fn() -> Subject,
+        machine: fn() -> Machine,
+    },
+    Text {
+        name: &'static str,
+        files: &'static [(&'static str, &'static str)],
+    },
 }
 
 impl Entry {
     /// The entry of a model that [`flatmech::mechanism!`] has compiled.
     #[must_use]
     pub const fn of<M: flatmech::Model>() -> Self {
-        Self { subject: Subject::generated::<M>, machine: Machine::generated::<M> }
+        let (subject, machine) = (Subject::generated::<M>, Machine::generated::<M>);
+        Self(Form::Generated { description: M::DESCRIPTION, subject, machine })
     }
+
+    /// The entry of a model that is compiled when it runs. Among `files`, its own is the one that bears its name.
+    #[must_use]
+    pub const fn text(name: &'static str, files: &'static [(&'static str, &'static str)]) -> Self {
+        Self(Form::Text { name, files })
+    }
+
+    pub(crate) fn name(&self) -> &'static str {
+        match self.0 {
+            Form::Generated { description, .. } => &description.name,
+            Form::Text { name, .. } => name,
+        }
+    }
+
+    /// The first line of its `//!` comment.
+    pub(crate) fn summary(&self) -> String {
+        let first_line = |text: &str| text.lines().next().unwrap_or("").trim_start_matches("//!").trim().to_owned();
+        match self.0 {
+            Form::Generated { description, .. } => first_line(&description.doc),
+            Form::Text { name, files } => first_line(&own_file_first(name, files)[0].text),
+        }
+    }
+
+    fn subject(&self) -> Result<Subject, Failure> {
+        Ok(match self.0 {
+            Form::Generated { subject, .. } => subject(),
+            Form::Text { name, files } => {
+                Subject::Generic(Box::new(generic::Model::from_files(name, &own_file_first(name, files))?))
+            }
+        })
+    }
+}
+
+fn own_file_first(name: &str, files: &[(&str, &str)]) -> Vec<File> {
+    let mut files: Vec<File> = files.iter().map(|(path, text)| File::new(*path, *text)).collect();
+    files.sort_by_key(|file| Path::new(&file.path).file_stem().is_none_or(|stem| stem != name));
+    files
 }
 
 /// What ships in the program.
@@ -46,31 +96,27 @@ impl Shipped {
         package.parent().unwrap_or(package)
     }
 
-    pub(crate) fn subjects(&self) -> Vec<Subject> {
-        self.models.iter().map(|entry| (entry.subject)()).collect()
-    }
-
-    fn entry(&self, name: &str) -> Option<&Entry> {
-        self.models.iter().find(|entry| &*(entry.subject)().description().name == name)
+    pub(crate) fn entry(&self, name: &str) -> Option<&Entry> {
+        self.models.iter().find(|entry| entry.name() == name)
     }
 
     /// The shipped model of this name, or else the file.
     pub(crate) fn subject(&self, name: &str) -> Result<Subject, Failure> {
         match self.entry(name) {
-            Some(entry) => Ok((entry.subject)()),
+            Some(entry) => entry.subject(),
             None if is_file_name(name) => Ok(Subject::Generic(Box::new(generic::Model::load(name)?))),
             None => {
-                let subjects = self.subjects();
-                let advice = flatmech_dsl::suggest(name, subjects.iter().map(|subject| &*subject.description().name));
+                let advice = flatmech_dsl::suggest(name, self.models.iter().map(Entry::name));
                 Err(format!("there is no shipped model or file `{name}`{advice}").into())
             }
         }
     }
 
-    pub(crate) fn machine(&self, name: &str) -> Result<Machine, Failure> {
+    pub(crate) fn machine(&self, name: &str, is_generic: bool) -> Result<Machine, Failure> {
         match self.entry(name) {
-            Some(entry) => Ok((entry.machine)()),
-            None => Ok(Machine::generic(self.subject(name)?.generic())),
+            _ if is_generic => Ok(Machine::generic(self.subject(name)?.generic())),
+            Some(Entry(Form::Generated { machine, .. })) => Ok(machine()),
+            _ => Ok(Machine::generic(fastest(self.subject(name)?.generic()))),
         }
     }
 

@@ -69,6 +69,7 @@ pub fn cli<M: flatmech::Model>() -> ExitCode {
 /// # Errors
 /// As [`Server::start`], or if a replay differs from its recording.
 pub fn run(machine: Machine, scene: Scene, options: &Options) -> Result<(), Error> {
+    let machine = options.replay.iter().fold(machine, |machine, path| recording::as_recorded(machine, path));
     if let (Some(recording), Some(out)) = (&options.replay, &options.out) {
         return replay(&machine, &scene, recording, out);
     }

@@ -4,6 +4,8 @@ use flatmech::view::Scenery;
 use flatmech::{Model, Simulation, Solver, Variable, Warning, generic};
 use flatmech_soil::{Coupling, Soil};
 
+const GENERIC: &str = "the generic solver";
+
 type Started = Result<Box<dyn Running>, flatmech::Error>;
 type Start = fn(&[(&str, f64)]) -> Started;
 
@@ -22,7 +24,7 @@ impl Machine {
         Self { model: generic::Model::of::<M>(), generated: Some(start) }
     }
 
-    /// A model on the generic solver.
+    /// A model that was read at run time, be it compiled since or on the generic solver.
     #[must_use]
     pub fn generic(model: generic::Model) -> Self {
         Self { model, generated: None }
@@ -30,7 +32,12 @@ impl Machine {
 
     /// The two solvers agree closely, but not to the bit.
     pub(crate) fn solver(&self) -> &'static str {
-        if self.generated.is_some() { "generated code" } else { "the generic solver" }
+        if self.generated.is_some() || self.model.is_compiled() { "generated code" } else { GENERIC }
+    }
+
+    /// The same model on the generic solver, if that is the one named.
+    pub(crate) fn on_solver(self, solver: &str) -> Self {
+        if solver == GENERIC { Self::generic(self.model.interpreted()) } else { self }
     }
 
     pub(crate) fn start(&self, params: &[(&str, f64)]) -> Started {

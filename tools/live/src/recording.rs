@@ -128,6 +128,15 @@ fn cause(error: &serde_json::Error) -> String {
     error.to_string().replace(" at line 1 ", " at ")
 }
 
+/// The machine on the solver that a recording was made with. Faults in the file are left for [`read`] to name.
+pub fn as_recorded(machine: Machine, path: &Path) -> Machine {
+    let text = fs::read_to_string(path).unwrap_or_default();
+    match serde_json::Deserializer::from_str(text.trim_start_matches('\u{feff}')).into_iter::<Header>().next() {
+        Some(Ok(header)) => machine.on_solver(&header.solver),
+        _ => machine,
+    }
+}
+
 /// The drives in a recording, each up to its last check. `now` describes what they will be replayed on.
 pub fn read(path: &Path, now: &Header) -> Result<Vec<Take>, Error> {
     let text = fs::read_to_string(path).map_err(Error::cannot("read", path))?;

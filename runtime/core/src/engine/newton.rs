@@ -86,7 +86,8 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Engine<'_, S, R> {
         let (description, layout, sizes) = (self.work.description(), self.work.layout(), self.work.system.sizes());
         self.control.tangent.wear(iterations, &sizes);
         if renewed.any() {
-            let fastest = tangent::fastest(description, &sizes, &self.work.state.point[layout.speeds()]);
+            let fastest =
+                tangent::fastest(description, self.work.system.neutral(), &self.work.state.point[layout.speeds()]);
             let life = tangent::life(fastest * self.control.scheme.step, self.is_redundant(), self.control.clock.ticks);
             // The watch for singular poses needs the constraints' Jacobian of each step.
             let watched = !layout.method.closes_positions() && layout.constraints > 0;

@@ -60,9 +60,9 @@ impl<R: Real> TangentAge<R> {
 
 /// The greatest speed that wears the tangent out, in radians or in the machine's own length.
 #[inline(always)]
-pub fn fastest<R: Real>(description: &Description, sizes: &Sizes, speeds: &[R]) -> R {
+pub fn fastest<R: Real>(description: &Description, neutral: &[bool], speeds: &[R]) -> R {
     let speeds = speeds.iter().zip(description.unknowns.iter()).enumerate();
-    let wearing = speeds.filter(|(index, _)| sizes.neutral.get(*index) != Some(&true));
+    let wearing = speeds.filter(|(index, _)| neutral.get(*index) != Some(&true));
     wearing.fold(R::of(0.0), |fastest, (_, (speed, unknown))| {
         let pace = speed.magnitude() * (1.0 / unknown.size);
         R::select(pace.less(fastest), fastest, pace)

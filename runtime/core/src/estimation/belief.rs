@@ -122,7 +122,9 @@ impl<S: Solver> Belief<S> {
         let arrays = Arrays::new(&reduced, belief.memory.as_mut());
         arrays.known.innovations.fill(f64::NAN);
         prefer_started(description, arrays.known.independent);
-        for (place, &coordinate) in arrays.known.independent.iter_mut().zip(S::INDEPENDENT.unwrap_or_default()) {
+        for (place, &coordinate) in
+            arrays.known.independent.iter_mut().zip(simulation.solver.independent().unwrap_or_default())
+        {
             *place = coordinate as f64;
         }
         belief.linearise_in_general(simulation.view(), true);
@@ -175,7 +177,10 @@ impl<S: Solver> Belief<S> {
         let changed = arrays.linearise(erased(view), reduced, room.as_mut(), choose);
         self.implicit &= !changed;
         self.generated = self.rank == reduced.layout.constraints
-            && S::INDEPENDENT.is_some_and(|generated| indices(arrays.known.independent).eq(generated.iter().copied()));
+            && view
+                .system
+                .independent()
+                .is_some_and(|generated| indices(arrays.known.independent).eq(generated.iter().copied()));
         changed
     }
 

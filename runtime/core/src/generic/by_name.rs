@@ -53,6 +53,15 @@ impl<S: Solver> Simulation<S> {
         self.overrule_params(&values)
     }
 
+    /// One input for the next step.
+    ///
+    /// # Errors
+    /// If the name is unknown.
+    pub fn input(&self, name: &str) -> Result<f64, Error> {
+        let index = find("input", name, &self.description().inputs)?;
+        Ok(S::with_inputs(&mut self.inputs.clone(), |inputs| inputs[index]))
+    }
+
     /// Sets one input for the next step.
     ///
     /// # Errors

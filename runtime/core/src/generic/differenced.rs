@@ -83,6 +83,10 @@ impl<M: Model> System for Differenced<M> {
         M::SIZES
     }
 
+    fn neutral(&self) -> &[bool] {
+        M::NEUTRAL
+    }
+
     fn entry(&self, index: usize) -> (usize, usize) {
         self.model.entry(index)
     }
@@ -94,8 +98,14 @@ impl<M: Model> Solver for Differenced<M> {
     type Belief = <M as Solver>::Belief;
     type Room = <M as Solver>::Room;
     type Pending = M::Inputs;
-    const INDEPENDENT: Option<&'static [usize]> = None;
-    const REUSES_TANGENT: bool = false;
+
+    fn independent(&self) -> Option<&[usize]> {
+        None
+    }
+
+    fn reuses_tangent(&self) -> bool {
+        false
+    }
 
     fn default_inputs(&self) -> M::Inputs {
         self.model.default_inputs()

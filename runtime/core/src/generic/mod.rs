@@ -2,7 +2,8 @@
 //!
 //! It evaluates the equations with plain numbers, takes the tangent by forward differences as the
 //! papers do, and factorises it densely with `nalgebra`. It needs no compiler, and it is the
-//! baseline that generated code is measured against.
+//! baseline that generated code is measured against. With the feature `jit`, `Model::compiled` gives the same
+//! model as machine code.
 //!
 //! ```
 //! let text = "input push = 0 N;
@@ -17,51 +18,40 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod backend;
 pub(crate) mod by_name;
+#[cfg(feature = "jit")]
+mod compiled;
 pub(crate) mod differenced;
 mod differences;
 mod exact;
 mod factors;
+mod interpreter;
 pub(crate) mod linearization;
 mod load_error;
 mod sensitivities;
 
 use std::path::Path;
 use std::prelude::rust_2024::*;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::{fmt, fs, io};
 
 use flatmech_dsl::{Equations, File, Reader};
-use flatmech_layout::{Description, Query};
 
-use crate::model::Buffer;
-use crate::system::{Arithmetic, Sizes, System};
-use crate::{Error, Simulation, Solver};
-use differences::Differences;
-use exact::{Exact, unit_change};
+use crate::system::System;
+use crate::{Error, Simulation};
+use backend::Backend;
+#[cfg(feature = "jit")]
+pub use compiled::CompileError;
+use interpreter::Interpreter;
 pub use load_error::{LoadError, Problem};
 pub use sensitivities::Sensitivities;
 
 /// A checked model, ready to be started any number of times, and from any thread.
+#[derive(Clone)]
 pub struct Model {
     checked: Arc<flatmech_dsl::Model>,
-    /// Each simulation has its own copy, so the lock is only ever waited for by threads that read one together.
-    scratch: Mutex<Scratch>,
-}
-
-#[derive(Clone)]
-struct Scratch {
-    equations: Equations<f64>,
-    differences: Differences,
-    right_hand_side: Vec<f64>,
-    /// The parameters and initial values that the equations were last prepared for.
-    prepared_for: Option<Vec<f64>>,
-}
-
-impl Clone for Model {
-    fn clone(&self) -> Self {
-        Self { checked: self.checked.clone(), scratch: Mutex::new(self.scratch().clone()) }
-    }
+    backend: Backend,
 }
 
 impl Model {
@@ -92,11 +82,17 @@ impl Model {
     #[must_use]
     pub fn of<M: crate::Model>() -> Self {
         let files: Vec<File> = M::SOURCES.iter().map(|(path, text)| File::new(*path, *text)).collect();
-        Self::compile(&M::DESCRIPTION.name, files[0].clone(), &|path| text_among(&files, path))
-            .expect("the model has been checked once already")
+        Self::from_files(&M::DESCRIPTION.name, &files).expect("the model has been checked once already")
     }
 
-    /// The same model with some more statements, which may replace fields of its `solver`.
+    /// A model whose main file is the first of these, and which reads no others.
+    #[doc(hidden)]
+    pub fn from_files(name: &str, files: &[File]) -> Result<Self, LoadError> {
+        let root = files.first().cloned().unwrap_or_else(|| File::new("<text>", ""));
+        Self::compile(name, root, &|path| text_among(files, path))
+    }
+
+    /// The same model with some more statements, which may replace fields of its `solver`. It is not yet compiled.
     ///
     /// ```
     /// # let model = flatmech::generic::Model::parse("")?;
@@ -156,17 +152,22 @@ impl Model {
     }
 
     fn of_checked(checked: flatmech_dsl::Model) -> Self {
-        let scratch = Scratch {
-            equations: Equations::new(&checked),
-            differences: Differences::new(&checked),
-            prepared_for: None,
-            right_hand_side: vec![0.0; checked.description.layout.unknowns()],
-        };
-        Self { checked: Arc::new(checked), scratch: Mutex::new(scratch) }
+        let checked = Arc::new(checked);
+        Self { backend: Backend::Interpreted(Box::new(Interpreter::new(checked.clone()))), checked }
     }
 
-    fn scratch(&self) -> MutexGuard<'_, Scratch> {
-        self.scratch.lock().unwrap_or_else(PoisonError::into_inner)
+    /// Whether it runs as machine code, and not on the generic solver.
+    #[must_use]
+    pub fn is_compiled(&self) -> bool {
+        !matches!(self.backend, Backend::Interpreted(_))
+    }
+
+    /// The same model on the generic solver.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn interpreted(&self) -> Self {
+        let checked = self.checked.clone();
+        Self { backend: Backend::Interpreted(Box::new(Interpreter::new(checked.clone()))), checked }
     }
 
     /// Starts a simulation, with some parameters set by name, in SI units.
@@ -247,112 +248,5 @@ impl Simulation<Model> {
 impl fmt::Debug for Model {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Model").field("name", &self.description().name).finish_non_exhaustive()
-    }
-}
-
-impl Arithmetic<f64> for Model {
-    fn prepare(&self, compliances: &mut [f64], point: &[f64]) {
-        let Scratch { equations, prepared_for, .. } = &mut *self.scratch();
-        let fixed = &point[..self.description().layout.gain()];
-        if prepared_for.as_deref() == Some(fixed) {
-            equations.prepare_step(&self.checked, point);
-        } else {
-            equations.prepare(&self.checked, point);
-            *prepared_for = Some(fixed.to_vec());
-        }
-        compliances
-            .iter_mut()
-            .zip(&self.checked.compliances)
-            .for_each(|(compliance, &id)| *compliance = equations.value(id));
-    }
-
-    fn evaluate(&self, _: &[f64], point: &[f64], rows: &mut [f64]) {
-        self.scratch().equations.evaluate(&self.checked, point, rows);
-    }
-
-    fn linearise(&self, _: &[f64], point: &[f64], rows: &mut [f64], entries: &mut [f64]) {
-        let Scratch { equations, differences, .. } = &mut *self.scratch();
-        let evaluate = &mut |point: &[f64], rows: &mut [f64]| equations.evaluate(&self.checked, point, rows);
-        differences.tangent(self.description(), point, rows, entries, evaluate);
-    }
-
-    fn factor(&self, compliances: &[f64], point: &[f64], entries: &[f64], factors: &mut [f64]) {
-        factors::factor(self.description(), point[self.description().layout.gain()], compliances, entries, factors);
-    }
-
-    fn solve(&self, _: &[f64], _: &[f64], factors: &[f64], given: &[f64], solution: &mut [f64]) {
-        solution.copy_from_slice(given);
-        factors::solve(factors, solution);
-    }
-
-    fn project(&self, _: &[f64], _: &[f64], factors: &[f64], gaps: &[f64], solution: &mut [f64]) {
-        let (column, layout) = (&mut self.scratch().right_hand_side, &self.description().layout);
-        column.fill(0.0);
-        column[layout.closure_rows()].copy_from_slice(gaps);
-        factors::solve(factors, column);
-        solution.copy_from_slice(&column[..layout.closure_rows().end]);
-    }
-
-    fn partials(&self, _: &[f64], point: &[f64], partials: &mut [f64]) {
-        let Scratch { equations, differences, .. } = &mut *self.scratch();
-        let evaluate = &mut |point: &[f64], rows: &mut [f64]| equations.evaluate(&self.checked, point, rows);
-        differences.partials(self.description(), point, partials, evaluate);
-    }
-
-    fn slopes(&self, _: &[f64], point: &[f64], slopes: &mut [f64]) {
-        let estimated = self.description().estimated.iter();
-        let extras: Vec<Vec<f64>> = estimated.map(|estimated| unit_change(&self.checked, estimated.param)).collect();
-        Exact::new(&self.checked).slopes(&self.checked, point, &extras, slopes);
-    }
-
-    fn query(&self, query: Query, _: &[f64], point: &[f64], answer: &mut [f64]) {
-        self.scratch().equations.run(&self.checked, self.checked.program(query), point, answer);
-    }
-}
-
-impl System for Model {
-    fn description(&self) -> &Description {
-        &self.checked.description
-    }
-
-    fn sizes(&self) -> Sizes {
-        let (layout, size) = (&self.description().layout, self.description().layout.unknowns());
-        Sizes {
-            constants: layout.constraints,
-            entries: size * size,
-            factors: factors::room(size),
-            iteration_cost: 1,
-            tangent_cost: size,
-            neutral: &[],
-        }
-    }
-
-    fn entry(&self, index: usize) -> (usize, usize) {
-        let size = self.description().layout.unknowns();
-        (index % size, index / size)
-    }
-}
-
-impl Buffer for Vec<f64> {
-    fn zeroed(length: usize) -> Self {
-        vec![0.0; length]
-    }
-}
-
-impl Solver for Model {
-    type Memory = Vec<f64>;
-    type Scratch = Vec<f64>;
-    type Belief = Vec<f64>;
-    type Room = Vec<f64>;
-    type Pending = Vec<f64>;
-    const INDEPENDENT: Option<&'static [usize]> = None;
-    const REUSES_TANGENT: bool = false;
-
-    fn default_inputs(&self) -> Vec<f64> {
-        self.description().inputs.iter().map(|input| input.default).collect()
-    }
-
-    fn with_inputs<T>(pending: &mut Vec<f64>, job: impl FnOnce(&mut [f64]) -> T) -> T {
-        job(pending)
     }
 }

@@ -76,7 +76,7 @@ impl Sensitivities {
             list: Vec::new(),
             held: Vec::new(),
             reduced,
-            exact: Exact::new(&model.checked),
+            exact: Exact::for_run(model),
             independent: vec![0.0; reduced.freedoms],
             slopes: vec![0.0; reduced.sensor_values().end],
         };

@@ -1,0 +1,137 @@
+//! A model that was read at run time, as machine code.
+
+use std::fmt;
+use std::prelude::rust_2024::*;
+use std::sync::{Arc, OnceLock};
+
+use flatmech_dsl::{Binary, Unary};
+use flatmech_jit::{Code, Kind, Math, Plan};
+use flatmech_layout::Query;
+
+use super::{Backend, Model};
+use crate::math;
+use crate::system::{Arithmetic, Sizes};
+
+/// Why a model cannot be compiled at run time. It still runs on the generic solver.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct CompileError(String);
+
+impl fmt::Display for CompileError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for CompileError {}
+
+impl Model {
+    /// The same model as machine code, made now and with no Rust compiler. It gives the same bits as
+    /// `mechanism!` would. Its copies and simulations share the code, and the last of them frees it.
+    ///
+    /// ```
+    /// let model = flatmech::generic::Model::parse("state x = 1; der x = -x / 1 s; output y = x;")?.compiled()?;
+    /// let mut sim = model.start(&[])?;
+    /// sim.advance(1.0)?;
+    /// assert!((sim.output("y")? - f64::exp(-1.0)).abs() < 1e-6);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the model is too large, the processor is not supported, or the system refuses executable memory.
+    pub fn compiled(&self) -> Result<Self, CompileError> {
+        if self.is_compiled() {
+            return Ok(self.clone());
+        }
+        let (checked, description) = (self.checked.clone(), &self.checked.description);
+        let plan = Plan::new(&checked).map_err(|error| CompileError(error.to_string()))?;
+        let ([iteration_cost, tangent_cost], neutral) = (plan.costs(), plan.neutral_coordinates(description));
+        let (constants, entries, factors) = (plan.constants.len(), plan.pattern.len(), plan.factors);
+        let sizes = Sizes { constants, entries, factors, iteration_cost, tangent_cost };
+        let code = Code::new(plan, &description.layout, MATH).map_err(CompileError)?;
+        let compiled = Compiled { code, sizes, neutral, sensitivities: OnceLock::new() };
+        Ok(Self { checked, backend: Backend::Compiled(Arc::new(compiled)) })
+    }
+}
+
+pub struct Compiled {
+    pub code: Code,
+    pub sizes: Sizes,
+    pub neutral: Vec<bool>,
+    sensitivities: OnceLock<Option<Arc<Code>>>,
+}
+
+impl Compiled {
+    /// The kernels of [`Plan::of_sensitivities`], unless they would be too large.
+    pub fn sensitivities(&self, checked: &flatmech_dsl::Model) -> Option<Arc<Code>> {
+        let compile = || Code::new(Plan::of_sensitivities(checked).ok()?, &checked.description.layout, MATH).ok();
+        self.sensitivities.get_or_init(|| compile().map(Arc::new)).clone()
+    }
+}
+
+/// The function of [`math`] for each operation, in the C convention.
+macro_rules! functions {
+    ($op:ident: $kind:ident $arguments:tt as $values:tt { $($variant:ident => $name:ident),* }) => {
+        match $op {
+            $($kind::$variant => {
+                extern "C" fn function $arguments -> f64 { math::$name $values }
+                function
+            })*
+            _ => unreachable!("it is one instruction"),
+        }
+    };
+}
+
+const MATH: Math = Math {
+    unary: |op| {
+        functions!(op: Unary (x: f64) as (x) {
+            Sin => sin, Cos => cos, Tan => tan, Asin => asin, Acos => acos, Exp => exp, Ln => ln, Tanh => tanh, Floor => floor
+        })
+    },
+    binary: |op| functions!(op: Binary (x: f64, y: f64) as (x, y) { Pow => pow, Atan2 => atan2 }),
+};
+
+impl Arithmetic<f64> for Compiled {
+    fn prepare(&self, constants: &mut [f64], point: &[f64]) {
+        self.code.call(Kind::Prepare, [point], [constants]);
+    }
+
+    #[inline]
+    fn evaluate(&self, constants: &[f64], point: &[f64], rows: &mut [f64]) {
+        self.code.call(Kind::Evaluate, [constants, point], [rows]);
+    }
+
+    fn linearise(&self, constants: &[f64], point: &[f64], rows: &mut [f64], entries: &mut [f64]) {
+        self.code.call(Kind::Linearise, [constants, point], [rows, entries]);
+    }
+
+    fn factor(&self, constants: &[f64], point: &[f64], entries: &[f64], factors: &mut [f64]) {
+        self.code.call(Kind::Factor, [constants, point, entries], [factors]);
+    }
+
+    #[inline]
+    fn solve(&self, constants: &[f64], point: &[f64], factors: &[f64], given: &[f64], solution: &mut [f64]) {
+        self.code.call(Kind::Solve, [constants, point, factors, given], [solution]);
+    }
+
+    #[inline]
+    fn project(&self, constants: &[f64], point: &[f64], factors: &[f64], gaps: &[f64], solution: &mut [f64]) {
+        self.code.call(Kind::Project, [constants, point, factors, gaps], [solution]);
+    }
+
+    fn partials(&self, constants: &[f64], point: &[f64], partials: &mut [f64]) {
+        self.code.call(Kind::Partials, [constants, point], [partials]);
+    }
+
+    fn slopes(&self, constants: &[f64], point: &[f64], slopes: &mut [f64]) {
+        self.code.call(Kind::Slopes, [constants, point], [slopes]);
+    }
+
+    fn local(&self, constants: &[f64], point: &[f64], local: &mut [f64]) {
+        self.code.call(Kind::Local, [constants, point], [local]);
+    }
+
+    #[inline]
+    fn query(&self, query: Query, constants: &[f64], point: &[f64], answer: &mut [f64]) {
+        self.code.call(Kind::Query(query), [constants, point], [answer]);
+    }
+}

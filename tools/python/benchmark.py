@@ -1,0 +1,58 @@
+"""Times the package against the same work in Rust, which the benchmark `jit` does. Run it in the checkout."""
+
+import re
+import subprocess
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+import flatmech
+import flatmech.gym
+
+CASES, ACTIONS, STEPS = 64, 80, 9000
+
+
+def quickest(job: Callable[[], None], count: int, rounds: int) -> float:
+    """In microseconds for each of the `count` things that the job does."""
+    times = []
+    for _ in range(rounds):
+        began = time.perf_counter()
+        job()
+        times.append(time.perf_counter() - began)
+    return min(times) * 1e6 / count
+
+
+def in_rust() -> dict[str, float]:
+    command = ["cargo", "bench", "--quiet", "-p", "flatmech-tests", "--bench", "jit", "--", "python"]
+    text = subprocess.run(command, cwd=Path(__file__).parent, check=True, stdout=subprocess.PIPE, text=True).stdout
+    return {label: float(value) for label, value in re.findall(r"^(.+?)  +([\d.]+) µs$", text, re.M)}
+
+
+def main() -> None:
+    rust, four_bar = in_rust(), flatmech.example("four_bar")
+
+    def step_and_read() -> None:
+        sim = four_bar.start()
+        for _ in range(STEPS):
+            sim.step_cycle()
+            sim.outputs["angle"]
+
+    ours, theirs = quickest(step_and_read, STEPS, 30), rust["four-bar, a step and a reading"]
+    print(f"a step and a reading: {ours:.2f} µs, which is {ours - theirs:.2f} µs more than in Rust")
+
+    envs = flatmech.gym.MachineVectorEnv(flatmech.gym.excavator_reach(), CASES)
+    phases = np.arange(CASES)[:, None] + 2.0 * np.arange(4)
+
+    def episode() -> None:
+        envs.reset(seed=0)
+        for action in range(ACTIONS):
+            envs.step(np.sin(0.3 * action + phases).astype(np.float32))
+
+    ours, theirs = quickest(episode, CASES * ACTIONS, 3), rust["excavators on all threads, an action"]
+    print(f"an action in the vector environment: {ours:.0f} µs, which is {theirs / ours:.0%} of the speed in Rust")
+
+
+if __name__ == "__main__":
+    main()

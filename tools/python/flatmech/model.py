@@ -1,0 +1,422 @@
+"""A model, and all that can be done with it."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+import math
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import PurePath
+from types import MappingProxyType, SimpleNamespace
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias, TypedDict
+
+import numpy as np
+
+from . import _logs, _native
+from ._logs import Log
+from ._progress import Progress, shown
+from .errors import SimulationError, UnknownName, warn
+from .results import Fit, Linearization, Run, Sweep, linearization
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from typing_extensions import Unpack
+
+Value: TypeAlias = float | str
+Params: TypeAlias = Mapping[str, Value | Sequence[Value]] | None
+Solver: TypeAlias = Literal["generated", "generic"] | None
+
+MOST_CASES = 10_000_000
+
+
+class Settings(TypedDict, total=False):
+    """What a call may change of the model's `solver { .. }`."""
+
+    step: Value
+    tolerance: float | Literal["off"]
+    damping: float
+    max_iterations: int
+
+
+class Variable(NamedTuple):
+    """A parameter, input, output or sensor. A vector `v` is the three `v.x`, `v.y` and `v.z`."""
+
+    name: str
+    unit: str
+    """The SI unit; empty for a pure number."""
+    doc: str
+    default: float | None
+
+
+class Recipe(NamedTuple):
+    """All that makes a model. Pickles hold it as a plain tuple, after the number of their format."""
+
+    name: str
+    files: tuple[tuple[str, str], ...]
+    outputs: tuple[str, ...]
+    solver: Solver
+
+
+def load(path: str | os.PathLike[str], *, solver: Solver = None) -> Model:
+    """Reads a `.mech` file, and compiles it. `solver="generic"` runs it on the slow baseline instead."""
+    return Model(_native.Model.load(path), (), solver)
+
+
+def parse(text: str, *, solver: Solver = None) -> Model:
+    """As `load`, from a model's text. Any files that it names are relative to the working directory."""
+    return Model(_native.Model.parse(text), (), solver)
+
+
+def examples() -> list[str]:
+    """The names of the shipped models."""
+    files = _native.Model.shipped_files()
+    included = {path for path, own in files for _, text in files if f'include "{path}"' in text and "cycle" not in own}
+    return sorted(PurePath(path).stem for path, _ in files if len(PurePath(path).parts) == 1 and path not in included)
+
+
+def example(name: str, *, solver: Solver = None) -> Model:
+    """A shipped model."""
+    if name not in examples():
+        raise UnknownName(f"there is no example `{name}`; there are {', '.join(examples())}")
+    files = sorted(_native.Model.shipped_files(), key=lambda file: file[0] != f"{name}.mech")
+    return Model(_native.Model.from_files(name, files), (), solver)
+
+
+def seconds(time: Value) -> float:
+    value = _native.seconds(time) if isinstance(time, str) else float(time)
+    if not 0 < value < math.inf:
+        raise ValueError(f"a time must be positive and finite, not {time}")
+    return value
+
+
+def _optional_seconds(time: Value | None) -> float | None:
+    return None if time is None else seconds(time)
+
+
+def _names(names: str | Iterable[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
+
+
+class Model:
+    """A checked and compiled model, from `load`, `parse` or `example`. It never changes, and it pickles.
+
+    Each call takes `params` by name, and may change the solver's `step`, `tolerance`, `damping` and `max_iterations`.
+    `progress` is True, False, or a function of the share that is done.
+    """
+
+    def __init__(self, checked: _native.Model, outputs: tuple[str, ...], solver: Solver, quiet: bool = False) -> None:
+        if solver not in (None, "generated", "generic"):
+            raise ValueError(f'the solver must be "generated" or "generic", not {solver!r}')
+        self._checked = checked
+        self._recipe = Recipe(checked.name, tuple(checked.files()), outputs, solver)
+        self._described = checked.with_outputs(outputs) if outputs else checked
+        warn([] if quiet else checked.text_warnings())
+
+    @functools.cached_property
+    def _runnable(self) -> _native.Model:
+        if self._recipe.solver == "generic":
+            return self._described
+        try:
+            return self._described.compiled()
+        except RuntimeError as reason:
+            if self._recipe.solver == "generated":
+                raise
+            warn([f"this runs on the slower generic solver, as {reason}"])
+            return self._described
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _restore_model, (1, tuple(self._recipe))
+
+    def __repr__(self) -> str:
+        return f"<flatmech.Model {self.name!r}: {self.doc.partition(chr(10))[0]}>"
+
+    @property
+    def name(self) -> str:
+        return self._recipe.name
+
+    @property
+    def doc(self) -> str:
+        """The model's `//!` comment."""
+        return self._described.doc
+
+    @property
+    def text(self) -> str:
+        """That of its main file."""
+        return self._recipe.files[0][1]
+
+    @property
+    def step(self) -> float:
+        """The time step, in seconds."""
+        return self._described.step
+
+    @property
+    def duration(self) -> float | None:
+        """The length of the model's cycle, in seconds."""
+        return self._described.duration
+
+    def _variables(self, kind: str) -> Mapping[str, Variable]:
+        has_default = kind in ("parameter", "input")
+        listed = self._described.variables(kind)
+        return MappingProxyType({it[0]: Variable(*it[:3], it[3] if has_default else None) for it in listed})
+
+    @functools.cached_property
+    def params(self) -> Mapping[str, Variable]:
+        return self._variables("parameter")
+
+    @functools.cached_property
+    def inputs(self) -> Mapping[str, Variable]:
+        return self._variables("input")
+
+    @functools.cached_property
+    def outputs(self) -> Mapping[str, Variable]:
+        return self._variables("output")
+
+    @functools.cached_property
+    def sensors(self) -> Mapping[str, Variable]:
+        return self._variables("sensor")
+
+    def with_statements(self, statements: str) -> Model:
+        """The same model with some more statements. A `cycle`, a `fluid` or a field of `solver` replaces its own."""
+        changed = Model(self._checked.with_statements(statements), self._recipe.outputs, self._recipe.solver, True)
+        warn(message for message in changed._checked.text_warnings() if message not in self._checked.text_warnings())
+        return changed
+
+    def with_outputs(self, *names: str) -> Model:
+        """The same model with some of its inner values, such as `valve.loss`, as further outputs."""
+        return Model(self._checked, (*self._recipe.outputs, *names), self._recipe.solver, True)
+
+    def _values(self, kind: str, given: Params, others: list[float]) -> list[float]:
+        value: Any
+        for name, value in (given or {}).items():
+            is_vector = np.ndim(value) > 0
+            parts = zip([f"{name}.{axis}" for axis in "xyz"], value, strict=True) if is_vector else [(name, value)]
+            for part, number in parts:
+                others[self._described.index(kind, part)] = self._described.value(kind, part, number)
+        return others
+
+    def _param_values(self, given: Params) -> list[float]:
+        return self._values("parameter", given, [param.default or 0.0 for param in self.params.values()])
+
+    def _setup(self, params: Params, settings: Settings) -> _native.Setup:
+        if unknown := settings.keys() - Settings.__annotations__.keys():
+            raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+        tolerance = settings.get("tolerance")
+        return _native.Setup(
+            self._runnable,
+            self._param_values(params),
+            _optional_seconds(settings.get("step")),
+            math.inf if tolerance == "off" else tolerance,
+            settings.get("damping"),
+            settings.get("max_iterations"),
+        )
+
+    def _input_log(self, inputs: Log | None) -> tuple[str, bytes | None] | None:
+        if not isinstance(inputs, Mapping):
+            return None if inputs is None else _logs.source(inputs)
+        columns = {}
+        for title, values in inputs.items():
+            if not _logs.has_time({title: values}):
+                name = _logs.name_in(title)
+                self._described.index("input", name)
+                if isinstance(values, str):
+                    title, values = name, self._described.value("input", name, values)
+            columns[title] = values
+        if not _logs.has_time(columns):
+            if any(np.ndim(values) for values in columns.values()):
+                raise ValueError("inputs that change need their times, as `t`")
+            columns["t"] = 0.0
+        return _logs.source(columns) if inputs else None
+
+    def start(self, params: Params = None, **settings: Unpack[Settings]) -> _native.Simulation:
+        """A simulation at its start, for your own code to step."""
+        return _native.Simulation(self._setup(params, settings), self, None)
+
+    def run(
+        self,
+        params: Params = None,
+        *,
+        inputs: Log | None = None,
+        duration: Value | None = None,
+        every: Value | None = None,
+        progress: Progress = None,
+        **settings: Unpack[Settings],
+    ) -> Run:
+        """Runs the model, and gives its outputs at each step, or `every` so long.
+
+        `inputs` are constants, arrays with their times `t`, a data frame or a CSV file. Each value holds until the
+        next, and an input that is not given follows the model's cycle.
+        """
+        times = _optional_seconds(duration), _optional_seconds(every)
+        return _Job(self, _frozen(self, params), settings, self._input_log(inputs), *times, None).run(progress)
+
+    def estimate(
+        self,
+        log: Log,
+        params: Params = None,
+        *,
+        estimate: str | Iterable[str] = (),
+        gate: float | None = None,
+        tune: Mapping[str, Value] | None = None,
+        duration: Value | None = None,
+        every: Value | None = None,
+        progress: Progress = None,
+        **settings: Unpack[Settings],
+    ) -> Run:
+        """Follows a log of the model's sensors and inputs with a Kalman filter.
+
+        Each output comes with `NAME_band`, which is how far its 95% band reaches to either side. So does each parameter
+        that the model marks with `estimate`, or that `estimate` names. Each sensor has its `NAME_innovation`.
+        """
+        statements = self._described.estimate_statements(_names(estimate))
+        model = self.with_statements(statements) if statements else self
+        changes = [
+            f"{name}={value}{' Pa' if name.startswith('pressure') and not isinstance(value, str) else ''}"
+            for name, value in (tune or {}).items()
+        ]
+        times = _optional_seconds(duration), _optional_seconds(every)
+        return _Job(model, _frozen(self, params), settings, _logs.source(log), *times, (gate, changes)).run(progress)
+
+    def sweep(
+        self,
+        vary: Mapping[str, Iterable[Value]] | Sequence[Mapping[str, Value]] | pd.DataFrame,
+        stats: str | Iterable[str] = (),
+        *,
+        params: Params = None,
+        inputs: Log | None = None,
+        duration: Value | None = None,
+        every: Value | None = None,
+        threads: int | None = None,
+        progress: Progress = None,
+        **settings: Unpack[Settings],
+    ) -> Sweep:
+        """Runs many cases across threads, and gives statistics of each.
+
+        A dict of values gives every combination, with the last varying fastest. A list of dicts or a data frame gives
+        one case for each row. A statistic is such as "max:pressure" or "reach:angle=30deg". The default is the final
+        value of each output.
+        """
+        rows: list[Any]
+        if isinstance(vary, Mapping):
+            axes = {name: [values] if isinstance(values, str) else list(values) for name, values in vary.items()}
+            if math.prod(map(len, axes.values())) > MOST_CASES:
+                raise ValueError(f"a sweep may have at most {MOST_CASES} cases")
+            rows = [dict(zip(axes, values, strict=True)) for values in itertools.product(*axes.values())]
+        else:
+            rows = list[Any](vary if isinstance(vary, Sequence) else vary.to_dict("records"))
+        base = self._param_values(params)
+        cases = [self._values("parameter", row, base.copy()) for row in rows]
+        request = SimpleNamespace(
+            cases=cases,
+            statistics=_names(stats),
+            duration=_optional_seconds(duration),
+            every=_optional_seconds(every),
+            threads=threads,
+        )
+        with shown(progress, self.name) as show:
+            titles, results = _native.sweep(self._setup(params, settings), self._input_log(inputs), request, show)
+
+        varied = {name for row in rows for name in row}
+        places = {name: at for at, name in enumerate(self.params) if {name, name.partition(".")[0]} & varied}
+        columns = {name: np.array([case[at] for case in cases]) for name, at in places.items()}
+        columns |= {title: np.array([it[0][at] for it in results], dtype=float) for at, title in enumerate(titles)}
+        warned = [f"in case {case}: {message}" for case, result in enumerate(results) for message in result[1]]
+        failed = [f"case {case} failed: {result[2]}" for case, result in enumerate(results) if result[2]]
+        for said, place in ((failed, "errors"), (warned, "warnings")):
+            warn(said[:1] if len(said) < 2 else [f"{said[0]} (and {len(said) - 1} more, in `{place}`)"])
+        return Sweep(columns, warned, [result[2] for result in results])
+
+    def linearize(
+        self,
+        params: Params = None,
+        *,
+        at: Value = 0.0,
+        inputs: Params = None,
+        progress: Progress = None,
+        **settings: Unpack[Settings],
+    ) -> Linearization:
+        """The linear model at the start, or after `at` seconds of the cycle. `inputs` are held at the values given."""
+        held = self._values("input", inputs, [math.nan] * len(self.inputs))
+        with shown(progress, self.name) as show:
+            parts, warned = _native.linearize(self._setup(params, settings), seconds(at) if at else 0.0, held, show)
+        warn(warned)
+        return linearization(parts)
+
+    def fit(
+        self,
+        log: Log,
+        estimate: str | Iterable[str] = (),
+        *,
+        params: Params = None,
+        duration: Value | None = None,
+        progress: Progress = None,
+        **settings: Unpack[Settings],
+    ) -> Fit:
+        """Fits the parameters in `estimate` to a log of outputs, sensors and inputs, starting from `params`."""
+        setup, source = self._setup(params, settings), _logs.source(log)
+        with shown(progress, f"{self.name}, one pass") as show:
+            found = _native.fit(setup, source, _names(estimate), _optional_seconds(duration), show)
+        warn(found.warnings)
+        covariance = np.reshape(found.covariance, (len(found.names), -1))
+        return Fit(
+            dict(zip(found.names, found.values, strict=True)),
+            dict(zip(found.names, np.sqrt(covariance.diagonal()).tolist(), strict=True)),
+            covariance,
+            dict(found.residuals),
+            found.iterations,
+            found.warnings,
+            found.notes,
+        )
+
+
+def _frozen(model: Model, params: Params) -> dict[str, float]:
+    """A copy that the caller cannot change later."""
+    return dict(zip(model.params, model._param_values(params), strict=True))
+
+
+@dataclass(frozen=True)
+class _Job:
+    """A run that can be repeated, for its report."""
+
+    model: Model
+    params: dict[str, float]
+    settings: Settings
+    log: tuple[str, bytes | None] | None
+    duration: float | None
+    every: float | None
+    tuning: tuple[float | None, list[str]] | None
+
+    def trace(self, in_full: bool = True, progress: Progress = None) -> _native.Trace:
+        setup = self.model._setup(self.params, self.settings)
+        request = SimpleNamespace(duration=self.duration, every=self.every, in_full=in_full)
+        with shown(progress, self.model.name) as show:
+            if self.tuning and self.log:
+                return _native.estimate(setup, self.log, self.tuning, request, show)
+            return _native.run(setup, self.log, request, show)
+
+    def run(self, progress: Progress) -> Run:
+        trace = self.trace(False, progress)
+        run = Run(trace, list(self.model.params), self.trace)
+        warn(run.warnings)
+        if trace.failure:
+            error = SimulationError(trace.failure)
+            error.run = run
+            raise error
+        return run
+
+
+# Pickles name these two functions, so they must stay, and take what earlier releases gave them.
+
+
+@functools.lru_cache(maxsize=8)
+def _restore_model(version: int, recipe: tuple[Any, ...]) -> Model:
+    """A worker gets the same model with each of its tasks, and compiles it once."""
+    if version != 1:
+        raise ValueError(f"the model was pickled in format {version}, and this flatmech reads 1")
+    name, files, outputs, solver = recipe
+    return Model(_native.Model.from_files(name, files), outputs, solver, True)
+
+
+def _restore_simulation(model: Model, params: list[float], stored: bytes) -> _native.Simulation:
+    return _native.Simulation(_native.Setup(model._runnable, params, None, None, None, None), model, stored)

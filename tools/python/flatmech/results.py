@@ -1,0 +1,163 @@
+"""What runs, sweeps, fits and linearisations give. All numbers are in SI units."""
+
+from __future__ import annotations
+
+import html
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .errors import UnknownName
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from ._native import Trace, _Linear
+
+Array = NDArray[np.float64]
+
+
+class Table(Mapping[str, Array]):
+    """Columns of equal length, by name."""
+
+    def __init__(self, columns: Mapping[str, Array], warnings: list[str]) -> None:
+        self._columns = dict(columns)
+        self.warnings = warnings
+        """The reasons to doubt it."""
+
+    def __getitem__(self, name: str) -> Array:
+        if name not in self._columns:
+            raise UnknownName(f"there is no column `{name}`; there are {', '.join(self._columns)}")
+        return self._columns[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._columns)
+
+    def __len__(self) -> int:
+        return len(self._columns)
+
+    def __repr__(self) -> str:
+        rows = len(next(iter(self._columns.values()), ()))
+        return f"<flatmech.{type(self).__name__} of {rows} rows: {', '.join(self._columns)}>"
+
+    def to_pandas(self) -> pd.DataFrame:
+        """The same columns as a data frame."""
+        import pandas as pd
+
+        return pd.DataFrame(self._columns)
+
+
+@dataclass(frozen=True)
+class Balance:
+    """Where the energy went, in joules by part. Each begins with its largest."""
+
+    supplied: dict[str, float]
+    useful: dict[str, float]
+    stored: dict[str, float]
+    lost: dict[str, float]
+    error: float
+    """The share of the energy in play that is not accounted for."""
+
+
+class Run(Table):
+    """The time `t` and each output, as arrays. In a notebook, it displays as its report."""
+
+    def __init__(self, trace: Trace, params: list[str], again: Callable[[], Trace]) -> None:
+        super().__init__(dict(zip(trace.titles, trace.columns, strict=True)), trace.warnings)
+        self.params = dict(zip(params, trace.params, strict=True))
+        """The parameters at the end, with each that was solved for or estimated."""
+        self.notes = trace.notes
+        """What was read from a log, and what was ignored."""
+        self._again = again
+
+    @cached_property
+    def _in_full(self) -> tuple[str, Balance | None]:
+        # Few runs are ever looked at, so these two come from running it once more.
+        trace = self._again()
+        if trace.balance is None:
+            return trace.html or "", None
+        (supplied, useful, stored, lost), error = map(dict, trace.balance[0]), trace.balance[1]
+        return trace.html or "", Balance(supplied, useful, stored, lost, error)
+
+    @property
+    def balance(self) -> Balance:
+        """The energy balance."""
+        if (balance := self._in_full[1]) is None:
+            raise ValueError("an estimate has no energy balance, as its corrections do no work")
+        return balance
+
+    def to_html(self) -> str:
+        """The report: an animation and plots, as one page that works offline."""
+        return self._in_full[0]
+
+    def _repr_html_(self) -> str:
+        style = "width: 100%; height: 720px; border: 0"
+        return f'<iframe sandbox="allow-scripts" style="{style}" srcdoc="{html.escape(self.to_html())}"></iframe>'
+
+
+class Sweep(Table):
+    """A row for each case: its varied parameters and its statistics, which are NaN if it failed."""
+
+    def __init__(self, columns: Mapping[str, Array], warnings: list[str], errors: list[str | None]) -> None:
+        super().__init__(columns, warnings)
+        self.errors = errors
+        """For each case, why it failed, or None."""
+
+    def to_pandas(self) -> pd.DataFrame:
+        """The same columns as a data frame, with one more for the `error`."""
+        import pandas as pd
+
+        return pd.DataFrame({**self, "error": self.errors})
+
+
+@dataclass(frozen=True)
+class Fit:
+    """Parameters that were fitted to a log."""
+
+    params: dict[str, float]
+    """Their values, ready to be passed to `Model.run`."""
+    standard_errors: dict[str, float]
+    covariance: Array
+    residuals: dict[str, float]
+    """Each signal's root mean square."""
+    iterations: int
+    warnings: list[str]
+    notes: str
+
+
+class Mode(NamedTuple):
+    """An eigenvalue in 1/s, with its natural frequency in Hz and its damping ratio."""
+
+    eigenvalue: complex
+    frequency: float
+    damping: float
+
+
+@dataclass(frozen=True)
+class Linearization:
+    """`dx/dt = A x + B u` and `y = C x + D u`. It unpacks to the four, as in `control.ss(*linear)`."""
+
+    A: Array
+    B: Array
+    C: Array
+    D: Array
+    states: list[str]
+    inputs: list[str]
+    outputs: list[str]
+    modes: list[Mode]
+    """The slowest first. A complex pair stands once."""
+
+    def __iter__(self) -> Iterator[Array]:
+        return iter((self.A, self.B, self.C, self.D))
+
+
+def linearization(parts: _Linear) -> Linearization:
+    (states, inputs, outputs), matrices, modes = parts
+    shapes = [(len(rows), len(columns)) for rows in (states, outputs) for columns in (states, inputs)]
+    a, b, c, d = (np.array(matrix, dtype=float).reshape(shape) for matrix, shape in zip(matrices, shapes, strict=True))
+    found = [Mode(complex(real, imaginary), frequency, damping) for real, imaginary, frequency, damping in modes]
+    return Linearization(a, b, c, d, states, inputs, outputs, found)

@@ -1,0 +1,264 @@
+//! A simulation that Python steps. Its calls are made millions of times, so none of them passes through Python code.
+
+use std::collections::HashMap;
+
+use flatmech_cli::Failure;
+use flatmech_core::internal::{find, steps_in};
+use flatmech_core::{Error, Warning, generic};
+use flatmech_layout::Variable;
+use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::prelude::*;
+use pyo3::types::{PyBytes, PyIterator, PyList};
+
+use crate::analysis::linear;
+use crate::failure::{of_job, of_run, warn};
+use crate::model::quantity;
+use crate::setup::{Setup, seconds};
+use crate::watch::{Watch, watched};
+
+/// Steps between two looks at the warnings, which cost about as much as a small model's step.
+const WARNING_PERIOD: u64 = 32;
+/// Steps between two looks at the watch. A shorter advance is not worth a thread.
+const STRETCH: u64 = 256;
+
+pub type Plain = flatmech_core::Simulation<generic::Model>;
+
+/// Moves on by `duration` with `go`, in stretches between which it can be stopped.
+pub fn advance(
+    simulation: &mut Plain,
+    duration: f64,
+    watch: &Watch,
+    go: impl Fn(&mut Plain, f64) -> Result<(), Error>,
+) -> Result<(), Failure> {
+    let step = simulation.settings().step;
+    let stretches = if duration.is_finite() { steps_in(duration, step).0.saturating_sub(1) / STRETCH } else { 0 };
+    for stretch in 0..stretches {
+        watch.tick(stretch as f64 / stretches as f64)?;
+        go(simulation, STRETCH as f64 * step)?;
+    }
+    Ok(go(simulation, duration - (stretches * STRETCH) as f64 * step)?)
+}
+
+/// The warnings that have been given, so that each is given once.
+#[derive(Clone, Default)]
+pub struct Told(Vec<Warning>);
+
+impl Told {
+    pub fn news(&mut self, simulation: &Plain) -> Vec<String> {
+        let new: Vec<Warning> =
+            simulation.warnings().filter(|it| self.0.iter().all(|told| !told.is_like(it))).collect();
+        self.0.extend(new.iter().cloned());
+        new.iter().map(ToString::to_string).collect()
+    }
+}
+
+#[pyclass(module = "flatmech")]
+pub struct Simulation {
+    plain: Plain,
+    checked: generic::Model,
+    /// The package's own model, which pickles.
+    #[pyo3(get)]
+    model: Py<PyAny>,
+    /// The place of each output, and their values unless a step has made them stale.
+    places: HashMap<String, usize>,
+    outputs: Vec<f64>,
+    is_stale: bool,
+    told: Told,
+}
+
+#[derive(Clone, Copy)]
+enum Kind {
+    Params,
+    Inputs,
+    Outputs,
+    State,
+}
+
+fn view(simulation: Py<Simulation>, kind: Kind) -> Values {
+    Values { simulation, kind }
+}
+
+impl Simulation {
+    fn stepped(&mut self, py: Python<'_>, result: Result<(), Error>) -> PyResult<()> {
+        self.is_stale = true;
+        if result.is_err() || self.plain.statistics().steps % WARNING_PERIOD == 1 {
+            warn(py, self.told.news(&self.plain))?;
+        }
+        result.map_err(of_run)
+    }
+
+    fn variables(&self, kind: Kind) -> &[Variable] {
+        let description = &self.checked.checked().description;
+        match kind {
+            Kind::Params => &description.params,
+            Kind::Inputs => &description.inputs,
+            Kind::Outputs => &description.outputs,
+            Kind::State => &[],
+        }
+    }
+
+    fn output(&mut self, name: &str) -> Result<f64, Error> {
+        let Some(&place) = self.places.get(name) else { return self.plain.output(name) };
+        if std::mem::take(&mut self.is_stale) {
+            self.plain.output_values(&mut self.outputs);
+        }
+        Ok(self.outputs[place])
+    }
+}
+
+#[pymethods]
+impl Simulation {
+    #[new]
+    fn new(py: Python<'_>, setup: &Setup, model: Py<PyAny>, stored: Option<&[u8]>) -> PyResult<Self> {
+        let (mut plain, mut told) = (py.detach(|| setup.start()).map_err(of_run)?, Told::default());
+        if let Some(bytes) = stored {
+            plain.restore(bytes).map_err(|error| PyValueError::new_err(error.to_string()))?;
+            told.news(&plain);
+        } else {
+            warn(py, [setup.model.start_warnings(plain.point()), told.news(&plain)].concat())?;
+        }
+        let places: HashMap<String, usize> = plain.output_list().map(|it| it.name.to_owned()).zip(0..).collect();
+        let outputs = vec![0.0; plain.output_list().len()];
+        Ok(Self { plain, checked: setup.model.clone(), model, places, outputs, is_stale: true, told })
+    }
+
+    /// Takes one step, with the inputs as they stand.
+    fn step(&mut self, py: Python<'_>) -> PyResult<()> {
+        let result = self.plain.step();
+        self.stepped(py, result)
+    }
+
+    /// Takes one step, with the inputs of the model's cycle.
+    fn step_cycle(&mut self, py: Python<'_>) -> PyResult<()> {
+        let result = self.plain.step_cycle();
+        self.stepped(py, result)
+    }
+
+    /// Moves on by exactly this time, with the inputs as they stand.
+    fn advance(&mut self, py: Python<'_>, duration: &Bound<'_, PyAny>) -> PyResult<()> {
+        let duration = duration.extract().or_else(|_| seconds(&duration.extract::<String>()?))?;
+        self.is_stale = true;
+        let plain = &mut self.plain;
+        let result = if duration <= STRETCH as f64 * plain.settings().step {
+            py.detach(|| plain.advance(duration)).map_err(of_run)
+        } else {
+            watched(py, None, |watch| advance(plain, duration, watch, Plain::advance))?.map_err(of_job)
+        };
+        warn(py, self.told.news(&self.plain)).and(result)
+    }
+
+    /// The linear model at the present state, and the inputs of the last step.
+    fn linearize<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        let parts = py.detach(|| self.plain.linearize()).map(linear).map_err(of_run)?;
+        py.import("flatmech.results")?.call_method1("linearization", (parts,))
+    }
+
+    /// The simulated time, in seconds.
+    #[getter]
+    fn time(&self) -> f64 {
+        self.plain.time()
+    }
+
+    /// The reasons to doubt the run so far.
+    #[getter]
+    fn warnings(&self) -> Vec<String> {
+        self.plain.warnings().map(|warning| warning.to_string()).collect()
+    }
+
+    /// The parameters. Setting one keeps the state.
+    #[getter]
+    fn params(this: Py<Self>) -> Values {
+        view(this, Kind::Params)
+    }
+
+    /// The inputs for the next step.
+    #[getter]
+    fn inputs(this: Py<Self>) -> Values {
+        view(this, Kind::Inputs)
+    }
+
+    /// The outputs now.
+    #[getter]
+    fn outputs(this: Py<Self>) -> Values {
+        view(this, Kind::Outputs)
+    }
+
+    /// Positions, speeds, pressures and states, in SI. Setting one moves other joints to close the loops.
+    #[getter]
+    fn state(this: Py<Self>) -> Values {
+        view(this, Kind::State)
+    }
+
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyAny>, Bound<'py, PyAny>)> {
+        let arguments = (&self.model, self.plain.param_values().to_vec(), PyBytes::new(py, &self.plain.to_bytes()));
+        Ok((py.import("flatmech.model")?.getattr("_restore_simulation")?, arguments.into_pyobject(py)?.into_any()))
+    }
+
+    fn __repr__(&self) -> String {
+        format!("<flatmech.Simulation of {:?} at {} s>", self.checked.name(), self.plain.time())
+    }
+}
+
+/// Some of a simulation's numbers, by name.
+#[pyclass(frozen, mapping, module = "flatmech._native")]
+pub struct Values {
+    simulation: Py<Simulation>,
+    kind: Kind,
+}
+
+#[pymethods]
+impl Values {
+    fn __getitem__(&self, py: Python<'_>, name: &str) -> PyResult<f64> {
+        let mut simulation = self.simulation.try_borrow_mut(py)?;
+        let value = match self.kind {
+            Kind::Outputs => simulation.output(name),
+            Kind::Params => simulation.plain.param(name),
+            Kind::Inputs => simulation.plain.input(name),
+            Kind::State => simulation.plain.state(name),
+        };
+        value.map_err(of_run)
+    }
+
+    fn __setitem__(&self, py: Python<'_>, name: &str, value: &Bound<'_, PyAny>) -> PyResult<()> {
+        let simulation = &mut *self.simulation.try_borrow_mut(py)?;
+        let variables = simulation.variables(self.kind);
+        let read = |kind| quantity(&variables[find(kind, name, variables).map_err(of_run)?], value);
+        let result = match self.kind {
+            Kind::Outputs => return Err(PyTypeError::new_err("an output cannot be set")),
+            Kind::Params => read("parameter").map(|value| simulation.plain.set_param(name, value)),
+            Kind::Inputs => read("input").map(|value| simulation.plain.set_input(name, value)),
+            Kind::State => value.extract().map(|value| simulation.plain.set_state(&[(name, value)])),
+        };
+        simulation.is_stale = true;
+        result?.map_err(of_run)
+    }
+
+    fn keys(&self, py: Python<'_>) -> PyResult<Vec<String>> {
+        let simulation = self.simulation.try_borrow(py)?;
+        Ok(match self.kind {
+            Kind::State => simulation.plain.state_names(),
+            kind => simulation.variables(kind).iter().map(|variable| variable.name.to_string()).collect(),
+        })
+    }
+
+    fn items(&self, py: Python<'_>) -> PyResult<Vec<(String, f64)>> {
+        self.keys(py)?.into_iter().map(|name| self.__getitem__(py, &name).map(|value| (name, value))).collect()
+    }
+
+    fn values(&self, py: Python<'_>) -> PyResult<Vec<f64>> {
+        Ok(self.items(py)?.into_iter().map(|item| item.1).collect())
+    }
+
+    fn __len__(&self, py: Python<'_>) -> PyResult<usize> {
+        Ok(self.keys(py)?.len())
+    }
+
+    fn __iter__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyIterator>> {
+        PyList::new(py, self.keys(py)?)?.try_iter()
+    }
+
+    fn __repr__(&self, py: Python<'_>) -> PyResult<String> {
+        let items: Vec<String> = self.items(py)?.iter().map(|(name, value)| format!("'{name}': {value:?}")).collect();
+        Ok(format!("{{{}}}", items.join(", ")))
+    }
+}

@@ -1,0 +1,16 @@
+"""Every Python block in the manual runs, with its own checks."""
+
+import os
+import re
+from pathlib import Path
+
+import pytest
+
+MANUAL = Path(os.environ.get("FLATMECH_MANUAL") or Path(__file__).parents[3] / "docs/python.md")
+BLOCKS = re.findall(r"```python\n(.*?)```", MANUAL.read_text(), re.S)
+
+
+@pytest.mark.parametrize("number", range(4))
+def test_a_block(number):
+    assert len(BLOCKS) == 4
+    exec(BLOCKS[number], {})
