@@ -12,9 +12,9 @@ mkdir -p "$kept"
 # From here on, crates outside the workspace share one target folder, and `flatmech build` leaves nothing behind.
 export CARGO_TARGET_DIR=$kept/target XDG_CACHE_HOME=$kept/cache
 
-# Builds the command, and names it in FLATMECH.
+# Builds the command, and names it in FLATMECH. The tests' own build holds it, and a plain one would compile it anew.
 build_flatmech() {
-    cargo build --locked --quiet --target-dir "$workspace_target"
+    cargo test --workspace --no-run --locked --quiet --target-dir "$workspace_target"
     export FLATMECH=$workspace_target/debug/flatmech
 }
 

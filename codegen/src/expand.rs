@@ -82,7 +82,7 @@ impl Header {
 
     fn content(&self) -> Result<TokenStream, Vec<TokenStream>> {
         let folder = PathBuf::from(std::env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default());
-        let read = |path: &str| std::fs::read_to_string(folder.join(path));
+        let read = |path: &str| flatmech_dsl::read_text(folder.join(path));
         let root = match &self.body {
             Body::Inline(transcript) => File::new(INLINE, transcript.text.clone()),
             Body::File(path) => match read(&path.value()) {
@@ -97,7 +97,7 @@ impl Header {
         // Including a file makes cargo rebuild when it changes.
         let text_of = |File { path, text }: &File| match folder.join(path).to_string_lossy() {
             _ if path == INLINE || flatmech_dsl::is_built_in(path) => quote!(#text),
-            on_disk => quote!(::core::include_str!(#on_disk)),
+            on_disk => quote!({ let _ = ::core::include_bytes!(#on_disk); #text }),
         };
         let model = compile(&self.name.to_string(), root, &read).map_err(|errors| self.report(&errors))?;
         let lanes = self.lanes;

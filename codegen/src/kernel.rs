@@ -116,6 +116,7 @@ impl KernelKind {
             Self::Query(Query::Stores) => "stores",
             Self::Query(Query::Breakpoints) => "breakpoints",
             Self::Query(Query::Drains) => "drains",
+            Self::Query(Query::Sensors) => "sensors",
         }
     }
 

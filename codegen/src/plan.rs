@@ -290,7 +290,7 @@ impl<'g> Builder<'g> {
     ) -> Vec<Term<'g>> {
         let layout = &self.description.layout;
         let (mut sensors, mut outputs) = (vec![Term::zero(); 2 * layout.sensors], vec![Term::zero(); layout.outputs]);
-        equations.run(model, &model.sensors, &self.point, &mut sensors);
+        equations.run(model, model.program(Query::Sensors), &self.point, &mut sensors);
         equations.run(model, model.program(Query::Outputs), &self.point, &mut outputs);
         rows.extend(sensors[..layout.sensors].iter().chain(&outputs));
         sensors

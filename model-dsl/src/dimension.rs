@@ -114,8 +114,12 @@ impl Dimension {
         !self.has_angle() || self.angle == written.angle || (self == Self::TORQUE && self.angle == -WHOLE)
     }
 
+    pub(crate) fn is_angle(self) -> bool {
+        self == Self::ANGLE && self.angle == Self::ANGLE.angle
+    }
+
     /// The usual size of such a quantity in a machine: 100 bar, 10 kN, 10 kJ, 60 L/min or 1 L.
-    pub(crate) fn usual_size(self) -> f64 {
+    pub fn usual_size(self) -> f64 {
         let sizes =
             [(Self::PRESSURE, 1e7), (Self::FORCE, 1e4), (Self::ENERGY, 1e4), (Self::FLOW, 1e-3), (Self::VOLUME, 1e-3)];
         sizes.into_iter().find(|(dimension, _)| *dimension == self).map_or(1.0, |(_, size)| size)

@@ -35,7 +35,7 @@ pub use customary::{customary_unit, shown_unit};
 pub use dimension::Dimension;
 pub use dual::Dual;
 pub use equations::{Equations, Placements};
-pub use load::{Reader, compile, with_deep_stack};
+pub use load::{Reader, compile, read_text, with_deep_stack};
 pub use model::{FrameVector, Leaf, Model, Program, Summary};
 pub use scalar::{Binary, Scalar, Unary};
 pub use seeds::seeds;

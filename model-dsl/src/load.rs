@@ -127,3 +127,8 @@ impl Loader<'_> {
         }
     }
 }
+
+/// A model's file. A stray byte in a comment does no harm, and elsewhere the parser points at it.
+pub fn read_text(path: impl AsRef<std::path::Path>) -> std::io::Result<String> {
+    Ok(String::from_utf8_lossy(&std::fs::read(path)?).into_owned())
+}

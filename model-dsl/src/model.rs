@@ -82,6 +82,8 @@ pub struct Program {
 pub struct Summary {
     /// The bodies' names.
     pub bodies: Vec<String>,
+    /// The sampled signals. Each has two slots in a point: its value, and the time of its next sample.
+    pub samples: Vec<String>,
     /// Constraints that are zero by construction, as across the plane of a flat loop.
     pub vanishing_constraints: usize,
 }
@@ -109,8 +111,6 @@ pub struct Model {
     pub mechanism: Mechanism<Id>,
     /// For each constraint, how far it may give per unit of multiplier within one Newton iteration.
     pub compliances: Vec<Id>,
-    /// Each sensor's reading, then each one's noise.
-    pub sensors: Program,
     /// The nodes that stay the same from step to step.
     pub(crate) fixed: Vec<Id>,
     /// The force along each loaded measure.

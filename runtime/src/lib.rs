@@ -46,7 +46,7 @@ pub use flatmech_core::batch;
 #[cfg(feature = "std")]
 pub use flatmech_core::{Balance, Entry, Metered};
 #[cfg(feature = "generic")]
-pub use flatmech_core::{Comparison, Linearization, Mode, compare, generic, units};
+pub use flatmech_core::{Comparison, Linearization, Margin, Mode, Response, compare, generic, units};
 pub use flatmech_core::{
     Energy, Error, ErrorKind, Filter, Innovation, Model, Sensed, Settings, Simulation, Solver, Statistics, Transition,
     Tuning, Variable, Warning, WarningKind, ground,

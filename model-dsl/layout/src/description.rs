@@ -35,7 +35,7 @@ pub struct Variable {
     pub datum: Datum,
 }
 
-/// What a pressure or a temperature is counted from, which decides how `barg` and `degC` apply to it.
+/// What a value is counted from, which decides how `barg` and `degC` apply to it, and whether its readings may wrap.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Datum {
     /// Nothing tells.
@@ -44,6 +44,8 @@ pub enum Datum {
     Temperature,
     /// It is a difference.
     Difference,
+    /// It is an angle, whose zero comes round again with each turn.
+    Angle,
 }
 
 /// A part or a statement in the energy balance.

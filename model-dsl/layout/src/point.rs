@@ -221,6 +221,7 @@ impl Layout {
             Query::Probes => PROBE * self.probes,
             Query::Breakpoints => Breakpoints::COUNT,
             Query::Drains => 2 * self.states,
+            Query::Sensors => 2 * self.sensors,
         }
     }
 }
@@ -263,6 +264,8 @@ pub enum Query {
     /// For a model that starts at rest: each state's pressure, and then for each the part that takes
     /// the most oil from it, as a place among the description's `drains`, or -1.
     Drains,
+    /// What each sensor should read, then each one's noise.
+    Sensors,
 }
 
 /// The places in the answer to [`Query::Breakpoints`]. It holds until one of its instants is reached.
@@ -282,7 +285,7 @@ impl Breakpoints {
 
 impl Query {
     /// Every query, in the order of their discriminants.
-    pub const ALL: [Self; 17] = [
+    pub const ALL: [Self; 18] = [
         Self::Outputs,
         Self::Rates,
         Self::Cycle,
@@ -300,5 +303,6 @@ impl Query {
         Self::Stores,
         Self::Breakpoints,
         Self::Drains,
+        Self::Sensors,
     ];
 }

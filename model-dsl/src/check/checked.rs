@@ -127,6 +127,7 @@ pub struct Account<'a> {
 }
 
 pub struct Sample<'a> {
+    pub name: String,
     pub value: Term<'a>,
     pub period: Term<'a>,
     pub start: Term<'a>,

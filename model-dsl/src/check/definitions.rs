@@ -212,8 +212,11 @@ impl<'a> Checker<'a> {
         );
         let is_flow = is_result && dimension == Dimension::MASS.per(Dimension::TIME);
         let unit = Text::copy(&if is_flow { "kg/s".to_owned() } else { dimension.to_string() });
-        let is_temperature = dimension == Dimension::TEMPERATURE && dimension.has_offset();
-        let datum = if is_temperature { Datum::Temperature } else { Datum::Unknown };
+        let datum = match dimension {
+            _ if dimension == Dimension::TEMPERATURE && dimension.has_offset() => Datum::Temperature,
+            _ if dimension.is_angle() => Datum::Angle,
+            _ => Datum::Unknown,
+        };
         let entries = defaults.iter().enumerate().map(|(i, &default)| {
             let name = if defaults.len() == 1 { name.clone() } else { format!("{name}.{}", COMPONENTS[i]) };
             let (name, unit) = (Text::copy(&name), unit.clone());

@@ -9,7 +9,7 @@ use super::fluid::Fluid;
 use super::terrain::Terrain;
 use crate::dimension::Dimension;
 use crate::geometry::Vector;
-use crate::ids::{AxisId, BodyId, FrameId, IdVec, MeasureId, ScopeId, StateId, VolumeId};
+use crate::ids::{AxisId, BindingId, BodyId, FrameId, IdVec, MeasureId, ScopeId, StateId, VolumeId};
 use crate::resolve::{Checked, Scoped};
 use crate::source::Span;
 use crate::syntax::ast::{Expr, Field};
@@ -84,6 +84,7 @@ pub struct Flow<'a> {
 
 #[derive(Clone, Copy)]
 pub struct Sample<'a> {
+    pub binding: BindingId,
     pub value: Scoped<'a, Expr>,
     pub dimension: Dimension,
     pub period: Term<'a>,

@@ -91,16 +91,22 @@ impl<'a> Checker<'a> {
         // With a `start`, the unit is known without the value, which may then read the signal itself.
         let (start, dimension) = self.any_number(fields.get("start").unwrap_or(value))?;
         let dimension = dimension.unwrap_or_default();
-        self.drafts.samples.push(Sample { value: self.resolver.here(value), dimension, period, start });
+        self.drafts.samples.push(Sample { binding, value: self.resolver.here(value), dimension, period, start });
         Ok(Value::of(self.symbols.leaf(Leaf::Sample(2 * (self.drafts.samples.len() - 1))), dimension))
     }
 
     pub(super) fn samples(&mut self) -> Vec<checked::Sample<'a>> {
-        let samples = self.drafts.samples.clone().into_iter().map(|Sample { value, dimension, period, start }| {
-            let value =
-                self.within(value.scope, |this| this.number(value.syntax, dimension, "this sample, by its `start`,"));
-            checked::Sample { value: self.or_invalid(value), period, start }
-        });
+        let samples =
+            self.drafts.samples.clone().into_iter().map(|Sample { binding, value, dimension, period, start }| {
+                let value = self
+                    .within(value.scope, |this| this.number(value.syntax, dimension, "this sample, by its `start`,"));
+                checked::Sample {
+                    name: self.binding(binding).name.clone(),
+                    value: self.or_invalid(value),
+                    period,
+                    start,
+                }
+            });
         samples.collect()
     }
 

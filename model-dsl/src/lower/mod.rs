@@ -81,8 +81,6 @@ pub fn lower(name: &str, files: &[File], Approved { mut model, mut symbols, find
     }
     rows.extend((0..3).flat_map(|order| system.constraints.iter().map(move |constraint| constraint.gap[order])));
     let (rows, queries) = (ids(rows), Query::ALL.map(|query| ids(system.answer(query, &mut symbols))));
-    let readings = model.interface.sensors.iter().map(|sensor| sensor.term);
-    let sensors = ids(readings.chain(model.interface.noises.iter().copied()).collect());
     let (expected, complaints) = model.expectations.iter().map(|e| (graph.id(e.holds), e.diagnostic.clone())).unzip();
     let description = system.describe(name, &symbols);
     let mut fixed = ids(compliances);
@@ -101,7 +99,11 @@ pub fn lower(name: &str, files: &[File], Approved { mut model, mut symbols, find
         description,
         files: files.to_vec(),
         expectations: (complaints, Program::default()),
-        summary: Summary { bodies: bodies.collect(), vanishing_constraints },
+        summary: Summary {
+            bodies: bodies.collect(),
+            samples: model.samples.iter().map(|sample| sample.name.clone()).collect(),
+            vanishing_constraints,
+        },
         scene,
         fixed: nodes.needed_by(fixed),
         nodes,
@@ -113,11 +115,9 @@ pub fn lower(name: &str, files: &[File], Approved { mut model, mut symbols, find
         reactions: system.tree.reactions,
         rows: Program::default(),
         queries: Vec::new(),
-        sensors: Program::default(),
     };
     lowered.rows = lowered.plan(rows, true);
     lowered.queries = queries.into_iter().map(|roots| lowered.plan(roots, false)).collect();
-    lowered.sensors = lowered.plan(sensors, false);
     lowered.expectations.1 = lowered.plan(expected, false);
     lowered
 }

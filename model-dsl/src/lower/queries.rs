@@ -46,6 +46,9 @@ impl<'a> System<'_, 'a> {
             Query::Probes => model.structure.ground_probes.concat(),
             Query::Breakpoints => self.breakpoints(symbols).to_vec(),
             Query::Drains => self.drains(),
+            Query::Sensors => {
+                model.interface.sensors.iter().map(|sensor| sensor.term).chain(model.interface.noises.clone()).collect()
+            }
             Query::Energy => vec![symbols.leaf(Leaf::Energy(0)), symbols.leaf(Leaf::Energy(1))],
         }
     }

@@ -7,6 +7,8 @@ mod parser;
 mod quantity;
 pub(crate) mod sheet;
 mod statement;
+mod title;
 
 pub(crate) use parser::parse_file;
-pub use quantity::{Quantity, parse_quantity, parse_title_unit, parse_unit, split_title};
+pub use quantity::{Quantity, parse_quantity, parse_unit};
+pub use title::{parse_title_unit, split_title};

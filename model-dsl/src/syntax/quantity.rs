@@ -29,20 +29,6 @@ pub fn parse_unit(text: &str) -> Result<Unit, String> {
     parse_all(text, |parser| if *parser.peek() == Token::End { Ok(Unit::ONE) } else { parser.free_unit() })
 }
 
-/// Splits a column's title, such as `p1 [bar]` or `p1 (bar)`, into a name and a unit.
-pub fn split_title(title: &str) -> (&str, &str) {
-    let title = title.trim_start_matches('#');
-    let (name, unit) =
-        title.strip_suffix([']', ')']).and_then(|rest| rest.split_once(['[', '('])).unwrap_or((title, ""));
-    (name.trim(), unit.trim())
-}
-
-/// Reads a unit as spreadsheets spell it, such as `°C`, `%` or `mm²`.
-pub fn parse_title_unit(text: &str) -> Result<Unit, String> {
-    let spelled = text.replace('°', "deg").replace('%', "percent").replace('²', "^2").replace('³', "^3");
-    parse_unit(if text == "-" { "" } else { &spelled })
-}
-
 fn parse_all<T>(text: &str, read: impl FnOnce(&mut Parser<'_>) -> Parsed<T>) -> Result<T, String> {
     let mut parser = Parser::new(0, text);
     let result = read(&mut parser);

@@ -1,11 +1,14 @@
 //! The `flatmech` command, as a user runs it. What needs a browser, Python or cargo is in `.ci`.
 
 mod command_line;
+mod control;
 mod drawing;
 mod estimation;
 mod files;
+mod fit;
 mod import;
 mod live;
+mod logs;
 mod oil;
 mod reduce;
 mod sweep;

@@ -5,13 +5,14 @@ use std::path::PathBuf;
 use flatmech_core::internal::BAND;
 use flatmech_core::internal::Running;
 use flatmech_core::internal::find;
-use flatmech_core::{Error, Filter, Innovation, Settings, Simulation, Solver, Tuning};
+use flatmech_core::{Error, Filter, Innovation, Settings, Simulation, Solver, Tuning, Warning};
 use flatmech_layout::{Datum, Description, Text, Variable};
 
+use crate::advice::what_to_estimate;
 use crate::course::Course;
-use crate::log::LogSource;
+use crate::log::{LogFlags, LogSource, LogSummary, Wanted};
 use crate::options::value_of;
-use crate::replay::{Follower, LogSummary, Replay};
+use crate::replay::{Follower, Replay};
 use crate::run::Rows;
 use crate::summary::short;
 use crate::{Failure, Subject};
@@ -38,6 +39,8 @@ pub struct Estimate {
     /// Also write each reading less its prediction
     #[arg(long)]
     innovations: bool,
+    #[command(flatten)]
+    flags: LogFlags,
 }
 
 /// A [`Filter`] on any solver.
@@ -46,9 +49,13 @@ pub trait Estimating: Follower {
     fn bands(&self) -> Vec<f64>;
     fn each_innovation(&self, each: &mut dyn FnMut(usize, Innovation));
     fn estimates(&self) -> Vec<(&str, f64, f64)>;
+    fn sensor_warnings(&self) -> Vec<Warning>;
 }
 
 pub type Begun = Result<Box<dyn Estimating>, Error>;
+
+/// What starts a filter from some parameters, and the parameters that were given.
+pub type Launch<'a> = (&'a dyn Fn(&[f64]) -> Begun, &'a [f64]);
 
 pub fn begin<S: Solver>(solver: S, params: &[f64], adjust: &dyn Fn(Settings) -> Settings, tuning: Tuning) -> Begun {
     let mut simulation = Simulation::start(solver, params)?;
@@ -86,6 +93,10 @@ impl<S: Solver> Estimating for Filter<S> {
     fn estimates(&self) -> Vec<(&str, f64, f64)> {
         self.param_estimates().collect()
     }
+
+    fn sensor_warnings(&self) -> Vec<Warning> {
+        Filter::sensor_warnings(self).collect()
+    }
 }
 
 /// One sensor's innovations so far. The sums are in standard deviations.
@@ -95,8 +106,8 @@ struct Tally {
     gated: u64,
     sum: f64,
     squares: f64,
-    /// The last in the present step.
-    latest: Option<f64>,
+    /// The last in the present step, and the reading that it came from.
+    latest: Option<(f64, f64)>,
 }
 
 struct Watched {
@@ -114,7 +125,8 @@ impl Follower for Watched {
         self.filter.each_innovation(&mut |sensor, Innovation { value, spread, gated, .. }| {
             let (tally, size) = (&mut self.tallies[sensor], if gated { 0.0 } else { value / spread });
             (tally.used, tally.gated) = (tally.used + u64::from(!gated), tally.gated + u64::from(gated));
-            (tally.sum, tally.squares, tally.latest) = (tally.sum + size, tally.squares + size * size, Some(value));
+            (tally.sum, tally.squares, tally.latest) =
+                (tally.sum + size, tally.squares + size * size, Some((value, readings[sensor])));
         });
         Ok(())
     }
@@ -126,20 +138,30 @@ pub struct Estimation<'d> {
     replay: Replay,
     summary: LogSummary,
     innovations: bool,
+    start: Launch<'d>,
+    of_log: Vec<String>,
 }
 
 impl<'d> Estimation<'d> {
     /// With `innovations`, its rows also hold each reading less its prediction.
     pub fn new(
-        filter: Box<dyn Estimating>,
+        start: Launch<'d>,
         description: &'d Description,
         log: LogSource,
         innovations: bool,
     ) -> Result<Self, Failure> {
-        let (summary, step) =
-            (LogSummary::of(log, description, &description.sensors)?, filter.running().settings().step);
+        let (filter, summary) = (start.0(start.1)?, LogSummary::of(log, description, Wanted::Sensors)?);
+        let (step, of_log) = (filter.running().settings().step, summary.warnings(filter.running()));
         let mut watched = Watched { filter, tallies: vec![Tally::default(); description.sensors.len()] };
-        Ok(Self { description, replay: summary.replay(step, &mut watched)?, watched, summary, innovations })
+        Ok(Self {
+            description,
+            replay: Replay::begin(&summary, None, step, &mut watched)?,
+            watched,
+            summary,
+            innovations,
+            start,
+            of_log,
+        })
     }
 
     /// That of the log.
@@ -158,8 +180,22 @@ impl Course for Estimation<'_> {
         self.replay.advance(rest, &mut self.watched)
     }
 
-    fn clock(&self) -> f64 {
-        self.summary.origin + self.replay.now
+    fn log(&self) -> Option<(&LogSummary, &Replay)> {
+        Some((&self.summary, &self.replay))
+    }
+
+    fn measured(&self, signal: usize) -> f64 {
+        self.watched.tallies[signal].latest.map_or(f64::NAN, |latest| latest.1)
+    }
+
+    fn own_warnings(&self) -> Vec<String> {
+        let of_sensors = self.watched.filter.sensor_warnings();
+        // A log in the wrong unit needs no other explanation.
+        let since = of_sensors.iter().map(|warning| warning.time).reduce(f64::min).filter(|_| self.of_log.is_empty());
+        let advice = since
+            .and_then(|since| what_to_estimate(self.description, self.start, &self.summary, [since, self.replay.now]));
+        let of_sensors = of_sensors.iter().map(|warning| self.summary.clock.warning(warning));
+        self.of_log.iter().cloned().chain(of_sensors).chain(advice).collect()
     }
 
     fn titles(&self) -> Vec<String> {
@@ -176,7 +212,8 @@ impl Course for Estimation<'_> {
 
     fn cells(&self) -> Vec<Option<f64>> {
         let params = self.watched.filter.estimates().into_iter().flat_map(|(_, value, band)| [value, band]);
-        let innovations = self.watched.tallies.iter().filter(|_| self.innovations).map(|tally| tally.latest);
+        let innovations =
+            self.watched.tallies.iter().filter(|_| self.innovations).map(|tally| tally.latest.map(|it| it.0));
         self.watched.filter.bands().into_iter().chain(params).map(Some).chain(innovations).collect()
     }
 
@@ -216,10 +253,11 @@ impl Estimate {
         let warnings = options.strict.begin(subject.generic());
         let mut tuning = tuning(self.paper, self.gate, &self.tune)?;
         tuning.estimate_params |= !self.estimate.is_empty();
-        let filter = subject.filter(&options.params(description)?, &|settings| options.settings(settings), tuning)?;
-        let mut course = Estimation::new(filter, description, LogSource::file(&self.log), self.innovations)?;
+        let begin = |params: &[f64]| subject.filter(params, &|settings| options.settings(settings), tuning);
+        let (params, log) = (options.params(description)?, self.flags.of(&self.log));
+        let mut course = Estimation::new((&begin, &params), description, log, self.innovations)?;
         let duration = options.duration.unwrap_or(course.duration());
-        self.rows.write(subject, &mut course, duration, Some(&self.log), false, warnings)
+        self.rows.write(subject, &mut course, duration, false, warnings)
     }
 }
 

@@ -2,8 +2,11 @@
 //!
 //! This crate is internal to flatmech. Depend on `flatmech` instead.
 
+mod advice;
+mod bode;
 #[cfg(feature = "batch")]
 mod cases;
+mod comparison;
 mod course;
 mod estimate;
 mod fit;
@@ -11,8 +14,10 @@ mod linearize;
 mod log;
 mod options;
 mod output;
+mod params_file;
 mod progress;
-mod regression;
+#[cfg(feature = "report")]
+mod recorder;
 mod replay;
 mod report;
 mod run;
@@ -35,12 +40,15 @@ pub use warnings::{StrictFlag, Warnings};
 
 /// What the commands do, without their flags and files. The Python package stands on it.
 pub mod jobs {
-    pub use crate::course::{Course, Replayed, follow, round_time};
+    pub use crate::comparison::Replayed;
+    pub use crate::course::{Course, follow, round_time};
     pub use crate::estimate::{Estimation, begin as begin_filter, estimate_statements, tuning};
-    pub use crate::log::LogSource;
+    pub use crate::fit::{Request, Solution, Start};
+    pub use crate::linearize::carriers;
+    pub use crate::log::{LogFlags, LogSource, LogSummary, Wanted};
     pub use crate::options::{time, value_of};
-    pub use crate::regression::{Problem, Solution};
-    pub use crate::replay::LogSummary;
+    #[cfg(feature = "report")]
+    pub use crate::recorder::Recorder;
     #[cfg(feature = "batch")]
     pub use crate::statistics::{Statistic, Tally};
 }
@@ -48,6 +56,10 @@ pub mod jobs {
 const RUN_EXAMPLES: &str = "Examples:
   flatmech run four_bar --out four_bar.csv --report four_bar.html
   flatmech run my_crane.mech --set load_mass=1.2t --duration 5s --every 10ms --out -";
+
+const LINEARIZE_EXAMPLES: &str = "Examples:
+  flatmech linearize MODEL --at 2s --out abcd.csv
+  flatmech linearize MODEL --target rail.speed=0.1m/s --free lever --bode lever:position --report bode.html";
 
 /// A command, with whatever names its model.
 #[derive(Subcommand)]
@@ -68,15 +80,15 @@ pub enum ModelCommand<Which: clap::Args> {
         #[command(flatten)]
         estimate: estimate::Estimate,
     },
-    /// Print the natural frequencies, the damping, and the matrices A, B, C and D
-    #[command(after_help = "Example:\n  flatmech linearize MODEL --at 2s --out abcd.csv")]
+    /// Print the natural frequencies, the damping and the matrices A, B, C and D, or a frequency response
+    #[command(after_help = LINEARIZE_EXAMPLES)]
     Linearize {
         #[command(flatten)]
         which: Which,
         #[command(flatten)]
         linearize: linearize::Linearize,
     },
-    /// Fit parameters to a log, and give their standard errors
+    /// Fit parameters to logs, and give their standard errors
     #[command(after_help = "Example:\n  flatmech fit MODEL log.csv --estimate pump_pressure,coulomb")]
     Fit {
         #[command(flatten)]

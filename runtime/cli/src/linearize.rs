@@ -2,13 +2,21 @@
 
 use std::path::{Path, PathBuf};
 
-use flatmech_core::{Linearization, Simulation};
+use flatmech_core::generic::Model;
+use flatmech_core::internal::find;
+use flatmech_core::{Linearization, Mode, Simulation};
+use flatmech_dsl::shown_unit;
 
-use crate::options::{Options, time};
+use crate::options::{Options, time, value_of};
 use crate::output::{Destination, Table};
+use crate::report::ReportFlag;
 use crate::run::tell;
 use crate::summary::short;
-use crate::{Failure, Subject};
+use crate::{Failure, Subject, bode};
+
+/// The least share of a mode that names a state as one of its carriers, and the most that are named.
+const LEAST_SHARE: f64 = 0.1;
+const MOST_CARRIERS: usize = 4;
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -18,34 +26,153 @@ pub struct Linearize {
     /// Follow the model's cycle up to this time first; the default is the start
     #[arg(long, value_name = "T", value_parser = moment, allow_hyphen_values = true, conflicts_with = "duration")]
     at: Option<f64>,
-    /// Write the matrix [A B; C D] as CSV, with a name for each row and column; `-` is standard output
+    /// Hold an input at a value, such as lever=0.3; repeatable
+    #[arg(long = "input", value_name = "NAME=VALUE")]
+    inputs: Vec<String>,
+    /// Find the steady state under the inputs first
+    #[arg(long)]
+    trim: bool,
+    /// Find the steady state in which an output or a joint has this value, such as rail.speed=0.1m/s; repeatable
+    #[arg(long = "target", value_name = "NAME=VALUE")]
+    targets: Vec<String>,
+    /// The inputs that may change to meet the targets; the default is all that are not held
+    #[arg(long, value_name = "NAME", value_delimiter = ',', requires = "targets")]
+    free: Vec<String>,
+    /// Give the frequency response and its margins in place of the matrices
+    #[arg(long, value_name = "INPUT:OUTPUT")]
+    bode: Option<String>,
+    /// The range of the frequency response
+    #[arg(long, value_name = "LOW..HIGH", value_parser = bode::range, default_value = "0.01Hz..1kHz", requires = "bode")]
+    frequencies: [f64; 2],
+    /// Write the matrix [A B; C D] or the frequency response as CSV; `-` is standard output
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
+    #[command(flatten)]
+    report: ReportFlag,
 }
 
 fn moment(text: &str) -> Result<f64, String> {
     if flatmech_dsl::parse_quantity(text)?.value == 0.0 { Ok(0.0) } else { time(text) }
 }
 
+fn split<'t>(flag: &str, text: &'t str) -> Result<(&'t str, &'t str), String> {
+    text.split_once('=')
+        .map(|(name, value)| (name.trim(), value))
+        .ok_or_else(|| format!("--{flag} {text}: expected NAME=VALUE"))
+}
+
 impl Linearize {
     pub fn execute(&self, subject: &Subject) -> Result<(), Failure> {
+        if self.report.is_given() && self.bode.is_none() {
+            return Err("the report of a linear model is its Bode plot; give --bode INPUT:OUTPUT".into());
+        }
         let (model, at) = (self.options.model(subject, "")?, self.at.or(self.options.duration).unwrap_or(0.0));
-        let mut warnings = self.options.strict.begin(model.clone());
-        let mut simulation = Simulation::start(model, &self.options.params(subject.description())?)?;
+        let files: Vec<PathBuf> = subject.files().into_iter().chain(self.options.set.file.clone()).collect();
+        let report = self.report.open(subject, &files, self.out.as_deref())?;
+        let (mut warnings, held) = (self.options.strict.begin(model.clone()), self.held(&model)?);
+        let mut simulation = Simulation::start(model.clone(), &self.options.params(subject.description())?)?;
         simulation.set_settings(self.options.settings(simulation.settings()))?;
         warnings.check_start(simulation.point());
-        let outcome = simulation.advance_cycle(at);
+        let outcome = simulation.advance_holding(at, &held);
         warnings.say(simulation.warnings());
         outcome?;
-        let linear = simulation.linearize()?;
-        let mut text = format!("{} at {at} s\n{}", subject.description().name, modes(&linear));
-        match &self.out {
-            Some(path) => write(&linear, Destination::open(path, &subject.files())?)?,
-            None => text += &matrices(&linear),
+        if at == 0.0 && !self.inputs.is_empty() {
+            simulation.hold_inputs(&held)?;
         }
-        tell(&text, self.out.as_deref() == Some(Path::new("-")))?;
+        let mut text = match self.trim || !self.targets.is_empty() {
+            true => {
+                format!("{} in a steady state\n{}", model.name(), self.steady_state(&model, &mut simulation, &held)?)
+            }
+            false => format!("{} at {at} s\n", model.name()),
+        };
+        let linear = simulation.linearize()?;
+        warnings.say(&linear.warnings);
+        text += &modes(&linear);
+        let destination = self.out.as_ref().map(|path| Destination::open(path, &files)).transpose()?;
+        match (&self.bode, destination) {
+            (Some(pair), destination) => {
+                let (input, output) =
+                    pair.split_once(':').ok_or_else(|| format!("--bode {pair}: expected INPUT:OUTPUT"))?;
+                let response = linear.response(input.trim(), output.trim())?;
+                let (points, [gain, phase]) = (bode::points(&response, self.frequencies), bode::margins(&response));
+                if points.iter().all(|point| point[1] == 0.0) {
+                    let advice = "a valve may be within its dead band, so open it with --input and --trim";
+                    return Err(format!("`{output}` does not respond to `{input}` in this state; {advice}").into());
+                }
+                text += &format!("\nfrom {input} to {output}, in SI units\n  {gain}\n  {phase}\n");
+                destination.map(|destination| bode::write(&points, destination)).transpose()?;
+                let facts = format!("From {input} to {output}, in SI units · {gain} · {phase}");
+                report.finish_with_bode(simulation.param_values(), &facts, &points, &warnings.said)?;
+            }
+            (None, Some(destination)) => write(&linear, destination)?,
+            (None, None) => text += &matrices(&linear),
+        }
+        tell(&text, self.out.as_deref() == Some(Path::new("-")) || self.report.takes_standard_output())?;
         warnings.finish()
     }
+
+    /// Each input's value, or NaN if it is not held.
+    fn held(&self, model: &Model) -> Result<Vec<f64>, Failure> {
+        let inputs = &model.checked().description.inputs;
+        let mut held = vec![f64::NAN; inputs.len()];
+        for text in &self.inputs {
+            let (name, value) = split("input", text)?;
+            let index = find("input", name, inputs)?;
+            held[index] = value_of(&inputs[index], value).map_err(|message| format!("--input {text}: {message}"))?;
+        }
+        Ok(held)
+    }
+
+    /// Trims the simulation, and gives lines that tell where it is.
+    fn steady_state(&self, model: &Model, simulation: &mut Simulation<Model>, held: &[f64]) -> Result<String, Failure> {
+        let (description, mut targets) = (&model.checked().description, Vec::new());
+        for text in &self.targets {
+            let (name, value) = split("target", text)?;
+            let value = value_of(&simulation.trim_target(name)?, value);
+            targets.push((name, value.map_err(|message| format!("--target {text}: {message}"))?));
+        }
+        let unheld = description
+            .inputs
+            .iter()
+            .zip(held)
+            .filter(|it| it.1.is_nan() && self.free.is_empty() && !targets.is_empty());
+        let free: Vec<&str> = self.free.iter().map(String::as_str).chain(unheld.map(|it| &*it.0.name)).collect();
+        if free.len() != targets.len() {
+            return Err("give one input to --free for each --target".into());
+        }
+        simulation.trim(&targets, &free)?;
+        let mut outputs = vec![0.0; description.outputs.len()];
+        simulation.output_values(&mut outputs);
+        let inputs = description
+            .inputs
+            .iter()
+            .zip(&simulation.point()[description.layout.input_slots()])
+            .map(|it| ("input", it));
+        let lines = inputs.chain(description.outputs.iter().zip(&outputs).map(|it| ("output", it))).map(
+            |(label, (variable, value))| {
+                let (name, unit) = shown_unit(variable, value.abs());
+                format!("  {label:12}  {} = {} {name}\n", variable.name, short(unit.express(*value)))
+            },
+        );
+        let mut text: String = lines.collect();
+        for name in
+            simulation.state_names().iter().skip(description.layout.coordinates).take(description.layout.coordinates)
+        {
+            let (speed, unit) = (simulation.state(name)?, simulation.trim_target(name)?.unit);
+            if speed.abs() > 1e-9 {
+                text += &format!("  moving        {name} = {} {unit}\n", short(speed));
+            }
+        }
+        Ok(text)
+    }
+}
+
+/// The states that take most part in a mode, each with its share.
+pub fn carriers(linear: &Linearization, mode: &Mode) -> Vec<(String, f64)> {
+    let mut shares: Vec<(String, f64)> = linear.states.iter().cloned().zip(linear.participation(mode)).collect();
+    shares.sort_by(|a, b| b.1.total_cmp(&a.1));
+    let named = shares.into_iter().enumerate().take_while(|(rank, share)| *rank == 0 || share.1 >= LEAST_SHARE);
+    named.take(MOST_CARRIERS).map(|(_, share)| share).collect()
 }
 
 fn rates(linear: &Linearization) -> Vec<String> {
@@ -63,10 +190,13 @@ fn write(linear: &Linearization, destination: Destination) -> Result<(), Failure
 }
 
 fn modes(linear: &Linearization) -> String {
-    let mut text = format!("\n{:>14}{:>14}   eigenvalue [1/s]\n", "frequency [Hz]", "damping");
+    let mut text = format!("\n{:>14}{:>14}   {:28}carried by\n", "frequency [Hz]", "damping", "eigenvalue [1/s]");
     for mode in &linear.modes {
         let pair = if mode.imaginary > 0.0 { format!(" ± {}i", short(mode.imaginary)) } else { String::new() };
-        text += &format!("{:>14}{:>14}   {}{pair}\n", short(mode.frequency), short(mode.damping), short(mode.real));
+        let states: Vec<String> =
+            carriers(linear, mode).iter().map(|(name, share)| format!("{name} {:.0}%", 100.0 * share)).collect();
+        let (frequency, damping, value) = (short(mode.frequency), short(mode.damping), short(mode.real) + &pair);
+        text += &format!("{frequency:>14}{damping:>14}   {value:28}{}\n", states.join(", "));
     }
     text
 }

@@ -52,11 +52,17 @@ pub struct SetFlag {
     /// A parameter with its unit, such as pump_pressure=9MPa; repeatable
     #[arg(long = "set", value_name = "NAME=VALUE")]
     pub assignments: Vec<String>,
+    /// Take parameters from a file that `fit --out` has written; --set overrules it
+    #[arg(long = "params", value_name = "FILE")]
+    pub file: Option<std::path::PathBuf>,
 }
 
 impl SetFlag {
     pub fn params(&self, description: &Description) -> Result<Vec<f64>, Failure> {
         let mut values: Vec<f64> = description.params.iter().map(|param| param.default).collect();
+        if let Some(file) = &self.file {
+            crate::params_file::read(file, description, &mut values)?;
+        }
         for text in &self.assignments {
             let read = assignment(description, text)
                 .and_then(|(index, text)| Ok((index, value_of(&description.params[index], text)?)));
@@ -105,7 +111,7 @@ pub fn value_of(variable: &Variable, text: &str) -> Result<f64, String> {
             Err(format!("the model has `{}` in `K`, so it may be a difference; give it in `K`", variable.name))
         }
         (Some(gauge), Datum::Difference) => Ok(value - gauge.offset),
-        (Some(_), Datum::Unknown) => Ok(value),
+        (Some(_), Datum::Unknown | Datum::Angle) => Ok(value),
     }
 }
 

@@ -1,16 +1,14 @@
 //! Takes a model through a log: its inputs hold from each row on, and its signals are handed over.
 
+use std::sync::Arc;
+
 use flatmech_core::Error;
-use flatmech_core::internal::Running;
-use flatmech_layout::{Description, Variable};
 
 use crate::Failure;
-use crate::log::{Log, LogSource};
+use crate::log::{Clock, Log, LogSummary};
 
 /// A row within this share of a step from the step's end counts as at its end. Any other splits the step.
 const SNAP: f64 = 0.01;
-/// A log that begins later than this, or before zero, has a clock of its own, and the model starts at its first row.
-const LATEST_START: f64 = 60.0;
 
 /// What a log can drive.
 pub trait Follower {
@@ -18,86 +16,106 @@ pub trait Follower {
     fn follow(&mut self, duration: f64, inputs: &[f64]) -> Result<(), Error>;
 
     /// Takes one row's signals. Those that are missing are NaN.
-    fn observe(&mut self, _signals: &[f64]) -> Result<(), Error> {
-        Ok(())
+    fn observe(&mut self, signals: &[f64]) -> Result<(), Error>;
+}
+
+/// A log's rows in memory, for a job that goes through them many times. Each holds the time and the logged columns.
+#[derive(Clone)]
+pub struct Stored {
+    numbers: Arc<[f64]>,
+    /// Each logged column's place among the inputs and the signals.
+    places: Vec<usize>,
+}
+
+impl Stored {
+    pub fn of(summary: &LogSummary) -> Result<Self, Failure> {
+        let is_logged = summary.is_logged.iter().copied().chain(summary.signals.iter().map(|signal| signal.count > 0));
+        let places: Vec<usize> = is_logged.enumerate().filter(|it| it.1).map(|it| it.0).collect();
+        let (mut log, mut numbers) = (summary.open()?, Vec::new());
+        for _ in 0..summary.rows {
+            log.advance()?;
+            numbers.extend([log.time].into_iter().chain(places.iter().map(|&place| log.values[place])));
+        }
+        Ok(Self { numbers: numbers.into(), places })
     }
 }
 
-impl Follower for Box<dyn Running> {
-    fn follow(&mut self, duration: f64, inputs: &[f64]) -> Result<(), Error> {
-        self.advance_holding(duration, inputs)
-    }
-}
-
-/// A log that has been read through once, so that a fault in it shows before any work is done.
-pub struct LogSummary {
-    source: LogSource,
-    /// The inputs, then the signals.
-    wanted: Vec<Variable>,
-    inputs: usize,
-    /// The log's time at which the model starts.
-    pub origin: f64,
-    /// From then to the last row.
-    pub duration: f64,
-    /// What a summary should say of the log.
-    pub notes: String,
-}
-
-impl LogSummary {
-    pub fn of(source: LogSource, description: &Description, signals: &[Variable]) -> Result<Self, Failure> {
-        let (wanted, inputs) = ([&description.inputs, signals].concat(), description.inputs.len());
-        let path = &source.path;
-        if wanted.is_empty() {
-            return Err("the model has nothing that a log could hold".into());
-        }
-        let (mut log, mut first, mut rows, mut sampled) =
-            (Log::open(&source, &wanted)?, None, 0_u64, signals.is_empty());
-        while log.advance()? {
-            (first, rows) = (first.or(Some(log.time)), rows + 1);
-            sampled |= log.values[inputs..].iter().any(|value| !value.is_nan());
-        }
-        let first = first.ok_or_else(|| format!("`{}` has no rows under its header", path.display()))?;
-        if !sampled {
-            let names: Vec<&str> = signals.iter().map(|signal| &*signal.name).collect();
-            return Err(format!("`{}` has no samples of any of `{}`", path.display(), names.join("`, `")).into());
-        }
-        let mut notes = format!("  log           {rows} rows, from {first} s to {} s\n", log.time);
-        let unlogged: Vec<String> =
-            (0..inputs).filter(|&input| !log.has(input)).map(|input| wanted[input].name.to_string()).collect();
-        for (label, names, meaning) in
-            [("not logged", &unlogged, ", left to the model's cycle"), ("ignored", &log.ignored, "")]
-        {
-            if !names.is_empty() {
-                notes += &format!("  {label:12}  {}{meaning}\n", names.join(", ").replace(char::is_control, " "));
-            }
-        }
-        let origin = if (0.0..=LATEST_START).contains(&first) { 0.0 } else { first };
-        Ok(Self { source, wanted, inputs, origin, duration: log.time - origin, notes })
-    }
-
-    /// Hands the follower the rows at the very start.
-    pub fn replay(&self, step: f64, follower: &mut dyn Follower) -> Result<Replay, Failure> {
-        let mut log = Log::open(&self.source, &self.wanted)?;
-        let held = (0..self.inputs).map(|input| if log.has(input) { self.wanted[input].default } else { f64::NAN });
-        let (held, waiting) = (held.collect(), log.advance()?);
-        let mut replay = Replay { log, waiting, held, origin: self.origin, step, steps: 0, now: 0.0 };
-        replay.advance_to(0.0, follower)?;
-        Ok(replay)
-    }
+enum Rows {
+    File(Box<Log>),
+    Stored(Stored),
 }
 
 pub struct Replay {
-    log: Log,
-    /// Whether the log's latest row is still to come.
-    waiting: bool,
+    rows: Rows,
+    rows_read: usize,
+    rows_in_all: usize,
+    /// The model's time at the row that is still to come, if there is one, and that row's values.
+    due: Option<f64>,
+    values: Vec<f64>,
     held: Vec<f64>,
-    origin: f64,
+    clock: Clock,
     step: f64,
     steps: u64,
     pub now: f64,
 }
 
 impl Replay {
+    /// Hands the follower the rows up to the model's start.
+    pub fn begin(
+        summary: &LogSummary,
+        stored: Option<&Stored>,
+        step: f64,
+        follower: &mut dyn Follower,
+    ) -> Result<Self, Failure> {
+        let held = summary
+            .inputs
+            .iter()
+            .zip(&summary.is_logged)
+            .map(|(input, &is_logged)| if is_logged { input.default } else { f64::NAN });
+        let mut replay = Self {
+            rows: match stored {
+                Some(stored) => Rows::Stored(stored.clone()),
+                None => Rows::File(Box::new(summary.open()?)),
+            },
+            rows_read: 0,
+            rows_in_all: summary.rows as usize,
+            due: None,
+            values: vec![f64::NAN; summary.inputs.len() + summary.signals.len()],
+            held: held.collect(),
+            clock: summary.clock.clone(),
+            step,
+            steps: 0,
+            now: 0.0,
+        };
+        replay.read_row()?;
+        replay.advance_to(0.0, follower)?;
+        Ok(replay)
+    }
+
+    fn read_row(&mut self) -> Result<(), Failure> {
+        self.due = None;
+        if self.rows_read < self.rows_in_all {
+            let time = match &mut self.rows {
+                Rows::File(log) => {
+                    log.advance()?;
+                    self.values.copy_from_slice(&log.values);
+                    log.time
+                }
+                Rows::Stored(Stored { numbers, places }) => {
+                    let row = &numbers[self.rows_read * (1 + places.len())..];
+                    places.iter().zip(&row[1..]).for_each(|(&place, value)| self.values[place] = *value);
+                    row[0]
+                }
+            };
+            (self.due, self.rows_read) = (Some(self.clock.model_time(time)), self.rows_read + 1);
+        }
+        Ok(())
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.due.is_none()
+    }
+
     /// Goes on by a whole step, or by the `rest` of one.
     pub fn advance(&mut self, rest: Option<f64>, follower: &mut dyn Follower) -> Result<(), Failure> {
         self.steps += 1;
@@ -106,27 +124,34 @@ impl Replay {
 
     fn advance_to(&mut self, end: f64, follower: &mut dyn Follower) -> Result<(), Failure> {
         let snap = SNAP * self.step;
-        while self.waiting && self.log.time - self.origin <= end + snap {
-            match self.log.time - self.origin {
-                time if time >= end - snap => self.reach(end, follower)?,
-                time if time > self.now + snap => self.reach(time, follower)?,
-                _ => {}
+        while let Some(time) = self.due.filter(|time| *time <= end + snap) {
+            if time >= end - snap {
+                self.reach(end, follower)?;
+            } else if time > self.now + snap {
+                self.reach(time, follower)?;
             }
-            let (inputs, signals) = self.log.values.split_at(self.held.len());
+            let (inputs, signals) = self.values.split_at(self.held.len());
             self.held
                 .iter_mut()
                 .zip(inputs)
                 .filter(|(_, input)| !input.is_nan())
                 .for_each(|(held, input)| *held = *input);
-            follower.observe(signals).map_err(|error| format!("{}: {error}", self.log.place()))?;
-            self.waiting = self.log.advance()?;
+            follower.observe(signals).map_err(|error| match &self.rows {
+                Rows::File(log) => format!("{}: {}", log.place(), self.clock.error(error)).into(),
+                Rows::Stored(_) => self.clock.error(error),
+            })?;
+            self.read_row()?;
         }
-        Ok(self.reach(end, follower)?)
+        self.reach(end, follower)
     }
 
-    fn reach(&mut self, time: f64, follower: &mut dyn Follower) -> Result<(), Error> {
+    fn reach(&mut self, time: f64, follower: &mut dyn Follower) -> Result<(), Failure> {
         let duration = time - std::mem::replace(&mut self.now, time);
-        let is_whole = (duration - self.step).abs() < 1e-6 * self.step;
-        if duration > 0.0 { follower.follow(if is_whole { self.step } else { duration }, &self.held) } else { Ok(()) }
+        let length = if (duration - self.step).abs() < 1e-6 * self.step { self.step } else { duration };
+        if duration > 0.0 {
+            follower.follow(length, &self.held).map_err(|error| self.clock.error(error))
+        } else {
+            Ok(())
+        }
     }
 }

@@ -3,16 +3,20 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use flatmech_core::internal::Running;
+use flatmech_core::generic::Model;
 #[cfg(feature = "report")]
-use flatmech_report::Recording;
+use flatmech_report::bode_page;
 
+use crate::bode::Point;
+use crate::course::Course;
 use crate::output::Destination;
+#[cfg(feature = "report")]
+use crate::recorder::Recorder;
 use crate::{Failure, Subject};
 
 #[derive(clap::Args)]
 pub struct ReportFlag {
-    /// Write an animation and plots as one HTML file, which works offline
+    /// Write the plots, and an animation of a run, as one HTML file, which works offline
     #[arg(long, value_name = "FILE", hide = cfg!(not(feature = "report")))]
     report: Option<PathBuf>,
 }
@@ -30,6 +34,10 @@ impl ReportFlag {
         Ok(Report { target: Some((Destination::open(path, inputs)?, subject.generic())), recording: None })
     }
 
+    pub fn is_given(&self) -> bool {
+        self.report.is_some()
+    }
+
     pub fn takes_standard_output(&self) -> bool {
         self.report.as_deref() == Some(Path::new("-"))
     }
@@ -37,22 +45,29 @@ impl ReportFlag {
 
 /// Does nothing unless a report was asked for.
 pub struct Report {
-    target: Option<(Destination, flatmech_core::generic::Model)>,
-    recording: Option<Recording>,
+    target: Option<(Destination, Model)>,
+    recording: Option<Recorder>,
 }
 
 impl Report {
-    pub fn is_wanted(&self) -> bool {
-        self.target.is_some()
+    /// Adds the present state.
+    pub fn record(&mut self, course: &dyn Course, outputs: &[f64]) {
+        if let Some((_, model)) = &self.target {
+            self.recording.get_or_insert_with(|| Recorder::new(model.clone(), course)).record(course, outputs);
+        }
     }
 
-    /// Adds the present state. `deviations` is empty for a run; an estimate gives the standard deviation of
-    /// each output, and then of each estimated parameter.
-    pub fn record(&mut self, simulation: &dyn Running, outputs: &[f64], deviations: &[f64]) {
-        if let Some((_, model)) = &self.target {
-            let begin = || Recording::new(model.clone(), simulation, deviations.len());
-            self.recording.get_or_insert_with(begin).record(simulation, outputs, deviations);
-        }
+    /// Writes a Bode plot in place of a run.
+    pub fn finish_with_bode(
+        self,
+        params: &[f64],
+        facts: &str,
+        points: &[Point],
+        warnings: &[String],
+    ) -> Result<(), Failure> {
+        let Some((mut destination, model)) = self.target else { return Ok(()) };
+        destination.write_all(bode_page(&model, params, facts, points, warnings).as_bytes())?;
+        destination.finish()
     }
 
     /// Writes the page. If the simulation failed, the page says so, and replaces no file.
@@ -64,15 +79,20 @@ impl Report {
 }
 
 #[cfg(not(feature = "report"))]
-enum Recording {}
+fn bode_page(_: &Model, _: &[f64], _: &str, _: &[Point], _: &[String]) -> String {
+    unreachable!("the flag is refused without the feature")
+}
 
 #[cfg(not(feature = "report"))]
-impl Recording {
-    fn new(_: flatmech_core::generic::Model, _: &dyn Running, _: usize) -> Self {
+enum Recorder {}
+
+#[cfg(not(feature = "report"))]
+impl Recorder {
+    fn new(_: Model, _: &dyn Course) -> Self {
         unreachable!("the flag is refused without the feature")
     }
 
-    fn record(&mut self, _: &dyn Running, _: &[f64], _: &[f64]) {
+    fn record(&mut self, _: &dyn Course, _: &[f64]) {
         match *self {}
     }
 

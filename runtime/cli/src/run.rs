@@ -7,12 +7,12 @@ use std::time::Instant;
 use flatmech_core::internal::{Running, steps_in};
 use flatmech_dsl::{Unit, shown_unit};
 
-use crate::course::{Course, Replayed, follow, round_time};
-use crate::log::LogSource;
+use crate::comparison::Replayed;
+use crate::course::{Course, follow, round_time};
+use crate::log::{LogFlags, LogSummary, Wanted};
 use crate::options::{Options, time};
 use crate::output::{Destination, Table};
 use crate::progress::Progress;
-use crate::replay::LogSummary;
 use crate::report::ReportFlag;
 use crate::subject::files_of;
 use crate::summary::{Extremes, summary};
@@ -23,12 +23,14 @@ use crate::{Failure, Subject, Warnings, print};
 pub struct Run {
     #[command(flatten)]
     rows: Rows,
-    /// Take the inputs from a CSV file with a column `t`, and run to its end
+    /// Take the inputs from a CSV file with a column `t`, run to its end, and compare with what it has measured
     #[arg(long, value_name = "LOG")]
     inputs: Option<PathBuf>,
     /// Write the CSV in bar, degrees and L/min, with each unit in its title
     #[arg(long, requires = "out")]
     units: bool,
+    #[command(flatten)]
+    flags: LogFlags,
 }
 
 /// The flags of any command that writes a row for each step.
@@ -52,13 +54,13 @@ impl Run {
         let subject = &options.choose(subject, "")?;
         let warnings = options.strict.begin(subject.generic());
         let start = || options.start(subject).map(Running::metered);
-        let Some(log) = &self.inputs else {
+        let Some(log) = self.flags.of_any(self.inputs.as_deref())? else {
             let duration = options.duration(subject.description())?;
-            return self.rows.write(subject, &mut start()?, duration, None, self.units, warnings);
+            return self.rows.write(subject, &mut start()?, duration, self.units, warnings);
         };
-        let logged = LogSummary::of(LogSource::file(log), subject.description(), &[])?;
+        let logged = LogSummary::of(log, subject.description(), Wanted::AnyMeasurements)?;
         let duration = options.duration.unwrap_or(logged.duration);
-        self.rows.write(subject, &mut Replayed::new(start()?, &logged)?, duration, Some(log), self.units, warnings)
+        self.rows.write(subject, &mut Replayed::new(start()?, &logged)?, duration, self.units, warnings)
     }
 }
 
@@ -69,7 +71,6 @@ impl Rows {
         subject: &Subject,
         course: &mut dyn Course,
         duration: f64,
-        log: Option<&Path>,
         with_units: bool,
         mut warnings: Warnings,
     ) -> Result<(), Failure> {
@@ -82,7 +83,9 @@ impl Rows {
         let title = |name: &str, unit: &str| if unit.is_empty() { name.to_owned() } else { format!("{name} [{unit}]") };
         let outputs = description.outputs.iter().zip(names).map(|(output, unit)| title(&output.name, unit));
         let header = [title("t", if with_units { "s" } else { "" })].into_iter().chain(outputs).chain(course.titles());
-        let files: Vec<PathBuf> = files_of(&warnings.model).into_iter().chain(log.map(Path::to_owned)).collect();
+        let read =
+            course.log().map(|(log, _)| log.source.path.clone()).into_iter().chain(self.options.set.file.clone());
+        let files: Vec<PathBuf> = files_of(&warnings.model).into_iter().chain(read).collect();
         let mut report = self.report.open(subject, &files, self.out.as_deref())?;
         let mut table =
             self.out.as_ref().map(|path| Table::new(Destination::open(path, &files)?, header)).transpose()?;
@@ -94,9 +97,7 @@ impl Rows {
             let simulation = course.simulation();
             simulation.output_values(&mut values);
             extremes.note(simulation, step, &values);
-            if report.is_wanted() {
-                report.record(simulation, &values, &course.deviations());
-            }
+            report.record(course, &values);
             progress.reach(simulation.time() / duration);
             match &mut table {
                 Some(table) if step.map_or(stride == 1, |step| step.is_multiple_of(stride)) => {
@@ -110,9 +111,9 @@ impl Rows {
         });
         let elapsed = began.elapsed();
         drop(progress);
-        warnings.say(course.simulation().warnings_after(duration));
-        // The rows before a failed step are kept; a file that could not be written is not.
-        if outcome.as_ref().err().is_none_or(|failure| failure.is::<flatmech_core::Error>()) {
+        warnings.say(course.warnings(duration));
+        // The rows before a failed step or a bad row of the log are kept; a file that could not be written is not.
+        if outcome.as_ref().err().is_none_or(|failure| !failure.is::<io::Error>()) {
             table.map(if outcome.is_ok() { Table::finish } else { Table::finish_early }).transpose()?;
             report.finish(outcome.as_ref().err(), &warnings.said)?;
         }

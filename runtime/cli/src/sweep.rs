@@ -1,6 +1,5 @@
 //! The `sweep` command.
 
-use std::fmt;
 use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Mutex;
@@ -11,12 +10,11 @@ use flatmech_core::internal::group::{Job, Plan, in_turn};
 use rayon::prelude::*;
 
 use crate::cases::Cases;
-use crate::course::Replayed;
-use crate::log::LogSource;
+use crate::comparison::Replayed;
+use crate::log::{LogFlags, LogSummary, Wanted};
 use crate::options::{Options, time};
 use crate::output::{Destination, Table};
 use crate::progress::Progress;
-use crate::replay::LogSummary;
 use crate::statistics::{Statistic, Tally};
 use crate::subject::files_of;
 use crate::{Failure, Subject};
@@ -59,6 +57,8 @@ pub struct Sweep {
     /// Write a row for each case, in SI, as CSV; `-` is standard output
     #[arg(long, value_name = "FILE", default_value = "-")]
     out: PathBuf,
+    #[command(flatten)]
+    flags: LogFlags,
 }
 
 fn shard(text: &str) -> Result<(u64, u64), String> {
@@ -84,8 +84,11 @@ impl Sweep {
         if let Some(complaint) = settings.complaint(description) {
             return Err(complaint.into());
         }
-        let log =
-            self.inputs.as_ref().map(|path| LogSummary::of(LogSource::file(path), description, &[])).transpose()?;
+        let log = self
+            .flags
+            .of_any(self.inputs.as_deref())?
+            .map(|log| LogSummary::of_whole(log, description, Wanted::Nothing))
+            .transpose()?;
         let plan = Plan {
             duration: match &log {
                 Some(log) => self.options.duration.unwrap_or(log.duration),
@@ -101,7 +104,11 @@ impl Sweep {
             .into_iter()
             .chain(varied)
             .chain(statistics.iter().map(|statistic| statistic.name.clone()));
-        let files: Vec<PathBuf> = files_of(&warnings.model).into_iter().chain(self.inputs.clone()).collect();
+        let files: Vec<PathBuf> = files_of(&warnings.model)
+            .into_iter()
+            .chain(self.inputs.clone())
+            .chain(self.options.set.file.clone())
+            .collect();
         let mut table = Table::new(Destination::open(&self.out, &files)?, header.chain(["error".to_owned()]))?;
         let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.map_or(0, usize::from)).build()?;
         let (own, block, mut failures) = (self.own_cases(cases.count), (BLOCK * pool.current_num_threads()) as u64, 0);
@@ -136,7 +143,7 @@ impl Sweep {
         }
         drop(progress);
         table.finish()?;
-        warnings.say(recurring);
+        warnings.say(recurring.iter().map(|recurring| recurring.message(log.as_ref())));
         eprintln!("{} cases, {failures} failed", own.end - own.start);
         warnings.finish()
     }
@@ -164,13 +171,12 @@ impl Recurring {
             (known.worst_case, known.worst) = (case, warning.clone());
         }
     }
-}
 
-impl fmt::Display for Recurring {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    fn message(&self, log: Option<&LogSummary>) -> String {
+        let worst = log.map_or_else(|| self.worst.to_string(), |log| log.clock.warning(&self.worst));
         match self.count {
-            1 => write!(f, "in case {}: {}", self.worst_case, self.worst),
-            count => write!(f, "in {count} cases, and worst in case {}: {}", self.worst_case, self.worst),
+            1 => format!("in case {}: {worst}", self.worst_case),
+            count => format!("in {count} cases, and worst in case {}: {worst}", self.worst_case),
         }
     }
 }

@@ -35,6 +35,9 @@ pub enum Fault {
     OpenLoop(usize, f64),
     SpeedsConflict(usize, f64),
     Unbalanced(usize, f64),
+    /// A trim leaves this acceleration or rate.
+    #[cfg_attr(not(feature = "generic"), expect(dead_code))]
+    Unsteady(usize, f64),
     Vacuum(usize, f64),
     /// Also holds the part that lets the oil out.
     Overload(usize, f64, usize),
@@ -105,6 +108,7 @@ impl Error {
             Fault::OpenLoop(index, _)
             | Fault::SpeedsConflict(index, _)
             | Fault::Unbalanced(index, _)
+            | Fault::Unsteady(index, _)
             | Fault::Vacuum(index, _)
             | Fault::Overload(index, ..)
             | Fault::NotConverged(index, _)
@@ -140,7 +144,9 @@ impl Error {
                 ErrorKind::InvalidValue
             }
             Fault::OpenLoop(..) | Fault::SpeedsConflict(..) => ErrorKind::OpenLoop,
-            Fault::Unbalanced(..) | Fault::Vacuum(..) | Fault::Overload(..) => ErrorKind::NoBalance,
+            Fault::Unbalanced(..) | Fault::Unsteady(..) | Fault::Vacuum(..) | Fault::Overload(..) => {
+                ErrorKind::NoBalance
+            }
             Fault::NoInertia(_) => ErrorKind::NoInertia,
             Fault::NotFinite(_) | Fault::NotConverged(..) => ErrorKind::NoConvergence,
             Fault::Unstable(_) | Fault::Singular(_) | Fault::Redundant(_) | Fault::Drift(..) => {
@@ -153,6 +159,13 @@ impl Error {
     #[must_use]
     pub fn time(&self) -> f64 {
         self.time
+    }
+
+    /// The same error, for a message that tells the time by another clock.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn without_time(self) -> Self {
+        Self { time: 0.0, ..self }
     }
 
     /// The part, joint, volume or variable at fault; empty if there is none.
@@ -219,6 +232,13 @@ impl fmt::Display for Error {
             Fault::Unbalanced(_, rate) => {
                 write!(f, "there is no state of rest: {noun} `{name}` keeps changing, by {} {unit}/s", Amount(rate))
             }
+            Fault::Unsteady(_, rate) => write!(
+                f,
+                "no steady state is near: {noun} `{name}` keeps {} by {} {unit}/s{}",
+                if role == Role::Coordinate { "accelerating" } else { "changing" },
+                Amount(rate),
+                if role == Role::Coordinate { "^2" } else { "" }
+            ),
             Fault::Vacuum(_, pressure) => {
                 write!(f, "the load cannot be held at rest: it needs {} Pa in `{name}`, below vacuum", Amount(pressure))
             }

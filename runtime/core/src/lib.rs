@@ -44,7 +44,10 @@ pub use compare::{Comparison, compare};
 pub use error::{Error, ErrorKind};
 pub use estimation::{Filter, Innovation, Transition, Tuning};
 #[cfg(feature = "generic")]
-pub use generic::linearization::{Linearization, Mode};
+pub use generic::{
+    linearization::{Linearization, Mode},
+    response::{Margin, Response},
+};
 pub use model::{Model, Sensed, Solver};
 pub use reports::{Energy, Statistics};
 pub use settings::Settings;
@@ -58,9 +61,9 @@ pub use warning::{Warning, WarningKind};
 #[doc(hidden)]
 pub mod internal {
     pub use crate::engine::{Structure, steps_in};
-    pub use crate::estimation::BAND;
+    pub use crate::estimation::{BAND, whole_turns};
     #[cfg(feature = "generic")]
-    pub use crate::generic::{by_name::find, differenced::Differenced};
+    pub use crate::generic::{by_name::find, differenced::Differenced, plant::Independent};
     pub use crate::model::{Record, Sourced};
     #[cfg(feature = "std")]
     pub use crate::running::Running;

@@ -98,4 +98,5 @@ running! {
     fn output_count(&self) -> usize;
     fn param_values(&self) -> &[f64];
     fn output_values(&self, values: &mut [f64]);
+    fn sensor_values(&self, values: &mut [f64]);
 }

@@ -223,6 +223,15 @@ impl<S: Solver> Simulation<S> {
         })
     }
 
+    /// The same with these inputs. Those that are NaN stay as they are.
+    #[doc(hidden)]
+    pub fn hold_inputs(&mut self, held: &[f64]) -> Result<(), Error> {
+        S::with_inputs(&mut self.inputs, |inputs| {
+            inputs.iter_mut().zip(held).filter(|it| !it.1.is_nan()).for_each(|(input, held)| *input = *held);
+        });
+        self.apply_inputs()
+    }
+
     pub(crate) fn advance_by(
         &mut self,
         duration: f64,
@@ -379,6 +388,12 @@ impl<S: Solver> Simulation<S> {
     pub fn output_values(&self, values: &mut [f64]) {
         assert_eq!(values.len(), self.description().layout.outputs, "one place for each output");
         self.query(Query::Outputs, values);
+    }
+
+    /// Writes what each sensor should read, and then each one's noise.
+    #[cfg(feature = "std")]
+    pub(crate) fn sensor_values(&self, values: &mut [f64]) {
+        self.query(Query::Sensors, values);
     }
 
     /// What the start found out about the mechanism.

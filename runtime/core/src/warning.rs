@@ -33,6 +33,13 @@ pub enum WarningKind {
     /// The oil is ideal by default, and real oil would behave otherwise: the share of its pressure that a sealed
     /// circuit has lost, or else the energy in question beyond what is allowed.
     IdealOil,
+    /// A sensor keeps reading above or below what a filter predicts: the mean innovation, in standard deviations.
+    InnovationBias,
+    /// A sensor is further from a filter's predictions than the filter expects: the root mean square innovation, in
+    /// standard deviations.
+    InnovationSize,
+    /// A sensor's innovations are not independent noise: the correlation of each with the one before.
+    InnovationCorrelation,
 }
 
 /// A reason to doubt a run. Its `Display` names the variable and a remedy.
@@ -103,6 +110,22 @@ impl Warning {
         Self { kind, time: 0.0, worst: 0.0, excess: 0.0, variable, words, unit }
     }
 
+    pub(crate) fn of_sensor(kind: WarningKind, sensor: Text, time: f64, worst: f64) -> Self {
+        Self { kind, time, worst, excess: worst.abs(), variable: sensor, words: Text::new(""), unit: Text::new("") }
+    }
+
+    fn tells_time(&self) -> bool {
+        !(self.time.is_nan()
+            || matches!(self.kind, WarningKind::LongStep | WarningKind::Folded | WarningKind::UnstableStart))
+    }
+
+    /// The same warning, for a message that tells the time by another clock, if it tells a time at all.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn without_time(&self) -> Option<Self> {
+        self.tells_time().then(|| Self { time: f64::NAN, ..self.clone() })
+    }
+
     /// The part, joint, volume or variable that it is about. It is empty for a `watch` outside any part
     /// whose left side is more than a name.
     #[must_use]
@@ -143,7 +166,7 @@ impl Warning {
 impl fmt::Display for Warning {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (Self { variable, words, unit, .. }, worst) = (self, Amount(self.worst));
-        if !matches!(self.kind, WarningKind::LongStep | WarningKind::Folded | WarningKind::UnstableStart) {
+        if self.tells_time() {
             write!(f, "from t = {} s, ", Moment(self.time))?;
         }
         match self.kind {
@@ -188,6 +211,26 @@ impl fmt::Display for Warning {
             WarningKind::UnstableStart => write!(
                 f,
                 "the balance at the start is unstable, and the joint `{variable}` would tip out of it; give it a `guess` near a stable pose, or a `start`"
+            ),
+            WarningKind::InnovationBias => write!(
+                f,
+                "the sensor `{variable}` keeps reading {} the filter's prediction, by {:.2} standard deviations, so the \
+                 estimates may lie outside their bands; check its zero, or estimate a force or a flow that the model lacks",
+                if self.worst > 0.0 { "above" } else { "below" },
+                self.worst.abs()
+            ),
+            WarningKind::InnovationSize => write!(
+                f,
+                "the sensor `{variable}` is {:.1} times as far from the filter's predictions as expected, so the bands are \
+                 too narrow; check its unit and its `noise`, set a gate against spikes, or raise the tuning's noises",
+                self.worst
+            ),
+            WarningKind::InnovationCorrelation => write!(
+                f,
+                "the sensor `{variable}` follows a course that the filter does not predict (its innovations have a \
+                 correlation of {:.2}), so the estimates may lie outside their bands; estimate a parameter that shapes \
+                 the motion, or check whether the logger smooths or delays it",
+                self.worst
             ),
             WarningKind::LongStep => write!(
                 f,

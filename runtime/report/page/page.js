@@ -4,7 +4,7 @@ import { POSE_LENGTH, View } from "flatmech/view";
 
 /**
  * Arrays of numbers are little-endian bytes in base 64: doubles, but for the poses, which are floats.
- * @typedef {{ label: string, values: string, band: [string, string] | null }} Curve
+ * @typedef {{ label: string, values: string, band: [string, string] | null, sparse?: boolean }} Curve
  * @typedef {{ name: string, doc: string, unit: string, curves: Curve[] }} Chart
  * @typedef {object} Run
  * @property {string} name
@@ -14,10 +14,11 @@ import { POSE_LENGTH, View } from "flatmech/view";
  * @property {string[]} warnings
  * @property {string} licences
  * @property {{ name: string, value: number | null, unit: string, doc: string }[]} params
+ * @property {"time" | "frequency"} axis
  * @property {string} times
  * @property {{ title: string, charts: Chart[] }[]} sections
- * @property {import("flatmech/solids").Scenery} scene
- * @property {{ times: string, poses: string }} frames
+ * @property {import("flatmech/solids").Scenery | null} scene
+ * @property {{ times: string, poses: string } | null} frames
  */
 
 /** How many frames the camera is fitted to. */
@@ -46,7 +47,7 @@ function describe(run) {
  * @returns {(time: number) => void}
  */
 function animate({ scene, frames }) {
-  if (scene.bodies.length === 0) {
+  if (!scene || !frames || scene.bodies.length === 0) {
     document.body.classList.add("still");
     return () => {};
   }
@@ -73,14 +74,16 @@ const [start, end, scrub, play] = [times[0], times[times.length - 1], element("s
 let [now, playing] = [start, 0];
 
 describe(run);
+document.body.classList.add(`by-${run.axis}`);
 const pose = animate(run);
-const plots = new Plots(element("plots"), times, (time) => playing || show(time));
+const plots = new Plots(element("plots"), times, (time) => playing || show(time), run.axis);
 for (const { title, charts } of run.sections.filter(({ charts }) => charts.length > 0)) {
   add(element("plots"), "h2", title);
   for (const chart of charts) {
     /** @type {import("flatmech/plots").Curve[]} */
-    const curves = chart.curves.map(({ label, values, band }) => ({
+    const curves = chart.curves.map(({ label, values, band, sparse }) => ({
       label,
+      sparse,
       values: withGaps(values),
       band: band && [withGaps(band[0]), withGaps(band[1])],
     }));
@@ -92,7 +95,7 @@ for (const { title, charts } of run.sections.filter(({ charts }) => charts.lengt
 function show(time) {
   now = Math.min(Math.max(time, start), end);
   scrub.value = `${now}`;
-  element("clock").value = `${now.toFixed(end - start < 1 ? 5 : 3)} s`;
+  element("clock").value = run.axis === "time" ? `${now.toFixed(end - start < 1 ? 5 : 3)} s` : `${short(now, 4)} Hz`;
   plots.show(now);
   pose(now);
 }

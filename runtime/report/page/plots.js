@@ -3,7 +3,8 @@ import uPlot from "uplot";
 
 /**
  * @typedef {(number | null)[]} Values
- * @typedef {{ label: string, values: Values, band: [Values, Values] | null }} Curve
+ * @typedef {{ label: string, values: Values, band: [Values, Values] | null, sparse?: boolean }} Curve
+ *   A sparse curve has no value between its samples.
  * @typedef {{ name: string, doc: string, unit: string, curves: Curve[] }} Chart
  */
 
@@ -48,19 +49,22 @@ export class Plots {
   #container;
   #times;
   #point;
+  #isBode;
   #time = 0;
 
   /**
    * @param {HTMLElement} container
    * @param {number[]} times
    * @param {(time: number) => void} point Hears the time under the pointer.
+   * @param {"time" | "frequency"} axis What `times` holds.
    */
-  constructor(container, times, point) {
+  constructor(container, times, point, axis = "time") {
+    this.#isBode = axis === "frequency";
     this.#container = container;
     this.#times = times;
     this.#point = point;
     new ResizeObserver(() => {
-      for (const { plot } of this.#plots) plot.setSize({ width: container.clientWidth, height: HEIGHT });
+      for (const { plot } of this.#plots) plot.setSize({ width: container.clientWidth, height: plot.height });
     }).observe(container);
   }
 
@@ -83,23 +87,23 @@ export class Plots {
       ticks: { show: false },
     };
     const labels = (/** @type {string} */ unit) => (/** @type {uPlot} */ _, /** @type {number[]} */ ticks) =>
-      ticks.map((tick) => short(tick, 10) + unit);
+      ticks.map((tick) => (tick === null ? "" : short(tick, 10) + unit));
     /** @type {uPlot.Options} */
     const options = {
       width: this.#container.clientWidth,
-      height: HEIGHT,
+      height: this.#isBode ? 2 * HEIGHT : HEIGHT,
       pxAlign: false,
       padding: [8, 24, 0, 0],
       legend: { show: false },
       cursor: { x: false, y: false, points: { show: false } },
-      scales: { x: { time: false } },
+      scales: { x: { time: false, distr: this.#isBode ? 3 : 1 } },
       axes: [
-        { ...axis, size: 24, gap: 6, values: labels(" s") },
+        { ...axis, size: 24, gap: 6, values: labels(this.#isBode ? " Hz" : " s") },
         { ...axis, size: 64, space: 22, values: labels("") },
       ],
       series: [
         {},
-        ...curves.map((_, k) => ({ stroke: INKS[k], width: 1.5, points: { show: false } })),
+        ...curves.map(({ sparse }, k) => ({ stroke: INKS[k], width: 1.5, spanGaps: sparse, points: { show: false } })),
         ...edges.map(() => ({ stroke: "transparent", points: { show: false } })),
       ],
       bands: edges.length > 0 ? [{ series: [curves.length + 2, curves.length + 1], fill: `${INKS[0]}38` }] : [],
@@ -138,9 +142,11 @@ export class Plots {
     const index = indexAt(this.#times, time);
     for (const { chart, plot, readouts } of this.#plots) {
       this.#mark(plot);
-      chart.curves.forEach(({ label, values, band }, k) => {
+      chart.curves.forEach(({ label, values, band, sparse }, k) => {
+        let latest = index;
+        while (sparse && latest > 0 && values[latest] === null) latest--;
         const range = band ? ` (${short(band[0][index])} to ${short(band[1][index])})` : "";
-        readouts[k].textContent = `${label} ${short(values[index])}${range}`.trim();
+        readouts[k].textContent = `${label} ${short(values[latest])}${range}`.trim();
       });
     }
   }
@@ -151,7 +157,8 @@ export class Plots {
     const line = this.#plots.find((entry) => entry.plot === plot)?.line;
     if (!line) return;
     line.hidden = this.#time < min || this.#time > max;
-    line.style.left = `${(100 * (this.#time - min)) / (max - min)}%`;
+    const along = (/** @type {number} */ value) => (this.#isBode ? Math.log(value / min) : value - min);
+    line.style.left = `${(100 * along(this.#time)) / along(max)}%`;
   }
 
   /** @param {uPlot} leader */

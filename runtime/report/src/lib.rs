@@ -3,6 +3,8 @@
 //! This crate is internal to flatmech. Depend on `flatmech` instead, which re-exports [`view`].
 
 #[cfg(feature = "page")]
+mod bode;
+#[cfg(feature = "page")]
 mod page;
 #[cfg(feature = "page")]
 mod recording;
@@ -11,4 +13,7 @@ mod thinning;
 pub mod view;
 
 #[cfg(feature = "page")]
-pub use recording::Recording;
+pub use {
+    bode::bode_page,
+    recording::{Context, Recording},
+};

@@ -1,10 +1,13 @@
 //! Packs the page, its libraries and a run into one HTML file.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use flatmech_core::generic::Model;
+use flatmech_core::units;
 use serde_json::{Value, json};
 
-use crate::view::{MODULES, STYLE};
+use crate::view::{LICENCES, MODULES, STYLE};
 
+const FORMAT: u32 = 1;
 const PAGE_MODULE: (&str, &str) = ("flatmech/page", include_str!("../page/page.js"));
 const PAGE_STYLE: &str = include_str!("../page/page.css");
 
@@ -13,7 +16,14 @@ pub fn packed<const N: usize>(numbers: impl Iterator<Item = [u8; N]>) -> String 
     BASE64_STANDARD.encode(numbers.flatten().collect::<Vec<u8>>())
 }
 
-pub fn html(run: &Value) -> String {
+/// `run` is all that `page/page.js` reads, but for what tells of the model.
+pub fn html(model: &Model, params: &[f64], mut run: Value) -> String {
+    let params = model.checked().description.params.iter().zip(params).map(|(param, value)| {
+        let (unit, scale) = units::customary(&param.unit, *value);
+        json!({ "name": &*param.name, "value": value / scale, "unit": unit, "doc": &*param.doc })
+    });
+    (run["format"], run["name"], run["doc"]) = (FORMAT.into(), model.name().into(), model.doc().into());
+    (run["licences"], run["params"]) = (LICENCES.into(), Value::from_iter(params));
     let address = |code| format!("data:text/javascript;base64,{}", BASE64_STANDARD.encode(code));
     let modules = MODULES.iter().chain([&PAGE_MODULE]).map(|&(name, code)| (name, address(code)));
     let imports = json!({ "imports": Value::from_iter(modules) });

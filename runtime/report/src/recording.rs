@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::page;
 use crate::thinning::{Envelope, Picks};
-use crate::view::{LICENCES, Scenery};
+use crate::view::Scenery;
 
 /// The plots' numbers take 4.3 MB at most, the poses 2.7 MB, and the libraries 0.9 MB.
 const PLOTTED_NUMBERS: usize = 400_000;
@@ -18,17 +18,29 @@ const MOST_POINTS: usize = 24_000;
 const MOST_FRAMES: usize = 4000;
 /// Kinetic and potential energy, work, drift, the loop gap and the iterations.
 const SOLVER_SIGNALS: usize = 6;
-const FORMAT: u32 = 1;
+
+/// What a recording needs to know of the job.
+#[derive(Default)]
+pub struct Context {
+    /// How many deviations each row will come with.
+    pub bands: usize,
+    /// The signals that a log has measured.
+    pub compared: Vec<Variable>,
+    /// The time that the plots give the model's start, or else what the log calls that moment.
+    pub origin: f64,
+    pub zero: Option<String>,
+}
 
 /// A run so far. A row holds the solver's signals, the inputs and the outputs; for an estimate, also the
-/// estimated parameters, and then the two edges of each band.
+/// estimated parameters, and then the two edges of each band. Last come the modelled and the measured value of each
+/// signal that is compared.
 pub struct Recording {
     model: generic::Model,
     scenery: Scenery,
     signals: Envelope,
     frames: Picks<(f64, Vec<f32>)>,
     row: Vec<f64>,
-    bands: usize,
+    context: Context,
     /// The latest point, and the statistics there.
     point: Vec<f64>,
     statistics: Statistics,
@@ -37,17 +49,17 @@ pub struct Recording {
 }
 
 impl Recording {
-    /// `bands` is how many deviations each row will come with.
-    pub fn new(model: generic::Model, start: &dyn Running, bands: usize) -> Self {
+    pub fn new(model: generic::Model, start: &dyn Running, context: Context) -> Self {
         let (checked, layout) = (model.checked(), &model.checked().description.layout);
-        let signals = SOLVER_SIGNALS + layout.inputs + layout.outputs.max(3 * bands);
+        let signals =
+            SOLVER_SIGNALS + layout.inputs + layout.outputs.max(3 * context.bands) + 2 * context.compared.len();
         let frame = (POSE_LENGTH * checked.scene.carriers().count()).max(1);
         Self {
             scenery: Scenery::at(&model, start.point()),
             signals: Envelope::new(MOST_POINTS.min(PLOTTED_NUMBERS / (signals + 1))),
             frames: Picks::new(MOST_FRAMES.min(POSE_NUMBERS / frame)),
             row: Vec::new(),
-            bands,
+            context,
             point: start.point().to_vec(),
             statistics: start.statistics(),
             start_potential: start.energy().potential,
@@ -57,8 +69,9 @@ impl Recording {
     }
 
     /// Adds the present state.
-    pub fn record(&mut self, simulation: &dyn Running, outputs: &[f64], deviations: &[f64]) {
-        let (checked, point, time) = (self.model.checked(), simulation.point(), simulation.time());
+    pub fn record(&mut self, simulation: &dyn Running, outputs: &[f64], deviations: &[f64], compared: &[f64]) {
+        let (checked, point, time) =
+            (self.model.checked(), simulation.point(), self.context.origin + simulation.time());
         let (energy, statistics) = (simulation.energy(), simulation.statistics());
         let steps = statistics.steps.saturating_sub(self.statistics.steps);
         let iterations = statistics.iterations.saturating_sub(self.statistics.iterations) as f64 / steps as f64;
@@ -67,11 +80,12 @@ impl Recording {
         self.row.extend([energy.kinetic, potential, energy.work, energy.drift, simulation.loop_gap(), iterations]);
         self.row.extend(point[checked.description.layout.input_slots()].iter().chain(outputs));
         let first_output = self.row.len() - outputs.len();
-        let estimated = checked.description.estimated.iter().take(self.bands.saturating_sub(outputs.len()));
+        let estimated = checked.description.estimated.iter().take(self.context.bands.saturating_sub(outputs.len()));
         self.row.extend(estimated.map(|estimated| simulation.param_values()[estimated.param]));
         for (signal, deviation) in (first_output..).zip(deviations) {
             self.row.extend([-BAND, BAND].map(|side| self.row[signal] + side * deviation));
         }
+        self.row.extend(compared);
         self.signals.push(time, &self.row);
         self.frames.offer(|| (time, self.scenery.poses_at(point)));
         self.point.copy_from_slice(point);
@@ -81,54 +95,59 @@ impl Recording {
     /// The page. `failure` tells why the run ended early, if it did.
     pub fn html(mut self, failure: Option<String>, warnings: &[String]) -> String {
         let description = &self.model.checked().description;
-        let (layout, end) = (&description.layout, self.point[description.layout.time()]);
+        let (layout, end) = (&description.layout, self.context.origin + self.point[description.layout.time()]);
         if self.frames.kept.last().is_none_or(|frame| frame.0 < end) {
             self.frames.kept.push((end, self.scenery.poses_at(&self.point)));
         }
-        let params = description.params.iter().zip(&self.point[layout.param_slots()]).map(|(param, value)| {
-            let (unit, scale) = units::customary(&param.unit, *value);
-            json!({ "name": &*param.name, "value": value / scale, "unit": unit, "doc": &*param.doc })
-        });
         let Statistics { steps, recoveries, .. } = self.statistics;
         let facts = format!(
-            "{steps} steps of {} ms, {:.2} iterations a step, {recoveries} damped or split · {} · flatmech {}",
+            "{steps} steps of {} ms, {:.2} iterations a step, {recoveries} damped or split · {} · flatmech {}{}",
             (self.step * 1e3) as f32,
             self.statistics.mean_iterations(),
             layout.method.name(),
             env!("CARGO_PKG_VERSION"),
+            self.context.zero.as_ref().map_or(String::new(), |zero| format!(" · 0 s is {zero}")),
         );
         let frames = &self.frames.kept;
-        page::html(&json!({
-            "format": FORMAT,
-            "name": &*description.name,
-            "doc": &*description.doc,
-            "facts": facts,
-            "failure": failure,
-            "warnings": warnings,
-            "licences": LICENCES,
-            "params": Value::from_iter(params),
-            "times": page::packed(self.signals.times().map(f64::to_le_bytes)),
-            "sections": self.sections(),
-            "scene": self.scenery.to_value(),
-            "frames": {
-                "times": page::packed(frames.iter().map(|frame| frame.0.to_le_bytes())),
-                "poses": page::packed(frames.iter().flat_map(|frame| &frame.1).map(|number| number.to_le_bytes())),
-            },
-        }))
+        page::html(
+            &self.model,
+            &self.point[layout.param_slots()],
+            json!({
+                "facts": facts,
+                "failure": failure,
+                "warnings": warnings,
+                "axis": "time",
+                "times": page::packed(self.signals.times().map(f64::to_le_bytes)),
+                "sections": self.sections(),
+                "scene": self.scenery.to_value(),
+                "frames": {
+                    "times": page::packed(frames.iter().map(|frame| frame.0.to_le_bytes())),
+                    "poses": page::packed(frames.iter().flat_map(|frame| &frame.1).map(|number| number.to_le_bytes())),
+                },
+            }),
+        )
+    }
+
+    fn first_compared(&self) -> usize {
+        self.row.len() - 2 * self.context.compared.len()
     }
 
     fn sections(&self) -> Value {
         let (checked, description) = (self.model.checked(), &self.model.checked().description);
         let first_output = SOLVER_SIGNALS + description.inputs.len();
-        let (first_edge, banded) = (first_output + self.bands, self.bands > 0);
+        let (first_edge, banded) = (first_output + self.context.bands, self.context.bands > 0);
         let variable = |variable: &Variable, signal, band| {
             self.chart([&variable.name, &variable.unit, &variable.doc], &[("", signal)], band)
         };
         let inputs = description.inputs.iter().enumerate().map(|(i, input)| variable(input, SOLVER_SIGNALS + i, None));
         let estimated = description.estimated.iter().map(|estimated| &description.params[estimated.param]);
-        let outputs =
-            (description.outputs.iter().chain(estimated).take(self.bands.max(description.outputs.len())).enumerate())
-                .map(|(i, output)| variable(output, first_output + i, banded.then_some(first_edge + 2 * i)));
+        let outputs = (description
+            .outputs
+            .iter()
+            .chain(estimated)
+            .take(self.context.bands.max(description.outputs.len()))
+            .enumerate())
+        .map(|(i, output)| variable(output, first_output + i, banded.then_some(first_edge + 2 * i)));
         // A filter's corrections move the mechanism without doing work.
         let has_balance = !checked.scene.bodies.is_empty() && !banded;
         let solver: [(bool, _, &[_]); 4] = [
@@ -143,8 +162,13 @@ impl Recording {
         ];
         let solver =
             solver.into_iter().filter(|chart| chart.0).map(|(_, words, curves)| self.chart(words, curves, None));
+        let compared =
+            self.context.compared.iter().zip((self.first_compared()..).step_by(2)).map(|(variable, signal)| {
+                self.chart([&variable.name, &variable.unit, ""], &[("model", signal), ("measured", signal + 1)], None)
+            });
         let title = if banded { "Estimates, with their 95% bands" } else { "Outputs" };
         json!([
+            { "title": "Against the log", "charts": Value::from_iter(compared) },
             { "title": title, "charts": Value::from_iter(outputs) },
             { "title": "Inputs", "charts": Value::from_iter(inputs) },
             { "title": "Solver", "charts": Value::from_iter(solver) },
@@ -156,8 +180,9 @@ impl Recording {
         let values = curves.iter().flat_map(|curve| self.signals.signal(curve.1)).filter(|value| value.is_finite());
         let (unit, scale) = units::customary(unit, values.map(f64::abs).fold(0.0, f64::max));
         let packed = |signal| page::packed(self.signals.signal(signal).map(|value| (value / scale).to_le_bytes()));
+        let first_compared = self.first_compared();
         let curves = curves.iter().map(|&(label, signal)| {
-            json!({ "label": label, "values": packed(signal), "band": band.map(|low| [packed(low), packed(low + 1)]) })
+            json!({ "label": label, "values": packed(signal), "sparse": signal >= first_compared, "band": band.map(|low| [packed(low), packed(low + 1)]) })
         });
         json!({ "name": name, "doc": doc, "unit": unit, "curves": Value::from_iter(curves) })
     }

@@ -129,7 +129,9 @@ test("a million steps stay under 10 MB and keep a peak one step wide", () => {
     for i in 0..40 { output wave[i] = sin(i * time / 1 s); }`;
   return withReport("million", `run ${model("million.mech", text)} --duration 1000s`, async (page, size) => {
     const run = await embedded(page);
-    const [spike, dip] = run.sections[0].charts.map(({ curves }) => numbers(curves[0].values));
+    const [spike, dip] = run.sections
+      .find(({ title }) => title === "Outputs")
+      .charts.map(({ curves }) => numbers(curves[0].values));
     console.log(`a million steps of 42 outputs and 20 bodies: ${(size / 1e6).toFixed(1)} MB`);
     assert.match(run.facts, /^1000000 steps/);
     assert.ok(size < 10e6);
@@ -164,20 +166,41 @@ test("an estimate has its band", () => {
   const command = `estimate ${model("gauge.mech", text)} ${model("log.csv", ["t,gauge", ...rows].join("\n"))}`;
   return withReport("estimate", command, async (page) => {
     await page.locator("#scrub").fill("0.1");
-    const [mean, low, high] = (await page.locator(".readout").first().textContent()).match(/[\d.]+/g).map(Number);
+    const [mean, low, high] = (await figure(page, "pressure").locator(".readout").textContent())
+      .match(/[\d.]+/g)
+      .map(Number);
     // 101 readings of a constant, and the prior.
     const variance = 1 / (101 / 2 ** 2 + 1 / 10 ** 2);
     near(mean, (variance * (101 * 5 - 2)) / 2 ** 2, 1e-3);
     for (const half of [mean - low, high - mean]) near(half, 1.96 * Math.sqrt(variance), 1e-3);
     assert.equal(await figure(page, "offset").locator(".readout").textContent(), `${mean} (${low} to ${high})`);
-    const tinted = await page
-      .locator("figure canvas")
-      .first()
+    const tinted = await figure(page, "pressure")
+      .locator("canvas")
       .evaluate((canvas) => {
         const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
         return data.filter((value, k) => k % 4 === 3 && value === 0x38).length;
       });
     assert.ok(tinted > 2000, `${tinted} pixels of band`);
+  });
+});
+
+test("a log's measurements lie over the model, at the log's own times", () => {
+  const text = "input rate = 0 [m/s]; state x = 0 m; der x = rate; output place = x;";
+  const log = model("walk.csv", "t,rate,place\n100,1,0\n101,1,1.25\n102,1,2.5\n");
+  return withReport("compared", `run ${model("walk.mech", text)} --inputs ${log}`, async (page) => {
+    await page.locator("#scrub").fill("101.5");
+    const readings = await page.locator(".readout").first().locator("span").allTextContents();
+    assert.deepEqual(readings, ["model 1.5", "measured 1.25"]);
+  });
+});
+
+test("a Bode plot reads the gain and the phase under the pointer", () => {
+  const text = "input u = 0; state x = 0; der x = (u - x) * 2 * pi / 1 s; output y = x;";
+  return withReport("bode", `linearize ${model("lag.mech", text)} --bode u:y --frequencies 0.01..100`, async (page) => {
+    await page.locator(".u-over").first().hover();
+    near(await clock(page), 1, 0.02);
+    near(await reading(page, "gain"), -3.01, 0.35);
+    near(await reading(page, "phase"), -45, 2.2);
   });
 });
 

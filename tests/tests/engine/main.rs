@@ -5,6 +5,7 @@ mod variants;
 
 mod allocation;
 mod batches;
+mod control;
 mod derivatives;
 mod filter;
 mod jit;

@@ -8,6 +8,7 @@ mod script;
 mod allocation;
 mod cycles;
 mod digging;
+mod estimates;
 mod mobile_crane;
 mod soak;
 mod statics;

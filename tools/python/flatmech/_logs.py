@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 Log: TypeAlias = "str | os.PathLike[str] | Mapping[str, Any] | pd.DataFrame"
 
-TIME_NAMES = {"t", "time", "timestamp"}
+TIME_NAMES = {"t", "time", "timestamp", "timestamps", "datetime", "date_time"}
 
 
 def name_in(title: str) -> str:

@@ -10,9 +10,22 @@ from .results import Linearization
 
 _Log: TypeAlias = tuple[str, bytes | None]
 _Progress: TypeAlias = Callable[[float], object] | None
-_Linear: TypeAlias = tuple[list[list[str]], list[list[list[float]]], list[list[float]]]
+_Trim: TypeAlias = tuple[Sequence[tuple[str, float | None, str]], Sequence[str]]
 
-__all__ = ["VERSION", "Fleet", "Model", "Setup", "Simulation", "Values", "estimate", "fit", "linearize", "run", "seconds", "sweep"]
+__all__ = [
+    "VERSION",
+    "Fleet",
+    "Model",
+    "Setup",
+    "Simulation",
+    "Values",
+    "estimate",
+    "fit",
+    "linearize",
+    "run",
+    "seconds",
+    "sweep",
+]
 
 VERSION: str
 
@@ -115,6 +128,15 @@ class Trace:
     balance: tuple[list[list[tuple[str, float]]], float] | None
 
 @type_check_only
+class Linear:
+    names: list[list[str]]
+    matrices: list[list[list[float]]]
+    modes: list[list[float]]
+    carriers: list[list[tuple[str, float]]]
+    values: list[list[float]]
+    warnings: list[str]
+
+@type_check_only
 class Fitted:
     names: list[str]
     values: list[float]
@@ -132,5 +154,7 @@ def estimate(
 def sweep(
     setup: Setup, log: _Log | None, request: Any, progress: _Progress
 ) -> tuple[list[str], list[tuple[list[float | None], list[str], str | None]]]: ...
-def linearize(setup: Setup, at: float, inputs: Sequence[float], progress: _Progress) -> tuple[_Linear, list[str]]: ...
-def fit(setup: Setup, log: _Log, names: Sequence[str], duration: float | None, progress: _Progress) -> Fitted: ...
+def linearize(
+    setup: Setup, at: float, inputs: Sequence[float], trim: _Trim | None, progress: _Progress
+) -> tuple[Linear, list[str]]: ...
+def fit(setup: Setup, logs: Sequence[_Log], request: object, progress: _Progress) -> Fitted: ...

@@ -333,30 +333,63 @@ class Model:
         *,
         at: Value = 0.0,
         inputs: Params = None,
+        trim: bool | Mapping[str, Value] = False,
+        free: str | Iterable[str] = (),
         progress: Progress = None,
         **settings: Unpack[Settings],
     ) -> Linearization:
-        """The linear model at the start, or after `at` seconds of the cycle. `inputs` are held at the values given."""
+        """The linear model at the start, or after `at` seconds of the cycle. `inputs` are held at the values given.
+
+        With `trim`, it first finds the steady state. A dict gives the values that outputs or joints are to have in it,
+        as in {"rail.speed": 0.1}, and `free` names as many inputs that may change.
+        """
+        targets = [
+            (name, None, value) if isinstance(value, str) else (name, value, "")
+            for name, value in (trim if isinstance(trim, Mapping) else {}).items()
+        ]
+        steady = (targets, _names(free)) if trim else None
         held = self._values("input", inputs, [math.nan] * len(self.inputs))
         with shown(progress, self.name) as show:
-            parts, warned = _native.linearize(self._setup(params, settings), seconds(at) if at else 0.0, held, show)
+            setup = self._setup(params, settings)
+            parts, warned = _native.linearize(setup, seconds(at) if at else 0.0, held, steady, show)
         warn(warned)
         return linearization(parts)
 
     def fit(
         self,
-        log: Log,
-        estimate: str | Iterable[str] = (),
+        log: Log | list[Log],
+        estimate: str | Iterable[str] | Mapping[str, tuple[Value | None, Value | None] | None] = (),
         *,
         params: Params = None,
+        fit_start: bool | None = None,
+        robust: bool = False,
         duration: Value | None = None,
         progress: Progress = None,
         **settings: Unpack[Settings],
     ) -> Fit:
-        """Fits the parameters in `estimate` to a log of outputs, sensors and inputs, starting from `params`."""
-        setup, source = self._setup(params, settings), _logs.source(log)
-        with shown(progress, f"{self.name}, one pass") as show:
-            found = _native.fit(setup, source, _names(estimate), _optional_seconds(duration), show)
+        """Fits the parameters in `estimate` to logs of outputs, sensors and inputs, starting from `params`.
+
+        A dict gives each parameter its lower and upper bound, where None is no bound. The state in which each log
+        begins is fitted too if that makes the fit much better, or as `fit_start` says. `robust` discounts outliers.
+        """
+
+        def bounded(name: str) -> str:
+            if not isinstance(estimate, Mapping) or (bounds := estimate[name]) is None:
+                return name
+            self._described.index("parameter", name)
+            unit = self.params[name].unit
+            ends = (end or "" if end is None or isinstance(end, str) else f"{float(end)} {unit}" for end in bounds)
+            return f"{name}={'..'.join(ends)}"
+
+        request = SimpleNamespace(
+            estimate=[bounded(name) for name in _names(estimate)],
+            duration=_optional_seconds(duration),
+            fit_start=fit_start,
+            robust=robust,
+        )
+        sources = [_logs.source(each) for each in (log if isinstance(log, list) else [log])]
+        with shown(progress, self.name) as show:
+            found = _native.fit(self._setup(params, settings), sources, request, show)
         warn(found.warnings)
         covariance = np.reshape(found.covariance, (len(found.names), -1))
         return Fit(

@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .errors import UnknownName
+from .errors import UnknownName, warn
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from ._native import Trace, _Linear
+    from ._native import Linear, Trace
 
 Array = NDArray[np.float64]
 
@@ -71,7 +71,7 @@ class Run(Table):
         self.params = dict(zip(params, trace.params, strict=True))
         """The parameters at the end, with each that was solved for or estimated."""
         self.notes = trace.notes
-        """What was read from a log, and what was ignored."""
+        """What was read from a log, and how far the run is from what the log has measured."""
         self._again = again
 
     @cached_property
@@ -135,6 +135,8 @@ class Mode(NamedTuple):
     eigenvalue: complex
     frequency: float
     damping: float
+    states: dict[str, float]
+    """The states that carry it, each with its share."""
 
 
 @dataclass(frozen=True)
@@ -150,14 +152,23 @@ class Linearization:
     outputs: list[str]
     modes: list[Mode]
     """The slowest first. A complex pair stands once."""
+    input_values: dict[str, float]
+    output_values: dict[str, float]
+    """The inputs and the outputs at which it was taken."""
+    warnings: list[str]
 
     def __iter__(self) -> Iterator[Array]:
         return iter((self.A, self.B, self.C, self.D))
 
 
-def linearization(parts: _Linear) -> Linearization:
-    (states, inputs, outputs), matrices, modes = parts
+def linearization(linear: Linear) -> Linearization:
+    states, inputs, outputs = linear.names
     shapes = [(len(rows), len(columns)) for rows in (states, outputs) for columns in (states, inputs)]
-    a, b, c, d = (np.array(matrix, dtype=float).reshape(shape) for matrix, shape in zip(matrices, shapes, strict=True))
-    found = [Mode(complex(real, imaginary), frequency, damping) for real, imaginary, frequency, damping in modes]
-    return Linearization(a, b, c, d, states, inputs, outputs, found)
+    a, b, c, d = (np.array(it, dtype=float).reshape(shape) for it, shape in zip(linear.matrices, shapes, strict=True))
+    modes = [
+        Mode(complex(real, imaginary), frequency, damping, dict(carriers))
+        for (real, imaginary, frequency, damping), carriers in zip(linear.modes, linear.carriers, strict=True)
+    ]
+    held, given = (dict(zip(*pair, strict=True)) for pair in zip((inputs, outputs), linear.values, strict=True))
+    warn(linear.warnings)
+    return Linearization(a, b, c, d, states, inputs, outputs, modes, held, given, linear.warnings)

@@ -3,9 +3,10 @@
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use flatmech_cli::Failure;
-use flatmech_cli::jobs::{LogSummary, Problem, Replayed, Solution, Statistic, Tally};
-use flatmech_core::Linearization;
+use flatmech_cli::jobs::{LogSummary, Replayed, Request, Solution, Start, Statistic, Tally, Wanted, carriers};
+use flatmech_core::generic::Model;
 use flatmech_core::internal::Running;
+use flatmech_core::{Error, Simulation};
 use pyo3::prelude::*;
 use rayon::prelude::*;
 
@@ -42,7 +43,7 @@ pub fn sweep(
 ) -> PyResult<(Vec<String>, Vec<Case>)> {
     let job = |watch: &Watch| -> Result<_, Failure> {
         let statistics = Statistic::list(setup.description(), &request.statistics)?;
-        let log = log.map(|log| LogSummary::of(source(log), setup.description(), &[])).transpose()?;
+        let log = log.map(|log| LogSummary::of_whole(source(log), setup.description(), Wanted::Nothing)).transpose()?;
         let (duration, period) =
             (setup.duration(request.duration, log.as_ref().map(|log| log.duration))?, request.every.unwrap_or(0.0));
         let run = |params: &[f64]| -> Result<Case, Failure> {
@@ -69,13 +70,35 @@ pub fn sweep(
     watched(py, progress.as_ref(), job)?.map_err(of_job)
 }
 
-/// The names of the states, inputs and outputs, the four matrices, and each mode's parts, frequency and damping.
-pub type Linear = ([Vec<String>; 3], [Vec<Vec<f64>>; 4], Vec<[f64; 4]>);
-
-pub fn linear(Linearization { states, inputs, outputs, a, b, c, d, modes, .. }: Linearization) -> Linear {
-    let modes = modes.iter().map(|mode| [mode.real, mode.imaginary, mode.frequency, mode.damping]);
-    ([states, inputs, outputs], [a, b, c, d], modes.collect())
+#[pyclass(frozen, get_all, module = "flatmech._native")]
+pub struct Linear {
+    /// Of the states, the inputs and the outputs.
+    names: [Vec<String>; 3],
+    matrices: [Vec<Vec<f64>>; 4],
+    /// Each one's parts, frequency and damping, and the states that carry it.
+    modes: Vec<[f64; 4]>,
+    carriers: Vec<Vec<(String, f64)>>,
+    /// The inputs and the outputs at which it was taken.
+    values: [Vec<f64>; 2],
+    warnings: Vec<String>,
 }
+
+pub fn linear(model: &Model, simulation: &Simulation<Model>) -> Result<Linear, Error> {
+    let (linear, layout) = (simulation.linearize()?, &model.checked().description.layout);
+    let mut outputs = vec![0.0; layout.outputs];
+    simulation.output_values(&mut outputs);
+    Ok(Linear {
+        modes: linear.modes.iter().map(|mode| [mode.real, mode.imaginary, mode.frequency, mode.damping]).collect(),
+        carriers: linear.modes.iter().map(|mode| carriers(&linear, mode)).collect(),
+        names: [linear.states, linear.inputs, linear.outputs],
+        matrices: [linear.a, linear.b, linear.c, linear.d],
+        values: [simulation.point()[layout.input_slots()].to_vec(), outputs],
+        warnings: linear.warnings,
+    })
+}
+
+/// The values to meet, each in SI or else as text, and the inputs that may change.
+type Trim = (Vec<(String, Option<f64>, String)>, Vec<String>);
 
 /// Gives the linear model after `at` seconds of the cycle, and the warnings up to then. Inputs that are NaN follow the cycle.
 #[pyfunction]
@@ -84,6 +107,7 @@ pub fn linearize(
     setup: &Setup,
     at: f64,
     inputs: Vec<f64>,
+    trim: Option<Trim>,
     progress: Option<Py<PyAny>>,
 ) -> PyResult<(Linear, Vec<String>)> {
     let job = |watch: &Watch| -> Result<_, Failure> {
@@ -91,13 +115,19 @@ pub fn linearize(
         let mut warnings = setup.model.start_warnings(simulation.point());
         crate::simulation::advance(&mut simulation, at, watch, |it, span| it.advance_holding(span, &inputs))?;
         if at == 0.0 {
-            let defaults = setup.description().inputs.iter().map(|input| input.default);
-            let held = inputs.iter().zip(defaults).map(|(&held, default)| if held.is_nan() { default } else { held });
-            simulation.set_input_values(&held.collect::<Vec<_>>());
-            simulation.apply_inputs()?;
+            simulation.hold_inputs(&inputs)?;
         }
         warnings.extend(simulation.warnings().map(|warning| warning.to_string()));
-        Ok((linear(simulation.linearize()?), warnings))
+        if let Some((wanted, free)) = &trim {
+            let mut targets = Vec::new();
+            for (name, number, text) in wanted {
+                let variable = simulation.trim_target(name)?;
+                targets
+                    .push((name.as_str(), number.map_or_else(|| flatmech_cli::jobs::value_of(&variable, text), Ok)?));
+            }
+            simulation.trim(&targets, &free.iter().map(String::as_str).collect::<Vec<_>>())?;
+        }
+        Ok((linear(&setup.model, &simulation)?, warnings))
     };
     watched(py, progress.as_ref(), job)?.map_err(of_job)
 }
@@ -113,29 +143,44 @@ pub struct Fitted {
     notes: String,
 }
 
+#[derive(FromPyObject)]
+pub struct Fit {
+    /// Each is `NAME` or `NAME=LOW..HIGH`.
+    estimate: Vec<String>,
+    duration: Option<f64>,
+    fit_start: Option<bool>,
+    robust: bool,
+}
+
 #[pyfunction]
 pub fn fit(
     py: Python<'_>,
     setup: &Setup,
-    log: Log,
-    names: Vec<String>,
-    duration: Option<f64>,
+    logs: Vec<Log>,
+    request: Fit,
     progress: Option<Py<PyAny>>,
 ) -> PyResult<Fitted> {
     let job = |watch: &Watch| -> Result<_, Failure> {
-        let adjust = |_| setup.settings;
-        let problem = Problem::new(&setup.model, source(log), &names, &adjust, duration)?;
-        let Solution { params, covariance, residuals, iterations, doubts } =
-            problem.solve(setup.params.clone(), &|share| watch.tick(share))?;
-        let residuals = problem.variables.iter().zip(residuals).filter(|(_, (count, _))| *count > 0);
+        let request = Request {
+            model: &setup.model,
+            settings: setup.settings,
+            params: &setup.params,
+            logs: logs.into_iter().map(source).collect(),
+            estimate: &request.estimate,
+            duration: request.duration,
+            start: request.fit_start.map(|is_fitted| if is_fitted { Start::Fitted } else { Start::Model }),
+            is_robust: request.robust,
+        };
+        let Solution { params, fitted, covariance, residuals, iterations, warnings, summary } =
+            request.solve(&|share| share.map_or_else(|| watch.check(), |share| watch.tick(share)))?;
         Ok(Fitted {
-            names: problem.chosen.iter().map(|&param| setup.description().params[param].name.to_string()).collect(),
-            values: problem.chosen.iter().map(|&param| params[param]).collect(),
+            names: fitted.iter().map(|&param| setup.description().params[param].name.to_string()).collect(),
+            values: fitted.iter().map(|&param| params[param]).collect(),
             covariance: covariance.as_slice().to_vec(),
-            residuals: residuals.map(|(variable, (_, size))| (variable.name.to_string(), size)).collect(),
+            residuals,
             iterations,
-            warnings: doubts,
-            notes: problem.summary.notes.clone(),
+            warnings,
+            notes: summary,
         })
     };
     watched(py, progress.as_ref(), job)?.map_err(of_job)

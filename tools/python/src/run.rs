@@ -1,10 +1,9 @@
 //! A whole run, plain or filtered, as columns of numbers.
 
 use flatmech_cli::Failure;
-use flatmech_cli::jobs::{self, Course, Estimation, LogSummary, Replayed};
+use flatmech_cli::jobs::{self, Course, Estimation, LogSummary, Recorder, Replayed, Wanted};
 use flatmech_core::Balance;
 use flatmech_core::internal::{Running, steps_in};
-use flatmech_report::Recording;
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 
@@ -55,14 +54,13 @@ fn record(setup: &Setup, course: &mut dyn Course, duration: f64, request: &Reque
     let titles: Vec<String> = ["t".to_owned()].into_iter().chain(outputs).chain(course.titles()).collect();
     let (mut columns, mut values) = (vec![Vec::new(); titles.len()], vec![0.0; setup.description().outputs.len()]);
     let mut warnings = setup.model.start_warnings(course.simulation().point());
-    let mut recording =
-        request.in_full.then(|| Recording::new(setup.model.clone(), course.simulation(), course.deviations().len()));
+    let mut recording = request.in_full.then(|| Recorder::new(setup.model.clone(), course));
     let outcome = jobs::follow(course, duration, |course, step| {
         let (simulation, is_row) = (course.simulation(), step.map_or(stride == 1, |step| step.is_multiple_of(stride)));
         if is_row || request.in_full {
             simulation.output_values(&mut values);
         }
-        recording.iter_mut().for_each(|recording| recording.record(simulation, &values, &course.deviations()));
+        recording.iter_mut().for_each(|recording| recording.record(course, &values));
         if is_row {
             let cells = course.cells().into_iter().map(|cell| cell.unwrap_or(f64::NAN));
             let row = [jobs::round_time(course.clock())].into_iter().chain(values.iter().copied()).chain(cells);
@@ -72,7 +70,7 @@ fn record(setup: &Setup, course: &mut dyn Course, duration: f64, request: &Reque
     });
     watch.check()?;
     let (simulation, failure) = (course.simulation(), outcome.err().map(|failure| failure.to_string()));
-    warnings.extend(simulation.warnings_after(duration).iter().map(ToString::to_string));
+    warnings.extend(course.warnings(duration));
     let all_warnings = [setup.model.text_warnings(), warnings.clone()].concat();
     let html = recording.map(|recording| recording.html(failure.clone(), &all_warnings));
     let (params, balance) = (simulation.param_values().to_vec(), simulation.balance().map(lists));
@@ -96,7 +94,8 @@ pub fn run(
     progress: Option<Py<PyAny>>,
 ) -> PyResult<Trace> {
     let job = |watch: &Watch| {
-        let log = log.map(|log| LogSummary::of(source(log), setup.description(), &[])).transpose()?;
+        let log =
+            log.map(|log| LogSummary::of(source(log), setup.description(), Wanted::AnyMeasurements)).transpose()?;
         let duration = setup.duration(request.duration, log.as_ref().map(|log| log.duration))?;
         let simulation: Box<dyn Running> = Box::new(setup.start()?);
         let mut simulation = if request.in_full { simulation.metered() } else { simulation };
@@ -120,8 +119,8 @@ pub fn estimate(
 ) -> PyResult<Trace> {
     let job = |watch: &Watch| {
         let tuning = jobs::tuning(false, tuning.0, &tuning.1)?;
-        let filter = jobs::begin_filter(setup.model.clone(), &setup.params, &|_| setup.settings, tuning)?;
-        let mut course = Estimation::new(filter, setup.description(), source(log), true)?;
+        let begin = |params: &[f64]| jobs::begin_filter(setup.model.clone(), params, &|_| setup.settings, tuning);
+        let mut course = Estimation::new((&begin, &setup.params), setup.description(), source(log), true)?;
         let duration = request.duration.unwrap_or(course.duration());
         record(setup, &mut course, duration, &request, watch)
     };

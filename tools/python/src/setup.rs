@@ -22,7 +22,7 @@ pub struct Setup {
 pub type Log = (PathBuf, Option<Vec<u8>>);
 
 pub fn source((path, content): Log) -> LogSource {
-    LogSource { path, content: content.map(Into::into) }
+    LogSource { path, content: content.map(Into::into), flags: jobs::LogFlags::default() }
 }
 
 /// A time such as `2 ms`.

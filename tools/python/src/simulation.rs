@@ -149,7 +149,7 @@ impl Simulation {
 
     /// The linear model at the present state, and the inputs of the last step.
     fn linearize<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        let parts = py.detach(|| self.plain.linearize()).map(linear).map_err(of_run)?;
+        let parts = py.detach(|| linear(&self.checked, &self.plain)).map_err(of_run)?;
         py.import("flatmech.results")?.call_method1("linearization", (parts,))
     }
 

@@ -10,7 +10,8 @@ MANUAL = Path(os.environ.get("FLATMECH_MANUAL") or Path(__file__).parents[3] / "
 BLOCKS = re.findall(r"```python\n(.*?)```", MANUAL.read_text(), re.S)
 
 
-@pytest.mark.parametrize("number", range(4))
-def test_a_block(number):
-    assert len(BLOCKS) == 4
+@pytest.mark.parametrize("number", range(5))
+def test_a_block(number, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert len(BLOCKS) == 5
     exec(BLOCKS[number], {})

@@ -183,6 +183,18 @@ def test_a_fit_finds_the_mass(cart, log):
     assert fit.residuals["x"] == pytest.approx(1e-3, rel=0.15)
 
 
+def test_a_fit_takes_bounds_and_several_logs(cart, log):
+    with pytest.warns(flatmech.RunWarning) as warned:
+        fit = cart.fit([log, log], {"mass": (None, 2.5)}, fit_start=False)
+    assert fit.params == {"mass": 2.5} and any("upper bound" in str(warning.message) for warning in warned)
+
+
+def test_a_trim_finds_the_push_that_holds_a_place(cart):
+    linear = cart.linearize(trim={"x": "10 cm"}, free="push")
+    assert linear.input_values["push"] == pytest.approx(5) and linear.output_values["x"] == pytest.approx(0.1)
+    assert list(linear.modes[0].states.values()) == pytest.approx([0.5, 0.5], abs=1e-5)
+
+
 def test_the_filter_finds_the_mass_too(cart, log):
     found = cart.estimate(log, estimate="mass", every=0.01, tune={"speed_noise": 0.01, "pressure_noise": 1e5})
     assert abs(found["mass"][-1] - 3) < 2 * found["mass_band"][-1] < 0.3

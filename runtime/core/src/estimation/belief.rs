@@ -1,8 +1,9 @@
 //! What a filter keeps besides its simulation, and how a step changes it.
 
-use flatmech_layout::{Description, Estimated, Layout, Reduced, Role};
+use flatmech_layout::{Description, Estimated, Layout, Reduced, Role, USUAL_ACCELERATION};
 
-use super::covariance::{INFLATION, Width, identity_plus, invert, is_finite, transform, variance};
+use super::consistency::TALLY;
+use super::covariance::{INFLATION, Width, identity_plus, invert, is_finite, transform, update, variance};
 use super::reduction::{PARTITION_HYSTERESIS, Reduction, indices, prefer_started};
 use super::{Transition, Tuning};
 use crate::arrays::arrays;
@@ -20,6 +21,8 @@ arrays! {
         innovations: reduced.layout.sensors,
         innovation_variances: reduced.layout.sensors,
         gated_counts: reduced.layout.sensors,
+        /// What the tests of each sensor's innovations keep.
+        tallies: TALLY * reduced.layout.sensors,
         /// The independent coordinates.
         independent: reduced.freedoms,
         covariance: reduced.size() * reduced.size(),
@@ -49,6 +52,8 @@ arrays! {
         /// The state's rates, and how they will change in the coming step.
         rates: reduced.size(),
         rate_changes: reduced.size(),
+        /// For each row of the transition, the part of the step that it takes implicitly.
+        implicit_spans: reduced.size(),
     }
 }
 
@@ -136,6 +141,9 @@ impl<S: Solver> Belief<S> {
                 None => of_kind(description, &reduced, entry, by_kind),
             };
             arrays.known.covariance[entry * reduced.size() + entry] = spread * spread;
+        }
+        if description.at_rest && tuning.transition == Transition::Full {
+            arrays.expect_balance(description, &reduced);
         }
         Ok(belief)
     }
@@ -267,7 +275,12 @@ impl<S: Solver> Belief<S> {
         arrays.map_covariance(width);
         arrays.add_noise(view, &reduced, &self.tuning, step);
         if transition == Transition::Full {
-            identity_plus(width, -0.5 * step, &arrays.known.local[reduced.dynamics()], arrays.known.map);
+            identity_plus(
+                width,
+                |row| -arrays.scratch.implicit_spans[row],
+                &arrays.known.local[reduced.dynamics()],
+                arrays.known.map,
+            );
             invert(width, arrays.known.map, arrays.scratch.row);
             arrays.map_covariance(width);
             self.implicit = true;
@@ -374,6 +387,19 @@ impl Arrays<'_> {
         changed
     }
 
+    /// A machine that starts at rest is not far out of balance, whatever its pose. Without this, the spread of a position
+    /// would stand for a stiff rope or tyre that is stretched by as much, and the first readings would set that ringing.
+    fn expect_balance(self, description: &Description, reduced: &Reduced) {
+        let (Self { known, scratch }, size) = (self, reduced.size());
+        for (row, coordinate) in reduced.speeds().zip(indices(known.independent)) {
+            let slopes = &known.local[reduced.dynamics()][row * size..][..size];
+            if is_finite(slopes) {
+                let spread = USUAL_ACCELERATION * description.unknowns[coordinate].size;
+                update(|| size, slopes, (0.0, spread), known.covariance, scratch.error, scratch.row);
+            }
+        }
+    }
+
     #[inline(always)]
     fn map_covariance(&mut self, width: impl Width) {
         transform(width, self.known.map, self.known.covariance, self.scratch.half_product, self.scratch.row);
@@ -383,10 +409,17 @@ impl Arrays<'_> {
     fn explicit_map(&mut self, reduced: &Reduced, width: impl Width, transition: Transition, step: f64) {
         let (size, dynamics) = (reduced.size(), &self.known.local[reduced.dynamics()]);
         if transition == Transition::Full {
-            return identity_plus(width, 0.5 * step, dynamics, self.known.map);
+            let spans = &mut *self.scratch.implicit_spans;
+            for row in 0..reduced.moving() {
+                // The trapezoidal rule flips the error of a stiff state and never damps it. That error piles up unseen,
+                // and comes out when a valve shuts. So the explicit part is at most the state's own time constant.
+                let decay = -dynamics[row * size + row];
+                spans[row] = if decay * step > 2.0 { step - 1.0 / decay } else { 0.5 * step };
+            }
+            return identity_plus(width, |row| step - spans[row], dynamics, self.known.map);
         }
         let mechanical = reduced.freedoms * size;
-        identity_plus(width, step, &dynamics[..2 * mechanical], self.known.map);
+        identity_plus(width, |_| step, &dynamics[..2 * mechanical], self.known.map);
         (0..mechanical).for_each(|index| self.known.map[index] += 0.5 * step * step * dynamics[mechanical + index]);
     }
 

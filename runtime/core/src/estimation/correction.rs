@@ -1,14 +1,17 @@
 //! Weighs readings against the prediction, and moves the simulation by the error that they show.
 
-use flatmech_layout::{Query, Reduced};
+use core::f64::consts::{PI, TAU};
+
+use flatmech_layout::{Datum, Description, Query, Reduced};
 
 use super::belief::{Arrays, Belief, width};
+use super::consistency::{self, TALLY};
 use super::covariance::{Width, is_finite, update, variance};
-use crate::Simulation;
 use crate::engine::Work;
 use crate::engine::dense::dot;
 use crate::error::Fault;
 use crate::model::Solver;
+use crate::{Simulation, math};
 
 /// After this many readings in a row outside the gate, it is the estimate that is wrong.
 const MOST_GATED: f64 = 9.0;
@@ -22,6 +25,10 @@ const NARROW_GAP: f64 = 1e-6;
 const MOST_STRIDES: usize = 100;
 /// Newton's method closes the loops in three or four, if it can at all.
 const CLOSING_ITERATIONS: usize = 12;
+/// An encoder that wraps reads within a turn of zero, but for its noise.
+const WIDEST_WRAPPED: f64 = 1.02 * TAU;
+/// An innovation within this many standard deviations needs no wrapping to explain it.
+const PLAUSIBLE: f64 = 3.0;
 const OUT_OF_REACH: Fault =
     Fault::Setting("the readings ask for a state that the model cannot reach; check their units, or set a gate");
 
@@ -38,7 +45,8 @@ impl<S: Solver> Belief<S> {
             self.linearise(simulation.view(), true);
         }
         let width = width::<PLAIN>(&simulation.solver, self.rank);
-        if !Arrays::new(&reduced, self.memory.as_mut()).weigh(&reduced, width, readings, self.tuning.gate) {
+        let (mut arrays, now) = (Arrays::new(&reduced, self.memory.as_mut()), simulation.time());
+        if !arrays.weigh(simulation.description(), &reduced, width, (now, readings), self.tuning.gate) {
             return Ok(());
         }
         Arrays::new(&reduced, self.memory.as_mut()).scratch.prior_point.copy_from_slice(simulation.point());
@@ -103,7 +111,14 @@ impl Arrays<'_> {
     /// Takes the readings one at a time, which needs no inverse and lets any be missing. Tells
     /// whether any was used.
     #[inline(always)]
-    fn weigh(&mut self, reduced: &Reduced, width: impl Width, readings: &[f64], gate: Option<f64>) -> bool {
+    fn weigh(
+        &mut self,
+        description: &Description,
+        reduced: &Reduced,
+        width: impl Width,
+        (time, readings): (f64, &[f64]),
+        gate: Option<f64>,
+    ) -> bool {
         let (size, mut used) = (reduced.size(), false);
         self.scratch.prior_covariance.copy_from_slice(self.known.covariance);
         self.scratch.error.fill(0.0);
@@ -111,7 +126,7 @@ impl Arrays<'_> {
             let slopes = &self.known.local[reduced.sensing()][sensor * size..][..size];
             let (expected, noise) =
                 (self.known.local[reduced.readings()][sensor], self.known.local[reduced.noises()][sensor]);
-            let innovation = readings[sensor] - expected;
+            let mut innovation = readings[sensor] - expected;
             self.known.innovations[sensor] = f64::NAN;
             if !innovation.is_finite() {
                 continue;
@@ -120,6 +135,14 @@ impl Arrays<'_> {
             if !(variance > 0.0 && variance.is_finite()) {
                 continue;
             }
+            if description.sensors[sensor].datum == Datum::Angle
+                && innovation * innovation > PLAUSIBLE * PLAUSIBLE * variance
+            {
+                innovation += whole_turns(readings[sensor], expected);
+            }
+            let widest = gate.unwrap_or(f64::MAX);
+            let scaled = (innovation / math::sqrt(variance)).clamp(-widest, widest);
+            consistency::add(&mut self.known.tallies[sensor * TALLY..][..TALLY], time, scaled);
             let outside = gate.is_some_and(|gate| innovation * innovation > gate * gate * variance);
             (self.known.innovations[sensor], self.known.innovation_variances[sensor]) = (innovation, variance);
             self.known.gated_counts[sensor] = if outside { self.known.gated_counts[sensor] + 1.0 } else { 0.0 };
@@ -193,4 +216,11 @@ impl Arrays<'_> {
 #[inline(always)]
 pub fn is_gated(count: f64) -> bool {
     (1.0..=MOST_GATED).contains(&count)
+}
+
+/// The whole turns to add to an angle's reading, if its encoder may have wrapped, to bring it nearest to what is expected.
+#[inline(always)]
+pub fn whole_turns(reading: f64, expected: f64) -> f64 {
+    let is_wrapped = reading.abs() <= WIDEST_WRAPPED && (expected - reading).abs() > PI;
+    if is_wrapped { TAU * math::floor((expected - reading) / TAU + 0.5) } else { 0.0 }
 }

@@ -55,11 +55,14 @@ pub fn transform(width: impl Width, map: &[f64], covariance: &mut [f64], half: &
     }
 }
 
-/// The identity plus `factor` times `rows`, which may be fewer than the identity's.
+/// The identity plus each of `rows` times its `factor`. They may be fewer than the identity's.
 #[inline(never)]
-pub fn identity_plus(width: impl Width, factor: f64, rows: &[f64], result: &mut [f64]) {
+pub fn identity_plus(width: impl Width, factor: impl Fn(usize) -> f64, rows: &[f64], result: &mut [f64]) {
     let (size, (moving, rest)) = (width(), result.split_at_mut(rows.len()));
-    moving.iter_mut().zip(rows).for_each(|(cell, entry)| *cell = factor * entry);
+    for (index, (cells, row)) in moving.chunks_exact_mut(size.max(1)).zip(rows.chunks_exact(size.max(1))).enumerate() {
+        let factor = factor(index);
+        cells.iter_mut().zip(row).for_each(|(cell, entry)| *cell = factor * entry);
+    }
     rest.fill(0.0);
     (0..size).for_each(|i| result[i * size + i] += 1.0);
 }

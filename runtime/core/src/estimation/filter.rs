@@ -3,13 +3,14 @@
 use core::fmt;
 
 use super::belief::Belief;
+use super::consistency::{self, TALLY};
 use super::correction::is_gated;
 use super::{BAND, Tuning};
 use crate::engine::Feed;
 use crate::error::Error;
 use crate::model::{Model, Record, Sensed, Solver};
 use crate::variable::{self, Variable};
-use crate::{Simulation, math};
+use crate::{Simulation, Warning, math};
 
 /// How far a reading was from what the filter expected.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -193,6 +194,21 @@ impl<S: Solver> Filter<S> {
         (0..known.innovations.len()).map(move |sensor| {
             let (value, spread) = (known.innovations[sensor], math::sqrt(known.innovation_variances[sensor]));
             value.is_finite().then_some(Innovation { value, spread, gated: is_gated(known.gated_counts[sensor]) })
+        })
+    }
+
+    /// The reasons to doubt the estimates so far: the simulation's own warnings, and one for each sensor whose
+    /// innovations are biased, too large or correlated. Asking allocates nothing.
+    pub fn warnings(&self) -> impl Iterator<Item = Warning> {
+        self.simulation.warnings().chain(self.sensor_warnings())
+    }
+
+    #[doc(hidden)]
+    pub fn sensor_warnings(&self) -> impl Iterator<Item = Warning> {
+        let tallies = self.belief.known(&self.simulation.solver).tallies.chunks(TALLY);
+        self.simulation.description().sensors.iter().zip(tallies).filter_map(|(sensor, tally)| {
+            consistency::failure(tally)
+                .map(|(kind, time, worst)| Warning::of_sensor(kind, sensor.name.clone(), time, worst))
         })
     }
 

@@ -1,6 +1,7 @@
 //! What is built on a model's derivatives in independent coordinates. The filter allocates nothing.
 
 mod belief;
+mod consistency;
 mod correction;
 pub mod covariance;
 mod filter;
@@ -8,6 +9,7 @@ pub mod reduction;
 mod tuning;
 
 pub use belief::{belief_length, room_length};
+pub use correction::whole_turns;
 pub use filter::{Filter, Innovation};
 pub use tuning::{Transition, Tuning};
 

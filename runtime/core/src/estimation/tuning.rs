@@ -2,7 +2,7 @@
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Transition {
-    /// The derivative of the implicit trapezoidal step, with the oil's dynamics.
+    /// The derivative of the implicit trapezoidal step, with the oil's dynamics, and damped where those are stiff.
     #[default]
     Full,
     /// That of Jaiswal and others (2022): explicit for the mechanism, with the error of each

@@ -84,12 +84,12 @@ impl Exact {
                 }),
             }
             self.equations.evaluate(model, &self.point, &mut rows[..layout.rows()]);
-            self.equations.run(model, &model.sensors, &self.point, &mut sensors);
+            self.equations.run(model, model.program(Query::Sensors), &self.point, &mut sensors);
             self.equations.run(model, model.program(Query::Outputs), &self.point, &mut rows[reduced.output_rows()]);
             rows[reduced.sensor_rows()].copy_from_slice(&sensors[..layout.sensors]);
             rows.iter().enumerate().for_each(|(row, dual)| slopes[row * width + column] = dual.slope);
         }
-        self.equations.run(model, &model.sensors, &self.point, &mut sensors);
+        self.equations.run(model, model.program(Query::Sensors), &self.point, &mut sensors);
         slopes[reduced.sensor_values()].iter_mut().zip(sensors).for_each(|(value, dual)| *value = dual.value);
     }
 }

@@ -2,25 +2,34 @@
 
 use std::prelude::rust_2024::*;
 
-use flatmech_layout::{Reduced, Role};
-use nalgebra::linalg::balancing::balance_parlett_reinsch;
-use nalgebra::{DMatrix, Schur};
+use nalgebra::{Complex, DMatrix};
 
 use super::Model;
-use super::exact::{Exact, unit_change};
+use super::modes::modes;
+use super::plant::Plant;
+use super::sampled::{Closed, close};
 use crate::error::Fault;
-use crate::estimation::reduction::{Reduction, indices, prefer_started};
 use crate::{Error, Simulation, Solver};
 
-/// An eigenvalue below this share of the largest is round-off.
-const NEGLIGIBLE: f64 = 1e-12;
+/// In m/s or rad/s: a speed at which seals and bearings slide, and one at which they count as at rest.
+const SLIDING: f64 = 0.05;
+const RESTING: f64 = 1e-3;
+/// Friction at rest is worth a warning if it adds this much to a mode's damping ratio, and more than doubles it.
+const MUCH_DAMPING: f64 = 0.05;
+/// The share of the sampling rate above which the continuous form of a sampled loop is no longer good to some percent.
+const WELL_SAMPLED: f64 = 0.2;
+/// A hold's own mode has a damping ratio of 0.87. One with less than this belongs to the loop.
+const RINGING: f64 = 0.6;
+/// How far beside an eigenvalue its participation is taken, as a share of it or else per second.
+const BESIDE: f64 = 1e-7;
 
 /// How small changes behave near one state: `dx/dt = A x + B u` and `y = C x + D u`, in SI units.
 /// Each matrix is a list of rows.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Linearization {
-    /// The names in `x`: the independent positions, their speeds, then the pressures and other states.
+    /// The names in `x`: the independent positions, their speeds, the pressures and other states, and then
+    /// those that stand for sampled signals.
     pub states: Vec<String>,
     /// The names in `u`.
     pub inputs: Vec<String>,
@@ -36,6 +45,10 @@ pub struct Linearization {
     pub d: Vec<Vec<f64>>,
     /// The eigenvalues of `A`, slowest first. A complex pair stands once.
     pub modes: Vec<Mode>,
+    /// The reasons why the machine may not behave like this model.
+    pub warnings: Vec<String>,
+    /// The states' usual sizes.
+    pub(super) sizes: Vec<f64>,
 }
 
 /// An eigenvalue of a [`Linearization`].
@@ -72,87 +85,98 @@ impl Simulation<Model> {
     }
 }
 
-fn linearize<S: Solver>(Model { checked, .. }: &Model, simulation: &Simulation<S>) -> Result<Linearization, Error> {
-    let (description, point) = (&checked.description, simulation.point());
-    let layout = description.layout;
-    let reduced = Reduced { extras: layout.inputs, ..layout.filter(simulation.structure().independent_constraints) };
-    let (size, moving) = (reduced.size(), reduced.moving());
-    let inputs: Vec<Vec<f64>> = layout.input_slots().map(|slot| unit_change(checked, slot)).collect();
-    let (mut slopes, mut room) = (vec![0.0; reduced.sensor_values().end], vec![0.0; Reduction::room(&reduced)]);
-    Exact::new(checked).slopes(checked, point, &inputs, &mut slopes);
-    let mut independent = vec![0.0; reduced.freedoms];
-    prefer_started(description, &mut independent);
-    let (mut dynamics, mut outputs) = (vec![0.0; moving * size], vec![0.0; layout.outputs * size]);
-    let mut reduction = Reduction::new(description, reduced, &slopes, (&mut independent, true), &mut room);
-    reduction.dynamics(point, &independent, &mut dynamics, |entry, reduction| {
-        for (output, row) in reduced.output_rows().enumerate() {
-            outputs[output * size + entry] = reduction.response(row);
-        }
-    });
-    let failure = |complaint| simulation.error(Fault::Setting(complaint));
-    if !dynamics.iter().chain(&outputs).all(|entry| entry.is_finite()) {
-        return Err(failure("the model has no finite derivative here"));
+impl Linearization {
+    /// Each state's share in a mode: its participation factor, which does not depend on units. The shares add up to 1.
+    #[must_use]
+    pub fn participation(&self, mode: &Mode) -> Vec<f64> {
+        // Beside an eigenvalue, the diagonal of (sI − A)⁻¹ is all but the product of its left and right eigenvectors.
+        let beside = Complex::new(mode.real + BESIDE * mode.real.hypot(mode.imaginary).max(1.0), mode.imaginary);
+        let inverse = self.resolvent_times(beside, DMatrix::identity(self.a.len(), self.a.len()));
+        let factors: Vec<f64> = (0..self.a.len()).map(|k| inverse[(k, k)].re.hypot(inverse[(k, k)].im)).collect();
+        factors.iter().map(|factor| factor / factors.iter().sum::<f64>()).collect()
     }
 
-    // The work along an axis is a state only where something reads it.
-    let is_read = |entry: usize| dynamics.iter().chain(&outputs).skip(entry).step_by(size).any(|slope| *slope != 0.0);
-    let unknown_of = |entry: usize| match entry.checked_sub(reduced.states().start) {
-        Some(state) => layout.state_rows().start + state,
-        None => indices(&independent).cycle().nth(entry).unwrap_or(0),
-    };
-    let kept: Vec<usize> = (0..moving)
-        .filter(|&entry| description.unknowns[unknown_of(entry)].role != Role::Work || is_read(entry))
-        .collect();
-    let (extras, all_outputs): (Vec<usize>, Vec<usize>) =
-        (reduced.extra_states().collect(), (0..layout.outputs).collect());
-    let block = |matrix: &[f64], rows: &[usize], columns: &[usize]| -> Vec<Vec<f64>> {
-        rows.iter().map(|row| columns.iter().map(|column| matrix[row * size + column] + 0.0).collect()).collect()
-    };
-    let names = |list: &[flatmech_layout::Variable]| list.iter().map(|variable| variable.name.to_string()).collect();
-    let a = block(&dynamics, &kept, &kept);
-    let sizes: Vec<f64> = kept.iter().map(|&entry| description.unknowns[unknown_of(entry)].size).collect();
-    Ok(Linearization {
-        states: kept
-            .iter()
-            .map(|&entry| crate::state::name(description, unknown_of(entry), entry < reduced.freedoms))
-            .collect(),
-        inputs: names(&description.inputs),
-        outputs: names(&description.outputs),
-        modes: modes(&a, &sizes).ok_or_else(|| failure("the search for the eigenvalues does not converge"))?,
-        a,
-        b: block(&dynamics, &kept, &extras),
-        c: block(&outputs, &all_outputs, &kept),
-        d: block(&outputs, &all_outputs, &extras),
-    })
+    /// (sI − A)⁻¹ times some columns, with each state in its usual size. It is NaN at an eigenvalue.
+    pub(super) fn resolvent_times(&self, s: Complex<f64>, mut columns: DMatrix<Complex<f64>>) -> DMatrix<Complex<f64>> {
+        let entry = |i: usize, j: usize| s * f64::from(i == j) - self.a[i][j] * self.sizes[j] / self.sizes[i];
+        if !self.a.is_empty() && !DMatrix::from_fn(self.a.len(), self.a.len(), entry).lu().solve_mut(&mut columns) {
+            columns.fill(f64::NAN.into());
+        }
+        columns
+    }
+
+    fn of<S: Solver>(model: &Model, plant: &Plant, simulation: &Simulation<S>) -> Result<Self, Error> {
+        let failure = |complaint| simulation.error(Fault::Setting(complaint));
+        let Closed { added, rates, outputs } = close(plant, &model.checked.summary.samples).ok_or_else(|| {
+            failure("a sampled signal flips its sign in each period, which no continuous model can do")
+        })?;
+        let (description, size) = (&model.checked.description, rates.nrows());
+        let block = |matrix: &DMatrix<f64>, columns: std::ops::Range<usize>| -> Vec<Vec<f64>> {
+            matrix.row_iter().map(|row| columns.clone().map(|column| row[column] + 0.0).collect()).collect()
+        };
+        let names =
+            |list: &[flatmech_layout::Variable]| list.iter().map(|variable| variable.name.to_string()).collect();
+        let sizes: Vec<f64> = plant.states.iter().map(|state| state.size).chain(added.iter().map(|_| 1.0)).collect();
+        let a = block(&rates, 0..size);
+        Ok(Self {
+            states: plant.states.iter().map(|state| state.name.clone()).chain(added).collect(),
+            inputs: names(&description.inputs),
+            outputs: names(&description.outputs),
+            modes: modes(&a, &sizes).ok_or_else(|| failure("the search for the eigenvalues does not converge"))?,
+            a,
+            b: block(&rates, size..rates.ncols()),
+            c: block(&outputs, 0..size),
+            d: block(&outputs, size..rates.ncols()),
+            warnings: Vec::new(),
+            sizes,
+        })
+    }
 }
 
-fn modes(a: &[Vec<f64>], sizes: &[f64]) -> Option<Vec<Mode>> {
-    // A state that nothing reads, or that reads nothing, is a mode of its own. Taking those out keeps
-    // a chain of integrators, which round-off would scatter, exactly at zero.
-    let (mut coupled, mut values): (Vec<usize>, _) = ((0..a.len()).collect(), Vec::new());
-    while let Some(place) = coupled.iter().position(|&i| {
-        let others = || coupled.iter().filter(move |&&j| j != i);
-        others().all(|&j| a[i][j] == 0.0) || others().all(|&j| a[j][i] == 0.0)
-    }) {
-        let alone = coupled.remove(place);
-        values.push((a[alone][alone], 0.0));
-    }
-    if !coupled.is_empty() {
-        let scaled = |i: usize, j: usize| a[coupled[i]][coupled[j]] * sizes[coupled[j]] / sizes[coupled[i]];
-        let mut matrix = DMatrix::from_fn(coupled.len(), coupled.len(), scaled);
-        balance_parlett_reinsch(&mut matrix);
-        // Undamped modes lie symmetrically about zero, where the QR iteration can stall. A shift breaks that.
-        let shift = matrix.amax();
-        let shifted = matrix + DMatrix::identity(coupled.len(), coupled.len()) * shift;
-        let found = Schur::try_new(shifted, 4.0 * f64::EPSILON, 1000 * coupled.len())?.complex_eigenvalues();
-        let clean = |part: f64| if part.abs() < NEGLIGIBLE * shift { 0.0 } else { part };
-        values.extend(found.iter().map(|value| (clean(value.re - shift), clean(value.im))));
-    }
-    let mode = |(real, imaginary): (f64, f64)| {
-        let (size, damping) = (real.hypot(imaginary), if real == 0.0 { 0.0 } else { -real / real.hypot(imaginary) });
-        Mode { real, imaginary, frequency: size / std::f64::consts::TAU, damping }
+fn linearize<S: Solver>(model: &Model, simulation: &Simulation<S>) -> Result<Linearization, Error> {
+    let plant = Plant::at(model, simulation)?;
+    let mut linear = Linearization::of(model, &plant, simulation)?;
+    linear.warnings = friction_warnings(model, &plant, simulation).unwrap_or_default();
+    linear.warnings.extend(sampling_warning(&plant, &linear));
+    Ok(linear)
+}
+
+/// At rest, a smooth friction law acts as a stiff damper, which is gone once the machine moves.
+fn friction_warnings<S: Solver>(model: &Model, plant: &Plant, simulation: &Simulation<S>) -> Option<Vec<String>> {
+    let is_resting = |entry: usize| simulation.state_value(plant.states[entry].index).abs() < RESTING;
+    let resting: Vec<usize> =
+        plant.speeds().filter(|&entry| is_resting(entry) && plant.rates[(entry, entry)] < 0.0).collect();
+    resting.first()?;
+    let moves: Vec<f64> = (0..plant.states.len()).map(|entry| SLIDING * f64::from(resting.contains(&entry))).collect();
+    let moved = simulation.moved(&plant.states, &moves).ok()?;
+    let sliding = Linearization::of(model, &Plant::at(model, &moved).ok()?, &moved).ok()?;
+    let shares: Vec<Vec<f64>> = sliding.modes.iter().map(|mode| sliding.participation(mode)).collect();
+    let warning = |entry: usize| {
+        let (at_rest, in_motion) = (-plant.rates[(entry, entry)], -sliding.a.get(entry)?[entry]);
+        let (mode, _) = sliding.modes.iter().zip(&shares).max_by(|a, b| a.1[entry].total_cmp(&b.1[entry]))?;
+        let added = (at_rest - in_motion) / (2.0 * mode.real.hypot(mode.imaginary));
+        let unknown = &model.checked.description.unknowns[plant.states[entry].unknown];
+        (at_rest > 2.0 * in_motion && added > MUCH_DAMPING).then(|| {
+            format!(
+                "`{}` is damped mostly by the slope of its friction at rest, which holds only for tiny motions; at \
+                 {SLIDING} {}/s its mode has {:.2} Hz and a damping ratio of {:.2}, so linearise in motion too",
+                unknown.name, unknown.unit, mode.frequency, mode.damping
+            )
+        })
     };
-    let mut modes: Vec<Mode> = values.into_iter().filter(|value| value.1 >= 0.0).map(mode).collect();
-    modes.sort_by(|a, b| a.frequency.total_cmp(&b.frequency));
-    Some(modes)
+    Some(resting.into_iter().filter_map(warning).collect())
+}
+
+fn sampling_warning(plant: &Plant, linear: &Linearization) -> Option<String> {
+    let period = plant.responsive_samples().into_iter().map(|sample| plant.periods[sample]).reduce(f64::max)?;
+    let is_in_loop = |mode: &Mode| linear.participation(mode)[plant.states.len()..].iter().sum::<f64>() > WELL_SAMPLED;
+    let mut fast = linear.modes.iter().filter(|mode| mode.frequency * period > WELL_SAMPLED && mode.damping < RINGING);
+    fast.find(|mode| is_in_loop(mode)).map(|mode| {
+        format!(
+            "a sampled loop rings at {:.1} Hz, too near its sampling rate of {:.1} Hz for a continuous model to tell \
+             whether it is stable; simulate it, or sample faster",
+            mode.frequency,
+            1.0 / period
+        )
+    })
 }

@@ -29,16 +29,22 @@ mod factors;
 mod interpreter;
 pub(crate) mod linearization;
 mod load_error;
+mod modes;
+pub(crate) mod plant;
+pub(crate) mod response;
+mod sampled;
 mod sensitivities;
+mod trim;
 
 use std::path::Path;
 use std::prelude::rust_2024::*;
 use std::sync::Arc;
-use std::{fmt, fs, io};
+use std::{fmt, io};
 
-use flatmech_dsl::{Equations, File, Reader};
+use flatmech_dsl::{Equations, File, Reader, read_text};
+use flatmech_layout::Query;
 
-use crate::system::System;
+use crate::system::{Arithmetic, System};
 use crate::{Error, Simulation};
 use backend::Backend;
 #[cfg(feature = "jit")]
@@ -61,13 +67,13 @@ impl Model {
     /// If a file cannot be read, or the model has errors.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, LoadError> {
         let path = path.as_ref();
-        let text = fs::read_to_string(path)
+        let text = read_text(path)
             .map_err(|error| LoadError::of_file(path, format!("cannot read `{}`: {error}", path.display())))?;
         if text.trim_start_matches('\u{feff}').trim().is_empty() {
             return Err(LoadError::of_file(path, format!("`{}` is empty", path.display())));
         }
         let name = path.file_stem().unwrap_or_default().to_string_lossy();
-        Self::compile(&name, File::new(path.to_string_lossy(), text), &|path| fs::read_to_string(path))
+        Self::compile(&name, File::new(path.to_string_lossy(), text), &|path| read_text(path))
     }
 
     /// Reads a model's text. Any files that it names are relative to the working directory.
@@ -75,7 +81,7 @@ impl Model {
     /// # Errors
     /// As [`Self::load`].
     pub fn parse(text: &str) -> Result<Self, LoadError> {
-        Self::compile("model", File::new("<text>", text), &|path| fs::read_to_string(path))
+        Self::compile("model", File::new("<text>", text), &|path| read_text(path))
     }
 
     /// The model that `M` was generated from.
@@ -143,7 +149,7 @@ impl Model {
         let files = self.checked.sources();
         let path = files[0].path.replace('\\', "\\\\").replace('"', "\\\"");
         let root = File::new(format!("<change {}>", files.len()), format!("{statements}\ninclude \"{path}\";"));
-        let read = |path: &str| text_among(files, path).or_else(|_| fs::read_to_string(path));
+        let read = |path: &str| text_among(files, path).or_else(|_| read_text(path));
         flatmech_dsl::compile(&self.description().name, root, &read).map_err(|errors| LoadError::of_text(&errors))
     }
 
@@ -203,6 +209,18 @@ impl Model {
     #[must_use]
     pub fn checked(&self) -> &flatmech_dsl::Model {
         &self.checked
+    }
+
+    /// Whether these values meet every `require` that depends on parameters alone.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn allows(&self, params: &[f64]) -> bool {
+        let (description, mut broken) = (self.description(), [0.0]);
+        let (mut point, mut constants) = (vec![0.0; description.layout.point()], vec![0.0; self.sizes().constants]);
+        point[description.layout.param_slots()].copy_from_slice(params);
+        self.prepare(&mut constants, &point);
+        self.query(Query::Requirements, &constants, &point, &mut broken);
+        !(0.0..description.param_requirements as f64).contains(&broken[0])
     }
 
     /// What is legal but probably wrong in the text, each with its place.

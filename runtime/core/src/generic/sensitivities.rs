@@ -39,8 +39,8 @@ struct Tangent {
     /// Of the point, by the columns of the partial derivatives, and how fast those grow.
     change: Vec<f64>,
     growth: Vec<f64>,
-    /// Of the sensors' readings, then the outputs.
-    signals: Vec<f64>,
+    /// Of the outputs.
+    outputs: Vec<f64>,
 }
 
 #[derive(Clone)]
@@ -67,8 +67,7 @@ impl Model {
 }
 
 impl Sensitivities {
-    #[doc(hidden)]
-    pub fn start(model: &Model, params: &[f64], chosen: &[usize]) -> Result<Self, Error> {
+    fn start(model: &Model, params: &[f64], chosen: &[usize]) -> Result<Self, Error> {
         let (simulation, description) = (Simulation::start(model.clone(), params)?, &model.checked.description);
         let (layout, rank) = (description.layout, simulation.structure().independent_constraints);
         let reduced = Reduced { extras: chosen.len(), ..layout.filter(rank) };
@@ -94,7 +93,7 @@ impl Sensitivities {
             change.iter_mut().zip(lengths).for_each(|(change, length)| *change /= length);
             slots[layout.positions().start..].fill(0.0);
             tangents.held.push(slots);
-            tangents.list.push(Tangent { param, growth: vec![0.0; change.len()], change, signals: Vec::new() });
+            tangents.list.push(Tangent { param, growth: vec![0.0; change.len()], change, outputs: Vec::new() });
         }
         tangents.catch_up(model, simulation.point(), 0.0);
         Ok(Self { simulation, tangents })
@@ -139,8 +138,7 @@ impl Sensitivities {
         self.advance_holding(duration, &self.simulation.inputs.clone())
     }
 
-    #[doc(hidden)]
-    pub fn advance_holding(&mut self, duration: f64, inputs: &[f64]) -> Result<(), Error> {
+    fn advance_holding(&mut self, duration: f64, inputs: &[f64]) -> Result<(), Error> {
         self.simulation.advance_by(duration, |simulation| self.tangents.step(simulation, inputs))
     }
 
@@ -153,19 +151,7 @@ impl Sensitivities {
         let chosen: Vec<_> =
             self.tangents.list.iter().map(|tangent| description.params[tangent.param].clone()).collect();
         let tangent = &self.tangents.list[by_name::find("chosen parameter", param, &chosen)?];
-        Ok(tangent.signals[description.layout.sensors + by_name::find("output", output, &description.outputs)?])
-    }
-
-    /// The derivatives of a sensor, or past the sensors an output, by each chosen parameter.
-    #[doc(hidden)]
-    pub fn signal_slopes(&self, signal: usize) -> impl Iterator<Item = f64> {
-        self.tangents.list.iter().map(move |tangent| tangent.signals[signal])
-    }
-
-    /// What each sensor should read, then each one's noise.
-    #[doc(hidden)]
-    pub fn sensor_values(&self) -> &[f64] {
-        &self.tangents.slopes[self.tangents.reduced.sensor_values()]
+        Ok(tangent.outputs[by_name::find("output", output, &description.outputs)?])
     }
 }
 
@@ -237,7 +223,7 @@ impl Tangents {
             Reduction::new(&checked.description, reduced, &self.slopes, (&mut self.independent, true), &mut room);
         let (mut dynamics, mut implicit) = (vec![0.0; reduced.moving() * size], vec![0.0; size * size]);
         reduction.dynamics(point, &self.independent, &mut dynamics, |_, _| {});
-        identity_plus(|| size, -0.5 * step, &dynamics, &mut implicit);
+        identity_plus(|| size, |_| -0.5 * step, &dynamics, &mut implicit);
         invert(|| size, &mut implicit, &mut vec![0.0; size]);
         let (columns, count) = (reduced.columns(indices(&self.independent)), self.list.len());
         for (index, tangent) in self.list.iter_mut().enumerate() {
@@ -249,8 +235,7 @@ impl Tangents {
             for column in (0..reduced.layout.by_speeds().end).chain(reduced.layout.by_states()) {
                 tangent.growth[column] = reduction.rate(point, column);
             }
-            tangent.signals =
-                reduced.sensor_rows().chain(reduced.output_rows()).map(|row| reduction.response(row)).collect();
+            tangent.outputs = reduced.output_rows().map(|row| reduction.response(row)).collect();
         }
     }
 }

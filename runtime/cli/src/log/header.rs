@@ -1,0 +1,216 @@
+//! Finds a log's header, and in it the column of the time and of each variable that is wanted.
+
+use flatmech_dsl::{Dimension, parse_title_unit, parse_unit, split_title, suggest};
+use flatmech_layout::Variable;
+
+use super::source::{Dialect, LogSource, cells};
+use crate::Failure;
+
+const TIME_NAMES: [&str; 6] = ["t", "time", "timestamp", "timestamps", "datetime", "date_time"];
+/// The header must stand within this many rows and bytes.
+const HEADER_ROWS: usize = 200;
+const HEADER_BYTES: u64 = 1 << 20;
+/// The most titles that a message lists.
+const MOST_LISTED: usize = 40;
+
+/// Gives the unit in a title, if the title is one that it takes.
+type Rule<'r> = &'r dyn Fn(&str) -> Option<String>;
+
+/// The time, or a variable.
+struct Wish<'a> {
+    names: Vec<&'a str>,
+    dimension: Dimension,
+    /// The title that `--column` gives it.
+    title: Option<&'a str>,
+}
+
+pub struct Column {
+    pub index: usize,
+    pub title: String,
+    pub dimension: Dimension,
+    /// As its title or `--column` spells it.
+    pub unit: String,
+    /// Whether `--column` gave the unit, which then overrules the log.
+    pub has_given_unit: bool,
+}
+
+pub struct Header {
+    pub dialect: Dialect,
+    /// How many rows there are up to it.
+    pub rows: usize,
+    pub titles: Vec<String>,
+    /// The time's, then that of each wanted variable.
+    pub columns: Vec<Option<Column>>,
+}
+
+pub fn listed(names: &[impl AsRef<str>]) -> String {
+    let shown = names.iter().map(AsRef::as_ref).filter(|name| !name.is_empty()).take(MOST_LISTED);
+    let shown: Vec<String> =
+        shown.map(|name| format!("`{}`", name.chars().take(60).collect::<String>().escape_debug())).collect();
+    shown.join(", ") + if names.len() > MOST_LISTED { " and more" } else { "" }
+}
+
+fn is_spelled(title: &str, name: &str) -> bool {
+    title.replace([' ', '-'], "_").eq_ignore_ascii_case(name)
+}
+
+impl Wish<'_> {
+    /// The unit in a title such as `p1_bar`, `t/s` or `flow_l_min`.
+    fn unit_after_name(&self, title: &str) -> Option<String> {
+        let mut splits =
+            title.match_indices(['_', '/', ' ']).map(|(at, _)| (title[..at].trim(), title[at + 1..].trim()));
+        let (_, unit) = splits.find(|(start, _)| self.names.iter().any(|name| is_spelled(start, name)))?;
+        let fits = |unit: &String| parse_title_unit(unit).is_ok_and(|unit| unit.dimension == self.dimension);
+        [unit.to_owned(), unit.replace('_', "/")].into_iter().filter(|unit| !unit.is_empty()).find(fits)
+    }
+
+    /// The columns that could be its own, by the strictest rule that finds any, each with its unit.
+    fn candidates(&self, titles: &[String], is_open: &dyn Fn(&str) -> bool) -> Vec<(usize, String)> {
+        let those = |rule: Rule<'_>| -> Vec<(usize, String)> {
+            titles.iter().enumerate().filter_map(|(index, title)| Some((index, rule(title)?))).collect()
+        };
+        let named = |title: &str, is_named: &dyn Fn(&str) -> bool| {
+            let (name, unit) = split_title(title);
+            is_named(name).then(|| unit.to_owned())
+        };
+        let rules: [Rule<'_>; 3] = match self.title {
+            Some(given) => [
+                &move |title| named(title, &|_| title == given),
+                &move |title| named(title, &|name| name == split_title(given).0),
+                &move |title| named(title, &|name| name.eq_ignore_ascii_case(split_title(given).0)),
+            ],
+            None => [
+                &|title| named(title, &|name| self.names.contains(&name)),
+                &|title| named(title, &|name| self.names.iter().any(|own| is_spelled(name, own))),
+                &|title| self.unit_after_name(title),
+            ],
+        };
+        let open = |rule| {
+            those(rule).into_iter().filter(|it| self.title.is_some() || is_open(&titles[it.0])).collect::<Vec<_>>()
+        };
+        rules.into_iter().map(open).find(|found| !found.is_empty()).unwrap_or_default()
+    }
+}
+
+struct Search<'a> {
+    source: &'a LogSource,
+    /// The time, then each variable.
+    wishes: Vec<Wish<'a>>,
+}
+
+impl<'a> Search<'a> {
+    fn new(source: &'a LogSource, wanted: &'a [Variable]) -> Result<Self, Failure> {
+        let mut wishes = vec![Wish { names: TIME_NAMES.to_vec(), dimension: Dimension::TIME, title: None }];
+        for variable in wanted {
+            wishes.push(Wish {
+                names: vec![&variable.name],
+                dimension: parse_unit(&variable.unit)?.dimension,
+                title: None,
+            });
+        }
+        for flag in &source.flags.columns {
+            let (name, title) = flag.split_once('=').ok_or_else(|| format!("--column {flag}: expected NAME=TITLE"))?;
+            let advice = suggest(name.trim(), wishes.iter().map(|wish| wish.names[0]));
+            let mut named = wishes.iter_mut().filter(|wish| wish.names[0] == name.trim()).peekable();
+            named.peek().ok_or_else(|| format!("--column {flag}: this command reads no `{}`{advice}", name.trim()))?;
+            named.for_each(|wish| wish.title = Some(title.trim()));
+        }
+        Ok(Self { source, wishes })
+    }
+
+    fn is_ignored(&self, name: &str) -> bool {
+        self.source.flags.ignore.iter().any(|ignored| ignored.trim() == name)
+    }
+
+    fn candidates(&self, wish: &Wish<'_>, titles: &[String]) -> Vec<(usize, String)> {
+        // Where the model has `p` and `P`, a column that spells one of them is not the other's.
+        let is_open = |title: &str| {
+            let name = split_title(title).0;
+            let mut others = self.wishes.iter().filter(|other| other.names[0] != wish.names[0]);
+            let is_others =
+                others.any(|other| other.title.map_or(other.names[0], |given| split_title(given).0) == name);
+            !(is_others || self.is_ignored(name) || self.is_ignored(title))
+        };
+        if self.is_ignored(wish.names[0]) && wish.title.is_none() {
+            Vec::new()
+        } else {
+            wish.candidates(titles, &is_open)
+        }
+    }
+
+    fn header(&self, dialect: Dialect, rows: usize, titles: Vec<String>) -> Result<Header, Failure> {
+        let (path, mut columns) = (self.source.path.display(), Vec::new());
+        let own = || format!("its columns are {}", listed(&titles));
+        for wish in &self.wishes {
+            let name = wish.names[0];
+            columns.push(match (&self.candidates(wish, &titles)[..], wish.title) {
+                ([], None) => None,
+                ([], Some(title)) => {
+                    return Err(format!("--column {name}={title}: `{path}` has no such column; {}", own()).into());
+                }
+                ([(index, unit)], given) => {
+                    let given = given.map(|given| split_title(given).1).filter(|unit| !unit.is_empty());
+                    let (title, unit) = (titles[*index].clone(), given.unwrap_or(unit).to_owned());
+                    Some(Column {
+                        index: *index,
+                        title,
+                        dimension: wish.dimension,
+                        unit,
+                        has_given_unit: given.is_some(),
+                    })
+                }
+                ([(first, _), (second, _), ..], _) => {
+                    let both = format!("columns {} and {} are both `{name}`", first + 1, second + 1);
+                    return Err(format!("`{path}`, row {rows}: {both}; choose one with --column or --ignore").into());
+                }
+            });
+        }
+        for ignored in self.source.flags.ignore.iter().map(|name| name.trim()) {
+            let is_title = titles.iter().any(|title| title == ignored || split_title(title).0 == ignored);
+            if !is_title && self.wishes.iter().all(|wish| wish.names[0] != ignored) {
+                return Err(format!("--ignore {ignored}: `{path}` has no such column; {}", own()).into());
+            }
+        }
+        Ok(Header { dialect, rows, titles, columns })
+    }
+}
+
+pub fn find(source: &LogSource, wanted: &[Variable]) -> Result<Header, Failure> {
+    let (search, path) = (Search::new(source, wanted)?, source.path.display());
+    // The likeliest header so far: one with a time before one without, and then the widest.
+    let mut likeliest = ((false, 0), None);
+    for dialect in Dialect::all() {
+        for (row, record) in source.rows(dialect, HEADER_BYTES)?.byte_records().take(HEADER_ROWS).enumerate() {
+            let titles = cells(&record?);
+            let has = |wish: &Wish<'_>| !search.candidates(wish, &titles).is_empty();
+            let is_timed = has(&search.wishes[0]);
+            if dialect.terminator == b'\n' && titles.concat().contains('\r')
+                || dialect.terminator == b'\r' && titles.concat().contains('\n')
+            {
+                continue;
+            }
+            if is_timed && search.wishes[1..].iter().any(has) {
+                return search.header(dialect, row + 1, titles);
+            }
+            let words = titles.iter().filter(|title| title.starts_with(char::is_alphabetic)).count();
+            if (is_timed, words) > likeliest.0 && (is_timed || words > 1) {
+                likeliest = ((is_timed, words), Some(titles));
+            }
+        }
+    }
+    let own = likeliest.1.map_or(String::new(), |titles| format!("; its columns are {}", listed(&titles)));
+    let names: Vec<&str> = wanted.iter().map(|variable| &*variable.name).collect();
+    Err(match likeliest.0.0 {
+        true => format!(
+            "`{path}` has none of the columns {}{own}; say which is which with --column NAME=TITLE",
+            listed(&names)
+        ),
+        false if own.is_empty() => {
+            format!("`{path}` has no header with a column `t` or `time` in its first {HEADER_ROWS} rows; is it CSV?")
+        }
+        false => {
+            format!("`{path}` has no header with a column `t` or `time`{own}; name the time with --column t=TITLE")
+        }
+    }
+    .into())
+}

@@ -1,0 +1,23 @@
+//! A frequency response as a report.
+
+use flatmech_core::generic::Model;
+use serde_json::json;
+
+use crate::page;
+
+/// Each point holds the frequency in hertz, the gain, the gain in decibels, and the phase in degrees.
+pub fn bode_page(model: &Model, params: &[f64], facts: &str, points: &[[f64; 4]], warnings: &[String]) -> String {
+    let column = |index: usize| page::packed(points.iter().map(|point| point[index].to_le_bytes()));
+    let chart = |name: &str, unit: &str, index: usize| json!({ "name": name, "doc": "", "unit": unit, "curves": [{ "label": "", "values": column(index), "band": null }] });
+    let content = json!({
+        "facts": facts,
+        "failure": null,
+        "warnings": warnings,
+        "axis": "frequency",
+        "times": column(0),
+        "sections": [{ "title": "Bode plot", "charts": [chart("gain", "dB", 2), chart("phase", "deg", 3)] }],
+        "scene": null,
+        "frames": null,
+    });
+    page::html(model, params, content)
+}
