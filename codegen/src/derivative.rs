@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use flatmech_dsl::graph::{Graph, Id, Node};
-use flatmech_dsl::{Scalar, Term};
+use flatmech_dsl::{Scalar, Term, Unary};
 
 use crate::plan::TooLarge;
 
@@ -84,7 +84,7 @@ pub fn differentiate<'g>(
         gradients[id.index()] = match node {
             Node::Leaf(number) => Gradient::new(seed(number)),
             _ if node.operands().all(|operand| of(operand).is_none()) => None,
-            Node::Literal(_) => None,
+            Node::Literal(_) | Node::Unary(Unary::Hold, _) => None,
             Node::Unary(op, a) => of(a).and_then(|inner| inner.scaled(op.slope(graph.term(a), graph.term(id)))),
             Node::Binary(op, a, b) => {
                 let [by_a, by_b] = op.slopes(graph.term(a), graph.term(b), graph.term(id));

@@ -4,8 +4,9 @@ use flatmech_dsl::graph::{Id, Node};
 use flatmech_dsl::{Binary, Unary};
 
 use crate::kernel::{Array, Kernel, KernelKind};
+use crate::order::{Guard, Statement};
 use crate::plan::Plan;
-use crate::schedule::{Schedule, Statement};
+use crate::schedule::Schedule;
 
 pub fn array_name(array: Array) -> &'static str {
     ["x", "j", "f", "b", "k", "y"][array as usize]
@@ -67,50 +68,67 @@ impl<'p> Writer<'p> {
         let parameters = kernel.kind.signature().iter().map(declare).collect::<Vec<_>>().join(", ");
         let pieces = writer.schedule.pieces.len();
         if pieces == 1 {
-            writer.function(
-                &format!(
-                    "#[inline({})] pub fn {name}({parameters})",
-                    if kernel.kind.is_hot() { "always" } else { "never" }
-                ),
-                0,
-            );
+            let inline = if kernel.kind.is_hot() { "always" } else { "never" };
+            writer.function(&format!("#[inline({inline})] pub fn {name}({parameters})"), 0);
             return writer.text;
         }
         let arguments =
             kernel.kind.signature().iter().map(|parameter| array_name(parameter.0)).collect::<Vec<_>>().join(", ");
-        let fields =
-            |value: &str| (0..writer.schedule.fields).map(|field| format!("c{field}: {value},")).collect::<String>();
-        let calls: String = (0..pieces).map(|piece| format!("{name}::part{piece}({arguments}, &mut s);")).collect();
+        writer.text = format!("#[inline(never)] pub fn {name}({parameters}) {{ let s = &mut {{ {name}::ZERO }};");
+        writer.call_pieces(name, &arguments);
+        let fields = |public: &str, value: &str| {
+            (0..writer.schedule.fields).map(|field| format!("{public} c{field}: {value},")).collect::<String>()
+        };
         let zero = if lanes { "Lanes::ZERO" } else { "0.0" };
-        writer.text = format!(
-            "#[inline(never)] pub fn {name}({parameters}) {{ let mut s = {name}::ZERO; {calls} }}
-             mod {name} {{ use super::*; pub struct Carried {{ {} }} pub const ZERO: Carried = Carried {{ {} }};",
-            fields(scalar),
-            fields(zero)
+        writer.text += &format!(
+            "}} mod {name} {{ use super::*; pub struct Carried {{ {} }} pub const ZERO: Carried = Carried {{ {} }};",
+            fields("pub", scalar),
+            fields("", zero)
         );
+        let (dispatcher, end) = match plan.is_in_usual_step(kernel.kind) && !lanes {
+            true => {
+                let count = kernel.kind.signature().len() + 1;
+                (format!("{{ dispatch{count}({arguments}, s, #[inline(always)] |{arguments}, s|"), ") }")
+            }
+            false => (String::new(), ""),
+        };
         for piece in 0..pieces {
             // A module is the compiler's unit of parallel work.
             let header = format!(
-                "mod piece{piece} {{ use super::*; #[inline(never)] pub fn part{piece}({parameters}, s: &mut Carried)"
+                "mod piece{piece} {{ use super::*; #[inline(never)] pub fn part{piece}({parameters}, s: &mut Carried) {dispatcher}"
             );
             writer.function(&header, piece);
-            writer.text += &format!("}} pub use piece{piece}::part{piece};");
+            writer.text += &format!("{end} }} pub use piece{piece}::part{piece};");
         }
         writer.text + "}"
+    }
+
+    /// Calls each piece in turn, unless its guard says that nothing will use it.
+    fn call_pieces(&mut self, name: &str, arguments: &str) {
+        let guards: Vec<_> = self.schedule.pieces.iter().map(|piece| piece.guard).enumerate().collect();
+        self.piece = guards.len();
+        for run in guards.chunk_by(|one, next| one.1 == next.1) {
+            if let Some(Guard { compared, is_less }) = run[0].1 {
+                self.text += "if ";
+                self.call(if is_less { "any_less" } else { "any_not_less" }, &compared);
+            }
+            let calls: String = run.iter().map(|(piece, _)| format!("{name}::part{piece}({arguments}, s);")).collect();
+            self.text += &if run[0].1.is_some() { format!("{{ {calls} }}") } else { calls };
+        }
     }
 
     fn function(&mut self, header: &str, piece: usize) {
         self.piece = piece;
         self.text += header;
         self.text += " {\n";
-        for statement in std::mem::take(&mut self.schedule.pieces[piece]) {
+        for statement in std::mem::take(&mut self.schedule.pieces[piece].statements) {
             match statement {
                 Statement::Write(array, index, root) => {
                     self.slot(array, index);
                     self.text += " = ";
                     self.value(root, Binding::Sum);
                 }
-                Statement::Let(id) => {
+                Statement::Compute(id) => {
                     self.text += "let ";
                     self.value(id, Binding::Sum);
                     self.text += " = ";

@@ -8,7 +8,7 @@ use flatmech_layout::Query;
 pub enum Array {
     /// The point.
     Point,
-    /// The Jacobian's entries, in the order of [`Plan::pattern`].
+    /// The Jacobian's entries, in the order of [`crate::Plan::pattern`].
     Entries,
     /// Its factors.
     Factors,
@@ -44,6 +44,8 @@ pub enum KernelKind {
     Evaluate,
     /// The residual and its Jacobian.
     Linearise,
+    /// The residual and the lean tangent, in the Jacobian's places.
+    Approximate,
     /// Factorises the Jacobian.
     Factor,
     /// Solves the Newton system with those factors.
@@ -63,7 +65,7 @@ pub enum KernelKind {
 }
 
 impl KernelKind {
-    const WITHOUT_QUERY: usize = 10;
+    const WITHOUT_QUERY: usize = 11;
     /// How many kinds there are.
     pub const COUNT: usize = Self::WITHOUT_QUERY + 2 * Query::ALL.len();
 
@@ -81,6 +83,7 @@ impl KernelKind {
             Self::Slopes => 7,
             Self::Local => 8,
             Self::Along(None) => 9,
+            Self::Approximate => 10,
             Self::Query(query) => Self::WITHOUT_QUERY + 2 * query as usize,
             Self::Along(Some(query)) => Self::WITHOUT_QUERY + 2 * query as usize + 1,
         }
@@ -92,6 +95,7 @@ impl KernelKind {
             Self::Prepare => "prepare",
             Self::Evaluate => "evaluate",
             Self::Linearise => "linearise",
+            Self::Approximate => "approximate",
             Self::Factor => "factor",
             Self::Solve => "solve",
             Self::Project => "project",
@@ -101,6 +105,7 @@ impl KernelKind {
             Self::Along(_) => "along",
             Self::Query(Query::Outputs) => "outputs",
             Self::Query(Query::Rates) => "rates",
+            Self::Query(Query::JumpedRates) => "jumped_rates",
             Self::Query(Query::Cycle) => "cycle",
             Self::Query(Query::Samples) => "samples",
             Self::Query(Query::Starts) => "starts",
@@ -125,7 +130,9 @@ impl KernelKind {
         use Array::{Constants, Entries, Factors, Given, Point, Result};
         match self {
             Self::Prepare => &[(Constants, true), (Point, false)],
-            Self::Linearise => &[(Constants, false), (Point, false), (Result, true), (Entries, true)],
+            Self::Linearise | Self::Approximate => {
+                &[(Constants, false), (Point, false), (Result, true), (Entries, true)]
+            }
             Self::Factor => &[(Constants, false), (Point, false), (Entries, false), (Factors, true)],
             Self::Solve | Self::Project => {
                 &[(Constants, false), (Point, false), (Factors, false), (Given, false), (Result, true)]
@@ -138,10 +145,18 @@ impl KernelKind {
     /// Whether it is inlined into the step.
     pub(crate) fn is_hot(self) -> bool {
         match self {
-            Self::Evaluate | Self::Linearise | Self::Factor | Self::Solve | Self::Project => true,
+            Self::Evaluate | Self::Linearise | Self::Approximate | Self::Factor | Self::Solve | Self::Project => true,
             Self::Prepare | Self::Partials | Self::Slopes | Self::Local | Self::Along(_) => false,
             Self::Query(query) => {
-                matches!(query, Query::Rates | Query::Cycle | Query::Samples | Query::InputLimits | Query::CheapWatches)
+                matches!(
+                    query,
+                    Query::Rates
+                        | Query::JumpedRates
+                        | Query::Cycle
+                        | Query::Samples
+                        | Query::InputLimits
+                        | Query::CheapWatches
+                )
             }
         }
     }

@@ -13,14 +13,17 @@ mod kernel;
 mod local;
 mod metadata;
 mod module;
+mod order;
 mod plan;
 mod schedule;
 mod sensitivity;
+mod tangent;
 mod tokens;
 
 pub use equations::equations;
 pub use expand::expand;
 pub use kernel::{Array, Kernel, KernelKind};
+pub use order::{Block, Guard, Statement, places};
 pub use plan::{Plan, TooLarge};
 
 /// A model's generated code, formatted.

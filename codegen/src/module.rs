@@ -15,6 +15,7 @@ pub struct Code {
     pattern: Vec<(usize, usize)>,
     /// Constants, factors, and the operations of an iteration and of a new tangent.
     sizes: [usize; 4],
+    is_lean: bool,
     neutral: Vec<bool>,
     independent: Option<Vec<usize>>,
 }
@@ -29,7 +30,8 @@ impl Code {
         let [iteration_cost, tangent_cost] = plan.costs();
         let sizes = [plan.constants.len(), plan.factors, iteration_cost, tangent_cost];
         let neutral = plan.neutral_coordinates(&model.description);
-        Ok(Self { kernels, pattern: plan.pattern, sizes, neutral, independent: plan.independent })
+        let is_lean = plan.kernel(KernelKind::Approximate).is_some();
+        Ok(Self { kernels, pattern: plan.pattern, sizes, is_lean, neutral, independent: plan.independent })
     }
 
     pub fn items(&self, model: &Model) -> TokenStream {
@@ -39,7 +41,7 @@ impl Code {
         let pattern = self.pattern.iter().map(|&(row, column)| format!("({row}, {column}),")).collect::<String>();
         let [pattern, kernels] =
             [&pattern, &self.kernels].map(|text| text.parse::<TokenStream>().expect("the generator writes valid Rust"));
-        let neutral = &self.neutral;
+        let (neutral, is_lean) = (&self.neutral, self.is_lean);
         let independent = metadata::optional(self.independent.as_ref().map(|list| quote!(&[#(#list),*])));
         quote! {
             #records
@@ -56,6 +58,7 @@ impl Code {
                     factors: #factors,
                     iteration_cost: #iteration_cost,
                     tangent_cost: #tangent_cost,
+                    is_lean: #is_lean,
                 };
 
                 impl ::flatmech::Model for Model {

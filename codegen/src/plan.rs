@@ -5,12 +5,14 @@ use std::fmt;
 
 use flatmech_dsl::graph::{Graph, Id, Node, Nodes, Reads};
 use flatmech_dsl::{Equations, Model, Scalar, Term, Unary, limits, seeds};
-use flatmech_layout::{Description, Integrator, Query, Role};
+use flatmech_layout::{Description, Query};
 
 use crate::derivative::{Sparse, differentiate};
-use crate::elimination::{factorise, substitute};
 use crate::kernel::{Array, Kernel, KernelKind};
 use crate::local::{self, Local};
+
+/// A kernel with at most this many operations stays one function without jumps, and may be inlined into the step.
+const WHOLE: usize = 1500;
 
 /// The model's code would be too large to compile.
 #[derive(Clone, Copy, Debug)]
@@ -51,8 +53,8 @@ pub struct Plan {
 }
 
 pub(crate) struct Builder<'g> {
-    graph: &'g Graph,
-    description: &'g Description,
+    pub graph: &'g Graph,
+    pub description: &'g Description,
     pub point: Vec<Term<'g>>,
     pub kernels: Vec<Kernel>,
 }
@@ -64,14 +66,14 @@ impl Plan {
         let layout = &description.layout;
         let mut builder = Builder::new(&graph, description);
         let mut equations = Equations::new(model);
-        equations.prepare(model, &builder.point);
-        let mut rows = vec![Term::zero(); layout.rows()];
-        equations.evaluate(model, &builder.point, &mut rows);
+        let rows = builder.residual(model, &mut equations);
         builder.add(KernelKind::Evaluate, &rows, 0);
 
         let compliances: Vec<Term<'_>> = model.compliances.iter().map(|&id| equations.value(id)).collect();
-        let (pattern, matrix) = builder.linearise(&rows, &compliances)?;
-        let factors = builder.factor_and_solve(matrix)?;
+        let entries = builder.tangent(&rows)?;
+        builder.linearise(model, &rows, &entries)?;
+        let factors = builder.factor_and_solve(&entries, &compliances)?;
+        let pattern = entries.iter().map(|&(column, row, _)| (row, column)).collect();
         if layout.needs_partials() {
             builder.partials(&rows)?;
         }
@@ -93,15 +95,23 @@ impl Plan {
         self.kernels.iter().find(|kernel| kernel.kind == kind)
     }
 
-    /// For each coordinate, whether none of the Jacobian's entries reads its position.
+    /// For each coordinate, whether it turns and shifts nothing that the tangent reads. A law may still read a
+    /// wheel's or a drum's angle. That is like any other change in a law, which shows in the iterations.
     pub fn neutral_coordinates(&self, description: &Description) -> Vec<bool> {
-        let writes = self.kernel(KernelKind::Linearise).into_iter().flat_map(|kernel| &kernel.writes);
-        let needed = self.nodes.needed_by(writes.filter(|write| write.0 == Array::Entries).map(|write| write.2));
         let (layout, moved) = (&description.layout, seeds(description, &vec![0.0; description.layout.point()]));
+        let writes = self.kernel(KernelKind::Linearise).into_iter().flat_map(|kernel| &kernel.writes);
+        let entries: Vec<_> = writes.filter(|write| write.0 == Array::Entries).collect();
+        let is_angle = |slot: usize| description.hinges.iter().any(|hinge| layout.positions().start + hinge == slot);
         let mut neutral = vec![true; layout.partial_columns()];
-        for id in needed {
-            if let Node::Leaf(number) = self.nodes.list[id.index()] {
-                moved[Array::of_leaf(number).1].iter().for_each(|&(column, _)| neutral[column] = false);
+        for of_constraints in [false, true] {
+            let own =
+                entries.iter().filter(|it| layout.closure_rows().contains(&self.pattern[it.1].0) == of_constraints);
+            for id in self.nodes.needed_by(own.map(|write| write.2)) {
+                if let Node::Leaf(number) = self.nodes.list[id.index()]
+                    && (of_constraints || !is_angle(Array::of_leaf(number).1))
+                {
+                    moved[Array::of_leaf(number).1].iter().for_each(|&(column, _)| neutral[column] = false);
+                }
             }
         }
         neutral[layout.by_positions()].to_vec()
@@ -114,24 +124,32 @@ impl Plan {
 
     /// The operations in one more Newton iteration, and in one more tangent.
     pub fn costs(&self) -> [usize; 2] {
+        let tangent = self.kernel(KernelKind::Approximate).map_or(KernelKind::Linearise, |lean| lean.kind);
         let [evaluate, linearise, factor, solve] =
-            [KernelKind::Evaluate, KernelKind::Linearise, KernelKind::Factor, KernelKind::Solve]
-                .map(|kind| self.operations(kind));
+            [KernelKind::Evaluate, tangent, KernelKind::Factor, KernelKind::Solve].map(|kind| self.operations(kind));
         [evaluate + solve, linearise - evaluate + factor]
+    }
+
+    /// Whether the steps spend their time in a kernel.
+    pub(crate) fn is_in_usual_step(&self, kind: KernelKind) -> bool {
+        kind.is_hot() && (kind != KernelKind::Linearise || self.kernel(KernelKind::Approximate).is_none())
+    }
+
+    /// Whether a kernel is cut into pieces, some of which it may skip.
+    pub fn is_long(&self, kernel: &Kernel) -> bool {
+        operations(&self.nodes, kernel) > WHOLE
     }
 
     /// How many operations a kernel takes, counting neither signs nor what is hoisted.
     pub fn operations(&self, kind: KernelKind) -> usize {
-        let Some(kernel) = self.kernel(kind) else { return 0 };
-        let needed = self.nodes.needed_by(kernel.writes.iter().map(|write| write.2));
-        needed
-            .into_iter()
-            .filter(|id| {
-                is_work(self.nodes.list[id.index()])
-                    && self.nodes.reads[id.index()].is_fixed() == (kind == KernelKind::Prepare)
-            })
-            .count()
+        self.kernel(kind).map_or(0, |kernel| operations(&self.nodes, kernel))
     }
+}
+
+pub(crate) fn operations(nodes: &Nodes, kernel: &Kernel) -> usize {
+    let is_own = |id: &Id| nodes.reads[id.index()].is_fixed() == (kernel.kind == KernelKind::Prepare);
+    let needed = nodes.needed_by(kernel.writes.iter().map(|write| write.2));
+    needed.into_iter().filter(|id| is_work(nodes.list[id.index()]) && is_own(id)).count()
 }
 
 pub(crate) fn is_work(node: Node) -> bool {
@@ -151,8 +169,6 @@ fn hoist(nodes: &Nodes, kernels: &[Kernel]) -> BTreeMap<Id, usize> {
     constants
 }
 
-type Pattern = Vec<(usize, usize)>;
-
 impl<'g> Builder<'g> {
     pub fn new(graph: &'g Graph, description: &'g Description) -> Self {
         let reads = |slot| if slot < description.layout.time() { Reads::PARAM } else { Reads::STATE };
@@ -160,11 +176,11 @@ impl<'g> Builder<'g> {
         Self { graph, description, point: point.collect(), kernels: Vec::new() }
     }
 
-    fn read(&self, array: Array, index: usize) -> Term<'g> {
+    pub fn read(&self, array: Array, index: usize) -> Term<'g> {
         self.graph.leaf(array.leaf(index), Reads::STATE)
     }
 
-    fn writes(&self, array: Array, terms: &[Term<'g>]) -> Vec<(Array, usize, Id)> {
+    pub fn writes(&self, array: Array, terms: &[Term<'g>]) -> Vec<(Array, usize, Id)> {
         terms.iter().enumerate().map(|(index, term)| (array, index, self.graph.id(*term))).collect()
     }
 
@@ -177,95 +193,12 @@ impl<'g> Builder<'g> {
         differentiate(self.graph, rows, |number| seeds[Array::of_leaf(number).1].clone())
     }
 
-    /// The Newton matrix. A correction moves a value, its rate by the gain times as much, and so on.
-    /// An explicit integrator solves for the highest rates alone.
-    fn linearise(
-        &mut self,
-        rows: &[Term<'g>],
-        compliances: &[Term<'g>],
-    ) -> Result<(Pattern, Vec<Sparse<'g>>), TooLarge> {
-        let layout = &self.description.layout;
-        let (gain, implicit) =
-            (self.point[layout.gain()], Term::Literal(f64::from(layout.integrator == Integrator::Implicit)));
-        let (forces, closures, states) = (layout.force_rows(), layout.closure_rows(), layout.state_rows());
-        let kinds = [
-            (&forces, implicit),
-            (&forces, implicit * gain),
-            (&forces, gain * gain),
-            (&closures, Term::one()),
-            (&states, implicit),
-            (&states, gain),
-        ];
-        let unknown_of: Sparse<'g> = kinds
-            .into_iter()
-            .flat_map(|(unknowns, rate)| unknowns.clone().map(move |unknown| (unknown, rate)))
-            .collect();
-        // A loop's multiplier acts through the transpose of its gap's row, so its column needs no deriving.
-        let is_mirrored =
-            |unknown: usize| layout.method.closes_positions() && self.description.unknowns[unknown].role == Role::Loop;
-        let merged = |seed: Sparse<'g>| {
-            let moved = seed.into_iter().map(|(column, slope)| (unknown_of[column].0, slope * unknown_of[column].1));
-            moved.filter(|entry| !entry.1.is_zero() && !is_mirrored(entry.0)).collect()
-        };
-        let seeds: Vec<Sparse<'g>> = seeds(self.description, &self.point).into_iter().map(merged).collect();
-        let jacobian = self.differentiate(&rows[..layout.unknowns()], &seeds)?;
-
-        // By columns, since one column's derivatives share most of their work.
-        let mut entries: Vec<(usize, usize, Term<'g>)> = Vec::new();
-        entries.extend(
-            jacobian
-                .iter()
-                .enumerate()
-                .flat_map(|(row, slopes)| slopes.iter().map(move |&(column, slope)| (column, row, slope))),
-        );
-        let mirrored: Vec<_> = entries
-            .iter()
-            .filter(|entry| is_mirrored(entry.1))
-            .map(|&(column, row, slope)| (row, column, slope))
-            .collect();
-        entries.extend(mirrored);
-        entries.sort_by_key(|entry| (entry.0, entry.1));
-        self.add(KernelKind::Linearise, rows, 0);
-        let writes = self.writes(Array::Entries, &entries.iter().map(|entry| entry.2).collect::<Vec<_>>());
-        self.kernels.last_mut().into_iter().for_each(|kernel| kernel.writes.extend(&writes));
-
-        let mut matrix = vec![Vec::new(); layout.unknowns()];
-        for (index, &(column, row, slope)) in entries.iter().enumerate() {
-            matrix[row].push((column, if slope.reads().is_fixed() { slope } else { self.read(Array::Entries, index) }));
-        }
-        // Eliminating a multiplier on this pivot gives the penalty term of the augmented Lagrangian.
-        for (row, compliance) in closures.zip(compliances).filter(|(_, compliance)| !compliance.is_zero()) {
-            matrix[row].push((row, -*compliance));
-        }
-        Ok((entries.into_iter().map(|(column, row, _)| (row, column)).collect(), matrix))
-    }
-
-    /// Gives the number of factors.
-    fn factor_and_solve(&mut self, matrix: Vec<Sparse<'g>>) -> Result<usize, TooLarge> {
-        let layout = &self.description.layout;
-        // Without a penalty a multiplier has no pivot of its own, until the coordinates are eliminated.
-        let multiplier_stage = if layout.method.tolerates_redundancy() { 0 } else { 2 };
-        let mut pivots =
-            factorise(self.graph, matrix, |k| if layout.closure_rows().contains(&k) { multiplier_stage } else { 1 })?;
-        let mut factors = Vec::new();
-        for term in pivots.iter_mut().flat_map(|pivot| pivot.terms()).filter(|term| !term.reads().is_fixed()) {
-            factors.push(*term);
-            *term = self.read(Array::Factors, factors.len() - 1);
-        }
-        self.kernels.push(Kernel {
-            kind: KernelKind::Factor,
-            writes: self.writes(Array::Factors, &factors),
-            lengths: [0, 0],
-        });
-
-        let given = (0..layout.unknowns()).map(|index| self.read(Array::Given, index)).collect();
-        self.add(KernelKind::Solve, &substitute(&pivots, given), layout.unknowns());
-        let mut gaps = vec![Term::zero(); layout.unknowns()];
-        if layout.method.projects() {
-            layout.closure_rows().enumerate().for_each(|(index, row)| gaps[row] = self.read(Array::Given, index));
-        }
-        self.add(KernelKind::Project, &substitute(&pivots, gaps)[..layout.closure_rows().end], layout.constraints);
-        Ok(factors.len())
+    /// Prepares the equations, and gives their rows at the point.
+    pub fn residual(&self, model: &Model, equations: &mut Equations<Term<'g>>) -> Vec<Term<'g>> {
+        equations.prepare(model, &self.point);
+        let mut rows = vec![Term::zero(); self.description.layout.rows()];
+        equations.evaluate(model, &self.point, &mut rows);
+        rows
     }
 
     /// Every row's derivative by every part of the point. Entries that are always zero are not written.

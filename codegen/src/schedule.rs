@@ -1,25 +1,18 @@
-//! Orders a kernel's nodes into statements, and cuts a long list of them into pieces.
+//! Nests a kernel's nodes into Rust statements, and cuts a long list of them into pieces.
 
 use flatmech_dsl::graph::{Id, Node};
 
-use crate::kernel::{Array, Kernel};
+use crate::kernel::Kernel;
+use crate::order::{Block, Statement, places};
 use crate::plan::{Plan, is_work};
 
-/// A kernel with at most this many operations stays one function, and is inlined into the step.
-const WHOLE: usize = 1500;
-/// The operations in one piece of a longer kernel. The compiler's time grows faster than this does.
+/// The operations in one piece of a long kernel. The compiler's time grows faster than this does.
 const PIECE: usize = 250;
 /// The most operations nested in one expression.
 const NESTED: usize = 12;
 
-#[derive(Clone, Copy)]
-pub enum Statement {
-    Let(Id),
-    Write(Array, usize, Id),
-}
-
 pub struct Schedule {
-    pub pieces: Vec<Vec<Statement>>,
+    pub pieces: Vec<Block>,
     /// For each node with a `let`: its number, and its piece.
     pub names: Vec<Option<(usize, usize)>>,
     /// For each node that a later piece reads: the field that carries it there.
@@ -30,101 +23,75 @@ pub struct Schedule {
 impl Schedule {
     /// `is_given` tells which nodes the kernel reads without computing them.
     pub fn new(plan: &Plan, kernel: &Kernel, is_given: impl Fn(Id) -> bool) -> Self {
-        let list = &plan.nodes.list;
-        let operands = |id: Id| list[id.index()].operands().filter(|&operand| !is_given(operand));
-        // Depth first from each result, which keeps few values alive at a time.
-        let (mut uses, mut order) = (vec![0_u32; list.len()], Vec::new());
-        for &(array, index, root) in &kernel.writes {
-            let mut pending = if is_given(root) { Vec::new() } else { vec![(root, false)] };
-            while let Some((id, ready)) = pending.pop() {
-                if ready {
-                    order.push(Statement::Let(id));
+        let (list, is_long) = (&plan.nodes.list, plan.is_long(kernel));
+        let blocks = kernel.blocks(list, &is_given, is_long);
+        let is_nested = nested(list, &blocks);
+        let (mut pieces, mut names) = (Vec::<Block>::new(), vec![None; list.len()]);
+        let (mut sizes, mut filled, mut count) = (vec![0; list.len()], 0, 0);
+        for Block { guard, statements } in blocks {
+            for statement in statements {
+                let size_of = |id: Id| sizes[unsigned(list, id).index()];
+                let size = match statement {
+                    Statement::Write(.., root) => size_of(root) + 1,
+                    // A sign costs nothing, so it is repeated at each use.
+                    Statement::Compute(id) if !is_work(list[id.index()]) => continue,
+                    Statement::Compute(id) => 1 + list[id.index()].operands().map(size_of).sum::<usize>(),
+                };
+                if let Statement::Compute(id) = statement
+                    && is_nested[id.index()]
+                    && size < NESTED
+                {
+                    sizes[id.index()] = size;
                     continue;
                 }
-                // A sign costs nothing, so it is repeated at each use, which counts as a use of what it negates.
-                let is_sign = !is_work(list[id.index()]);
-                uses[id.index()] += 1;
-                if uses[id.index()] == 1 || is_sign {
-                    pending.extend((!is_sign).then_some((id, true)));
-                    pending.extend(operands(id).rev().map(|operand| (operand, false)));
+                if pieces.last().is_none_or(|last| last.guard != guard || is_long && filled >= PIECE) {
+                    pieces.push(Block { guard, statements: Vec::new() });
+                    filled = 0;
                 }
-            }
-            order.push(Statement::Write(array, index, root));
-        }
-
-        let whole = order.len() <= WHOLE + kernel.writes.len();
-        let mut schedule = Self {
-            pieces: vec![Vec::new()],
-            names: vec![None; list.len()],
-            carried: vec![None; list.len()],
-            fields: 0,
-        };
-        let (mut sizes, mut filled, mut count) = (vec![0; list.len()], 0, 0);
-        for statement in order {
-            let size_of = |id: Id| sizes[unsigned(list, id).index()];
-            let size = match statement {
-                Statement::Write(.., root) => size_of(root) + 1,
-                Statement::Let(id) => 1 + operands(id).map(size_of).sum::<usize>(),
-            };
-            if let Statement::Let(id) = statement
-                && uses[id.index()] == 1
-                && size < NESTED
-            {
-                sizes[id.index()] = size;
-                continue;
-            }
-            if filled >= PIECE && !whole {
-                schedule.pieces.push(Vec::new());
-                filled = 0;
-            }
-            let piece = schedule.pieces.len() - 1;
-            if let Statement::Let(id) = statement {
-                schedule.names[id.index()] = Some((count, piece));
-                count += 1;
-            }
-            schedule.pieces[piece].push(statement);
-            filled += size;
-        }
-        if !whole {
-            schedule.assign_fields(list, is_given);
-        }
-        schedule
-    }
-
-    /// Gives each value that crosses pieces a field, reusing those of values no longer needed.
-    fn assign_fields(&mut self, list: &[Node], is_given: impl Fn(Id) -> bool) {
-        let mut last_use = vec![0; list.len()];
-        for (piece, statements) in self.pieces.iter().enumerate() {
-            let mut pending = Vec::new();
-            for statement in statements {
-                match *statement {
-                    Statement::Let(id) => pending.extend(list[id.index()].operands()),
-                    Statement::Write(.., root) => pending.push(root),
+                let piece = pieces.len() - 1;
+                if let Statement::Compute(id) = statement {
+                    names[id.index()] = Some((count, piece));
+                    count += 1;
                 }
+                pieces[piece].statements.push(statement);
+                filled += size;
             }
+        }
+        pieces.resize(pieces.len().max(1), Block::default());
+        let (carried, fields) = places(list.len(), &pieces, |piece, read| {
+            let mut pending: Vec<Id> = piece.operands(list).collect();
             while let Some(id) = pending.pop() {
-                match self.names[id.index()] {
-                    Some(_) => last_use[id.index()] = piece,
+                match names[id.index()] {
+                    Some(_) => read(id),
                     None if !is_given(id) => pending.extend(list[id.index()].operands()),
                     None => {}
                 }
             }
-        }
-        let (mut free, mut released) = (Vec::new(), vec![Vec::new(); self.pieces.len()]);
-        for (piece, statements) in self.pieces.iter().enumerate() {
-            for statement in statements {
-                if let Statement::Let(id) = *statement
-                    && last_use[id.index()] > piece
-                {
-                    let field = free.pop().unwrap_or(self.fields);
-                    self.fields = self.fields.max(field + 1);
-                    self.carried[id.index()] = Some(field);
-                    released[last_use[id.index()]].push(field);
+        });
+        Self { pieces, names, carried, fields }
+    }
+}
+
+/// Which nodes need no name: those that are read once, under the same guard.
+fn nested(list: &[Node], blocks: &[Block]) -> Vec<bool> {
+    let (mut uses, mut guards) = (vec![0_u32; list.len()], vec![None; list.len()]);
+    for Block { guard, statements } in blocks {
+        guard.iter().flat_map(|guard| guard.compared).for_each(|id| uses[unsigned(list, id).index()] += 2);
+        for statement in statements {
+            let read: Vec<Id> = match *statement {
+                Statement::Compute(id) if !is_work(list[id.index()]) => continue,
+                Statement::Compute(id) => {
+                    guards[id.index()] = *guard;
+                    list[id.index()].operands().collect()
                 }
+                Statement::Write(.., root) => vec![root],
+            };
+            for id in read.into_iter().map(|id| unsigned(list, id)) {
+                uses[id.index()] += if guards[id.index()] == *guard { 1 } else { 2 };
             }
-            free.append(&mut released[piece]);
         }
     }
+    uses.into_iter().map(|uses| uses == 1).collect()
 }
 
 fn unsigned(list: &[Node], id: Id) -> Id {

@@ -15,9 +15,7 @@ impl Plan {
         let (graph, layout) = (Graph::default(), model.description.layout);
         let (mut builder, mut equations) = (Builder::new(&graph, &model.description), Equations::new(model));
         let reduced = Reduced { layout, freedoms: 0, extras: 0 };
-        equations.prepare(model, &builder.point);
-        let mut rows = vec![Term::zero(); layout.rows()];
-        equations.evaluate(model, &builder.point, &mut rows);
+        let mut rows = builder.residual(model, &mut equations);
         let sensors = builder.append_signals(model, &mut equations, &mut rows);
         let slopes = builder.differentiate(&rows, &seeds(&model.description, &builder.point))?;
         let mut entries = by_columns(&slopes, reduced.slope_columns());

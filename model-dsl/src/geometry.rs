@@ -53,6 +53,12 @@ impl<S: Scalar> Vector<S> {
         Self([b * z - c * y, c * x - a * z, a * y - b * x])
     }
 
+    /// As [`Scalar::held`].
+    #[inline(always)]
+    pub fn held(self) -> Self {
+        Self([self.0[0].held(), self.0[1].held(), self.0[2].held()])
+    }
+
     /// The length.
     pub fn norm(self) -> S {
         self.dot(self).sqrt()
@@ -176,6 +182,12 @@ impl<S: Scalar> Matrix<S> {
     #[inline]
     pub fn plus(&self, other: &Self, factor: S) -> Self {
         Self(from_fn(|i| self.0[i] + other.0[i] * factor))
+    }
+
+    /// As [`Scalar::held`].
+    #[inline(always)]
+    pub fn held(&self) -> Self {
+        Self([self.0[0].held(), self.0[1].held(), self.0[2].held()])
     }
 
     /// The sum of the diagonal.

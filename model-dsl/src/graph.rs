@@ -159,11 +159,18 @@ pub struct Graph {
     /// Open addressing over node ids. In a user's build this code runs unoptimised, where a
     /// `HashMap` would take most of the generator's time.
     table: RefCell<Vec<u32>>,
+    /// Whether what is [held](Scalar::held) gets a node that says so.
+    pub(crate) holds: bool,
 }
 
 const VACANT: u32 = u32::MAX;
 
 impl Graph {
+    /// A graph that keeps track of what is [held](Scalar::held).
+    pub fn holding() -> Self {
+        Self { holds: true, ..Self::default() }
+    }
+
     /// The nodes so far.
     pub fn nodes(&self) -> std::cell::Ref<'_, Nodes> {
         self.nodes.borrow()

@@ -18,6 +18,8 @@ pub enum Unary {
     Ln,
     Tanh,
     Floor,
+    /// See [`Scalar::held`].
+    Hold,
 }
 
 /// A function of two numbers.
@@ -44,6 +46,13 @@ pub trait Scalar:
     fn binary(self, op: Binary, other: Self) -> Self;
     /// `then` if `self < limit`, else `otherwise`. A NaN in the branch not taken does not leak.
     fn if_less(self, limit: Self, then: Self, otherwise: Self) -> Self;
+
+    /// The same value. The lean tangent of Newton's method takes it for a constant, which suits what changes little
+    /// in a step, such as a lever arm or a direction. Its slope would be smaller than inertia's by the square of the step.
+    #[inline(always)]
+    fn held(self) -> Self {
+        self
+    }
 
     /// Zero.
     fn zero() -> Self {
@@ -99,6 +108,7 @@ impl Unary {
             Self::Ln => one / x,
             Self::Tanh => one - y * y,
             Self::Floor => S::zero(),
+            Self::Hold => one,
         }
     }
 }
@@ -145,6 +155,7 @@ impl Scalar for f64 {
             Unary::Ln => self.ln(),
             Unary::Tanh => self.tanh(),
             Unary::Floor => self.floor(),
+            Unary::Hold => self,
         }
     }
 

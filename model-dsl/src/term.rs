@@ -192,6 +192,18 @@ impl<'g> Term<'g> {
         self.if_less(Self::Literal(0.5), otherwise, then)
     }
 
+    /// [`Scalar::held`] in any graph, so that a law's graph passes it on to those that evaluate it.
+    pub(crate) fn marked_held(self) -> Self {
+        let (unsigned, minus) = self.unsigned();
+        match (self.graph(), unsigned.node()) {
+            (_, Some(Node::Unary(Unary::Hold, _))) => self,
+            (Some(graph), _) if !self.reads().is_fixed() => {
+                graph.add(Node::Unary(Unary::Hold, graph.id(unsigned)), self.reads()).signed(minus)
+            }
+            _ => self,
+        }
+    }
+
     /// The truth value of `self < other`.
     pub fn less(self, other: Self) -> Self {
         self.if_less(other, Self::one(), Self::zero())
@@ -220,6 +232,10 @@ impl Scalar for Term<'_> {
         Self::Literal(value)
     }
 
+    fn held(self) -> Self {
+        if self.graph().is_some_and(|graph| graph.holds) { self.marked_held() } else { self }
+    }
+
     fn unary(self, op: Unary) -> Self {
         let (graph, reads) = match self {
             Self::Literal(value) => return Self::Literal(value.unary(op)),
@@ -229,6 +245,7 @@ impl Scalar for Term<'_> {
         let apply = |term| graph.add(Node::Unary(op, graph.id(term)), reads);
         match op {
             Unary::Neg => self.signed(true),
+            Unary::Hold => self.held(),
             Unary::Abs | Unary::Cos => apply(unsigned),
             Unary::Sin | Unary::Tan | Unary::Asin | Unary::Tanh => apply(unsigned).signed(minus),
             _ => apply(self),

@@ -21,7 +21,7 @@ fn start<M: Model>(reuse_tangent: bool) -> Simulation<M> {
 
 fn operations<M: Model>() -> f64 {
     let plan = flatmech_codegen::Plan::new(generic::Model::of::<M>().checked()).expect("it has been compiled");
-    [KernelKind::Linearise, KernelKind::Factor, KernelKind::Solve]
+    [KernelKind::Approximate, KernelKind::Factor, KernelKind::Solve]
         .map(|kernel| plan.operations(kernel))
         .iter()
         .sum::<usize>() as f64

@@ -1,10 +1,11 @@
 """Runs flatmech's benchmarks and the peers' in turn, and prints the ratios of that one run.
 
-    python3 tests/peers/compare.py --peers FOLDER [--native] [--only PART ...]
+    python3 tests/peers/compare.py --peers FOLDER [--native] [--against CHECKOUT] [--only PART ...]
 
 FOLDER holds casadi_four_bar.py, exudyn_four_bar.py, mujoco_four_bar.py, machine_derivatives.py and
 their requirements.txt, which are installed in a virtual environment under target/. Leave the
-machine otherwise idle. Ours is a plain release build, unless --native is given.
+machine otherwise idle. Ours is a plain release build, unless --native is given. CHECKOUT holds
+an earlier release, whose vehicles are timed beside ours.
 """
 
 import argparse
@@ -12,6 +13,7 @@ import json
 import os
 import re
 import shutil
+import statistics
 import subprocess
 import tempfile
 import time
@@ -25,6 +27,7 @@ NATIVE = {"RUSTFLAGS": "-C target-cpu=native", "CARGO_TARGET_DIR": str(ROOT / "t
 INTEGRATORS = ("implicitfast", "implicit", "Euler")
 OUTSIDE = ROOT / "target/outside"
 ROUNDS = 3
+VEHICLES = ("harvester", "mobile_crane")
 FOUR_BAR = 'include "four_bar.mech";'
 COMMAND_LINE = "fn main() -> std::process::ExitCode { flatmech::cli::<model::Model>() }"
 
@@ -37,6 +40,10 @@ def bench(name: str, *arguments: str) -> dict[str, float]:
     """Runs one of our benchmarks, shows what it prints, and gives its figures."""
     text = output_of(["cargo", "bench", "-q", "-p", "flatmech-tests", "--bench", name, "--", *arguments])
     print(text, flush=True)
+    return figures(text)
+
+
+def figures(text: str) -> dict[str, float]:
     return {label: float(value) for label, value in re.findall(r"^(\w.*?)  +([\d.]+) ", text, re.MULTILINE)}
 
 
@@ -76,10 +83,10 @@ def build(crate: Path, model: str) -> tuple[float, float]:
     return time.perf_counter() - began, usage.ru_maxrss / 2**20
 
 
-def quickest(turn: Callable[[], dict[str, float]]) -> dict[str, float]:
-    """The machine's speed drifts, so the sides take turns, and each counts with its best."""
+def medians(turn: Callable[[], dict[str, float]]) -> dict[str, float]:
+    """The machine's speed drifts, so the sides take turns, and each counts with its median."""
     turns = [turn() for _ in range(ROUNDS)]
-    return {label: min(times[label] for times in turns) for label in turns[0]}
+    return {label: statistics.median(times[label] for times in turns) for label in turns[0]}
 
 
 def print_ratios(title: str, times: dict[str, float]) -> None:
@@ -108,7 +115,7 @@ def compare_four_bars(peers: Path) -> None:
         }
 
     slower = {"CasADi, default": time_of("casadi_four_bar.py"), "Exudyn": time_of("exudyn_four_bar.py")}
-    print_ratios("Four-bar", quickest(turn) | slower)
+    print_ratios("Four-bar", medians(turn) | slower)
 
 
 def compare_trees(peers: Path) -> None:
@@ -122,7 +129,62 @@ def compare_trees(peers: Path) -> None:
             **{f"MuJoCo, `{name}`": theirs[name] for name in INTEGRATORS},
         }
 
-    print_ratios("Tree", quickest(turn))
+    print_ratios("Tree", medians(turn))
+
+
+def compare_machines(peers: Path) -> None:
+    python, export = install(peers), ROOT / "target/excavator.json"
+    command = ["cargo", "bench", "-q", "-p", "flatmech-tests", "--bench", "excavator", "--", "export"]
+    export.write_text(output_of(command))
+
+    def turn() -> dict[str, float]:
+        ours, theirs = bench("excavator"), peer(python, ROOT / "tests/peers/casadi_machine.py", str(export))
+        return {
+            "reusing": ours["excavator, step"],
+            "renewing": ours["excavator, step with a new tangent in each"],
+            "CasADi, its best life of a Jacobian": theirs["us_per_step"],
+            "CasADi, a new Jacobian in each step": theirs["by_life"]["1"],
+        }
+
+    print_ratios("Excavator", medians(turn))
+
+
+def build_vehicles(name: str, checkout: Path, flags: str) -> Path:
+    """Builds step_times.rs as a user's program, around a checkout's own vehicles."""
+    crate = ROOT / "target/vehicles" / name
+    (crate / "src").mkdir(parents=True, exist_ok=True)
+    runtime = f'{{ path = {json.dumps(str(checkout / "runtime"))}, default-features = false, features = ["std"] }}'
+    files = {it: json.dumps(str(checkout / f"models/{it}/mech/{it}.mech")) for it in VEHICLES}
+    models = "".join(f"mod {it} {{ include {file}; }} " for it, file in files.items())
+    reports = "".join(f'report::<{it}::Model>("{it}"); ' for it in VEHICLES)
+    program = (ROOT / "tests/peers/step_times.rs").read_text()
+    (crate / "src/main.rs").write_text(f"{program}flatmech::mechanism! {{ {models}}}\nfn main() {{ {reports}}}\n")
+    (crate / "Cargo.toml").write_text(
+        f'[package]\nname = "vehicles"\nedition = "2024"\n[workspace]\n[dependencies]\nflatmech = {runtime}\n'
+    )
+    shutil.copy(checkout / "Cargo.lock", crate)
+    settings = os.environ | {"RUSTFLAGS": flags, "CARGO_TARGET_DIR": str(crate / "target")}
+    subprocess.run(["cargo", "build", "-q", "--release"], cwd=crate, env=settings, check=True)
+    return crate / "target/release/vehicles"
+
+
+def compare_vehicles(earlier: Path | None) -> None:
+    builds = {"plain": (ROOT, ""), "native": (ROOT, NATIVE["RUSTFLAGS"])}
+    if earlier:
+        builds["earlier"] = (earlier.resolve(), "")
+    programs = {name: build_vehicles(name, *how) for name, how in builds.items()}
+
+    def turn() -> dict[str, float]:
+        runs = {name: figures(output_of([str(program)])) for name, program in programs.items()}
+        return {f"{name}: {label}": time for name, run in runs.items() for label, time in run.items()}
+
+    times, others = medians(turn), list(builds)[1:]
+    print("| Step | Plain, µs |", " | ".join(f"{name} over plain" for name in others), "|")
+    print("|---" * (2 + len(others)) + "|")
+    for label in [label.removeprefix("plain: ") for label in times if label.startswith("plain: ")]:
+        plain = times[f"plain: {label}"]
+        print(f"| {label} | {plain:.1f} |", " | ".join(f"{times[f'{it}: {label}'] / plain:.2f}" for it in others), "|")
+    print(flush=True)
 
 
 def time_builds() -> None:
@@ -145,7 +207,7 @@ def time_builds() -> None:
 
 
 def run_benches() -> None:
-    for name in ("steps", "machines", "soil", "batches", "filter", "methods"):
+    for name in ("steps", "machines", "contacts", "soil", "batches", "filter", "methods"):
         bench(name)
 
 
@@ -153,12 +215,15 @@ def main() -> None:
     parts: dict[str, Callable[[], None]] = {
         "four-bar": lambda: compare_four_bars(options.peers.resolve()),
         "tree": lambda: compare_trees(options.peers.resolve()),
+        "machine": lambda: compare_machines(options.peers.resolve()),
+        "vehicles": lambda: compare_vehicles(options.against),
         "benches": run_benches,
         "builds": time_builds,
     }
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--peers", type=Path, required=True, metavar="FOLDER")
     parser.add_argument("--native", action="store_true", help="build ours for this CPU")
+    parser.add_argument("--against", type=Path, metavar="CHECKOUT")
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
     options: argparse.Namespace = parser.parse_args()
     if options.native:

@@ -40,27 +40,27 @@ impl<'a> Race<'a> {
         })
     }
 
-    /// Each job's quickest time per step, in microseconds.
+    /// Each job's time per step, in microseconds: the median of several rounds, in each of which its quickest run counts.
     ///
     /// # Panics
     /// If `N` is not the number of jobs.
     #[must_use]
     pub fn run<const N: usize>(mut self) -> [f64; N] {
-        const ROUNDS: usize = 3;
+        const ROUNDS: usize = 5;
         const TURN: Duration = Duration::from_millis(60);
         assert_eq!(self.jobs.len(), N);
-        let mut quickest = [f64::INFINITY; N];
-        for _ in 0..ROUNDS {
-            for ((steps, job), quickest) in self.jobs.iter_mut().zip(&mut quickest) {
+        let mut times = [[f64::INFINITY; ROUNDS]; N];
+        for round in 0..ROUNDS {
+            for ((steps, job), times) in self.jobs.iter_mut().zip(&mut times) {
                 let turn = Instant::now();
                 while turn.elapsed() < TURN {
                     let began = Instant::now();
                     job();
-                    *quickest = quickest.min(began.elapsed().as_secs_f64() * 1e6 / *steps as f64);
+                    times[round] = times[round].min(began.elapsed().as_secs_f64() * 1e6 / *steps as f64);
                 }
             }
         }
-        quickest
+        times.map(|mut times| *times.select_nth_unstable_by(ROUNDS / 2, f64::total_cmp).1)
     }
 }
 

@@ -69,8 +69,8 @@ impl Code {
         let kernel = self.plan.kernel(kind).ok_or("the model has no such kernel")?;
         let lengths = self.plan.lengths(kernel, self.point);
         let arrays = kind.signature().iter().map(|&(array, written)| (lengths[array as usize], written));
-        let function = translate::function(&self.plan, kernel, self.math, &*self.target);
-        Executable::new(function, &*self.target, arrays.collect())
+        let (memory, parts) = translate::kernel(&self.plan, kernel, self.math, &*self.target)?;
+        Ok(Executable::new(memory, parts, arrays.collect()))
     }
 
     /// Runs a kernel on the arrays of its signature: those that it reads, and then those that it writes.

@@ -8,13 +8,17 @@ use cranelift_codegen::ir::{
     UserFuncName, Value,
 };
 use cranelift_codegen::isa::TargetIsa;
-use flatmech_codegen::{Array, Kernel, KernelKind, Plan};
+use flatmech_codegen::{Array, Block, Guard, Kernel, KernelKind, Plan, Statement};
 use flatmech_dsl::graph::{Id, Node};
 use flatmech_dsl::{Binary, Unary};
+use memmap2::Mmap;
 
-use crate::executable::ARGUMENTS;
-use crate::schedule::{Schedule, Statement};
+use crate::executable::{ARGUMENTS, load};
+use crate::schedule::Schedule;
 use crate::{Math, arguments};
+
+/// Cranelift refuses a function of more than about two million values, and is quicker on small ones.
+const PIECES_IN_FUNCTION: usize = 100;
 
 struct Translator<'a> {
     plan: &'a Plan,
@@ -26,8 +30,9 @@ struct Translator<'a> {
     /// By [`Array`].
     arrays: [Option<Value>; Array::COUNT],
     kind: KernelKind,
-    frame: StackSlot,
-    places: Vec<Option<usize>>,
+    /// The frame's address, and its slot if it is this function's own.
+    frame: (Value, Option<StackSlot>),
+    places: &'a [Option<usize>],
     /// Those that the present piece has computed.
     values: Vec<Option<Value>>,
 }
@@ -55,36 +60,76 @@ fn slot(plan: &Plan, kind: KernelKind, id: Id) -> Option<(Array, usize)> {
     }
 }
 
-pub fn function(plan: &Plan, kernel: &Kernel, math: Math, target: &dyn TargetIsa) -> Function {
-    let (pointer, convention) = (target.pointer_type(), target.default_call_conv());
+/// A kernel's function, and the parts that it calls first. They get its arguments, and then its frame.
+pub fn kernel(plan: &Plan, kernel: &Kernel, math: Math, target: &dyn TargetIsa) -> Result<(Mmap, Vec<Mmap>), String> {
+    let (pointer, convention, kind) = (target.pointer_type(), target.default_call_conv(), kernel.kind);
     let signature = |params: Vec<Type>, returns: &[Type]| Signature {
         params: params.into_iter().map(AbiParam::new).collect(),
         returns: returns.iter().copied().map(AbiParam::new).collect(),
         call_conv: convention,
     };
-    let mut function = Function::with_name_signature(UserFuncName::default(), signature(vec![pointer; ARGUMENTS], &[]));
-    let signatures = [1, 2].map(|count| function.import_signature(signature(vec![F64; count], &[F64])));
-    let (block, mut arrays) = (function.dfg.make_block(), [None; Array::COUNT]);
-    let params = [(); ARGUMENTS].map(|()| function.dfg.append_block_param(block, pointer));
-    arguments(kernel.kind).into_iter().zip(params).for_each(|(array, param)| arrays[array as usize] = Some(param));
-    let kind = kernel.kind;
     let is_given = |id: Id| matches!(plan.nodes.list[id.index()], Node::Literal(_)) || slot(plan, kind, id).is_some();
     let Schedule { pieces, places, frame } = Schedule::new(plan, kernel, is_given);
-    let frame =
-        function.create_sized_stack_slot(StackSlotData::new(StackSlotKind::ExplicitSlot, bytes(frame) as u32, 3));
-    let mut cursor = FuncCursor::new(&mut function);
-    cursor.insert_block(block);
-
-    let values = vec![None; places.len()];
-    let mut translator = Translator { plan, cursor, math, pointer, signatures, arrays, kind, frame, places, values };
-    pieces.iter().for_each(|piece| translator.piece(piece));
-    translator.cursor.ins().return_(&[]);
-    function
+    let part_signature = signature(vec![pointer; ARGUMENTS + 1], &[]);
+    let translate = |pieces: &[Block], parts: Option<&[Mmap]>| {
+        let count = ARGUMENTS + usize::from(parts.is_none());
+        let mut function = Function::with_name_signature(UserFuncName::default(), signature(vec![pointer; count], &[]));
+        let signatures = [1, 2].map(|count| function.import_signature(signature(vec![F64; count], &[F64])));
+        let (block, mut arrays) = (function.dfg.make_block(), [None; Array::COUNT]);
+        let mut params = Vec::from_iter((0..count).map(|_| function.dfg.append_block_param(block, pointer)));
+        arguments(kind).into_iter().zip(&params).for_each(|(array, &param)| arrays[array as usize] = Some(param));
+        let mut cursor = FuncCursor::new(&mut function);
+        cursor.insert_block(block);
+        let own_frame = parts.map(|parts| {
+            let room = StackSlotData::new(StackSlotKind::ExplicitSlot, bytes(frame) as u32, 3);
+            let (room, called) =
+                (cursor.func.create_sized_stack_slot(room), cursor.func.import_signature(part_signature.clone()));
+            params.push(cursor.ins().stack_addr(pointer, room, 0));
+            for part in parts {
+                let callee = cursor.ins().iconst(pointer, part.as_ptr() as i64);
+                cursor.ins().call_indirect(called, callee, &params);
+            }
+            room
+        });
+        let (frame, places, values) = ((params[ARGUMENTS], own_frame), &places[..], vec![None; places.len()]);
+        let mut translator =
+            Translator { plan, cursor, math, pointer, signatures, arrays, kind, frame, places, values };
+        pieces.chunk_by(|one, next| one.guard == next.guard).for_each(|run| translator.run(run));
+        translator.cursor.ins().return_(&[]);
+        load(function, target)
+    };
+    let mut groups = pieces.chunks(PIECES_IN_FUNCTION);
+    let last = groups.next_back().unwrap_or_default();
+    let parts = groups.map(|group| translate(group, None)).collect::<Result<Vec<_>, _>>()?;
+    Ok((translate(last, Some(&parts))?, parts))
 }
 
 impl Translator<'_> {
     fn base(&self, array: Array) -> Value {
         self.arrays[array as usize].expect("a kernel uses only the arrays of its signature")
+    }
+
+    /// An address that is taken anew at each use folds into that instruction, and needs no register.
+    fn frame(&mut self) -> Value {
+        self.frame.1.map_or(self.frame.0, |slot| self.cursor.ins().stack_addr(self.pointer, slot, 0))
+    }
+
+    /// Pieces with the same guard.
+    fn run(&mut self, pieces: &[Block]) {
+        let after = pieces[0].guard.map(|Guard { compared, is_less }| {
+            let [a, b] = compared.map(|id| self.value(id));
+            let [inside, after] = [(); 2].map(|()| self.cursor.func.dfg.make_block());
+            let condition = if is_less { FloatCC::LessThan } else { FloatCC::UnorderedOrGreaterThanOrEqual };
+            let holds = self.cursor.ins().fcmp(condition, a, b);
+            self.cursor.ins().brif(holds, inside, &[], after, &[]);
+            self.cursor.insert_block(inside);
+            after
+        });
+        pieces.iter().for_each(|piece| self.piece(&piece.statements));
+        if let Some(after) = after {
+            self.cursor.ins().jump(after, &[]);
+            self.cursor.insert_block(after);
+        }
     }
 
     fn piece(&mut self, statements: &[Statement]) {
@@ -94,7 +139,8 @@ impl Translator<'_> {
                     let value = self.operation(self.plan.nodes.list[id.index()]);
                     self.values[id.index()] = Some(value);
                     if let Some(place) = self.places[id.index()] {
-                        self.cursor.ins().stack_store(value, self.frame, bytes(place));
+                        let frame = self.frame();
+                        self.cursor.ins().store(MemFlags::trusted(), value, frame, bytes(place));
                     }
                 }
                 Statement::Write(array, index, root) => {
@@ -114,7 +160,10 @@ impl Translator<'_> {
     fn value(&mut self, id: Id) -> Value {
         match (self.values[id.index()], self.places[id.index()], slot(self.plan, self.kind, id)) {
             (Some(value), ..) => value,
-            (_, Some(place), _) => self.cursor.ins().stack_load(F64, self.frame, bytes(place)),
+            (_, Some(place), _) => {
+                let frame = self.frame();
+                self.cursor.ins().load(F64, MemFlags::trusted(), frame, bytes(place))
+            }
             (.., Some((array, index))) => {
                 let base = self.base(array);
                 self.cursor.ins().load(F64, MemFlags::trusted().with_readonly().with_can_move(), base, bytes(index))

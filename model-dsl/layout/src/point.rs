@@ -207,7 +207,7 @@ impl Layout {
     pub const fn answer(&self, query: Query) -> usize {
         match query {
             Query::Outputs => self.outputs,
-            Query::Rates => self.states,
+            Query::Rates | Query::JumpedRates => self.states,
             Query::Cycle => self.inputs,
             Query::Samples => self.samples,
             Query::Starts => self.start_samples().end,
@@ -233,6 +233,8 @@ pub enum Query {
     Outputs,
     /// The rates of the first-order states.
     Rates,
+    /// The same after the inputs or the samples have jumped. A rate that cannot feel that stays as it is in the point.
+    JumpedRates,
     /// The inputs that the work cycle asks for.
     Cycle,
     /// What the sampled signals hold from now on.
@@ -285,9 +287,10 @@ impl Breakpoints {
 
 impl Query {
     /// Every query, in the order of their discriminants.
-    pub const ALL: [Self; 18] = [
+    pub const ALL: [Self; 19] = [
         Self::Outputs,
         Self::Rates,
+        Self::JumpedRates,
         Self::Cycle,
         Self::Samples,
         Self::Starts,

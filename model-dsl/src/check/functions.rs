@@ -136,6 +136,10 @@ impl<'a> Checker<'a> {
             _ if word.span.file != LIBRARY => {}
             "pressing" => return self.pressing(arguments, word.span),
             "terrain_at_rim" => return self.terrain_at_rim(arguments),
+            "held" => {
+                let (terms, dimension) = self.numbers(&arguments[0])?;
+                return Ok(Value::of_numbers(&terms.into_iter().map(Term::marked_held).collect::<Vec<_>>(), dimension));
+            }
             "thickness" => return self.thickness(arguments),
             "moving_mass" => return self.moving_mass(arguments),
             "solver_step" => return Ok(Value::of(Term::Literal(self.solver().step), Dimension::TIME)),

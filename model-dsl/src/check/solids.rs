@@ -5,7 +5,7 @@ use super::shapes::{BOX, SPHERE};
 use super::structure::{Figure, Shape};
 use super::value::Value;
 use crate::dimension::Dimension as D;
-use crate::geometry::{Matrix, Pose};
+use crate::geometry::{Matrix, Pose, Vector};
 use crate::ids::{BindingId, FrameId};
 use crate::model::FrameVector;
 use crate::physics::contact::{self, Form, Push, Resultant, Touch};
@@ -88,17 +88,24 @@ impl<'a> Checker<'a> {
             deepest = deepest.max(Term::zero().if_less(share, depth, Term::zero()));
         }
         let Resultant { load, force, torque, center, normal, spread } = Resultant::of(&pushes);
+        // Whatever is read only while they are near is skipped while they are not.
+        let near = contact::are_near((a.form, self.pose_of(a.frame)), (b.form, self.pose_of(b.frame)));
+        let number = |term, dimension| Value::of(near.choose(term, Term::zero()), dimension);
+        let vector = |vector: Vector<Term<'a>>, dimension| {
+            Value::Vector(vector.map(|term| near.choose(term, Term::zero())), Some(dimension))
+        };
         let members = [
-            ("load", Value::of(load, D::FORCE)),
-            ("grip", Value::of(pushes.iter().map(|push| push.load * push.grip).sum(), D::FORCE)),
-            ("depth", Value::of(deepest, D::LENGTH)),
-            ("spread", Value::of(spread, D::LENGTH.times(D::LENGTH))),
-            ("normal", Value::Vector(normal, Some(D::NONE))),
-            ("arm", Value::Vector(center, Some(D::LENGTH))),
-            ("velocity", Value::Vector(velocity + spin.cross(center), Some(D::SPEED))),
-            ("spin", Value::Vector(spin, Some(D::FREQUENCY))),
-            ("force", Value::Vector(force, Some(D::FORCE))),
-            ("torque", Value::Vector(torque, Some(D::TORQUE))),
+            ("near", Value::Truth(near)),
+            ("load", number(load, D::FORCE)),
+            ("grip", number(pushes.iter().map(|push| push.load * push.grip).sum(), D::FORCE)),
+            ("depth", number(deepest, D::LENGTH)),
+            ("spread", number(spread, D::LENGTH.times(D::LENGTH))),
+            ("normal", vector(normal, D::NONE)),
+            ("arm", vector(center, D::LENGTH)),
+            ("velocity", vector(velocity + spin.cross(center), D::SPEED)),
+            ("spin", vector(spin, D::FREQUENCY)),
+            ("force", vector(force, D::FORCE)),
+            ("torque", vector(torque, D::TORQUE)),
         ];
         Ok(Value::Record("a contact", members.into()))
     }

@@ -160,7 +160,7 @@ impl<'a> Checker<'a> {
             let rise = self.height_at(height, point + offset)? - self.height_at(height, point - offset)?;
             up = up - *along * (rise / Term::Literal(SLOPE_SPAN));
         }
-        let clearance = (plane.clearance - self.height_at(height, point)?) / up.norm();
+        let clearance = (plane.clearance - self.height_at(height, point)?) / up.norm().marked_held();
         Ok(Surface { normal: up.normalized(), clearance, grip })
     }
 

@@ -25,7 +25,7 @@ impl<S: Scalar> Wrench<S> {
 
     /// The same load about a point from which its own lies at `arm`.
     pub fn about(self, arm: Vector<S>) -> Self {
-        Self { force: self.force, torque: self.torque + arm.cross(self.force) }
+        Self { force: self.force, torque: self.torque + arm.held().cross(self.force) }
     }
 
     pub fn map(self, convert: impl Fn(Vector<S>) -> Vector<S>) -> Self {
@@ -41,8 +41,8 @@ impl<S: Scalar> Wrench<S> {
         axes: Option<&Matrix<S>>,
         mut each: impl FnMut(usize, S),
     ) {
-        let turn = |vector| axes.map_or(vector, |axes| axes.apply(vector));
-        let own = |vector| axes.map_or(vector, |axes| axes.unapply(vector));
+        let turn = |vector| axes.map_or(vector, |axes| axes.held().apply(vector));
+        let own = |vector| axes.map_or(vector, |axes| axes.held().unapply(vector));
         match link.mobility {
             Mobility::Fixed => {}
             Mobility::Slide { coordinate } => each(coordinate, turn(link.axis).dot(self.force)),
@@ -52,7 +52,7 @@ impl<S: Scalar> Wrench<S> {
             }
             Mobility::Shift => link.bend.spread(coordinates, own(self.force), each),
             Mobility::Turn => {
-                let force = Cayley::new(link.bend.at(coordinates)[0]).force(own(self.torque));
+                let force = Cayley::new(link.bend.at(coordinates)[0].held()).force(own(self.torque));
                 link.bend.spread(coordinates, force, each);
             }
         }
@@ -86,7 +86,7 @@ fn into_link<S: Scalar>(link: &Link<S>, joint: &JointMotion<S>, vector: Vector<S
     if link.round { placed } else { joint.rotation.unapply(placed) }
 }
 
-fn out_of_link<S: Scalar>(link: &Link<S>, joint: &JointMotion<S>, vector: Vector<S>) -> Vector<S> {
+pub fn out_of_link<S: Scalar>(link: &Link<S>, joint: &JointMotion<S>, vector: Vector<S>) -> Vector<S> {
     link.placement.rotation.apply(if link.round { vector } else { joint.rotation.apply(vector) })
 }
 
@@ -104,7 +104,7 @@ pub fn newton_euler<S: Scalar>(
     let mut add = |coordinate: usize, share| forces[coordinate] = forces[coordinate] + share;
     // Outward: motions, and the wrench that each link's own inertia takes.
     for (index, (link, joint)) in mechanism.links.iter().zip(joints).enumerate() {
-        let parent = link.parent.map_or(&base, |parent| &motions[parent]);
+        let (parent, joint) = (link.parent.map_or(&base, |parent| &motions[parent]), &joint.held());
         let carried = into_link(link, joint, parent.spin);
         let spin = carried + joint.spin[0];
         let spin_rate = into_link(link, joint, parent.spin_rate) + joint.spin[1] + carried.cross(joint.spin[0]);
@@ -119,7 +119,7 @@ pub fn newton_euler<S: Scalar>(
             None => rigid(link.moment, &link.inertia),
             Some(elasticity) => {
                 let (moment, inertia, added) = elasticity.inertia(link, coordinates, [spin, spin_rate, lift], &mut add);
-                rigid(moment, &inertia).plus(added)
+                rigid(moment.held(), &inertia.held()).plus(added)
             }
         };
         if let Some(idle) = &link.idle {
@@ -131,6 +131,7 @@ pub fn newton_euler<S: Scalar>(
     for (index, (link, joint)) in mechanism.links.iter().zip(joints).enumerate().rev() {
         wrenches[index].along_joint(link, coordinates, None, &mut add);
         if let Some(parent) = link.parent {
+            let joint = &joint.held();
             let passed = wrenches[index].map(|vector| out_of_link(link, joint, vector));
             wrenches[parent] = wrenches[parent].plus(passed.about(joint.offset));
         }

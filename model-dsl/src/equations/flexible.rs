@@ -13,7 +13,8 @@ use crate::scalar::Scalar;
 
 /// A product and its first two derivatives.
 fn product<S: Scalar>(a: [S; 3], b: [S; 3]) -> [S; 3] {
-    [a[0] * b[0], a[1] * b[0] + a[0] * b[1], a[2] * b[0] + a[1] * b[1] * S::of(2.0) + a[0] * b[2]]
+    let (u, v) = (a[0].held(), b[0].held());
+    [a[0] * b[0], a[1] * v + u * b[1], a[2] * v + (a[1] * b[1]).held() * S::of(2.0) + u * b[2]]
 }
 
 impl Amplitude {
@@ -40,8 +41,8 @@ impl Amplitude {
             Self::Mode(mode) => each(first + mode, force),
             Self::Products(pairs) => {
                 for [i, j] in pairs {
-                    each(first + i, force * coordinates.get(first + j)[0]);
-                    each(first + j, force * coordinates.get(first + i)[0]);
+                    each(first + i, force * coordinates.get(first + j)[0].held());
+                    each(first + j, force * coordinates.get(first + i)[0].held());
                 }
             }
         }
@@ -67,7 +68,10 @@ impl<S: Scalar> Bend<S> {
             if let Some((slide, _)) = self.slide {
                 let ([_, speed, acceleration], [value, slope, curvature]) =
                     (coordinates.get(slide), self.factor(part, coordinates));
-                amount = product(amount, [value, slope * speed, slope * acceleration + curvature * (speed * speed)]);
+                amount = product(
+                    amount,
+                    [value, slope.held() * speed, slope.held() * acceleration + (curvature * (speed * speed)).held()],
+                );
             }
             [0, 1, 2].map(|order| sum[order] + part.vector * amount[order])
         })
@@ -77,9 +81,9 @@ impl<S: Scalar> Bend<S> {
     pub(super) fn spread(&self, coordinates: Coordinates<'_, S>, force: Vector<S>, mut each: impl FnMut(usize, S)) {
         for part in &self.parts {
             let (along, [value, slope, _]) = (part.vector.dot(force), self.factor(part, coordinates));
-            part.amplitude.spread(self.first, coordinates, along * value, &mut each);
+            part.amplitude.spread(self.first, coordinates, along * value.held(), &mut each);
             if let Some((slide, _)) = self.slide {
-                each(slide, along * (slope * part.amplitude.at(self.first, coordinates)[0]));
+                each(slide, along * (slope * part.amplitude.at(self.first, coordinates)[0]).held());
             }
         }
     }
@@ -106,8 +110,8 @@ impl<S: Scalar> Cayley<S> {
 
     /// The angular velocity and acceleration in the turned axes, from the vector's derivatives.
     pub fn spin(&self, rates: [Vector<S>; 2]) -> [Vector<S>; 2] {
-        let [spin, rate] = rates.map(|rate| (rate - self.vector.cross(rate) * S::of(0.5)) * self.scale);
-        [spin, rate - spin * (self.vector.dot(rates[0]) * self.scale * S::of(0.5))]
+        let [spin, rate] = rates.map(|rate| (rate - self.vector.held().cross(rate) * S::of(0.5)) * self.scale.held());
+        [spin, rate - (spin * (self.vector.dot(rates[0]) * self.scale * S::of(0.5))).held()]
     }
 
     /// The force on the vector of a torque in the turned axes.
@@ -131,8 +135,8 @@ impl<S: Scalar> Elasticity<S> {
         let (mut inertia, mut momentum, mut modal) = (shape.inertia, [shape.momentum, Vector::zero()], [S::zero(); 2]);
         for (other, coupling) in self.shapes.iter().zip(&shape.couplings) {
             let amount = other.amplitude.at(self.first, coordinates);
-            inertia = inertia.plus(&coupling.inertia, amount[0]);
-            momentum = [0, 1].map(|order| momentum[order] + coupling.momentum * amount[order]);
+            inertia = inertia.plus(&coupling.inertia, amount[0].held());
+            momentum = [0, 1].map(|order| momentum[order] + coupling.momentum * amount[order].held());
             modal = [0, 1].map(|order| modal[order] + coupling.mass * amount[order + 1]);
         }
         Deformed { amount: shape.amplitude.at(self.first, coordinates), inertia, momentum, modal }
@@ -155,12 +159,12 @@ impl<S: Scalar> Elasticity<S> {
             let ([amount, rate, acceleration], whirl) = (own.amount, own.inertia.apply(spin));
             moment = [0, 1, 2].map(|order| moment[order] + shape.moment * own.amount[order]);
             inertia = inertia.plus(&shape.inertia.plus(&own.inertia, S::one()), amount * half);
-            momentum = momentum + own.momentum[0] * rate;
-            torque = torque + own.momentum[0] * acceleration + (whirl + own.momentum[1]) * rate;
+            momentum = momentum + own.momentum[0] * rate.held();
+            torque = torque + own.momentum[0] * acceleration + (whirl + own.momentum[1]) * rate.held();
             // Coriolis's two terms are alike, but for a symmetric part that only a mesh of beams or plates has.
             let unlike = self.shapes.iter().zip(&shape.couplings).fold(zero, |sum, (other, coupling)| {
                 let rate = other.amplitude.at(self.first, coordinates)[1];
-                sum + (coupling.momentum + other.couplings[index].momentum) * rate
+                sum + (coupling.momentum + other.couplings[index].momentum) * rate.held()
             });
             let force = shape.moment.dot(lift)
                 + own.momentum[0].dot(spin_rate)
@@ -169,7 +173,8 @@ impl<S: Scalar> Elasticity<S> {
                 + shape.stiffness * amount;
             shape.amplitude.spread(self.first, coordinates, force, &mut each);
         }
-        let added = Wrench { force: moment[2] + spin.cross(moment[1]) * two, torque: torque + spin.cross(momentum) };
+        let added =
+            Wrench { force: moment[2] + spin.cross(moment[1].held()) * two, torque: torque + spin.cross(momentum) };
         (moment[0], inertia, added)
     }
 

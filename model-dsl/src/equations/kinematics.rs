@@ -41,6 +41,13 @@ impl<S: Scalar> JointMotion<S> {
         Self { rotation: Matrix::identity(), offset: Vector::zero(), spin: still, glide: still }
     }
 
+    /// The same with all but the accelerations [held](Scalar::held).
+    #[inline(always)]
+    pub fn held(&self) -> Self {
+        let [spin, glide] = [self.spin, self.glide].map(|[speed, acceleration]| [speed.held(), acceleration]);
+        Self { rotation: self.rotation.held(), offset: self.offset.held(), spin, glide }
+    }
+
     pub fn of(link: &Link<S>, layout: &Layout, point: &[S]) -> Self {
         let (positions, rates) = (layout.positions().start, [layout.speeds().start, layout.accelerations().start]);
         let three = |at: usize| Vector([point[at], point[at + 1], point[at + 2]]);
@@ -93,8 +100,8 @@ impl<S: Scalar> Motion<S> {
     /// A vector that turns with this frame, and its first two derivatives.
     #[inline]
     pub fn carried(&self, vector: Vector<S>) -> [Vector<S>; 3] {
-        let rate = self.spin[0].cross(vector);
-        [vector, rate, self.spin[1].cross(vector) + self.spin[0].cross(rate)]
+        let rate = self.spin[0].cross(vector.held());
+        [vector, rate, self.spin[1].cross(vector.held()) + self.spin[0].cross(rate).held()]
     }
 
     /// A frame fixed on a carrier, or on the observer itself.
@@ -114,14 +121,15 @@ impl<S: Scalar> Motion<S> {
         match link.mobility {
             Mobility::Fixed => {}
             Mobility::Slide { .. } | Mobility::Shift => {
-                let [speed, acceleration] = joint.glide.map(|glide| motion.rotation.apply(glide));
+                let [speed, acceleration] = joint.glide.map(|glide| motion.rotation.held().apply(glide));
                 motion.origin[1] = motion.origin[1] + speed;
-                motion.origin[2] = motion.origin[2] + acceleration + motion.spin[0].cross(speed) * S::of(2.0);
+                motion.origin[2] = motion.origin[2] + acceleration + motion.spin[0].cross(speed).held() * S::of(2.0);
             }
             Mobility::Hinge { .. } | Mobility::Ball { .. } | Mobility::Turn => {
                 motion.rotation = motion.rotation.times(&joint.rotation);
-                let [speed, acceleration] = joint.spin.map(|spin| motion.rotation.apply(spin));
-                motion.spin = [motion.spin[0] + speed, motion.spin[1] + acceleration + motion.spin[0].cross(speed)];
+                let [speed, acceleration] = joint.spin.map(|spin| motion.rotation.held().apply(spin));
+                motion.spin =
+                    [motion.spin[0] + speed, motion.spin[1] + acceleration + motion.spin[0].cross(speed).held()];
             }
         }
         motion

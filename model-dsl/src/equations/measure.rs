@@ -8,7 +8,8 @@ use crate::scalar::{Binary, Scalar};
 
 /// The scalar product of two moving vectors, and its first two derivatives.
 fn dot<S: Scalar>(a: [Vector<S>; 3], b: [Vector<S>; 3]) -> [S; 3] {
-    [a[0].dot(b[0]), a[1].dot(b[0]) + a[0].dot(b[1]), a[2].dot(b[0]) + a[1].dot(b[1]) * S::of(2.0) + a[0].dot(b[2])]
+    let (u, v) = (a[0].held(), b[0].held());
+    [a[0].dot(b[0]), a[1].dot(v) + u.dot(b[1]), a[2].dot(v) + a[1].dot(b[1]).held() * S::of(2.0) + u.dot(b[2])]
 }
 
 impl Relation {
@@ -18,9 +19,10 @@ impl Relation {
         match self {
             Self::Distance => {
                 let length = apart[0].norm();
-                let inverse = length.reciprocal_or_zero();
-                let speed = apart[0].dot(apart[1]) * inverse;
-                [length, speed, (apart[1].dot(apart[1]) + apart[0].dot(apart[2]) - speed * speed) * inverse]
+                let (along, inverse) = (apart[0].held(), length.reciprocal_or_zero().held());
+                let speed = along.dot(apart[1]) * inverse;
+                let acceleration = apart[1].dot(apart[1]).held() + along.dot(apart[2]) - (speed * speed).held();
+                [length, speed, acceleration * inverse]
             }
             Self::Offset(k) => apart.map(|vector| vector.0[k]),
             Self::Along(k) => dot(a.carried(a.rotation.0[k]), apart),
@@ -29,7 +31,7 @@ impl Relation {
                 let ([x, y, z], turned) = (a.rotation.0, b.rotation.0[0]);
                 let (speed, acceleration) = (b.spin[0] - a.spin[0], b.spin[1] - a.spin[1]);
                 let angle = y.dot(turned).binary(Binary::Atan2, x.dot(turned));
-                [angle, z.dot(speed), z.dot(acceleration) + a.spin[0].cross(z).dot(speed)]
+                [angle, z.held().dot(speed), z.held().dot(acceleration) + a.spin[0].cross(z).dot(speed).held()]
             }
         }
     }
@@ -37,8 +39,8 @@ impl Relation {
     /// What a unit force along it exerts on the second frame, at that frame's origin. The first
     /// frame feels the opposite at the same point.
     pub(super) fn unit_load<S: Scalar>(self, a: &Motion<S>, b: &Motion<S>) -> Wrench<S> {
-        let pull = |force| Wrench { force, torque: Vector::zero() };
-        let turn = |torque| Wrench { force: Vector::zero(), torque };
+        let pull = |force: Vector<S>| Wrench { force: force.held(), torque: Vector::zero() };
+        let turn = |torque: Vector<S>| Wrench { force: Vector::zero(), torque: torque.held() };
         match self {
             Self::Distance => {
                 let apart = b.origin[0] - a.origin[0];

@@ -3,6 +3,7 @@
 mod dynamics;
 mod flexible;
 mod kinematics;
+mod mass_matrix;
 mod measure;
 mod placements;
 mod program;
@@ -38,6 +39,7 @@ pub struct Equations<S> {
     /// For each coordinate, the force that the motion needs less the force that acts.
     unbalanced: Vec<S>,
     reactions: Vec<Wrench<S>>,
+    is_lean: bool,
 }
 
 impl<S: Scalar> Equations<S> {
@@ -57,8 +59,14 @@ impl<S: Scalar> Equations<S> {
             carried: vec![None; mechanism.views.len()],
             unbalanced: vec![S::zero(); model.description.layout.coordinates],
             reactions: vec![Wrench::zero(); model.reactions.len()],
+            is_lean: false,
             mechanism,
         }
+    }
+
+    /// The same equations, arranged so that their slopes are cheap if nothing [held](Scalar::held) has any. They allocate.
+    pub fn lean(model: &Model) -> Self {
+        Self { is_lean: true, ..Self::new(model) }
     }
 
     /// Evaluates what depends only on the part of the point that stays fixed from step to step.
@@ -178,6 +186,9 @@ impl<S: Scalar> Equations<S> {
             &mut self.wrenches,
             &mut self.unbalanced,
         );
+        if self.is_lean {
+            self.set_inertia_apart(coordinates);
+        }
         for &(measure, force) in &model.forces {
             match self.mechanism.measures[measure] {
                 Measure::Coordinate(i) => self.unbalanced[i] = self.unbalanced[i] - self.value(force),
@@ -194,6 +205,18 @@ impl<S: Scalar> Equations<S> {
             for (index, reaction) in model.reactions.iter().enumerate() {
                 self.reactions[index] = self.reaction(model, reaction);
             }
+        }
+    }
+
+    /// Writes the tree's forces as the mass matrix times the accelerations, and a rest that is held.
+    fn set_inertia_apart(&mut self, coordinates: Coordinates<'_, S>) {
+        let Some(entries) = mass_matrix::mass_matrix(&self.mechanism.links, coordinates, &self.joints) else { return };
+        let mut inertial = vec![S::zero(); self.unbalanced.len()];
+        for (row, column, mass) in entries {
+            inertial[row] = inertial[row] + mass.held() * coordinates.get(column)[2];
+        }
+        for (force, inertial) in self.unbalanced.iter_mut().zip(inertial) {
+            *force = (*force - inertial).held() + inertial;
         }
     }
 

@@ -6,7 +6,7 @@ use super::breakpoints::{NEVER, Timing};
 use super::{System, accounts};
 use crate::check::checked::Watch;
 use crate::graph::Reads;
-use crate::model::Leaf;
+use crate::model::{FrameVector, Leaf};
 use crate::scalar::Scalar;
 use crate::symbols::Symbols;
 use crate::term::Term;
@@ -15,12 +15,31 @@ fn watched<'a>(watches: &[Watch<'a>]) -> Vec<Term<'a>> {
     watches.iter().map(|watch| watch.excess).chain(watches.iter().map(|watch| watch.value)).collect()
 }
 
+/// Whether a value can change in the instant at which the inputs do.
+fn may_jump(leaf: Leaf) -> bool {
+    match leaf {
+        Leaf::Param(_) | Leaf::Initial(_) | Leaf::Stiffening | Leaf::Gain | Leaf::State(_) | Leaf::Ground(_) => false,
+        Leaf::Measure(_, order) | Leaf::Frame(_, FrameVector::Linear(order) | FrameVector::Angular(order), _) => {
+            order == 2
+        }
+        Leaf::Frame(_, FrameVector::Axis(_), _) => false,
+        _ => true,
+    }
+}
+
 impl<'a> System<'_, 'a> {
     pub(super) fn answer(&self, query: Query, symbols: &mut Symbols<'a>) -> Vec<Term<'a>> {
         let Self { model, tree, .. } = self;
         match query {
             Query::Outputs => model.interface.outputs.iter().map(|output| output.term).collect(),
-            Query::Rates => self.balances.iter().map(|balance| balance.inflow / balance.capacity).collect(),
+            Query::Rates => self.rates().collect(),
+            Query::JumpedRates => {
+                let jumped = |(state, rate)| match symbols.leaves_of([rate]).into_iter().any(may_jump) {
+                    true => rate,
+                    false => symbols.leaf(Leaf::Rate(state)),
+                };
+                self.rates().enumerate().map(jumped).collect()
+            }
             Query::Cycle => model.cycle.clone(),
             Query::Samples => self.samples.clone(),
             Query::Starts => (model.initials.iter().copied())
@@ -51,6 +70,10 @@ impl<'a> System<'_, 'a> {
             }
             Query::Energy => vec![symbols.leaf(Leaf::Energy(0)), symbols.leaf(Leaf::Energy(1))],
         }
+    }
+
+    fn rates(&self) -> impl Iterator<Item = Term<'a>> {
+        self.balances.iter().map(|balance| balance.inflow / balance.capacity)
     }
 
     /// The parts that the answer to [`Query::Drains`] chooses from.

@@ -52,6 +52,12 @@ pub fn touches<'a, E>(
     Ok(touches.into_iter().map(|touch| (touch, Term::one())).collect())
 }
 
+/// The truth value of a cheap test, without which two solids cannot touch.
+pub fn are_near<'a>((a, first): (Form<'a>, Pose<Term<'a>>), (b, second): (Form<'a>, Pose<Term<'a>>)) -> Term<'a> {
+    let (Form::Box(own), Form::Box(other)) = (a, b) else { return Term::one() };
+    overlap::clearance(Cuboid { pose: first, half: own }, Cuboid { pose: second, half: other }).at_most(Term::zero())
+}
+
 /// The normal load at one point, whose arm is from the first solid's origin.
 pub struct Push<'a> {
     pub load: Term<'a>,

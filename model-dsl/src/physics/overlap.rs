@@ -215,3 +215,12 @@ fn on_face<S: Scalar>(reference: Cuboid<S>, other: Cuboid<S>, toward: Vector<S>)
     }
     points
 }
+
+/// Positive only if two boxes are apart: how far the sphere around one of them clears a face of the other.
+pub fn clearance<S: Scalar>(a: Cuboid<S>, b: Cuboid<S>) -> S {
+    let past_faces = |own: Cuboid<S>, other: Cuboid<S>| {
+        let [x, y, z] = own.pose.rotation.unapply(other.pose.origin - own.pose.origin).0;
+        (x.abs() - own.half[0]).max(y.abs() - own.half[1]).max(z.abs() - own.half[2]) - Vector(other.half).norm()
+    };
+    past_faces(a, b).max(past_faces(b, a))
+}

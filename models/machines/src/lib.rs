@@ -2,8 +2,10 @@
 
 #[cfg(feature = "generated")]
 flatmech::mechanism! {
+    #[batch]
     pub mod excavator = "mech/excavator.mech";
     pub mod excavator_yard = "mech/excavator_yard.mech";
+    #[batch]
     pub mod log_crane = "mech/log_crane.mech";
     pub mod telehandler = "mech/telehandler.mech";
 }

@@ -47,6 +47,14 @@ macro_rules! arrays {
             }
         }
 
+        impl<R> $name<&mut [R]> {
+            #[allow(dead_code, reason = "only some structs are handed on")]
+            #[inline(always)]
+            pub fn reborrow(&mut self) -> $name<&mut [R]> {
+                $name { $($field: &mut *self.$field),* }
+            }
+        }
+
         impl<A: $crate::arrays::Block> $name<A> {
             #[inline(always)]
             pub fn cut(block: &mut A, $($size: $type),*) -> Self {

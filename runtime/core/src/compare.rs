@@ -5,7 +5,7 @@ use std::prelude::rust_2024::*;
 use std::time::{Duration, Instant};
 
 use crate::engine::steps_in;
-use crate::{Error, Model, Simulation, Solver, generic};
+use crate::{Error, Model, Settings, Simulation, Solver, generic};
 
 /// Each solver repeats the run until this has passed, and its quickest run counts.
 const TIMING: Duration = Duration::from_millis(500);
@@ -23,7 +23,7 @@ pub struct Comparison {
     /// Seconds per step of the generic solver.
     pub generic: f64,
     /// The largest difference in any output at any step, as a share of that output's largest size.
-    /// An output that never leaves round-off is left out.
+    /// An output that never leaves round-off is left out. It is taken at a fixed step, if the model runs at one.
     pub largest_difference: f64,
     /// The output that differs most; empty if none does.
     pub output: String,
@@ -63,7 +63,30 @@ pub fn compare<M: Model>(params: M::Params) -> Result<Comparison, Error> {
     let generic = Simulation::start(generic::Model::of::<M>(), params.to_values().as_ref())?;
     let (steps, _) = steps_in(generated.cycle_duration().unwrap_or(DEFAULT_DURATION), generated.settings().step);
 
-    let (mut first, mut second, count) = (generated.clone(), generic.clone(), generated.output_list().len());
+    // Error control may split a step in one solver and not in the other, which says nothing about the code.
+    let at_fixed_step = largest_difference(fixed_step(&generated)?, fixed_step(&generic)?, steps);
+    let (largest_difference, output) =
+        at_fixed_step.or_else(|_| largest_difference(generated.clone(), generic.clone(), steps))?;
+    Ok(Comparison {
+        generated: seconds_per_step(&generated, steps)?,
+        generic: seconds_per_step(&generic, steps)?,
+        largest_difference,
+        output,
+    })
+}
+
+fn fixed_step<S: Solver>(start: &Simulation<S>) -> Result<Simulation<S>, Error> {
+    let mut simulation = start.clone();
+    simulation.set_settings(Settings { tolerance: None, ..start.settings() })?;
+    Ok(simulation)
+}
+
+fn largest_difference<A: Solver, B: Solver>(
+    mut first: Simulation<A>,
+    mut second: Simulation<B>,
+    steps: u64,
+) -> Result<(f64, String), Error> {
+    let count = first.output_list().len();
     let [mut ours, mut theirs, mut sizes, mut differences] = [(); 4].map(|()| vec![0.0_f64; count]);
     for _ in 0..steps {
         first.step_cycle().and_then(|()| second.step_cycle())?;
@@ -77,20 +100,14 @@ pub fn compare<M: Model>(params: M::Params) -> Result<Comparison, Error> {
             differences[index] = differences[index].max(difference);
         }
     }
-    let shares = generated
+    let shares = first
         .output_list()
         .enumerate()
         .filter(|&(index, _)| differences[index] > 0.0 && sizes[index].max(differences[index]) > ROUND_OFF);
     let worst = shares
         .map(|(index, output)| ((differences[index] / sizes[index]).min(f64::INFINITY), output.name))
         .max_by(|a, b| a.0.total_cmp(&b.0));
-    let (largest_difference, output) = worst.unwrap_or((0.0, ""));
-    Ok(Comparison {
-        generated: seconds_per_step(&generated, steps)?,
-        generic: seconds_per_step(&generic, steps)?,
-        largest_difference,
-        output: output.to_owned(),
-    })
+    Ok(worst.map_or((0.0, String::new()), |(share, output)| (share, output.to_owned())))
 }
 
 fn seconds_per_step<S: Solver>(start: &Simulation<S>, steps: u64) -> Result<f64, Error> {

@@ -14,6 +14,7 @@ mod balance;
 pub mod batch;
 #[cfg(feature = "generic")]
 mod compare;
+mod dispatch;
 mod engine;
 mod error;
 mod estimation;

@@ -1,5 +1,6 @@
 //! The functions that generated code calls, from the standard library or from `libm`.
 
+pub use crate::dispatch::{dispatch4, dispatch5, dispatch6};
 use crate::real::Real;
 
 macro_rules! functions {
@@ -61,6 +62,16 @@ pub fn tanh(x: f64) -> f64 {
 #[inline(always)]
 pub fn if_less(a: f64, b: f64, then: f64, otherwise: f64) -> f64 {
     if a < b { then } else { otherwise }
+}
+
+#[inline(always)]
+pub fn any_less(a: f64, b: f64) -> bool {
+    a < b
+}
+
+#[inline(always)]
+pub fn any_not_less(a: f64, b: f64) -> bool {
+    !any_less(a, b)
 }
 
 #[cfg(test)]

@@ -4,6 +4,7 @@ use core::fmt;
 
 use flatmech_layout::{Description, Query, Role};
 
+use crate::dispatch::dispatch2;
 use crate::engine::{self, Control, Engine, Feed, Moment, Setback, State, Structure, Work};
 use crate::error::{Error, Fault};
 use crate::model::{Buffer, Model, Record, Solver};
@@ -158,13 +159,20 @@ impl<S: Solver> Simulation<S> {
     /// The one place where a model's kernels are inlined into the Newton loop.
     #[inline(never)]
     pub(crate) fn take_step(&mut self, feed: Feed<'_>) -> Result<(), Setback> {
-        let mut engine = Engine { work: Work::new(&self.solver, self.memory.as_mut()), control: &mut self.control };
-        S::with_inputs(
-            &mut self.inputs,
+        dispatch2(
+            self,
+            feed,
             #[inline(always)]
-            |inputs| {
-                engine.work.feed_inputs(feed, engine.control.clock.step, inputs);
-                engine.step(feed, inputs).map(|()| engine.watch())
+            |Self { solver, memory, control, inputs, .. }, feed| {
+                let mut engine = Engine { work: Work::new(&*solver, memory.as_mut()), control };
+                S::with_inputs(
+                    inputs,
+                    #[inline(always)]
+                    |inputs| {
+                        engine.work.feed_inputs(feed, engine.control.clock.step, inputs);
+                        engine.step(feed, inputs).map(|()| engine.watch())
+                    },
+                )
             },
         )
     }

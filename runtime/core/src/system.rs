@@ -12,6 +12,8 @@ pub struct Sizes {
     pub iteration_cost: usize,
     /// Operations in one more tangent.
     pub tangent_cost: usize,
+    /// Whether it has a lean tangent besides the exact one.
+    pub is_lean: bool,
 }
 
 /// A model's arithmetic. All but `prepare` read the constants that `prepare` wrote.
@@ -22,6 +24,11 @@ pub trait Arithmetic<R> {
     fn evaluate(&self, constants: &[R], point: &[R], rows: &mut [R]);
     /// The same, and the Jacobian's entries.
     fn linearise(&self, constants: &[R], point: &[R], rows: &mut [R], entries: &mut [R]);
+    /// The same with a lean tangent, which leaves out small terms that are costly, if the model has one.
+    #[inline(always)]
+    fn approximate(&self, constants: &[R], point: &[R], rows: &mut [R], entries: &mut [R]) {
+        self.linearise(constants, point, rows, entries);
+    }
     /// Factorises the Jacobian, with each constraint's compliance on its diagonal.
     fn factor(&self, constants: &[R], point: &[R], entries: &[R], factors: &mut [R]);
     fn solve(&self, constants: &[R], point: &[R], factors: &[R], given: &[R], solution: &mut [R]);
@@ -42,7 +49,7 @@ pub trait Arithmetic<R> {
 pub trait System: Arithmetic<f64> {
     fn description(&self) -> &Description;
     fn sizes(&self) -> Sizes;
-    /// For each coordinate, if known, whether the tangent is the same at any position, as for a wheel.
+    /// For each coordinate, if known, whether its travel leaves the tangent as good as it was, as for a wheel.
     fn neutral(&self) -> &[bool];
     /// The row and column of one of the Jacobian's entries.
     fn entry(&self, index: usize) -> (usize, usize);

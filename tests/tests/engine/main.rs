@@ -12,6 +12,7 @@ mod jit;
 mod outside_benchmarks;
 mod papers;
 mod properties;
+mod shortcuts;
 mod simulation;
 mod snapshots;
 mod state;

@@ -122,7 +122,7 @@ fn assert_matches_central_differences<S: Solver>(sim: &Simulation<S>, entries: &
 }
 
 /// Runs one of a plan's kernels on the arrays given, and gives what it writes to `array`.
-fn run(plan: &Plan, kernel: KernelKind, array: Array, given: [&[f64]; 4]) -> Vec<f64> {
+pub fn run(plan: &Plan, kernel: KernelKind, array: Array, given: [&[f64]; 4]) -> Vec<f64> {
     let values = plan.nodes.evaluate(|leaf| {
         given[Array::of_leaf(leaf).0 as usize].get(Array::of_leaf(leaf).1).copied().unwrap_or(f64::NAN)
     });

@@ -5,6 +5,8 @@ import os
 import pickle
 import threading
 from pathlib import Path
+from signal import SIGINT, default_int_handler
+from signal import signal as handle
 
 import control
 import numpy as np
@@ -237,6 +239,8 @@ def test_models_and_simulations_go_to_other_processes(tmp_path):
     ],
 )
 def test_a_long_call_lets_other_threads_run_and_stops_on_ctrl_c(cart, call):
+    # A job in the background inherits a Ctrl-C that is ignored.
+    handle(SIGINT, default_int_handler)
     threading.Timer(0.2, _thread.interrupt_main).start()
     with pytest.raises(KeyboardInterrupt):
         call(cart)

@@ -30,7 +30,7 @@ impl Dialect {
 #[derive(clap::Args, Clone, Default, PartialEq)]
 #[command(next_help_heading = "Logs")]
 pub struct LogFlags {
-    /// Which of the log's columns holds a signal, an input or `t`, such as "p1=PT101 [bar]"; repeatable
+    /// Which of the log's columns holds a signal, an input or `t`, such as `p1=PT101 [bar]`; repeatable
     #[arg(long = "column", value_name = "NAME=TITLE")]
     pub columns: Vec<String>,
     /// Columns to leave out

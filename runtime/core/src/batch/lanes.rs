@@ -38,6 +38,16 @@ pub fn if_less(a: Lanes, b: Lanes, then: Lanes, otherwise: Lanes) -> Lanes {
 }
 
 #[inline(always)]
+pub fn any_less(a: Lanes, b: Lanes) -> bool {
+    a.simd_lt(b).any()
+}
+
+#[inline(always)]
+pub fn any_not_less(a: Lanes, b: Lanes) -> bool {
+    !a.simd_lt(b).all()
+}
+
+#[inline(always)]
 pub fn tanh(x: Lanes) -> Lanes {
     let square = x * x;
     let (small, large) = (square.simd_lt(math::TANH_SMALL_SQUARE), square.simd_gt(math::TANH_LARGE_SQUARE));

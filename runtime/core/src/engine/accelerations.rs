@@ -56,7 +56,8 @@ impl<S: System + ?Sized> Work<'_, S, f64> {
         if self.has_finite_rates() {
             return Ok(());
         }
-        let finite = self.highest_slots().take_while(|&slot| self.state.point[slot].is_finite());
+        let point = &*self.state.point;
+        let finite = self.highest_slots().take_while(move |&slot| point[slot].is_finite());
         Err(Fault::NotFinite(finite.count()))
     }
 

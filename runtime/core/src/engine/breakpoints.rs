@@ -18,6 +18,8 @@ const PROBE: f64 = 0.288_675_134_594_812_9;
 /// A sine that moves by a share `x` of its amplitude between the middle and a probe, and is held at the middle,
 /// errs by `x² / 2` of its amplitude. That error does not add up from step to step, so it may be ten tolerances.
 const HOLD_ERROR: f64 = 0.05;
+/// Enough looks at a cycle to find the order of its inputs' sizes.
+const FORESIGHT: u32 = 64;
 
 impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
     /// Asks for the next breakpoints, if the last ones have been reached.
@@ -83,5 +85,24 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Engine<'_, S, R> {
             | self.work.next_breakpoint(feed.follows_cycle()).less(R::of(clock.next() - END_SLACK * clock.step))
             | longest.less(R::of(clock.step))
             | self.work.state.longest_part[0].less(R::of(clock.step))
+    }
+}
+
+impl Engine<'_, dyn System> {
+    /// A curve that starts from zero is at first all change. That only splits a few steps, but in real-time mode it
+    /// would warn. So there, an input is held against the size that the cycle will give it.
+    pub(super) fn foresee_input_ranges(&mut self) {
+        let is_real_time = self.control.settings.max_iterations.is_some();
+        let (description, work) = (self.work.description(), &mut self.work);
+        let Some(duration) = description.duration.filter(|_| description.cycle_curves && is_real_time) else {
+            return;
+        };
+        let probed = core::mem::take(&mut work.scratch.probed_inputs);
+        for look in 0..FORESIGHT {
+            probed.copy_from_slice(&work.state.point[description.layout.input_slots()]);
+            work.cycle_after((f64::from(look) + PROBE) / f64::from(FORESIGHT) * duration, probed);
+            work.state.input_ranges.iter_mut().zip(&*probed).for_each(|(range, input)| *range = range.max(input.abs()));
+        }
+        work.scratch.probed_inputs = probed;
     }
 }

@@ -6,6 +6,9 @@ use crate::real::{Mask, Real};
 /// Iterations before a plain attempt gives way to a damped one. Hairer and Wanner advise 7 to 10.
 pub const PLAIN_ITERATIONS: u32 = 8;
 
+/// Iterations on lean tangents. A step that needs more may be one in which the terms that they leave out matter.
+const LEAN_ITERATIONS: u32 = PLAIN_ITERATIONS / 2;
+
 /// What ends an iteration that has not converged.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Limit {
@@ -57,6 +60,12 @@ impl<R: Real> Convergence<R> {
     #[inline(always)]
     pub fn non_monotonic(limit: Limit) -> Self {
         Self { monotonic: false, ..Self::new(limit) }
+    }
+
+    /// Whether a lean tangent will still do.
+    #[inline(always)]
+    pub fn is_early(&self) -> bool {
+        self.iteration < LEAN_ITERATIONS
     }
 
     /// `fresh` tells where the correction came from a tangent at the present iterate.

@@ -105,6 +105,13 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
         jump
     }
 
+    #[inline(always)]
+    fn let_rates_jump(&mut self) {
+        let rates = self.layout().rates();
+        self.system.query(Query::JumpedRates, self.state.constants, self.state.point, self.scratch.rates);
+        self.state.point[rates].copy_from_slice(self.scratch.rates);
+    }
+
     /// Lets the accelerations jump in some lanes. The step's tangent differs from the mass matrix by
     /// the order of the step, which is close enough for that, and costs no new factorisation.
     #[inline(always)]
@@ -138,7 +145,7 @@ impl<S: System + ?Sized> Engine<'_, S> {
             self.work.follow_push(true, self.control.scheme.gain);
         }
         if jump.any {
-            self.work.refresh_rates();
+            self.work.let_rates_jump();
             self.work.check_finite()?;
             self.work.carry_jump(&self.control.scheme);
         }
@@ -153,7 +160,7 @@ impl<S: System + ?Sized> Engine<'_, S> {
         if self.work.description().anything_pushes() && !settled {
             self.work.save();
             self.work.follow_push(true, self.control.scheme.gain);
-            self.work.refresh_rates();
+            self.work.let_rates_jump();
             self.work.carry_jump(&self.control.scheme);
         }
     }
@@ -175,7 +182,7 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Engine<'_, S, R> {
             self.work.follow_push(jump.pushing, self.control.scheme.gain);
         }
         if jump.any.any() {
-            self.work.refresh_rates();
+            self.work.let_rates_jump();
             good &= !jump.any | self.work.has_finite_rates();
         }
         self.work.restore_in(!(lanes & good & jump.any));

@@ -190,6 +190,7 @@ impl Engine<'_, dyn System> {
         self.control.settings = settings;
         self.work.clear_history();
         self.use_step(settings.step);
+        self.foresee_input_ranges();
         Ok(())
     }
 
@@ -224,7 +225,7 @@ impl Engine<'_, dyn System> {
         self.work.set_gain(scheme.gain);
         // A jump in an input is followed with the stored factors, so they must suit the gain.
         if self.work.description().anything_pushes() {
-            self.work.linearise();
+            self.work.approximate();
             self.work.factor();
         }
     }

@@ -29,7 +29,11 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Engine<'_, S, R> {
             substeps(self)?;
             renew &= active;
             if renew.any() {
-                self.work.linearise();
+                if self.work.system.sizes().is_lean && convergence.is_early() {
+                    self.work.approximate();
+                } else {
+                    self.work.linearise();
+                }
                 self.work.factor_in(renew);
                 self.control.statistics.tangents += 1;
                 renewed |= renew;

@@ -150,28 +150,9 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
     #[inline(always)]
     pub fn project(&mut self, gain: f64, is_of_step: bool) {
         let layout = self.layout();
-        let levels = [
-            (layout.gap_speed_rows(), layout.speeds(), gain),
-            (layout.gap_acceleration_rows(), layout.accelerations(), gain * gain),
-        ];
-        for (level, (rows, slots, factor)) in levels.into_iter().enumerate() {
-            for (row, gap) in rows.clone().zip(layout.gap_rows()) {
-                let closed = self.scratch.rows[gap] * factor;
-                self.scratch.rows[row] -= closed;
-            }
-            self.system.project(
-                self.state.constants,
-                self.state.point,
-                self.state.factors,
-                &self.scratch.rows[rows],
-                &mut self.scratch.correction[..layout.closure_rows().end],
-            );
-            self.subtract(slots, layout.force_rows(), R::of(1.0));
-            if is_of_step {
-                self.scratch.projected[level * layout.coordinates..][..layout.coordinates]
-                    .copy_from_slice(&self.scratch.correction[layout.force_rows()]);
-            }
-        }
+        // A loop over the two would not be unrolled, and so pass its numbers through memory.
+        self.project_level(0, (layout.gap_speed_rows(), layout.speeds()), gain, is_of_step);
+        self.project_level(1, (layout.gap_acceleration_rows(), layout.accelerations()), gain * gain, is_of_step);
         // The multipliers follow the accelerations, or the reactions would be of first order only.
         self.subtract(layout.multipliers(), layout.closure_rows(), R::of(1.0 / (gain * gain)));
         // So does the work of a drive's force.
@@ -184,6 +165,36 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
                     self.state.point[state] += change * (1.0 / gain);
                     self.state.point[rate] += change;
                 }
+            }
+        }
+    }
+
+    /// Projects the speeds, which are level 0, or the accelerations. `rate` is their change for each unit of a position's.
+    #[inline(always)]
+    fn project_level(
+        &mut self,
+        level: usize,
+        (rows, slots): (Range<usize>, Range<usize>),
+        rate: f64,
+        is_of_step: bool,
+    ) {
+        let layout = self.layout();
+        for (row, gap) in rows.clone().zip(layout.gap_rows()) {
+            let closed = self.scratch.rows[gap] * rate;
+            self.scratch.rows[row] -= closed;
+        }
+        self.system.project(
+            self.state.constants,
+            self.state.point,
+            self.state.factors,
+            &self.scratch.rows[rows],
+            &mut self.scratch.correction[..layout.closure_rows().end],
+        );
+        self.subtract(slots, layout.force_rows(), R::of(1.0));
+        if is_of_step {
+            for (row, index) in layout.force_rows().zip(level * layout.coordinates..) {
+                let (defect, new) = (self.state.defects[index], self.scratch.correction[row]);
+                self.scratch.next_defects[index] = defect + (new - defect) * DEFECT_WEIGHT;
             }
         }
     }
@@ -222,8 +233,8 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
     /// Moves the lagged rates and the defects on, in the lanes whose step is accepted.
     #[inline(always)]
     pub fn advance_lag_in(&mut self, lanes: R::Mask, scheme: &Scheme) {
-        for (defect, new) in self.state.defects.iter_mut().zip(&*self.scratch.projected).filter(|_| !scheme.damped) {
-            *defect = R::select(lanes, *defect + (*new - *defect) * DEFECT_WEIGHT, *defect);
+        for (defect, new) in self.state.defects.iter_mut().zip(&*self.scratch.next_defects).filter(|_| !scheme.damped) {
+            *defect = R::select(lanes, *new, *defect);
         }
         if scheme.damped {
             self.each_lagged(|lagged, new, old| {

@@ -302,6 +302,8 @@ impl Engine<'_, dyn System> {
             start.balance(room)?;
         }
         self.resume(scratch)?;
+        self.work.state.input_ranges.fill(0.0);
+        self.foresee_input_ranges();
         self.control.given_energy = self.held_energy();
         Ok(())
     }

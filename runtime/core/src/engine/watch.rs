@@ -157,12 +157,12 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Engine<'_, S, R> {
         let pace = if step < COARSE_STEP { 1 } else { GEOMETRY_PERIOD };
         let count = self.control.statistics.steps.wrapping_sub(1).wrapping_mul(pace);
         if count.is_multiple_of(GEOMETRY_PERIOD) {
-            self.work.check_geometry();
+            self.work.apart().check_geometry();
         }
         if count.is_multiple_of(ENERGY_PERIOD) {
-            self.work.check_energy(self.control.given_energy);
+            self.work.apart().check_energy(self.control.given_energy);
             if self.work.layout().summed_watches > 0 {
-                self.work.sum_watches(step * (ENERGY_PERIOD / pace) as f64);
+                self.work.apart().sum_watches(step * (ENERGY_PERIOD / pace) as f64);
             }
             if self.work.description().duration.is_some_and(|duration| is_long_step(step, duration)) {
                 self.work.warn(Concern::LongStep, R::of(step));

@@ -72,8 +72,8 @@ arrays! {
         correction: layout.unknowns(),
         /// A move of each coordinate.
         displacement: layout.coordinates,
-        /// What this step's projection took off them.
-        projected: if layout.projects_speeds() { 2 * layout.coordinates } else { 0 },
+        /// The defects as they will be if this step is accepted.
+        next_defects: if layout.projects_speeds() { 2 * layout.coordinates } else { 0 },
 
         /// The answers to queries.
         rates: layout.states,
@@ -125,6 +125,13 @@ impl<'a, S: System + Arithmetic<R> + ?Sized, R: Real> Work<'a, S, R> {
         let (layout, sizes) = (&system.description().layout, &system.sizes());
         let state = State::cut(&mut memory, layout, sizes);
         Self { system, state, scratch: Scratch::cut(&mut memory, layout, sizes, R::LANES) }
+    }
+
+    /// A copy to hand to a function that is not inlined. If that had the address of the original, the compiler
+    /// would no longer know the arrays' lengths anywhere in the step, which then takes half as long again.
+    #[inline(always)]
+    pub fn apart(&mut self) -> Work<'_, S, R> {
+        Work { system: self.system, state: self.state.reborrow(), scratch: self.scratch.reborrow() }
     }
 
     #[inline(always)]
@@ -187,6 +194,11 @@ impl<'a, S: System + Arithmetic<R> + ?Sized, R: Real> Work<'a, S, R> {
     #[inline(always)]
     pub fn linearise(&mut self) {
         self.system.linearise(self.state.constants, self.state.point, self.scratch.rows, self.scratch.entries);
+    }
+
+    #[inline(always)]
+    pub fn approximate(&mut self) {
+        self.system.approximate(self.state.constants, self.state.point, self.scratch.rows, self.scratch.entries);
     }
 
     #[inline(always)]

@@ -42,6 +42,7 @@ impl Arithmetic<f64> for Model {
         prepare(constants: &mut [f64], point: &[f64]);
         evaluate(constants: &[f64], point: &[f64], rows: &mut [f64]);
         linearise(constants: &[f64], point: &[f64], rows: &mut [f64], entries: &mut [f64]);
+        approximate(constants: &[f64], point: &[f64], rows: &mut [f64], entries: &mut [f64]);
         factor(constants: &[f64], point: &[f64], entries: &[f64], factors: &mut [f64]);
         solve(constants: &[f64], point: &[f64], factors: &[f64], given: &[f64], solution: &mut [f64]);
         project(constants: &[f64], point: &[f64], factors: &[f64], gaps: &[f64], solution: &mut [f64]);

@@ -46,7 +46,8 @@ impl Model {
         let plan = Plan::new(&checked).map_err(|error| CompileError(error.to_string()))?;
         let ([iteration_cost, tangent_cost], neutral) = (plan.costs(), plan.neutral_coordinates(description));
         let (constants, entries, factors) = (plan.constants.len(), plan.pattern.len(), plan.factors);
-        let sizes = Sizes { constants, entries, factors, iteration_cost, tangent_cost };
+        let is_lean = plan.kernel(Kind::Approximate).is_some();
+        let sizes = Sizes { constants, entries, factors, iteration_cost, tangent_cost, is_lean };
         let code = Code::new(plan, &description.layout, MATH).map_err(CompileError)?;
         let compiled = Compiled { code, sizes, neutral, sensitivities: OnceLock::new() };
         Ok(Self { checked, backend: Backend::Compiled(Arc::new(compiled)) })
@@ -102,6 +103,14 @@ impl Arithmetic<f64> for Compiled {
 
     fn linearise(&self, constants: &[f64], point: &[f64], rows: &mut [f64], entries: &mut [f64]) {
         self.code.call(Kind::Linearise, [constants, point], [rows, entries]);
+    }
+
+    fn approximate(&self, constants: &[f64], point: &[f64], rows: &mut [f64], entries: &mut [f64]) {
+        self.code.call(
+            if self.sizes.is_lean { Kind::Approximate } else { Kind::Linearise },
+            [constants, point],
+            [rows, entries],
+        );
     }
 
     fn factor(&self, constants: &[f64], point: &[f64], entries: &[f64], factors: &mut [f64]) {

@@ -50,7 +50,14 @@ impl Interpreter {
     pub fn sizes(&self) -> Sizes {
         let (constants, size) =
             (self.checked.description.layout.constraints, self.checked.description.layout.unknowns());
-        Sizes { constants, entries: size * size, factors: factors::room(size), iteration_cost: 1, tangent_cost: size }
+        Sizes {
+            constants,
+            entries: size * size,
+            factors: factors::room(size),
+            iteration_cost: 1,
+            tangent_cost: size,
+            is_lean: false,
+        }
     }
 }
 

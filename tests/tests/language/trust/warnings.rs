@@ -79,3 +79,45 @@ fn a_decimal_comma() {
     let said = model.unwrap().text_warnings().concat();
     assert!(said.contains("9.81"), "{said}");
 }
+
+#[test]
+fn an_input_too_fast_for_a_step_that_may_not_be_split() {
+    let fed = |period: &str| {
+        let text = format!(
+            "input wave = 0; cycle {{ duration: 1 s, wave: sin(time / {period}) }};
+             state sum = 0 s; der sum = wave; solver {{ max_iterations: 3 }};"
+        );
+        warned(&run(&text, 0.1))
+    };
+    assert_eq!(fed("10 s"), []);
+    assert!(fed("2 ms").contains(&(WarningKind::FastInput, "wave".into())));
+}
+
+#[test]
+fn links_that_the_given_start_folds_flat() {
+    // With the crank's tip on the far pivot, the other two links can only lie on each other.
+    let started = |crank: &str| {
+        let text = format!(
+            "for i in 0..3 {{ body bar[i] = beam {{ mass: 1 kg, length: 1 m }}; }}
+             joint crank = revolute(ground, bar[0]) {{ start: {crank} }};
+             joint shoulder = revolute(bar[0].tip, bar[1]); joint elbow = revolute(bar[1].tip, bar[2]);
+             cut pivot = revolute(bar[2].tip, ground.at([1, 0] m));"
+        );
+        warned(&run(&text, 0.0))
+    };
+    assert_eq!(started("70 deg"), []);
+    assert_eq!(started("0 deg"), [(WarningKind::Folded, "elbow".into())]);
+}
+
+#[test]
+fn a_balance_that_a_push_would_upset() {
+    let sprung = |stiffness: &str| {
+        let text = format!(
+            "body cart = rigid {{ mass: 1 kg }}; joint rail = prismatic(ground, cart) {{ guess: 0 m }};
+             force rail = {stiffness} * rail.position; start at_rest;"
+        );
+        warned(&run(&text, 0.0))
+    };
+    assert_eq!(sprung("-10 [N/m]"), []);
+    assert_eq!(sprung("10 [N/m]"), [(WarningKind::UnstableStart, "rail".into())]);
+}
