@@ -174,3 +174,18 @@ fn the_excavator_fills_the_hopper_without_a_hit_and_the_drive_replays_to_the_bit
     assert!(entry["name"] == "script" && (entry["score"].as_f64().unwrap() - points).abs() < 1e-6);
     live.check_replay();
 }
+
+#[test]
+fn a_tractor_that_stands_on_its_nose_ends_the_drive() {
+    let mut live = Live::start("sand", "");
+    // Into the heap at full throttle, and then the arms push against it.
+    live.drive(|page| {
+        Some(match page.time() {
+            ..7.0 => json!([1, 0, 0, 1, 0, 0]),
+            ..13.0 => json!([1, 0, 0, 0, 1, 1]),
+            _ => json!([1, 0, 0, -1, 0, 0]),
+        })
+        .filter(|_| page.time() < 16.0)
+    });
+    assert_eq!(live.page.status()["message"], "The tractor has tipped over.");
+}

@@ -38,7 +38,7 @@ impl Recorder {
     }
 
     /// The page. `failure` tells why the run ended early, if it did.
-    pub fn html(self, failure: Option<String>, warnings: &[String]) -> String {
-        self.recording.html(failure, warnings)
+    pub fn html(self, course: &dyn Course, failure: Option<String>, warnings: &[String]) -> String {
+        self.recording.html(course.simulation(), failure, warnings)
     }
 }

@@ -71,9 +71,9 @@ impl Report {
     }
 
     /// Writes the page. If the simulation failed, the page says so, and replaces no file.
-    pub fn finish(self, failure: Option<&Failure>, warnings: &[String]) -> Result<(), Failure> {
+    pub fn finish(self, course: &dyn Course, failure: Option<&Failure>, warnings: &[String]) -> Result<(), Failure> {
         let (Some((mut destination, _)), Some(recording)) = (self.target, self.recording) else { return Ok(()) };
-        destination.write_all(recording.html(failure.map(ToString::to_string), warnings).as_bytes())?;
+        destination.write_all(recording.html(course, failure.map(ToString::to_string), warnings).as_bytes())?;
         if failure.is_some() { destination.finish_early() } else { destination.finish() }
     }
 }
@@ -96,7 +96,7 @@ impl Recorder {
         match *self {}
     }
 
-    fn html(self, _: Option<String>, _: &[String]) -> String {
+    fn html(self, _: &dyn Course, _: Option<String>, _: &[String]) -> String {
         match self {}
     }
 }

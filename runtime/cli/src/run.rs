@@ -115,7 +115,7 @@ impl Rows {
         // The rows before a failed step or a bad row of the log are kept; a file that could not be written is not.
         if outcome.as_ref().err().is_none_or(|failure| !failure.is::<io::Error>()) {
             table.map(if outcome.is_ok() { Table::finish } else { Table::finish_early }).transpose()?;
-            report.finish(outcome.as_ref().err(), &warnings.said)?;
+            report.finish(&*course, outcome.as_ref().err(), &warnings.said)?;
         }
         outcome?;
         let solver = if subject.is_generated() { "generated code" } else { "the generic solver" };

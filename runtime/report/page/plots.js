@@ -3,13 +3,40 @@ import uPlot from "uplot";
 
 /**
  * @typedef {(number | null)[]} Values
- * @typedef {{ label: string, values: Values, band: [Values, Values] | null, sparse?: boolean }} Curve
- *   A sparse curve has no value between its samples.
+ * @typedef {[value: number, time: number]} Peak
+ * @typedef {object} Curve
+ * @property {string} label
+ * @property {Values} values
+ * @property {[Values, Values] | null} band
+ * @property {boolean} [sparse] Whether it has no value between its samples.
+ * @property {[Peak, Peak] | null} [peaks] The least and the greatest.
  * @typedef {{ name: string, doc: string, unit: string, curves: Curve[] }} Chart
  */
 
 const INKS = ["#2563b0", "#c25e0c", "#2f7d43"];
 const HEIGHT = 130;
+/** A signal that varies by less than this share of its size varies only by rounding. */
+const ROUNDING = 1e-9;
+export const AXIS = {
+  stroke: "#59626e",
+  font: "11px system-ui",
+  grid: { stroke: "#e8ebef", width: 1 },
+  ticks: { show: false },
+};
+
+/**
+ * An axis for these values. No ticks can be counted out over a span that is lost in their own rounding.
+ * @type {uPlot.Range.Function}
+ */
+export function paddedRange(_, min, max) {
+  if (min === null || max === null) return [null, null];
+  const least = ROUNDING * Math.max(Math.abs(min), Math.abs(max), ROUNDING ** 2);
+  return max - min < least ? uPlot.rangeNum(min, min, 0.1, true) : uPlot.rangeNum(min, max, 0.1, true);
+}
+
+/** @param {string} unit */
+export const tickLabels = (unit) => (/** @type {uPlot} */ _, /** @type {number[]} */ ticks) =>
+  ticks.map((tick) => (tick === null ? "" : short(tick, 10) + unit));
 
 /** @param {number | null} value */
 export function short(value, digits = 5) {
@@ -27,6 +54,18 @@ export function short(value, digits = 5) {
  */
 export function add(parent, tag, text = "", className = "") {
   return parent.appendChild(Object.assign(document.createElement(tag), { textContent: text, className }));
+}
+
+/**
+ * Adds an SVG element.
+ * @param {Element} parent
+ * @param {string} tag
+ * @param {Record<string, string | number>} attributes
+ */
+export function draw(parent, tag, attributes) {
+  const shape = parent.appendChild(document.createElementNS("http://www.w3.org/2000/svg", tag));
+  for (const [name, value] of Object.entries(attributes)) shape.setAttribute(name, `${value}`);
+  return shape;
 }
 
 /**
@@ -51,11 +90,13 @@ export class Plots {
   #point;
   #isBode;
   #time = 0;
+  /** Whether each pair of points holds the extremes of a stretch of time. */
+  isThinned = false;
 
   /**
    * @param {HTMLElement} container
    * @param {number[]} times
-   * @param {(time: number) => void} point Hears the time under the pointer.
+   * @param {(time: number, isPicked: boolean) => void} point Hears the time under the pointer, and that of a peak.
    * @param {"time" | "frequency"} axis What `times` holds.
    */
   constructor(container, times, point, axis = "time") {
@@ -80,14 +121,6 @@ export class Plots {
 
     const { curves } = chart;
     const edges = curves.flatMap(({ band }) => band ?? []);
-    const axis = {
-      stroke: "#59626e",
-      font: "11px system-ui",
-      grid: { stroke: "#e8ebef", width: 1 },
-      ticks: { show: false },
-    };
-    const labels = (/** @type {string} */ unit) => (/** @type {uPlot} */ _, /** @type {number[]} */ ticks) =>
-      ticks.map((tick) => (tick === null ? "" : short(tick, 10) + unit));
     /** @type {uPlot.Options} */
     const options = {
       width: this.#container.clientWidth,
@@ -96,10 +129,10 @@ export class Plots {
       padding: [8, 24, 0, 0],
       legend: { show: false },
       cursor: { x: false, y: false, points: { show: false } },
-      scales: { x: { time: false, distr: this.#isBode ? 3 : 1 } },
+      scales: { x: { time: false, distr: this.#isBode ? 3 : 1 }, y: { range: paddedRange } },
       axes: [
-        { ...axis, size: 24, gap: 6, values: labels(this.#isBode ? " Hz" : " s") },
-        { ...axis, size: 64, space: 22, values: labels("") },
+        { ...AXIS, size: 24, gap: 6, values: tickLabels(this.#isBode ? " Hz" : " s") },
+        { ...AXIS, size: 64, space: 22, values: tickLabels("") },
       ],
       series: [
         {},
@@ -114,9 +147,24 @@ export class Plots {
     };
     const plot = new uPlot(options, [this.#times, ...curves.map(({ values }) => values), ...edges], figure);
     plot.over.addEventListener("pointermove", ({ clientX }) =>
-      this.#point(plot.posToVal(clientX - plot.over.getBoundingClientRect().left, "x")),
+      this.#point(plot.posToVal(clientX - plot.over.getBoundingClientRect().left, "x"), false),
     );
+    for (const { label, peaks } of curves) if (peaks) this.#listPeaks(figure, label, peaks);
     this.#plots.push({ chart, plot, line: add(plot.over, "div", "", "now"), readouts });
+    return figure;
+  }
+
+  /**
+   * @param {HTMLElement} figure
+   * @param {string} label
+   * @param {Peak[]} peaks
+   */
+  #listPeaks(figure, label, peaks) {
+    const line = add(figure, "p", label, "peaks");
+    peaks.forEach(([value, time], k) => {
+      const text = `${k === 0 ? "least" : "greatest"} ${short(value)} at ${short(time, 9)} s`;
+      add(line, "button", text).addEventListener("click", () => this.#point(time, true));
+    });
   }
 
   /** Draws the times and the curves again, after their arrays have changed. */
@@ -146,7 +194,9 @@ export class Plots {
         let latest = index;
         while (sparse && latest > 0 && values[latest] === null) latest--;
         const range = band ? ` (${short(band[0][index])} to ${short(band[1][index])})` : "";
-        readouts[k].textContent = `${label} ${short(values[latest])}${range}`.trim();
+        const stretch = this.isThinned ? values.slice(latest & ~1, (latest | 1) + 1) : [values[latest]];
+        const ends = stretch.sort((a, b) => (a ?? 0) - (b ?? 0)).map((value) => short(value));
+        readouts[k].textContent = `${label} ${[...new Set(ends)].join(" to ")}${range}`.trim();
       });
     }
   }

@@ -22,6 +22,8 @@ import { ALONG, DARK, STEEL, carriers, solid, span } from "flatmech/solids";
 
 export const POSE_LENGTH = 7;
 const FIELD_OF_VIEW = 30;
+/** A machine stands on a plane if its lowest point is within this share of its size from it. */
+const STANDING = 0.05;
 
 export class View {
   #scene = new Scene();
@@ -53,7 +55,8 @@ export class View {
     }
     this.#pose(samples[0]);
     container.append(this.#renderer.domElement);
-    this.#fittings = this.#frame(container, bounds, new Vector3(...scenery.gravity));
+    const atStart = new Box3().setFromObject(this.#scene, true);
+    this.#fittings = this.#frame(container, bounds, atStart, new Vector3(...scenery.gravity));
   }
 
   /**
@@ -136,9 +139,10 @@ export class View {
    * Adds the floor, the lights and a camera that sees all of `bounds` from their flattest side.
    * @param {HTMLElement} container
    * @param {Box3} bounds
+   * @param {Box3} atStart
    * @param {Vector3} gravity
    */
-  #frame(container, bounds, gravity) {
+  #frame(container, bounds, atStart, gravity) {
     const [centre, size, camera] = [bounds.getCenter(new Vector3()), bounds.getSize(new Vector3()), this.#camera];
     const up = gravity.lengthSq() > 0 ? gravity.negate().normalize() : new Vector3(0, 1, 0);
     const level = [new Vector3(0, 0, 1), new Vector3(0, -1, 0), new Vector3(1, 0, 0)].filter(
@@ -151,8 +155,11 @@ export class View {
     const cells = 2 * Math.ceil((0.6 * size.length()) / cell);
     const floor = new GridHelper(cells * cell, cells, 0xc9cfd8, 0xc9cfd8);
     floor.quaternion.setFromUnitVectors(ALONG, up);
-    const height = size.toArray().reduce((sum, extent, k) => sum + extent * Math.abs(up.getComponent(k)), 0);
-    floor.position.copy(centre).addScaledVector(up, -height / 2);
+    // A machine that starts out standing on the ground's plane keeps it for a floor, however deep it then digs.
+    const lowest = (/** @type {Box3} */ { min, max }) =>
+      up.toArray().reduce((sum, part, k) => sum + part * (part > 0 ? min : max).getComponent(k), 0);
+    const stands = Math.abs(lowest(atStart)) < STANDING * atStart.getSize(new Vector3()).length();
+    floor.position.copy(centre).addScaledVector(up, (stands ? 0 : lowest(bounds)) - centre.dot(up));
     const [sky, sun] = [new HemisphereLight(0xffffff, 0x70757d, 1.7), new DirectionalLight(0xffffff, 1.6)];
     sky.position.copy(up);
     sun.position.copy(eye).add(up);

@@ -12,7 +12,7 @@ pub fn bode_page(model: &Model, params: &[f64], facts: &str, points: &[[f64; 4]]
     let content = json!({
         "facts": facts,
         "failure": null,
-        "warnings": warnings,
+        "warnings": Vec::from_iter(warnings.iter().map(|text| json!({ "text": text, "time": null }))),
         "axis": "frequency",
         "times": column(0),
         "sections": [{ "title": "Bode plot", "charts": [chart("gain", "dB", 2), chart("phase", "deg", 3)] }],

@@ -8,7 +8,12 @@ use serde_json::{Value, json};
 use crate::view::{LICENCES, MODULES, STYLE};
 
 const FORMAT: u32 = 1;
-const PAGE_MODULE: (&str, &str) = ("flatmech/page", include_str!("../page/page.js"));
+const PAGE_MODULES: [(&str, &str); 4] = [
+    ("flatmech/page", include_str!("../page/page.js")),
+    ("flatmech/energy", include_str!("../page/energy.js")),
+    ("flatmech/against", include_str!("../page/against.js")),
+    ("flatmech/camera", include_str!("../page/camera.js")),
+];
 const PAGE_STYLE: &str = include_str!("../page/page.css");
 
 /// Numbers, as the page reads them.
@@ -25,7 +30,7 @@ pub fn html(model: &Model, params: &[f64], mut run: Value) -> String {
     (run["format"], run["name"], run["doc"]) = (FORMAT.into(), model.name().into(), model.doc().into());
     (run["licences"], run["params"]) = (LICENCES.into(), Value::from_iter(params));
     let address = |code| format!("data:text/javascript;base64,{}", BASE64_STANDARD.encode(code));
-    let modules = MODULES.iter().chain([&PAGE_MODULE]).map(|&(name, code)| (name, address(code)));
+    let modules = MODULES.iter().chain(&PAGE_MODULES).map(|&(name, code)| (name, address(code)));
     let imports = json!({ "imports": Value::from_iter(modules) });
     // With no `<` left, no name or comment can end the element.
     let run = run.to_string().replace('<', "\\u003c");

@@ -2,7 +2,7 @@
 
 use flatmech_core::internal::BAND;
 use flatmech_core::internal::Running;
-use flatmech_core::{Statistics, generic, units};
+use flatmech_core::{Balance, Statistics, generic, units};
 use flatmech_layout::Variable;
 use serde_json::{Value, json};
 
@@ -93,7 +93,14 @@ impl Recording {
     }
 
     /// The page. `failure` tells why the run ended early, if it did.
-    pub fn html(mut self, failure: Option<String>, warnings: &[String]) -> String {
+    pub fn html(mut self, simulation: &dyn Running, failure: Option<String>, warnings: &[String]) -> String {
+        let timed = simulation.warnings_after(simulation.time()).into_iter();
+        let timed = Vec::from_iter(timed.filter_map(|it| Some((it.without_time()?.to_string(), it.time))));
+        let warnings = warnings.iter().map(|text| {
+            let time = timed.iter().find(|(words, _)| text.ends_with(words)).map(|it| self.context.origin + it.1);
+            json!({ "text": text, "time": time })
+        });
+        let warnings = Value::from_iter(warnings);
         let description = &self.model.checked().description;
         let (layout, end) = (&description.layout, self.context.origin + self.point[description.layout.time()]);
         if self.frames.kept.last().is_none_or(|frame| frame.0 < end) {
@@ -117,6 +124,8 @@ impl Recording {
                 "failure": failure,
                 "warnings": warnings,
                 "axis": "time",
+                "thinned": self.signals.is_thinned(),
+                "balance": simulation.balance().map(describe_balance),
                 "times": page::packed(self.signals.times().map(f64::to_le_bytes)),
                 "sections": self.sections(),
                 "scene": self.scenery.to_value(),
@@ -179,11 +188,25 @@ impl Recording {
     fn chart(&self, [name, unit, doc]: [&str; 3], curves: &[(&str, usize)], band: Option<usize>) -> Value {
         let values = curves.iter().flat_map(|curve| self.signals.signal(curve.1)).filter(|value| value.is_finite());
         let (unit, scale) = units::customary(unit, values.map(f64::abs).fold(0.0, f64::max));
-        let packed = |signal| page::packed(self.signals.signal(signal).map(|value| (value / scale).to_le_bytes()));
-        let first_compared = self.first_compared();
+        let packed =
+            |values: &mut dyn Iterator<Item = f64>| page::packed(values.map(|value| (value / scale).to_le_bytes()));
         let curves = curves.iter().map(|&(label, signal)| {
-            json!({ "label": label, "values": packed(signal), "sparse": signal >= first_compared, "band": band.map(|low| [packed(low), packed(low + 1)]) })
+            let peaks = self.signals.peaks(signal).map(|it| [it.low, it.high].map(|[value, time]| [value / scale, time]));
+            json!({
+                "label": label,
+                "values": packed(&mut self.signals.signal(signal)),
+                "sparse": signal >= self.first_compared(),
+                "band": band.map(|low| [false, true].map(|up| packed(&mut self.signals.edge(low + usize::from(up), up)))),
+                "peaks": peaks,
+            })
         });
         json!({ "name": name, "doc": doc, "unit": unit, "curves": Value::from_iter(curves) })
     }
+}
+
+fn describe_balance(balance: Balance) -> Value {
+    let error = balance.error();
+    let [supplied, useful, stored, lost] = [balance.supplied, balance.useful, balance.stored, balance.lost]
+        .map(|list| Value::from_iter(list.into_iter().map(|entry| json!([entry.name, entry.energy]))));
+    json!({ "supplied": supplied, "useful": useful, "stored": stored, "lost": lost, "error": error })
 }

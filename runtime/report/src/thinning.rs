@@ -44,19 +44,37 @@ impl Stretch {
     }
 }
 
+/// The least and the greatest of a whole signal, each with the time at which it first came.
+#[derive(Clone, Copy)]
+pub struct Peaks {
+    pub low: [f64; 2],
+    pub high: [f64; 2],
+}
+
 /// Signals cut into equal stretches, of which each keeps its peaks.
 pub struct Envelope {
     stretches: Vec<Stretch>,
     most_stretches: usize,
     rows_in_stretch: u64,
+    peaks: Vec<Peaks>,
 }
 
 impl Envelope {
     pub fn new(most_points: usize) -> Self {
-        Self { stretches: Vec::new(), most_stretches: (most_points / 4).max(1) * 2, rows_in_stretch: 1 }
+        Self {
+            stretches: Vec::new(),
+            most_stretches: (most_points / 4).max(1) * 2,
+            rows_in_stretch: 1,
+            peaks: Vec::new(),
+        }
     }
 
     pub fn push(&mut self, time: f64, row: &[f64]) {
+        self.peaks.resize(row.len(), Peaks { low: [f64::INFINITY, time], high: [f64::NEG_INFINITY, time] });
+        for (peaks, &value) in self.peaks.iter_mut().zip(row) {
+            peaks.low = if value < peaks.low[0] { [value, time] } else { peaks.low };
+            peaks.high = if value > peaks.high[0] { [value, time] } else { peaks.high };
+        }
         let signals = row.iter().copied().map(Extremes::of);
         if let Some(last) = self.stretches.last_mut().filter(|last| last.rows < self.rows_in_stretch) {
             return last.extend(time, 1, signals);
@@ -74,6 +92,25 @@ impl Envelope {
 
     pub fn times(&self) -> impl Iterator<Item = f64> {
         self.stretches.iter().flat_map(|stretch| stretch.times.into_iter().take(stretch.points()))
+    }
+
+    /// Whether some rows are lost, so that each pair of points tells only of its stretch's range.
+    pub fn is_thinned(&self) -> bool {
+        self.rows_in_stretch > 2
+    }
+
+    /// Nothing, unless the signal has had a finite value.
+    pub fn peaks(&self, index: usize) -> Option<Peaks> {
+        self.peaks.get(index).copied().filter(|peaks| peaks.low[0].is_finite() && peaks.high[0].is_finite())
+    }
+
+    /// The lower or the upper edge of a band, for each time. A thinned one holds all that its stretch did.
+    pub fn edge(&self, index: usize, is_upper: bool) -> impl Iterator<Item = f64> {
+        let outermost = self.stretches.iter().flat_map(move |stretch| {
+            let Extremes { low, high, .. } = stretch.signals[index];
+            std::iter::repeat_n(if is_upper { high } else { low }, stretch.points())
+        });
+        outermost.zip(self.signal(index)).map(|(outermost, own)| if self.is_thinned() { outermost } else { own })
     }
 
     /// One value for each time: every stretch's two extremes, in the order in which they came.

@@ -20,12 +20,12 @@ async function withLive(name, command, use) {
     page.setDefaultTimeout(90_000);
     await page.goto(address);
     await page.locator("#clock:not(:empty)").waitFor();
-    await use(page);
+    await use(page, server, complaints);
     await page.screenshot({ path: join(process.env.SCREENSHOTS ?? folder, `live_${name}.png`) });
     assert.deepEqual(complaints, []);
   } finally {
     await page.close();
-    server.kill();
+    server.kill("SIGKILL");
   }
 }
 
@@ -111,6 +111,53 @@ test("sliders, keys and a gamepad set the inputs, and a key is let go when the w
     await reaches(output(page, "total"), /^0 s/);
   }));
 
+test("what a second page was refused never comes true, and both say who drives", () =>
+  withLive("two_pages", file("desk.mech", DESK), async (page) => {
+    const other = await browser.newPage();
+    await other.goto(page.url());
+    await page.getByRole("slider", { name: "push" }).fill("0.5");
+    await reaches(page.locator("#driver"), "You are driving");
+    await reaches(other.locator("#driver"), "Another page is driving");
+    await other.getByRole("slider", { name: "gear" }).fill("1");
+    await reaches(other.locator("#notice"), "Another page is driving");
+    await page.keyboard.press("Escape");
+    await reaches(other.locator("#driver"), "Nobody is driving");
+    await page.waitForTimeout(500);
+    assert.equal(await number(output(page, "geared")), 0);
+    await other.getByRole("button", { name: "Restart" }).click();
+    await reaches(page.locator("#notice"), "Another page has started a new drive");
+    await other.close();
+  }));
+
+test("Esc cancels a typed number, and a server that stalls or ends is not shown as running", () =>
+  withLive("stall", file("desk.mech", DESK), async (page, server, complaints) => {
+    await page.getByLabel("push, as a number").pressSequentially("7");
+    await page.keyboard.press("Escape");
+    await page.locator("h1").click();
+    await page.getByRole("slider", { name: "gear" }).fill("1");
+    await reaches(output(page, "geared"), /^1/);
+    assert.equal(await number(output(page, "total")), 0);
+
+    server.kill("SIGSTOP");
+    await reaches(page.locator("#notice"), "The server does not answer, so the inputs are back at their defaults");
+    assert.equal(await page.locator("#speed").textContent(), "–");
+    server.kill("SIGCONT");
+    await reaches(page.locator("#driver"), "Nobody is driving");
+    server.kill("SIGKILL");
+    await reaches(page.locator("#driver"), "not connected");
+    assert.ok(await page.locator("#controls").evaluate((controls) => controls.inert));
+    // The browser logs each attempt to connect again.
+    await page.goto("about:blank");
+    assert.ok(complaints.splice(0).every((complaint) => complaint.includes("WebSocket")));
+  }));
+
+test("slewing first leaves the boom's plot alive", () =>
+  withLive("slew", "excavator", async (page) => {
+    const key = await page.locator(".control", { hasText: "slew_lever" }).locator("kbd").last().textContent();
+    await holdUntil(page, key.toLowerCase(), output(page, "slew_angle"), (degrees) => Math.abs(degrees) > 20);
+    assert.equal(await page.locator("figure canvas").count(), 2);
+  }));
+
 test("a player's name stays text on the leaderboard", () => {
   const markup = `<img src=x onerror="window.ran=1">`;
   const scene = `format = 1\nmodel = "${file("desk.mech", DESK)}"\ntitle = '${markup}'
@@ -138,6 +185,9 @@ test("the tractor answers its keys on the heads-up display", () =>
     assert.notEqual(await needle(), lowered);
     await page.keyboard.press("q");
     await reaches(gauge(page, "Gear").locator("b"), "R");
+    await page.setViewportSize({ width: 1000, height: 720 });
+    const tops = await page.locator(".dial").evaluateAll((dials) => dials.map((dial) => dial.offsetTop));
+    assert.equal(new Set(tops).size, 1);
   }));
 
 test("the excavator starts in the size that was picked", () =>
@@ -147,4 +197,7 @@ test("the excavator starts in the size that was picked", () =>
     await reaches(output(page, "bucket_breadth"), "1.5 m");
     await holdUntil(page, "ArrowUp", gauge(page, "Boom").locator("b"), (degrees) => degrees > 40);
     assert.notEqual(await gauge(page, "Time").locator("b").textContent(), "0:00.0");
+    await page.locator("#restart").click();
+    await page.getByRole("button", { name: "Cancel" }).click();
+    await page.locator("#lobby").waitFor({ state: "hidden" });
   }));

@@ -34,7 +34,7 @@ function model(name, text) {
 const figure = (page, name) => page.locator("figure", { has: page.getByText(name, { exact: true }) });
 const reading = async (page, name) => parseFloat(await figure(page, name).locator(".readout").textContent());
 const picture = async (page) => (await page.locator("#view").screenshot()).toString("base64");
-const clock = async (page) => parseFloat(await page.locator("#clock").textContent());
+const clock = async (page) => parseFloat(await page.locator("#clock").inputValue());
 const embedded = async (page) => JSON.parse(await page.locator("#run").textContent());
 const numbers = (text, Type = Float64Array) => [...new Type(Uint8Array.from(Buffer.from(text, "base64")).buffer)];
 const near = (found, expected, tolerance) =>
@@ -201,6 +201,104 @@ test("a Bode plot reads the gain and the phase under the pointer", () => {
     near(await clock(page), 1, 0.02);
     near(await reading(page, "gain"), -3.01, 0.35);
     near(await reading(page, "phase"), -45, 2.2);
+  });
+});
+
+const rowsOf = (name) =>
+  readFileSync(join(folder, name), "utf8")
+    .trim()
+    .split("\n")
+    .slice(1)
+    .map((line) => line.split(",").map(Number));
+const numbersIn = async (locator) => (await locator.textContent()).match(/-?[\d.]+(e[-+]?\d+)?/g).map(Number);
+
+async function goTo(page, time) {
+  await page.getByLabel("Go to").fill(`${time}`);
+  await page.keyboard.press("Enter");
+}
+
+test("a typed time and each plot's peaks are the CSV's, and a pinned cursor stays", () =>
+  withReport("peaks", "run four_bar --out peaks.csv", async (page) => {
+    const rows = rowsOf("peaks.csv");
+    await goTo(page, 2.3);
+    await page.locator(".u-over").first().hover();
+    assert.equal(await clock(page), 2.3);
+    near(await reading(page, "p2"), rows.find(([t]) => t === 2.3)[5] / 1e5, 1e-3);
+    const top = rows.reduce((best, row) => (row[5] > best[5] ? row : best));
+    const greatest = figure(page, "p2").getByRole("button", { name: "greatest" });
+    const [value, time] = await numbersIn(greatest);
+    near(value, top[5] / 1e5, 1e-3);
+    assert.equal(time, top[0]);
+    await greatest.click();
+    assert.deepEqual([await clock(page), await reading(page, "p2")], [time, value]);
+
+    await page.getByLabel("Filter the plots").fill("BAR p2");
+    assert.deepEqual(await page.locator("figure:visible b").allTextContents(), ["p2"]);
+    assert.deepEqual(await page.locator("#index button:visible").allTextContents(), ["p2"]);
+  }));
+
+test("one signal against another draws a circle as a circle", () => {
+  const text = "output x = cos(2 * pi * time / 1 s); output y = sin(2 * pi * time / 1 s);";
+  return withReport("against", `run ${model("circle.mech", text)} --duration 1s`, async (page) => {
+    await page.getByText("One signal against another").click();
+    const places = [];
+    for (const time of [0, 0.25, 0.5, 0.75, 0.125]) {
+      await goTo(page, time);
+      places.push(await page.locator(".spot").boundingBox());
+    }
+    const [right, top, left, bottom, between] = places;
+    near((between.x - top.x) / (right.x - top.x), Math.SQRT1_2, 0.01);
+    near((left.y - between.y) / (bottom.y - left.y), Math.SQRT1_2, 0.01);
+  });
+});
+
+test("a thinned run shows a range that holds the CSV's value, and bands that hold their estimate", async () => {
+  const text = "output wave = 50 bar + 20 bar * sin(time / 3 ms);";
+  await withReport("thinned", `run ${model("wave.mech", text)} --duration 100s --out wave.csv`, async (page) => {
+    const rows = rowsOf("wave.csv");
+    for (const row of [1234, 50_001, 77_777]) {
+      await goTo(page, rows[row][0]);
+      const [low, high] = await numbersIn(figure(page, "wave").locator(".readout"));
+      assert.ok(low - 1e-3 <= rows[row][1] / 1e5 && rows[row][1] / 1e5 <= high + 1e-3, `${low} to ${high}`);
+    }
+  });
+  const gauge = "param offset = 0 bar; estimate offset { spread: 1 bar, drift: 1 bar }; state lag = 0; der lag = 0;";
+  const log = Array.from({ length: 601 }, (_, k) => `${k / 10},${5e5 * Math.sin(k)}`);
+  const files = `${model("drift.mech", `${gauge} sensor gauge = offset { noise: 0.1 bar }; output pressure = offset;`)} ${model("drift.csv", ["t,gauge", ...log].join("\n"))}`;
+  await withReport("thinned_estimate", `estimate ${files}`, async (page) => {
+    const run = await embedded(page);
+    const { values, band } = run.sections[1].charts[0].curves[0];
+    const [low, high] = band.map((edge) => numbers(edge));
+    assert.ok(run.thinned && numbers(values).every((value, k) => low[k] <= value && value <= high[k]));
+  });
+});
+
+test("a signal that varies only by rounding is drawn", () => {
+  const text = "output level = 0.35 m * (sin(time / 1 s)^2 + cos(time / 1 s)^2);";
+  return withReport("rounding", `run ${model("level.mech", text)} --duration 1s`, async (page) => {
+    assert.ok(new Set(numbers((await embedded(page)).sections[1].charts[0].curves[0].values)).size > 1);
+    assert.equal(await reading(page, "level"), 0.35);
+  });
+});
+
+test("the energy is traced to the part that took it, and a warning leads to its moment", () => {
+  const text = `body cart = cuboid { mass: 2 kg, size: [1, 1, 1] m };
+    joint rail = prismatic(ground, cart) { speed: 10 [m/s] };
+    part dashpot = damper(rail) { damping: 2 [N*s/m] };
+    watch rail.position < 5 m, "the cart is off its rail"; output place = rail.position;`;
+  return withReport("energy", `run ${model("coast.mech", text)} --duration 2s`, async (page) => {
+    for (const name of ["motion", "dashpot"])
+      near((await numbersIn(page.locator("#energy text", { hasText: name })))[0], 100 * (1 - Math.exp(-4)), 0.1);
+    await page.getByRole("button", { name: "Go there" }).click();
+    near(await clock(page), Math.LN2, 0.002);
+
+    const still = await picture(page);
+    await page.getByLabel("Follow").selectOption("cart");
+    await goTo(page, 0);
+    assert.notEqual(await picture(page), still);
+    await page.getByRole("button", { name: "Reset the view" }).click();
+    await page.getByRole("button", { name: "Go there" }).click();
+    assert.equal(await picture(page), still);
   });
 });
 

@@ -4,7 +4,7 @@ import { add, short } from "flatmech/plots";
 /**
  * @typedef {{ name: string, label: string, unit: import("live/live").Unit, points: number }} Term
  * @typedef {{ name: string, score: number, results: Record<string, number>, params: Record<string, number> }} Entry
- * @typedef {{ rows: { rank: number, latest: boolean, entry: Entry }[], remark: string | null }} Board
+ * @typedef {{ rows: { rank: number, latest: boolean, entry: Entry, caveat: string }[], remark: string | null }} Board
  */
 
 /**
@@ -22,13 +22,13 @@ export function showBoard(table, footnote, { rows, remark }, { terms, choices })
   if (rows.length === 0) return;
   const head = add(table, "tr");
   for (const text of ["", "Name", "Points", ...[...terms, ...choices].map(({ label }) => label)]) add(head, "th", text);
-  for (const { rank, latest, entry } of rows) {
+  for (const { rank, latest, entry, caveat } of rows) {
     const results = terms.map(({ name, unit }) =>
       name in entry.results ? `${short(entry.results[name] / unit.scale, 3)} ${unit.name}` : "",
     );
     const picks = choices.map(({ param, options }) => options.find(([, value]) => value === entry.params[param])?.[0]);
     const row = add(table, "tr", "", latest ? "latest" : "");
-    for (const text of [`${rank}`, entry.name || "–", entry.score.toFixed(1), ...results, ...picks])
-      add(row, "td", text);
+    const name = `${entry.name || "–"}${caveat && ` (${caveat})`}`;
+    for (const text of [`${rank}`, name, entry.score.toFixed(1), ...results, ...picks]) add(row, "td", text);
   }
 }

@@ -77,9 +77,8 @@ export class Controls {
     this.#container = container;
     addEventListener("keydown", (event) => this.#press(event));
     addEventListener("keyup", ({ code }) => this.#held.delete(code));
-    // A key that is let go in another window sends no event to this one, and a hidden page's timers are slowed.
+    // A key that is let go in another window sends no event to this one.
     addEventListener("blur", () => this.#held.clear());
-    document.addEventListener("visibilitychange", () => this.release());
   }
 
   /**
@@ -94,10 +93,13 @@ export class Controls {
     this.release();
   }
 
+  /** Puts every input back at its default, and tells whether any was elsewhere. */
   release() {
+    const wasSet = this.#levers.some(({ set, keyed, control }) => set !== control.default || keyed !== 0);
     this.#held.clear();
     for (const lever of this.#levers) [lever.set, lever.keyed] = [lever.control.default, 0];
     this.#lettingGo = true;
+    return wasSet;
   }
 
   /**
@@ -154,8 +156,8 @@ export class Controls {
 
   /** @param {KeyboardEvent} event */
   #press(event) {
-    if (event.code === "Escape") this.release();
     const typing = event.target instanceof Element && event.target.matches("form *, input[type=number]");
+    if (event.code === "Escape" && !typing) this.release();
     if (typing || event.ctrlKey || event.metaKey || event.altKey) return;
     for (const lever of this.#levers) {
       const [down, up] = [lever.control.less, lever.control.more].map((names) =>
@@ -196,6 +198,11 @@ export class Controls {
     const lever = { control, slider, box, set: control.default, keyed: 0, pressed: 0 };
     slider.addEventListener("input", () => (lever.set = slider.valueAsNumber));
     slider.addEventListener("dblclick", () => (lever.set = control.default));
+    box.addEventListener("keydown", ({ code }) => {
+      if (code !== "Escape") return;
+      box.value = "";
+      box.blur();
+    });
     box.addEventListener("change", () => {
       const value = box.valueAsNumber * unit.scale;
       if (!Number.isFinite(value)) return;

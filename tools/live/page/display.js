@@ -1,5 +1,5 @@
 // The heads-up display: the gauges that a scene lays over the 3D view.
-import { add } from "flatmech/plots";
+import { add, draw } from "flatmech/plots";
 
 /**
  * @typedef {object} Gauge
@@ -15,17 +15,6 @@ import { add } from "flatmech/plots";
 
 /** In degrees, to either side of upright. */
 const SWEEP = 120;
-
-/**
- * @param {Element} parent
- * @param {string} tag
- * @param {Record<string, string | number>} attributes
- */
-function draw(parent, tag, attributes) {
-  const shape = parent.appendChild(document.createElementNS("http://www.w3.org/2000/svg", tag));
-  for (const [name, value] of Object.entries(attributes)) shape.setAttribute(name, `${value}`);
-  return shape;
-}
 
 /**
  * The path of a dial's rim between two shares of its range.

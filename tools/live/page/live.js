@@ -40,8 +40,9 @@ import { Stage } from "live/stage";
  */
 
 const VERDICTS = { waiting: "Ready", running: "Start again", won: "Done", stopped: "Stopped", failed: "It failed" };
-/** In milliseconds. */
-const [RETRY, NOTICE, POLL] = [1000, 6000, 20];
+const DRIVERS = { nobody: "Nobody is driving.", you: "You are driving.", another: "Another page is driving." };
+/** In milliseconds. A server that takes longer than its PATIENCE to answer has stopped. */
+const [RETRY, NOTICE, POLL, PATIENCE] = [1000, 6000, 20, 2000];
 
 const element = (/** @type {string} */ id) => /** @type {HTMLInputElement} */ (document.getElementById(id));
 const percent = (/** @type {number | null} */ share) => (share === null ? "–" : `${Math.floor(100 * share)}%`);
@@ -54,7 +55,11 @@ let setup;
 let showGauges;
 /** Whether the operator has asked for the form while a drive runs. */
 let choosing = false;
-let noticeTimer = 0;
+/** Whether this page has asked for the next drive. */
+let starting = false;
+/** Whether the inputs were let go when the page was hidden. */
+let releasedUnseen = false;
+let [noticeTimer, silenceTimer] = [0, 0];
 /** The time that the 3D view shows. While it stands still, there is nothing to draw. */
 let drawn = NaN;
 const stage = new Stage(element("view"));
@@ -73,9 +78,42 @@ function notify(text) {
   noticeTimer = window.setTimeout(() => (element("notice").textContent = ""), NOTICE);
 }
 
+/** @param {string} cause */
+const tellOfRelease = (cause) => notify(`${cause}, so the inputs are back at their defaults.`);
+
+/**
+ * Greys out what is no longer true, and takes no input, until the next frame.
+ * @param {string} cause
+ */
+function fallSilent(cause) {
+  if (controls.release()) tellOfRelease(cause);
+  document.body.classList.add("silent");
+  [element("controls").inert, element("driver").textContent] = [true, `${cause}.`];
+  for (const id of ["margin", "speed"]) element(id).textContent = "–";
+}
+
+function askForFrame() {
+  send("next");
+  clearTimeout(silenceTimer);
+  if (socket.readyState === WebSocket.OPEN)
+    silenceTimer = window.setTimeout(() => fallSilent("The server does not answer"), PATIENCE);
+}
+
+/** @param {keyof typeof DRIVERS} driver */
+function showDriver(driver) {
+  clearTimeout(silenceTimer);
+  document.body.classList.remove("silent");
+  element("controls").inert = false;
+  const text = setup.replay ? "A recording is driving." : DRIVERS[driver];
+  if (element("driver").textContent !== text)
+    Object.assign(element("driver"), { textContent: text, className: driver });
+}
+
 /** @param {Setup} next */
 function begin(next) {
-  [setup, choosing, drawn] = [next, false, NaN];
+  if (setup && !starting && !document.body.classList.contains("silent"))
+    notify("Another page has started a new drive.");
+  [setup, choosing, starting, drawn] = [next, false, false, NaN];
   document.title = `${setup.title} · flatmech live`;
   for (const id of /** @type {const} */ (["title", "brief"])) element(id).textContent = setup[id];
   element("player").hidden = !setup.scored;
@@ -114,10 +152,12 @@ function show({ phase, message, warnings, time, signals, units, levers, poses, t
   element("margin").classList.toggle("alarm", (timing.margin ?? 1) < 0);
   element("lobby").hidden = phase === "running" && !choosing;
   element("lobby").className = phase;
+  element("cancel").hidden = phase !== "running";
 }
 
 function start() {
   const choices = [...element("choices").querySelectorAll("select")].map((select) => select.selectedIndex);
+  starting = true;
   send({ start: { name: element("name").value, choices } });
   if (document.activeElement instanceof HTMLElement) document.activeElement.blur();
 }
@@ -125,25 +165,38 @@ function start() {
 function connect() {
   socket = new WebSocket(`ws://${location.host}/socket`);
   socket.binaryType = "arraybuffer";
-  socket.addEventListener("open", () => (element("notice").textContent = ""));
   socket.addEventListener("message", ({ data }) => {
     if (data instanceof ArrayBuffer) return stage.showSoil(data);
     const message = JSON.parse(data);
     if (message.setup) begin(message.setup);
     if (message.board) showBoard(element("board"), element("remark"), message.board, setup);
-    if (message.notice) notify(message.notice);
-    if (message.released) controls.release();
-    if (message.status) show(message.status);
+    if (message.notice) {
+      notify(message.notice);
+      starting = false;
+    }
+    if (message.released && controls.release() && message.released === "silence")
+      tellOfRelease("The server heard nothing from this page for a second");
+    if (message.status) {
+      showDriver(message.driver);
+      show(message.status);
+    }
     // Asking only once a frame is drawn keeps a queue from building. A notice may mean that the asking was dropped.
-    if (message.status || message.notice) requestAnimationFrame(() => send("next"));
+    if (message.status || message.notice) requestAnimationFrame(askForFrame);
   });
   socket.addEventListener("close", ({ reason }) => {
-    controls.release();
-    notify(`Not connected${reason && `: ${reason}`}. The inputs are back at their defaults.`);
+    clearTimeout(silenceTimer);
+    fallSilent(`The server is not connected${reason && ` (${reason})`}`);
     setTimeout(connect, RETRY);
   });
 }
 
+// A hidden page's timers are slowed, so it could not hold an input.
+document.addEventListener("visibilitychange", () => {
+  if (!document.hidden && releasedUnseen) tellOfRelease("The page was hidden");
+  releasedUnseen = controls.release() && document.hidden;
+});
+element("cancel").addEventListener("click", () => (choosing = false));
+addEventListener("keydown", ({ code }) => (choosing &&= code !== "Escape"));
 element("lobby").addEventListener("submit", (event) => {
   event.preventDefault();
   start();

@@ -1,6 +1,6 @@
 //! A scene's results, one to a line. Lines are only ever added, so no crash can harm those that are there.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, OpenOptions};
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -24,11 +24,34 @@ pub struct Entry {
     /// The signals that were scored, in SI.
     results: BTreeMap<String, f64>,
     params: Params,
+    /// A digest of the scene's rules. Older entries have none.
+    #[serde(default)]
+    rules: Option<String>,
+}
+
+/// What the scene lays down, which makes drives comparable.
+#[derive(Default)]
+pub struct Conditions {
+    pub params: Params,
+    /// The parameters that are the player's to choose.
+    pub chosen: Vec<String>,
+    pub rules: String,
 }
 
 impl Entry {
-    pub fn new(name: &str, (score, results): (f64, BTreeMap<String, f64>), params: &Params) -> Self {
-        Self { format: FORMAT, name: name.to_owned(), score, results, params: params.clone() }
+    pub fn new(name: &str, (score, results): (f64, BTreeMap<String, f64>), params: &Params, rules: &str) -> Self {
+        let (name, params, rules) = (name.to_owned(), params.clone(), Some(rules.to_owned()));
+        Self { format: FORMAT, name, score, results, params, rules }
+    }
+
+    /// How its drive differed from the scene as it is now.
+    fn caveat(&self, conditions: &Conditions) -> String {
+        let names: BTreeSet<&String> = self.params.keys().chain(conditions.params.keys()).collect();
+        let differs = |name: &&String| {
+            !conditions.chosen.contains(name) && self.params.get(*name) != conditions.params.get(*name)
+        };
+        let rules = self.rules.as_ref().filter(|rules| **rules != conditions.rules).map(|_| "other rules".to_owned());
+        Vec::from_iter(names.into_iter().filter(differs).map(|name| format!("another {name}")).chain(rules)).join(", ")
     }
 }
 
@@ -76,12 +99,13 @@ impl Leaderboard {
     }
 
     /// For the page: the best entries and the `latest`, each with its rank.
-    pub fn standings(&self, latest: Option<&Entry>) -> Result<Value, Error> {
+    pub fn standings(&self, latest: Option<&Entry>, conditions: &Conditions) -> Result<Value, Error> {
         let (entries, unread) = self.read()?;
         let own = entries.iter().rposition(|entry| Some(entry) == latest);
         let shown = entries.iter().enumerate().filter(|(place, _)| *place < SHOWN || Some(*place) == own);
-        let rows =
-            shown.map(|(place, entry)| json!({ "rank": place + 1, "latest": Some(place) == own, "entry": entry }));
+        let rows = shown.map(|(place, entry)| {
+            json!({ "rank": place + 1, "latest": Some(place) == own, "entry": entry, "caveat": entry.caveat(conditions) })
+        });
         let remark = unread.first().map(|first| {
             let (count, path) = (unread.len(), self.0.display());
             format!("Damaged or newer lines in {path} are kept but not shown: {count}, from line {first}.")
@@ -97,7 +121,7 @@ mod tests {
     use super::*;
 
     fn entry(name: &str, score: f64) -> Entry {
-        Entry::new(name, (score, [("time".to_owned(), score)].into()), &Params::new())
+        Entry::new(name, (score, [("time".to_owned(), score)].into()), &Params::new(), "")
     }
 
     fn names(board: &Leaderboard) -> Vec<String> {
@@ -132,7 +156,12 @@ mod tests {
         board.add(&entry("c", 5.0)).unwrap();
         assert_eq!(names(&board), ["a", "b", "c"]);
         assert!(board.bytes().unwrap().starts_with(&old));
-        assert!(board.standings(None).unwrap()["remark"].as_str().unwrap().ends_with("2, from line 2."));
+        assert!(
+            board.standings(None, &Conditions::default()).unwrap()["remark"]
+                .as_str()
+                .unwrap()
+                .ends_with("2, from line 2.")
+        );
     }
 
     #[test]

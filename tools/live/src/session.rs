@@ -9,7 +9,7 @@ use tokio::sync::watch;
 
 use crate::clock::Clock;
 use crate::drive::{Drive, Phase};
-use crate::leaderboard::{Entry, Leaderboard};
+use crate::leaderboard::{Conditions, Entry, Leaderboard};
 use crate::pace::{Pace, Timing};
 use crate::recording::{self, Header, Recorder, Take};
 use crate::scene::{Choice, Params, Unit};
@@ -62,6 +62,7 @@ pub struct Session {
     pub seat: SharedSeat,
     pub clock: Clock,
     leaderboard: Option<Leaderboard>,
+    conditions: Conditions,
     recorder: Option<Recorder>,
     /// The drives of a replay, the next one first.
     takes: Vec<Take>,
@@ -90,7 +91,12 @@ impl Session {
             Some(path) => Some(Leaderboard(path.clone())),
             None => Some(Leaderboard::usual(&scene.name())?),
         };
-        let standings = leaderboard.as_ref().map(|board| board.standings(None)).transpose()?;
+        let conditions = Conditions {
+            params: scene.params(&machine.model, &[])?.0,
+            chosen: choices.iter().map(|choice| choice.param.clone()).collect(),
+            rules: scene.rules_digest(),
+        };
+        let standings = leaderboard.as_ref().map(|board| board.standings(None, &conditions)).transpose()?;
         let seat = Seat::new(drive.levers(), choices.iter().map(|choice| choice.options.len()).collect());
         let clock = if options.virtual_clock { Clock::new_virtual() } else { Clock::Wall };
         let mut session = Self {
@@ -109,6 +115,7 @@ impl Session {
             params,
             choices,
             leaderboard,
+            conditions,
             takes,
             drive,
         };
@@ -189,8 +196,11 @@ impl Session {
         if let Some(recorder) = self.recorder.as_ref().filter(|_| self.drive.phase != Phase::Running) {
             recorder.check(&self.drive);
         }
-        if self.drive.phase == Phase::Won {
-            self.enter_result().unwrap_or_else(|error| self.warn(&error));
+        if self.drive.phase == Phase::Won
+            && let Err(error) = self.enter_result()
+        {
+            self.drive.message += &format!(" But the result was not saved: {error}");
+            self.warn(&error);
         }
     }
 
@@ -201,9 +211,10 @@ impl Session {
             return Err(Error("the score is not a number, so it is left off the leaderboard".to_owned()));
         }
         self.drive.message += &format!(" {score:.1} points.");
-        let entry = Entry::new(&self.player, (score, results), &self.drive.params);
+        let entry = Entry::new(&self.player, (score, results), &self.drive.params, &self.conditions.rules);
         leaderboard.add(&entry)?;
-        self.board = Some(json!({ "board": leaderboard.standings(Some(&entry))? }).to_string().into());
+        self.board =
+            Some(json!({ "board": leaderboard.standings(Some(&entry), &self.conditions)? }).to_string().into());
         Ok(())
     }
 
@@ -240,7 +251,8 @@ impl Session {
         loop {
             self.clock.sleep_until(wake);
             let mut seat = self.seat.lock();
-            let (closing, start, levers) = (seat.closing, seat.take_start(), seat.levers(self.clock.now()));
+            let (start, levers) = (seat.take_start(self.leaderboard.is_some()), seat.levers(self.clock.now()));
+            let (closing, awaits_page) = (seat.closing, self.take.is_some() && !seat.is_watched);
             drop(seat);
             if closing {
                 break;
@@ -248,8 +260,13 @@ impl Session {
             if let Some(Err(error)) = start.map(|start| self.restart(&start)) {
                 self.drive.end(Phase::Failed, error.to_string());
             }
-            if self.drive.phase == Phase::Running {
+            if awaits_page {
+                self.pace = Pace::new(self.drive.step_length(), self.clock.now() + FRAME);
+            } else if self.drive.phase == Phase::Running {
                 self.advance(&levers, next_frame);
+            }
+            if self.drive.phase != Phase::Running {
+                self.seat.lock().end_drive();
             }
             let now = self.clock.now();
             if now >= next_check {

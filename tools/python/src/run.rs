@@ -72,7 +72,7 @@ fn record(setup: &Setup, course: &mut dyn Course, duration: f64, request: &Reque
     let (simulation, failure) = (course.simulation(), outcome.err().map(|failure| failure.to_string()));
     warnings.extend(course.warnings(duration));
     let all_warnings = [setup.model.text_warnings(), warnings.clone()].concat();
-    let html = recording.map(|recording| recording.html(failure.clone(), &all_warnings));
+    let html = recording.map(|recording| recording.html(course, failure.clone(), &all_warnings));
     let (params, balance) = (simulation.param_values().to_vec(), simulation.balance().map(lists));
     Ok((
         Trace { titles, columns: Vec::new(), params, warnings, notes: course.notes(), failure, html, balance },

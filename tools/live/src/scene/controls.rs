@@ -155,13 +155,23 @@ impl Reader<'_> {
             let message = format!("`range` must hold the input's default, which is {}", variable.default);
             return Err(self.scene.error(&written.range[0], message));
         }
-        let keys = |names: &[Name]| names.iter().map(|name| self.key(name)).collect::<Result<_, _>>();
+        let keys = |names: &[Name]| names.iter().map(|name| self.key(name)).collect::<Result<Vec<_>, _>>();
+        let (less, more) = (keys(&written.less)?, keys(&written.more)?);
+        if let Some((name, _)) = written.more.iter().zip(&more).find(|(_, key)| less.contains(key)) {
+            return Err(self.scene.error(name, format!("`{name}` is in both `less` and `more`")));
+        }
+        let notch = |notch| match self.positive("notch", variable.unit, notch)? {
+            size if size > range[1] - range[0] => {
+                Err(self.scene.error(notch, "`notch` is larger than the whole `range`"))
+            }
+            size => Ok(size),
+        };
         Ok(Control {
             label: written.label.clone().unwrap_or_else(|| variable.name.to_owned()),
             guessed: false,
-            less: keys(&written.less)?,
-            more: keys(&written.more)?,
-            notch: written.notch.as_ref().map(|notch| self.positive("notch", variable.unit, notch)).transpose()?,
+            less,
+            more,
+            notch: written.notch.as_ref().map(notch).transpose()?,
             ramp: written.ramp.as_ref().map_or(Ok(USUAL_RAMP), |ramp| self.positive("ramp", "s", ramp))?,
             ..Control::over(range, input, variable)
         })

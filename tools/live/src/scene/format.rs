@@ -1,6 +1,7 @@
 //! A scene's file, as it is written. `docs/live.md` describes each field.
 
 use std::collections::BTreeMap;
+use std::ops::Deref;
 
 use serde::{Deserialize, Serialize};
 use toml::Spanned;
@@ -10,11 +11,38 @@ pub const FORMAT: u32 = 1;
 pub type Name = Spanned<String>;
 pub type Quantity = Spanned<Written>;
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(untagged, expecting = "expected a number, a quantity such as \"2 m\", or the name of a parameter or an output")]
 pub enum Written {
     Number(f64),
     Text(String),
+}
+
+/// Exactly `N` of them. A plain array would drop any beyond that without a word.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(try_from = "Vec<Quantity>", into = "Vec<Quantity>")]
+pub struct Quantities<const N: usize>([Quantity; N]);
+
+impl<const N: usize> TryFrom<Vec<Quantity>> for Quantities<N> {
+    type Error = String;
+
+    fn try_from(list: Vec<Quantity>) -> Result<Self, String> {
+        list.try_into().map(Self).map_err(|list: Vec<_>| format!("expected {N} values, found {}", list.len()))
+    }
+}
+
+impl<const N: usize> From<Quantities<N>> for Vec<Quantity> {
+    fn from(quantities: Quantities<N>) -> Self {
+        quantities.0.into()
+    }
+}
+
+impl<const N: usize> Deref for Quantities<N> {
+    type Target = [Quantity; N];
+
+    fn deref(&self) -> &Self::Target {
+        &self.0
+    }
 }
 
 /// Read first and alone, as a later format may have fields that this one refuses.
@@ -62,7 +90,7 @@ pub struct Alternative {
 pub struct Control {
     pub input: Name,
     pub label: Option<String>,
-    pub range: [Quantity; 2],
+    pub range: Quantities<2>,
     #[serde(default)]
     pub less: Vec<Name>,
     #[serde(default)]
@@ -88,8 +116,8 @@ pub struct Gauge {
     pub style: Option<Style>,
     pub unit: Option<Name>,
     pub decimals: Option<u8>,
-    pub range: Option<[Quantity; 2]>,
-    pub safe: Option<[Quantity; 2]>,
+    pub range: Option<Quantities<2>>,
+    pub safe: Option<Quantities<2>>,
     #[serde(default)]
     pub words: BTreeMap<String, String>,
 }
@@ -98,15 +126,15 @@ pub struct Gauge {
 #[serde(deny_unknown_fields)]
 pub struct Camera {
     pub follow: Option<Name>,
-    pub eye: [Quantity; 3],
-    pub target: [Quantity; 3],
+    pub eye: Quantities<3>,
+    pub target: Quantities<3>,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct Soil {
-    pub corner: [Quantity; 2],
-    pub size: [Quantity; 2],
+    pub corner: Quantities<2>,
+    pub size: Quantities<2>,
     pub spacing: Option<Quantity>,
     pub depth: Option<Quantity>,
     pub particle_diameter: Option<Quantity>,
@@ -123,14 +151,14 @@ pub struct Soil {
     pub bin: Vec<Bin>,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct Bucket {
-    pub profile: Vec<[Quantity; 2]>,
+    pub profile: Vec<Quantities<2>>,
     pub width: Quantity,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct Wheel {
     pub load: String,
@@ -138,22 +166,22 @@ pub struct Wheel {
     pub width: Quantity,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct Pile {
-    pub center: [Quantity; 2],
+    pub center: Quantities<2>,
     pub height: Quantity,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct Bin {
     pub name: Name,
-    pub mouth: [Quantity; 3],
-    pub size: [Quantity; 3],
+    pub mouth: Quantities<3>,
+    pub size: Quantities<3>,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct Counter {
     pub name: Name,
@@ -162,21 +190,23 @@ pub struct Counter {
     pub pause: Option<Quantity>,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct Stop {
     pub signal: Name,
     pub at_least: Option<Quantity>,
     pub at_most: Option<Quantity>,
+    #[serde(skip_serializing)]
     pub message: String,
     #[serde(default)]
     pub goal: bool,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct Score {
     pub signal: Name,
+    #[serde(skip_serializing)]
     pub label: Option<String>,
     pub unit: Option<Name>,
     pub points: Quantity,

@@ -14,6 +14,7 @@ use std::path::{Path, PathBuf};
 use toml::Spanned;
 
 use crate::Error;
+use crate::signals::Digest;
 pub(crate) use choices::{Choice, Params};
 pub(crate) use controls::Control;
 pub(crate) use reader::{Reader, Unit};
@@ -79,6 +80,15 @@ impl Scene {
 
     pub(crate) fn is_scored(&self) -> bool {
         !self.file.score.is_empty()
+    }
+
+    /// Stands for all that decides a score, but for the model and its parameters.
+    pub(crate) fn rules_digest(&self) -> String {
+        let (file, mut digest) = (&self.file, Digest::default());
+        let ranges = Vec::from_iter(file.control.iter().map(|control| (&control.input, &control.range)));
+        let rules = serde_json::json!([ranges, file.soil, file.counter, file.stop, file.score]);
+        digest.add(rules.to_string().bytes().map(f64::from));
+        format!("{:016x}", digest.0)
     }
 
     fn error<T>(&self, at: &Spanned<T>, message: impl std::fmt::Display) -> Error {

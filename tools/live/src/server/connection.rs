@@ -49,6 +49,7 @@ impl Drop for Connection {
 
 impl Connection {
     pub fn new(socket: WebSocket, page: Page, seat: SharedSeat, clock: Clock) -> Self {
+        seat.lock().is_watched = true;
         Self { socket, page, seat, wants_frame: true, sent: None, tally: (clock.now(), 0), clock }
     }
 
@@ -120,8 +121,11 @@ impl Connection {
             let same_drive = self.sent.as_ref().filter(|sent| Arc::ptr_eq(&sent.setup, &frame.setup));
             self.send(soil.message(same_drive.and_then(|sent| sent.soil.as_ref()))).await?;
         }
-        let released = self.seat.lock().is_released(self.page);
-        self.send(json!({ "status": frame.status, "released": released }).to_string()).await?;
+        let message = {
+            let seat = self.seat.lock();
+            json!({ "status": frame.status, "released": seat.release_of(self.page), "driver": seat.driver(self.page) })
+        };
+        self.send(message.to_string()).await?;
         (self.wants_frame, self.sent) = (false, Some(frame));
         Some(())
     }

@@ -58,6 +58,10 @@ fn the_inputs_return_to_their_defaults_when_the_operator_leaves() {
     assert!(watcher.time() < left + 0.5, "only the operator's silence has freed the inputs");
     assert_eq!(watcher.status()["levers"], json!([0.0, 0.25]));
     watcher.hold(json!([-5.0, 1.0]));
+    watcher.pass(0.2);
+    assert_eq!(watcher.signal(PUSHED), 0.0, "what was refused must not come true by itself");
+    assert_eq!((&watcher.latest["released"], &watcher.latest["driver"]), (&json!("refusal"), &json!("nobody")));
+    watcher.send(json!({ "inputs": [0.0, 0.25] }));
     watcher.until(|page| page.signal(PUSHED) == -5.0);
 }
 
@@ -66,7 +70,7 @@ fn a_page_that_falls_silent_loses_the_inputs_until_it_lets_go() {
     let server = plain_server();
     let mut page = Page::open(server.address());
     page.send(json!({ "inputs": [5.0, 1.0] }));
-    page.until(|page| page.signal(SPEED) > 0.0 && page.signal(PUSHED) == 0.0 && page.latest["released"] == true);
+    page.until(|page| page.signal(SPEED) > 0.0 && page.signal(PUSHED) == 0.0 && page.latest["released"] == "silence");
     // A second of 2.5 m/s².
     assert!((page.signal(SPEED) - 2.5).abs() < 0.01, "{}", page.status());
     page.hold(json!([5.0, 1.0]));

@@ -40,6 +40,19 @@ fn record(path: &Path) -> Vec<Vec<f64>> {
 }
 
 #[test]
+fn a_replay_waits_for_its_first_page() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, mut options) = (folder.path().join("drive.jsonl"), flatmech_live::Options::default());
+    record(&path);
+    options.replay = Some(path);
+    let server = Server::start(machine(), Scene::default(), &options).unwrap();
+    std::thread::sleep(std::time::Duration::from_millis(300));
+    let opened = std::time::Instant::now();
+    let time = Page::open(server.address()).time();
+    assert!(time <= opened.elapsed().as_secs_f64(), "{time}");
+}
+
+#[test]
 fn a_replay_gives_the_bits_that_the_operator_saw() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("drive.jsonl");

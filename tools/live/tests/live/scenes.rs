@@ -51,6 +51,54 @@ fn a_drive_to_the_goal_is_scored_and_kept_under_the_players_name() {
 }
 
 #[test]
+fn a_scored_drive_is_its_players_to_the_end() {
+    let folder = tempfile::tempdir().unwrap();
+    let options = options(|options| options.leaderboard = Some(folder.path().join("board.jsonl")));
+    let server = Server::start(machine(), scene(RACE), &options).unwrap();
+    let (mut player, mut watcher) = (Page::open(server.address()), Page::open(server.address()));
+    player.start(json!({ "choices": [0] }));
+    for request in [json!({ "start": { "choices": [1] } }), json!({ "inputs": [-20.0] })] {
+        watcher.send(request);
+        assert_eq!(watcher.notice(), "Another page is driving.");
+    }
+    player.hold(json!([20.0]));
+    player.until(|page| page.status()["phase"] == "won");
+    assert_eq!(player.signal(WEIGHS), 1.0);
+    player.held = None;
+    player.send(json!({ "inputs": [0.0] }));
+    watcher.until(|page| page.status()["phase"] == "won" && page.latest["driver"] == "nobody");
+    watcher.start(json!({ "choices": [1] }));
+    assert_eq!((watcher.signal(WEIGHS), &watcher.latest["driver"]), (4.0, &json!("you")));
+}
+
+#[test]
+fn a_result_is_marked_if_its_drive_had_other_terms_and_says_so_if_it_is_lost() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("board.jsonl");
+    let play = |goal: &str, set: &[&str], meddle: &dyn Fn()| {
+        let text = format!(
+            "stop = [{{ signal = 'time', at_least = '{goal}', message = 'Done.', goal = true }}]
+             score = [{{ signal = 'time', points = 1 }}]"
+        );
+        let set = set.iter().map(|&it| it.to_owned()).collect();
+        let options = options(|options| (options.leaderboard, options.set) = (Some(path.clone()), set));
+        let server = Server::start(machine(), scene(&text), &options).unwrap();
+        let mut page = Page::open(server.address());
+        meddle();
+        page.start(json!({}));
+        page.until(|page| page.status()["phase"] == "won");
+        page.latest
+    };
+    play("0.1 s", &[], &|| {});
+    play("0.2 s", &["mass=1kg"], &|| {});
+    let latest = play("0.2 s", &[], &|| {});
+    let caveats = latest["board"]["rows"].as_array().unwrap().iter().map(|row| row["caveat"].as_str().unwrap());
+    assert_eq!(Vec::from_iter(caveats), ["other rules", "another mass", ""]);
+    let latest = play("0.2 s", &[], &|| std::fs::remove_file(&path).and_then(|()| std::fs::create_dir(&path)).unwrap());
+    assert!(latest["status"]["message"].as_str().unwrap().contains("the result was not saved"), "{latest}");
+}
+
+#[test]
 fn a_counter_counts_rises_that_are_a_pause_apart() {
     // Above a half for 33 ms in every 100, and so below it for 67.
     let model = flatmech::generic::Model::parse("output wave = sin(2 * pi * time / 100 ms);").unwrap();
@@ -84,6 +132,10 @@ fn a_mistake_in_a_scene_is_named_with_its_line() {
         ("control = [{ input = \"lamp\", range = [0, inf] }]", "expected a number"),
         ("control = [{ input = \"lamp\", range = [0, 1], more = [\"F13\"] }]", "no key `F13`"),
         ("control = [{ input = \"lamp\", range = [0, \"mass\"] }]", "`mass` is 2 [kg]"),
+        ("control = [{ input = \"lamp\", range = [0, 1, 2] }]", "expected 2 values, found 3"),
+        ("control = [{ input = \"lamp\", range = [0, 1], notch = 3 }]", "larger than the whole `range`"),
+        ("control = [{ input = \"lamp\", range = [0, 1], less = [\"w\"], more = [\"W\"] }]", "in both"),
+        ("camera = { eye = [0, 0, 0, 0], target = [0, 0, 0] }", "expected 3 values, found 4"),
         ("gauge = [{ signal = \"sped\" }]", "no signal `sped`; there are place, speed"),
         ("gauge = [{ signal = \"speed\", style = \"dial\" }]", "needs a `range`"),
         ("gauge = [{ signal = \"speed\", unit = \"bar\" }]", "found a pressure"),
