@@ -125,9 +125,10 @@ fn a_bad_row_keeps_the_rows_and_the_report_before_it() {
 #[test]
 fn the_shared_forms_are_read() {
     let forms = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/cases/logs/forms");
-    for name in ["iso_time", "time_ms", "units_row_words", "bar_g", "epoch_ms"] {
+    // Each file's rows are 10 ms apart.
+    for (name, rows) in [("iso_time", 2), ("time_ms", 2), ("units_row_words", 1), ("bar_g", 2), ("epoch_ms", 30)] {
         let Ok(log) = fs::read(forms.join(format!("{name}.csv"))) else { return };
-        let duration = if name == "epoch_ms" { ": 0.29 s in" } else { ": 0.01 s in" };
-        assert_holds(&folder(log).run("estimate estimator_four_bar log.csv --strict"), &[duration]);
+        let said = folder(log).run("estimate estimator_four_bar log.csv --strict");
+        assert_holds(&said, &[&format!(": {} s in", f64::from(rows - 1) / 100.0), &format!("p3: {rows} readings")]);
     }
 }
