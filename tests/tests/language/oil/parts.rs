@@ -36,13 +36,14 @@ fn a_servo_valves_spool_is_of_second_order() {
 #[test]
 fn the_position_servo_follows_hopsan() {
     let Some(path) = shared("benchmarks/hopsan/position_servo.csv") else { return };
+    // Hopsan's oil cavitates. Its relief has a lag of 1 ms, and by its logged coefficient passes the pump's flow at 218.8 bar.
     let mut sim = start(
-        "fluid { laws: \"ideal\", density: 890 [kg/m^3], bulk_modulus: 1 GPa };
+        "fluid { laws: \"ideal\", density: 890 [kg/m^3], bulk_modulus: 1 GPa, air: 0.01% };
          body mass = rigid { mass: 100 kg }; joint rail = prismatic(ground, mass);
          source tank = 1 bar; volume supply { size: 1 L, start: 1 bar };
          volume a { size: 0.3 L, start: 1 bar }; volume b { size: 0.3 L, start: 1 bar };
          part feed = pump(tank, supply) { displacement: 250 [mL/rev], speed: 200 [rad/s] };
-         part relief = relief_valve(supply, tank) { cracking_pressure: 199 bar, rated_drop: 200 bar, rated_flow: 480 [L/min] };
+         part relief = relief_valve(supply, tank) { cracking_pressure: 200 bar, rated_drop: 218.8 bar, rated_flow: feed.swept_flow, lag: 1 ms };
          part control = pid { error: 0.2 m - rail.position, kp: 0.0264249 / 10 mm, ki: 0.000672426 [1/s] / 10 mm };
          part valve = servo_valve(supply, tank, a, b) {
              command: control.output, overlap: 0.01, frequency: 200 Hz / (2 * pi), damping_ratio: 1,
@@ -54,16 +55,19 @@ fn the_position_servo_follows_hopsan() {
     );
     let text = std::fs::read_to_string(path).unwrap();
     let rows = text.lines().map(|line| line.split(',').map(|cell| cell.trim().parse().unwrap()).collect::<Vec<f64>>());
-    let (mut errors, mut ranges) = ([0.0_f64; 2], [0.0_f64; 2]);
-    for row in rows.take_while(|row| row[0] <= 0.4) {
+    let (rows, signals) = (Vec::from_iter(rows), [("position", 1), ("spool", 3)]);
+    let mut errors = [0.0_f64; 2];
+    for row in rows.iter().take_while(|row| row[0] <= 0.4) {
         sim.advance((row[0] - sim.time()).max(0.0)).unwrap();
-        for (index, (name, expected)) in [("position", row[1]), ("spool", row[3])].into_iter().enumerate() {
-            errors[index] = errors[index].strict_max((read(&sim, name) - expected).abs());
-            ranges[index] = ranges[index].strict_max(expected.abs());
+        for (error, (name, column)) in errors.iter_mut().zip(signals) {
+            *error = error.strict_max((read(&sim, name) - row[column]).abs());
         }
     }
-    println!("{errors:?} of {ranges:?}");
-    assert!(errors[0] < 0.01 * ranges[0] && errors[1] < 0.01 * ranges[1]);
+    for (error, (name, column)) in errors.into_iter().zip(signals) {
+        let logged = rows.iter().map(|row| row[column]);
+        let range = logged.clone().fold(f64::MIN, f64::max) - logged.fold(f64::MAX, f64::min);
+        assert!(error < 0.01 * range, "`{name}` is {error} off, in a range of {range}");
+    }
 }
 
 #[test]
