@@ -25,6 +25,19 @@ use_python() {
     export PATH=$kept/python/bin:$PATH
 }
 
+# Installs Debian packages, unless a program that they bring is there already.
+need() {
+    command -v "$1" >/dev/null && return
+    apt-get update --quiet && apt-get install --quiet --yes --no-install-recommends "${@:2}"
+}
+
+# Installs conda-forge packages in a folder of this name under target/ci, and prints its path.
+from_conda() {
+    command -v micromamba >/dev/null || fail "this check needs micromamba"
+    [ -d "$kept/$1" ] || micromamba create --quiet --yes --prefix "$kept/$1" --channel conda-forge "${@:2}" >&2
+    echo "$kept/$1"
+}
+
 # Makes a git repository of the working tree, in a new folder.
 snapshot() {
     git init --quiet "$1"

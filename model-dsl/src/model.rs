@@ -32,6 +32,8 @@ pub enum Leaf {
     Sample(usize),
     /// One of the numbers that tell of the ground under the probes.
     Ground(usize),
+    /// A component of the point at which a view asks for the terrain's height. No law reads one.
+    TerrainPoint(usize),
     Multiplier(usize),
     State(usize),
     Rate(usize),
@@ -53,7 +55,7 @@ impl Leaf {
             Self::Param(_) => Reads::PARAM,
             Self::Initial(_) | Self::Gain | Self::Stiffening | Self::Invalid => Reads::INITIAL,
             // The ground moves a little in every step, as time does, so it is not followed as a jump.
-            Self::Time | Self::Ground(_) => Reads::TIME,
+            Self::Time | Self::Ground(_) | Self::TerrainPoint(_) => Reads::TIME,
             Self::Input(_) | Self::Sample(_) => Reads::INPUT,
             Self::State(_) | Self::Rate(_) => Reads::STATE,
             Self::Multiplier(_) | Self::Measure(..) | Self::Frame(..) | Self::Energy(_) => Reads::MOTION,

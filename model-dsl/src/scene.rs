@@ -34,12 +34,45 @@ pub struct Body {
 pub struct Shape {
     /// Where it stands. A cylinder lies along this frame's z.
     pub place: Place,
-    /// `box`, `cylinder` or `sphere`.
+    /// `box`, `cylinder`, `sphere` or `mesh`.
     pub kind: &'static str,
-    /// How far it extends along each of the frame's axes.
+    /// How far it extends along each of the frame's axes. For a mesh, how far its file's unit does.
     pub size: Vector<Id>,
     /// Its colour, as `0xrrggbb`.
     pub color: Option<u32>,
+    /// The path of a mesh's file, which only a view reads.
+    pub file: Option<String>,
+}
+
+/// A kind of file that a mesh is read from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MeshFormat {
+    /// Binary or text.
+    Stl,
+    /// glTF 2.0, as JSON or as one binary file.
+    Gltf,
+}
+
+impl MeshFormat {
+    /// By the ending of a file's name.
+    pub fn of(path: &str) -> Option<Self> {
+        match path.rsplit_once('.')?.1.to_ascii_lowercase().as_str() {
+            "stl" => Some(Self::Stl),
+            "glb" | "gltf" => Some(Self::Gltf),
+            _ => None,
+        }
+    }
+}
+
+/// The model's `terrain`, or the plane that its tyres and contacts stand on.
+#[derive(Clone, Copy, Debug)]
+pub struct Terrain<N = Id> {
+    /// A point of the plane.
+    pub origin: Vector<N>,
+    /// Which way is up.
+    pub normal: Vector<N>,
+    /// How far the ground rises above the plane at [`crate::Leaf::TerrainPoint`].
+    pub height: Option<N>,
 }
 
 /// A joint or a cut.
@@ -83,11 +116,43 @@ pub enum Connection {
 
 /// A part, or a `flow` or `chamber` that stands outside any.
 #[derive(Clone, Debug)]
-pub struct Part {
+pub struct Part<N = Id> {
     /// Its full name; empty for a `flow` or a `chamber`.
     pub name: String,
     /// Its component.
     pub kind: String,
+    /// Whether that is the library's, and not one of the model's own.
+    pub is_from_library: bool,
+    /// The entry of [`Scene::assemblies`] that it stands in.
+    pub assembly: Option<usize>,
+    /// Each port's name, and what it leads to.
+    pub ports: Vec<(String, Connection)>,
+    /// The numbers in it, if it has a port to the oil.
+    pub members: Vec<Member<N>>,
+    /// Its texts, each under its name.
+    pub texts: Vec<(String, String)>,
+}
+
+/// A named number in a part.
+#[derive(Clone, Debug)]
+pub struct Member<N = Id> {
+    /// Its name within the part.
+    pub name: String,
+    /// Whether the part's fields give it.
+    pub is_given: bool,
+    /// The number.
+    pub value: N,
+}
+
+/// A part of the model's own that holds volumes or other parts, and is shown by its content.
+#[derive(Clone, Debug)]
+pub struct Assembly {
+    /// Its full name.
+    pub name: String,
+    /// Its component.
+    pub kind: String,
+    /// The assembly that it stands in, which comes earlier.
+    pub parent: Option<usize>,
     /// Each port's name, and what it leads to.
     pub ports: Vec<(String, Connection)>,
 }
@@ -99,6 +164,8 @@ pub struct Volume {
     pub name: String,
     /// Whether its pressure is given.
     pub is_source: bool,
+    /// That pressure.
+    pub pressure: Id,
 }
 
 /// Everything that can be drawn. [`crate::Placements`] gives its numbers their values.
@@ -112,8 +179,11 @@ pub struct Scene {
     pub joints: Vec<Joint>,
     pub lines: Vec<Line>,
     pub volumes: Vec<Volume>,
-    /// A model's own component that holds volumes or other parts is shown by its content.
     pub parts: Vec<Part>,
+    pub assemblies: Vec<Assembly>,
+    pub terrain: Option<Terrain>,
+    /// For each parameter, the unit after its default, if that is a plain number or vector.
+    pub written_units: Vec<Option<String>>,
 }
 
 impl Scene {

@@ -95,7 +95,8 @@ pub fn generated_code<M: Model>() -> std::string::String {
 pub mod __private {
     #[cfg(feature = "cli")]
     pub use flatmech_cli::{
-        Destination, Failure, ModelCommand, SetFlag, StrictFlag, Subject, Warnings, exit_code, fastest, print,
+        Destination, Failure, ForceFlag, ModelCommand, SetFlag, StrictFlag, Subject, Warnings, exit_code, fastest,
+        is_standard_output, print,
     };
     pub use flatmech_core::internal::*;
     #[cfg(feature = "fmu")]

@@ -37,7 +37,7 @@ mod value;
 
 pub use axes::dimensions;
 pub use fluid::Laws;
-pub use review::{Findings, Ram};
+pub use review::{Findings, Outline};
 
 use crate::graph::Graph;
 use crate::ids::{BindingId, ScopeId};
@@ -139,6 +139,7 @@ impl<'a> Checker<'a> {
         let dampers = self.modal_dampers();
         let accounts = self.accounts(&circuit, &loads);
         self.estimate_guesses();
+        self.structure.terrain = self.drawn_terrain();
         CheckedModel {
             doc,
             structure: std::mem::take(&mut self.structure),

@@ -52,7 +52,7 @@ impl<'a> Checker<'a> {
     pub(super) fn rate_of_leaf(&mut self, leaf: Leaf, span: Span, what: &str) -> Checked<Term<'a>> {
         Ok(match leaf {
             _ if leaf.reads().is_fixed() => Term::zero(),
-            Leaf::Input(_) | Leaf::Sample(_) | Leaf::Ground(_) => Term::zero(),
+            Leaf::Input(_) | Leaf::Sample(_) | Leaf::Ground(_) | Leaf::TerrainPoint(_) => Term::zero(),
             Leaf::Time => Term::one(),
             Leaf::Measure(measure, order @ 0..2) => self.symbols.leaf(Leaf::Measure(measure, order + 1)),
             Leaf::Frame(site, FrameVector::Linear(order @ 0..2), k) => {

@@ -6,6 +6,7 @@ use super::value::Value;
 use crate::dimension::Dimension;
 use crate::geometry::{Matrix, Pose, Vector};
 use crate::resolve::{Checked, Fields};
+use crate::scene::MeshFormat;
 use crate::source::suggest;
 use crate::syntax::ast::{Construct, Expr};
 use crate::term::Term;
@@ -16,6 +17,7 @@ pub type Kind = (&'static str, (Figure, &'static [&'static str]));
 pub const BOX: Kind = (Figure::Box.name(), (Figure::Box, &["size", "color"]));
 const CYLINDER: Kind = (Figure::Cylinder.name(), (Figure::Cylinder, &["diameter", "length", "axis", "color"]));
 pub const SPHERE: Kind = (Figure::Sphere.name(), (Figure::Sphere, &["diameter", "color"]));
+const MESH: Kind = (Figure::Mesh.name(), (Figure::Mesh, &["file", "scale", "color"]));
 
 const COLORS: [(&str, u32); 8] = [
     ("black", 0x2b_2f_36),
@@ -31,18 +33,43 @@ const COLORS: [(&str, u32); 8] = [
 impl<'a> Checker<'a> {
     pub(super) fn shape(&mut self, target: &'a Expr, construct: &'a Construct) -> Checked<()> {
         let word = &construct.kind;
-        let (kind, (figure, known)) = self.resolver.kind(word, "shape", &[BOX, CYLINDER, SPHERE])?;
+        let (kind, (figure, known)) = self.resolver.kind(word, "shape", &[BOX, CYLINDER, SPHERE, MESH])?;
         self.resolver.match_ports(construct, &[]).ok();
         let fields = self.resolver.fields(kind, word.span, &construct.fields, known);
-        let size = self.extent(figure, &fields);
+        let (size, file) = match figure {
+            Figure::Mesh => (self.mesh_scale(&fields), self.mesh_file(&fields).map(Some)),
+            _ => (self.extent(figure, &fields), Ok(None)),
+        };
         let color = fields.get("color").map(|expr| self.color(expr)).transpose();
         let axis = fields.get("axis").map(|expr| self.direction(expr, "")).transpose();
         let mut frame = self.frame(target)?;
         if let Some(axis) = axis? {
             frame = self.placed(frame, Pose::rotated(Matrix::with_z(axis)));
         }
-        self.structure.shapes.push(Shape { frame, figure, size: size?, color: color? });
+        self.structure.shapes.push(Shape { frame, figure, size: size?, color: color?, file: file? });
         Ok(())
+    }
+
+    /// The length of the file's unit: one for all three axes, or one for each.
+    fn mesh_scale(&mut self, fields: &Fields<'a>) -> Checked<Vector<Term<'a>>> {
+        let Some(expr) = fields.get("scale") else { return Ok(Vector([Term::Literal(1.0); 3])) };
+        let scale = match self.evaluate(expr)? {
+            Value::Vector(..) => self.fixed_vector_field(fields, "scale", Dimension::LENGTH),
+            _ => self.fixed_field(fields, "scale", Dimension::LENGTH).map(|scale| Vector([scale; 3])),
+        };
+        scale.ok_or_else(|| self.resolver.missing(fields, "scale"))
+    }
+
+    fn mesh_file(&mut self, fields: &Fields<'a>) -> Checked<String> {
+        let expr = fields.get("file").ok_or_else(|| self.resolver.missing(fields, "file"))?;
+        let name = match self.evaluate(expr)? {
+            Value::Text(name) => name,
+            other => return Err(self.mismatch(expr.span, "a file's name, such as \"boom.stl\"", &other)),
+        };
+        if MeshFormat::of(name).is_none() {
+            return Err(self.error(expr.span, "a mesh is read from a .stl, .glb or .gltf file"));
+        }
+        Ok(self.resolver.names.files[expr.span.file].sibling(name))
     }
 
     pub(super) fn extent(&mut self, figure: Figure, fields: &Fields<'a>) -> Checked<Vector<Term<'a>>> {

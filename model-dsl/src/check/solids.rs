@@ -33,7 +33,7 @@ impl<'a> Checker<'a> {
         self.require(is_thick, fields.span_of(known[0]), &name, "a solid's size must be positive");
         if let Some(color) = fields.get("color") {
             let color = Some(self.color(color)?);
-            self.structure.shapes.push(Shape { frame, figure, size, color });
+            self.structure.shapes.push(Shape { frame, figure, size, color, file: None });
         }
         Ok(Value::Solid(Solid {
             frame,

@@ -7,6 +7,7 @@ use crate::geometry::{Matrix, Pose, Vector};
 use crate::ids::{AxisId, BodyId, FrameId, IdVec, JointId, MeasureId, NodeId};
 use crate::mechanism::Relation;
 use crate::physics::flexible::{Flexible, Node};
+use crate::scene::Terrain;
 use crate::source::Span;
 use crate::term::Term;
 
@@ -19,6 +20,7 @@ pub struct Structure<'a> {
     pub joints: IdVec<JointId, Joint<'a>>,
     pub measures: IdVec<MeasureId, Measure>,
     pub shapes: Vec<Shape<'a>>,
+    pub terrain: Option<Terrain<Term<'a>>>,
     /// The frame of each site that is seen from the ground.
     pub probes: Vec<FrameId>,
     /// The points and rims at which the model asks for the ground's surface.
@@ -105,6 +107,7 @@ pub enum Figure {
     Box,
     Cylinder,
     Sphere,
+    Mesh,
 }
 
 impl Figure {
@@ -114,6 +117,7 @@ impl Figure {
             Self::Box => "box",
             Self::Cylinder => "cylinder",
             Self::Sphere => "sphere",
+            Self::Mesh => "mesh",
         }
     }
 }
@@ -123,4 +127,5 @@ pub struct Shape<'a> {
     pub figure: Figure,
     pub size: Vector<Term<'a>>,
     pub color: Option<u32>,
+    pub file: Option<String>,
 }

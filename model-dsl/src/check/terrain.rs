@@ -5,14 +5,15 @@ use std::array::from_fn;
 use flatmech_layout::SURFACE;
 use flatmech_layout::rim::{Number, Rim};
 
-use super::Checker;
 use super::value::Value;
+use super::{Checker, TOP};
 use crate::dimension::Dimension as D;
 use crate::geometry::{Matrix, Vector};
 use crate::model::Leaf;
 use crate::physics::contact::Surface;
 use crate::resolve::{Checked, MODEL};
 use crate::scalar::{Scalar, Unary};
+use crate::scene;
 use crate::source::Span;
 use crate::syntax::ast::{Expr, Field};
 use crate::term::Term;
@@ -114,6 +115,20 @@ impl<'a> Checker<'a> {
         if let Some(&(span, _)) = self.resolver.names.settings.terrain.last() {
             self.own_surface(Vector::zero(), span).ok();
         }
+    }
+
+    /// What a view draws, if the model has a `terrain` or touches the ground.
+    pub(super) fn drawn_terrain(&mut self) -> Option<scene::Terrain<Term<'a>>> {
+        if self.resolver.names.settings.terrain.is_empty() && self.structure.ground_probes.is_empty() {
+            return None;
+        }
+        let Terrain { origin, normal, height, .. } = self.own_terrain(TOP).ok()?;
+        let point = Vector(from_fn(|k| self.symbols.leaf(Leaf::TerrainPoint(k))));
+        // A start cannot take the `initial` value of a point that only a view knows.
+        let initials = self.drafts.initials.len();
+        let height = height.and_then(|height| self.height_at(height, point).ok());
+        let height = height.filter(|_| self.drafts.initials.split_off(initials).is_empty());
+        Some(scene::Terrain { origin, normal, height })
     }
 
     fn own_terrain(&mut self, used_at: Span) -> Checked<Terrain<'a>> {

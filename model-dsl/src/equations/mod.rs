@@ -172,7 +172,7 @@ impl<S: Scalar> Equations<S> {
             Leaf::Frame(site, FrameVector::Axis(axis), k) => self.sites[site].rotation.0[axis].0[k],
             Leaf::Energy(i) => self.energy[i],
             Leaf::Reaction(i, k) => [self.reactions[i].force, self.reactions[i].torque][k / 3].0[k % 3],
-            Leaf::Invalid => S::of(f64::NAN),
+            Leaf::Invalid | Leaf::TerrainPoint(_) => S::of(f64::NAN),
         }
     }
 

@@ -29,6 +29,22 @@ impl Placements {
         self.values[id.index()]
     }
 
+    /// A function that gives the terrain's rise above its plane at a point, if it has a `height`.
+    pub fn terrain_height<'m>(&self, model: &'m Model) -> Option<impl FnMut([f64; 3]) -> f64 + use<'m>> {
+        let (height, mut values) = (model.scene.terrain?.height?, self.values.clone());
+        let mut varying = model.nodes.needed_by([height]);
+        varying.retain(|id| !model.nodes.reads[id.index()].is_fixed());
+        Some(move |at: [f64; 3]| {
+            // Ground that moves is drawn as it is where time, the inputs and the states are zero.
+            let leaf =
+                |number: u32| if let Leaf::TerrainPoint(k) = model.leaves[number as usize] { at[k] } else { 0.0 };
+            for id in &varying {
+                values[id.index()] = model.nodes.list[id.index()].evaluate(&values, leaf);
+            }
+            values[height.index()]
+        })
+    }
+
     /// Where each of the scene's bodies and nodes stands at a point, in ground axes.
     pub fn bodies(&self, model: &Model, point: &[f64]) -> Vec<Pose<f64>> {
         let mut links: Vec<Motion<f64>> = Vec::with_capacity(self.mechanism.links.len());

@@ -7,6 +7,22 @@ use crate::model::{Leaf, Model, Program};
 impl Model {
     /// The program for some nodes. With `forces`, it also sums the forces on the joints.
     pub(crate) fn plan(&mut self, roots: Vec<Id>, forces: bool) -> Program {
+        let (program, fixed) = self.work_for(roots, forces);
+        self.fixed.extend(fixed);
+        tidy(&mut self.fixed);
+        program
+    }
+
+    /// A program for nodes that the engine never asks for, such as those of the scene.
+    pub fn program_for(&self, roots: Vec<Id>) -> Program {
+        let (mut program, fixed) = self.work_for(roots, false);
+        program.nodes[0].splice(0..0, fixed);
+        program
+    }
+
+    /// A program, and the nodes that it needs of those that stay the same from step to step.
+    fn work_for(&self, roots: Vec<Id>, forces: bool) -> (Program, Vec<Id>) {
+        let mut fixed = Vec::new();
         let reactions = roots.iter().any(|root| self.nodes.reads[root.index()].any(Reads::REACTION));
         let mut program = Program { forces: forces || reactions, reactions, ..Program::default() };
         let mut wanted = roots.clone();
@@ -23,7 +39,7 @@ impl Model {
         }
         for id in self.nodes.needed_by(wanted) {
             match self.nodes.reads[id.index()] {
-                reads if reads.is_fixed() => self.fixed.push(id),
+                reads if reads.is_fixed() => fixed.push(id),
                 reads => program.nodes[usize::from(reads.any(Reads::REACTION))].push(id),
             }
             if let Node::Leaf(number) = self.nodes.list[id.index()] {
@@ -44,8 +60,7 @@ impl Model {
         tidy(&mut program.sites);
         program.views = program.sites.iter().flat_map(|&site| self.mechanism.path(site)).collect();
         tidy(&mut program.views);
-        tidy(&mut self.fixed);
-        Program { roots, ..program }
+        (Program { roots, ..program }, fixed)
     }
 }
 

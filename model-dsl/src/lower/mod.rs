@@ -92,7 +92,7 @@ pub fn lower(name: &str, files: &[File], Approved { mut model, mut symbols, find
     let forces = system.forces.along.iter().map(|&(measure, force)| (measure.0, graph.id(force))).collect();
     let loads = system.forces.at_sites.iter();
     let loads = loads.map(|&(site, load)| (site, load.map(|vector| vector.map(|term| graph.id(term))))).collect();
-    let scene = scene::scene(graph, model, &system.tree, &findings.rams, findings.parts);
+    let scene = scene::scene(graph, model, &system.tree, findings.outline);
     let (nodes, bodies) = (graph.nodes().clone(), model.structure.bodies.iter().map(|body| body.name.clone()));
     let mut lowered = Model {
         warnings: findings.warnings,

@@ -1,23 +1,18 @@
 //! Gathers what reports and diagrams draw.
 
 use super::tree::Tree;
-use crate::check::Ram;
+use crate::check::Outline;
 use crate::check::checked::CheckedModel;
 use crate::check::structure::{Measure, Structure};
 use crate::geometry::Vector;
 use crate::graph::{Graph, Id};
-use crate::ids::{AxisId, FrameId, IdVec};
+use crate::ids::FrameId;
 use crate::mechanism::Relation;
-use crate::scene::{Body, Joint, Line, Part, Place, Scene, Shape, Volume};
+use crate::scene::{Body, Joint, Line, Member, Part, Place, Scene, Shape, Terrain, Volume};
 use crate::term::Term;
 
-pub fn scene<'a>(
-    graph: &Graph,
-    model: &CheckedModel<'a>,
-    tree: &Tree<'a>,
-    rams: &IdVec<AxisId, Option<Ram<'a>>>,
-    parts: Vec<Part>,
-) -> Scene {
+pub fn scene<'a>(graph: &Graph, model: &CheckedModel<'a>, tree: &Tree<'a>, outline: Outline<'a>) -> Scene {
+    let Outline { parts, assemblies, rams, written_units } = outline;
     let structure = &model.structure;
     let place = |frame: FrameId| {
         let frame = structure.frames[frame];
@@ -30,6 +25,7 @@ pub fn scene<'a>(
         kind: shape.figure.name(),
         size: ids(graph, shape.size),
         color: shape.color,
+        file: shape.file.clone(),
     });
     let joints = structure.joints.iter().map(|joint| Joint {
         name: joint.name.clone(),
@@ -55,11 +51,24 @@ pub fn scene<'a>(
             stroke: rams[id].and_then(|ram| ram.stroke).map(|stroke| graph.id(stroke)),
         })
     });
-    let volumes = model
-        .circuit
-        .volumes
-        .iter()
-        .map(|volume| Volume { name: volume.name.clone(), is_source: volume.oil.is_none() });
+    let volumes = model.circuit.volumes.iter().map(|volume| Volume {
+        name: volume.name.clone(),
+        is_source: volume.oil.is_none(),
+        pressure: graph.id(volume.pressure),
+    });
+    let parts = parts.into_iter().map(|Part { name, kind, is_from_library, assembly, ports, members, texts }| {
+        let members = members.into_iter().map(|Member { name, is_given, value }| Member {
+            name,
+            is_given,
+            value: graph.id(value),
+        });
+        Part { name, kind, is_from_library, assembly, ports, members: members.collect(), texts }
+    });
+    let terrain = structure.terrain.map(|Terrain { origin, normal, height }| Terrain {
+        origin: ids(graph, origin),
+        normal: ids(graph, normal),
+        height: height.map(|height| graph.id(height)),
+    });
     Scene {
         bodies: bodies(graph, structure, tree),
         nodes: nodes.collect(),
@@ -67,7 +76,10 @@ pub fn scene<'a>(
         joints: joints.collect(),
         lines: lines.collect(),
         volumes: volumes.collect(),
-        parts,
+        parts: parts.collect(),
+        assemblies,
+        terrain,
+        written_units,
     }
 }
 

@@ -98,6 +98,10 @@ impl<'a> Resolver<'a> {
 
     /// Reports a name that is neither in sight nor built in.
     pub fn unknown_name(&mut self, key: &str, span: Span) -> Reported {
+        // Advice takes a look at every name, so none is sought for an error that will not be shown.
+        if self.errors.len() > limits::ERRORS {
+            return Reported;
+        }
         let scopes = &self.names.scopes;
         if scopes[MODEL].names.contains_key(key) {
             return self

@@ -40,7 +40,7 @@ fn the_diagram_shows_the_tree_and_the_circuit() {
     let text = folder.run("check --diagram m.mech");
     assert_holds(&text, &[tree, line, "  tank (source)\n  └─ to of flow ── from: pump\n", "freedoms"]);
     folder.run("check m.mech --diagram --out m.svg");
-    assert_holds(&folder.read("m.svg"), &["<svg", ">knee<", ">revolute cut<", ">lift.line<", ">piston_side<"]);
+    assert_holds(&folder.read("m.svg"), &["<svg", ">knee<", ">revolute cut<", ">lift.line<", ">ram<", ">piston_side<"]);
 }
 
 #[test]

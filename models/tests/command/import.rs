@@ -50,10 +50,12 @@ fn a_pendulum_falls_to_its_limit_and_its_effort_is_capped() {
     let mut sim = start(PENDULUM);
     assert_output(&sim, "a", 9.81 / 0.8, 1e-9);
     sim.advance(3.0).unwrap();
-    assert_output(&sim, "pin_position", 0.5 + 9.81 * 0.5_f64.cos() / 8000.0, 1e-5);
+    // The effort and the weight together would press a stop in by a milliradian.
+    let stiffness = 30_000.0;
+    assert_output(&sim, "pin_position", 0.5 + 9.81 * 0.5_f64.cos() / stiffness, 1e-5);
     sim.set_input("pin_effort", -1000.0).unwrap();
     sim.advance(3.0).unwrap();
-    assert_output(&sim, "pin_position", -1.0 - (20.0 - 9.81 * 1_f64.cos()) / 8000.0, 1e-5);
+    assert_output(&sim, "pin_position", -1.0 - (20.0 - 9.81 * 1_f64.cos()) / stiffness, 1e-5);
 }
 
 #[test]
@@ -83,7 +85,7 @@ fn what_is_dropped_or_impossible_is_named() {
         "nearest possible: `bob`",
         "kept it: `wire`",
         "collision geometry of: `time`",
-        "meshes and capsules of: `time`",
+        "not found as STL or glTF, of: `time`",
         "speed limits of: `bob`",
         "move no mass: `bob`",
         "cannot start",
@@ -115,12 +117,13 @@ fn a_broken_file_is_refused_with_its_cause() {
         (PENDULUM.replace("\"2\"", "\"${mass}\""), "line 7: this is xacro"),
         (PENDULUM.replace("\"2\"", "\"2,5\""), "line 7: `2,5`"),
         (PENDULUM.replace("0.5 0 0", "0.5 0,1 0 0"), "line 6: `0,1`"),
-        (PENDULUM.replace("\"2\"", "\"-2\""), "`bob` has a negative mass"),
+        (PENDULUM.replace("\"2\"", "\"-2\""), "line 4: the link `bob` has a negative mass"),
         (PENDULUM.replace("0.5 0 0", "NaN 0 0"), "`bob` has a number that is not finite"),
-        (PENDULUM.replace("0 1 0", "0 0 0"), "`pin` is zero"),
+        (PENDULUM.replace("0 1 0", "0 0 0"), "line 11: the axis of the joint `pin` is zero"),
         (PENDULUM.replace("<axis", "<mimic joint=\"pin\"/><axis"), "ring of joints"),
         (PENDULUM.replace("<axis", "<mimic joint=\"pen\"/><axis"), "mimics `pen`"),
-        (with("<link name=\"bob\"/>"), "two links are called `bob`"),
+        (with("<link name=\"bob\"/>"), "line 16: two links are called `bob`"),
+        (PENDULUM.replace("<child link=\"bob\"/>", ""), "line 11: the joint `pin` is not valid URDF"),
         (with("<link name=\"loose\"/>"), "found 2: base, loose"),
         (with(&joint("j", "bob", "hand")), "`hand`, which does not exist"),
         (with(&joint("j", "base", "bob")), "child of two joints"),
@@ -130,4 +133,77 @@ fn a_broken_file_is_refused_with_its_cause() {
     for (urdf, reason) in cases {
         Folder::with(&[("r.urdf", &urdf)]).refuses("import r.urdf", reason);
     }
+}
+
+#[test]
+fn what_urdfdom_passes_over_changes_nothing() {
+    let body = |urdf: &str| import(urdf).0.lines().filter(|line| !line.starts_with("//")).collect::<String>();
+    let in_link = |extra: &str| PENDULUM.replace("</inertial>", &format!("</inertial>{extra}"));
+    let cube = r#"<geometry><box size="1 1 1"/></geometry>"#;
+    let variants = [
+        in_link(&format!(r#"<collision>{cube}<verbose value="Yes"/></collision>"#)),
+        in_link(r#"<collision><geometry><box size="1 1 1"/><material name="grey"/></geometry></collision>"#),
+        in_link(r#"<collision><geometry><box size="1m"/></geometry></collision><visual><geometry/></visual>"#),
+        in_link(r#"<inertial><mass value="9"/></inertial>"#),
+        with(r#"<material name="m"><texture/></material><gazebo><sensor:camera a="&"/></gazebo>"#),
+        PENDULUM.replace(r#" velocity="0""#, "").replace("<axis", r#"<calibration rising="x"/><axis"#),
+    ];
+    variants.iter().for_each(|variant| assert_eq!(body(variant), body(PENDULUM), "{variant}"));
+    let textured = format!(r#"<visual>{cube}<material><color rgba="1 0 0 1"/><texture/></material></visual>"#);
+    assert_holds(&import(&in_link(&textured)).0, &["color: \"#ff0000\""]);
+    import(&with(
+        r#"<link name="c"/><joint name="j" type="fixed"><parent link="base"/><child link="c"/><axis/></joint>"#,
+    ));
+
+    let folder = Folder::with(&[]);
+    let named = PENDULUM.replace("\"1.0\"", "\"1.0\" encoding=\"ISO-8859-1\"").replace("pendulum", "Höhe");
+    let utf16 = "\u{feff}"
+        .encode_utf16()
+        .chain(PENDULUM.replace("pendulum", "Höhe").encode_utf16())
+        .flat_map(u16::to_le_bytes)
+        .collect();
+    for bytes in [Vec::from_iter(named.chars().map(|letter| letter as u8)), utf16] {
+        std::fs::write(folder.0.path().join("r.urdf"), bytes).unwrap();
+        assert_holds(&folder.run("import r.urdf"), &["//! Höhe, imported"]);
+    }
+}
+
+#[test]
+fn a_limit_holds_the_whole_effort_and_what_is_geared_to_its_joint() {
+    let light = PENDULUM.replace("revolute", "prismatic").replace("\"2\"", "\"0.015\"");
+    let mut sim = start(&light.replace(r#"lower="-1" upper="0.5""#, r#"lower="0" upper="0.04""#));
+    sim.set_input("pin_effort", 20.0).unwrap();
+    sim.advance(1.0).unwrap();
+    assert_output(&sim, "pin_position", 0.04, 5e-5);
+
+    let arm = r#"<link name="arm"><inertial><origin xyz="1 0 0"/><mass value="500"/><inertia ixx="1" iyy="1" izz="1" ixy="0" ixz="0" iyz="0"/></inertial></link>
+        <joint name="k" type="continuous"><parent link="base"/><child link="arm"/><axis xyz="0 1 0"/><mimic joint="pin" multiplier="2"/></joint>"#;
+    let mut sim = start(&with(arm));
+    sim.advance(3.0).unwrap();
+    assert_output(&sim, "pin_position", 0.5, 1e-3);
+
+    let mut sim = start(&PENDULUM.replace("lower=\"-1\"", "lower=\"0.5\""));
+    sim.advance(1.0).unwrap();
+    assert_output(&sim, "pin_position", 0.5, 1e-9);
+}
+
+#[test]
+fn a_mesh_is_kept_where_it_can_be_found() {
+    let visual = |file: &str| {
+        format!(r#"<visual><geometry><mesh filename="{file}" scale="0.001 0.001 -0.001"/></geometry></visual>"#)
+    };
+    let visuals =
+        ["package://other_name/meshes/a.stl", "../meshes/a.dae", "package://robot/meshes/lost.stl"].map(visual);
+    let folder = Folder::with(&[]);
+    let urdf = PENDULUM.replace("</inertial>", &format!("</inertial>{}", visuals.concat()));
+    for (path, text) in
+        [("robot/urdf/r.urdf", &*urdf), ("robot/meshes/a.stl", crate::meshes::TEXT_STL), ("out/.keep", "")]
+    {
+        std::fs::create_dir_all(folder.0.path().join(path).parent().unwrap()).unwrap();
+        std::fs::write(folder.0.path().join(path), text).unwrap();
+    }
+    assert_holds(&folder.run("import robot/urdf/r.urdf --out out/r.mech"), &["not found as STL or glTF, of: `bob`"]);
+    let shape = r#"shape bob = mesh { file: "../robot/meshes/a.stl", scale: [0.001, 0.001, -0.001] m };"#;
+    assert_eq!(folder.read("out/r.mech").matches(shape).count(), 2);
+    folder.run("check out/r.mech --strict");
 }

@@ -189,3 +189,18 @@ fn a_tractor_that_stands_on_its_nose_ends_the_drive() {
     });
     assert_eq!(live.page.status()["message"], "The tractor has tipped over.");
 }
+
+#[test]
+fn a_tractor_that_drives_into_the_bay_ends_the_drive_at_its_wall() {
+    let mut live = Live::start("sand", "");
+    live.drive(|page| {
+        let bearing = (8.5 + page.named("position.z")).atan2(10.0 - page.named("position.x"));
+        Some(json!([0.7, 0, 3.0 * (bearing - page.named("heading")), 2, 0, 0])).filter(|_| page.time() < 20.0)
+    });
+    assert_eq!(live.message(), "A wheel has run into the bay.");
+    // The bay is 4 m square.
+    for wheel in ["front_patch_0", "front_patch_1"] {
+        let [x, z] = ["x", "z"].map(|axis| live.page.named(&format!("{wheel}.{axis}")));
+        assert!((2.0..4.0).contains(&(x - 10.0).abs().max((z + 8.5).abs())), "{x}, {z}");
+    }
+}

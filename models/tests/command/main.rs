@@ -1,5 +1,6 @@
 //! The `flatmech` command, as a user runs it. What needs a browser, Python or cargo is in `.ci`.
 
+mod circuit;
 mod command_line;
 mod control;
 mod drawing;
@@ -9,6 +10,7 @@ mod fit;
 mod import;
 mod live;
 mod logs;
+mod meshes;
 mod oil;
 mod reduce;
 mod sweep;

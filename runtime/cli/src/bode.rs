@@ -4,7 +4,8 @@ use flatmech_core::{Margin, Response};
 use flatmech_dsl::{Dimension, parse_quantity};
 
 use crate::Failure;
-use crate::output::{Destination, Table};
+use crate::destination::Destination;
+use crate::output::Table;
 use crate::summary::short;
 
 /// In hertz.

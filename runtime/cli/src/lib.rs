@@ -8,8 +8,10 @@ mod bode;
 mod cases;
 mod comparison;
 mod course;
+mod destination;
 mod estimate;
 mod fit;
+mod interruption;
 mod linearize;
 mod log;
 mod options;
@@ -27,14 +29,17 @@ mod subject;
 mod summary;
 #[cfg(feature = "batch")]
 mod sweep;
+#[cfg(all(feature = "batch", feature = "report"))]
+mod sweep_report;
 mod warnings;
 
 use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
+pub use destination::{Destination, ForceFlag, is_standard_output};
 pub use options::SetFlag;
-pub use output::{Destination, Failure, exit_code, print};
+pub use output::{Failure, exit_code, print};
 pub use subject::{Subject, fastest};
 pub use warnings::{StrictFlag, Warnings};
 

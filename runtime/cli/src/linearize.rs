@@ -1,14 +1,15 @@
 //! The `linearize` command.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use flatmech_core::generic::Model;
 use flatmech_core::internal::find;
 use flatmech_core::{Linearization, Mode, Simulation};
 use flatmech_dsl::shown_unit;
 
+use crate::destination::{Destination, is_standard_output};
 use crate::options::{Options, time, value_of};
-use crate::output::{Destination, Table};
+use crate::output::Table;
 use crate::report::ReportFlag;
 use crate::run::tell;
 use crate::summary::short;
@@ -68,7 +69,7 @@ impl Linearize {
         }
         let (model, at) = (self.options.model(subject, "")?, self.at.or(self.options.duration).unwrap_or(0.0));
         let files: Vec<PathBuf> = subject.files().into_iter().chain(self.options.set.file.clone()).collect();
-        let report = self.report.open(subject, &files, self.out.as_deref())?;
+        let report = self.report.open(subject, &files, self.out.as_deref(), self.options.force)?;
         let (mut warnings, held) = (self.options.strict.begin(model.clone()), self.held(&model)?);
         let mut simulation = Simulation::start(model.clone(), &self.options.params(subject.description())?)?;
         simulation.set_settings(self.options.settings(simulation.settings()))?;
@@ -88,7 +89,8 @@ impl Linearize {
         let linear = simulation.linearize()?;
         warnings.say(&linear.warnings);
         text += &modes(&linear);
-        let destination = self.out.as_ref().map(|path| Destination::open(path, &files)).transpose()?;
+        let destination =
+            self.out.as_ref().map(|path| Destination::open(path, &files, self.options.force)).transpose()?;
         match (&self.bode, destination) {
             (Some(pair), destination) => {
                 let (input, output) =
@@ -107,7 +109,7 @@ impl Linearize {
             (None, Some(destination)) => write(&linear, destination)?,
             (None, None) => text += &matrices(&linear),
         }
-        tell(&text, self.out.as_deref() == Some(Path::new("-")) || self.report.takes_standard_output())?;
+        tell(&text, self.out.as_deref().is_some_and(is_standard_output) || self.report.takes_standard_output())?;
         warnings.finish()
     }
 

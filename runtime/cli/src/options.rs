@@ -7,7 +7,7 @@ use flatmech_dsl::{Dimension, parse_quantity};
 use flatmech_layout::{Datum, Description, TOLERANCES, Variable};
 
 use crate::subject::{compiled, fastest};
-use crate::{Failure, StrictFlag, Subject};
+use crate::{Failure, ForceFlag, StrictFlag, Subject};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum SolverChoice {
@@ -45,6 +45,8 @@ pub struct Options {
     pub max_iterations: Option<u32>,
     #[command(flatten)]
     pub strict: StrictFlag,
+    #[command(flatten)]
+    pub force: ForceFlag,
 }
 
 #[derive(clap::Args)]

@@ -7,7 +7,7 @@ use crate::course::Course;
 use crate::log::Signal;
 
 pub struct Recorder {
-    recording: Recording,
+    pub recording: Recording,
     /// The log's signals that have samples, each with its place among the predictions.
     compared: Vec<(usize, usize)>,
     predictions: Vec<f64>,
@@ -15,9 +15,14 @@ pub struct Recorder {
 
 impl Recorder {
     pub fn new(model: Model, course: &dyn Course) -> Self {
+        Self::among(0, model, course)
+    }
+
+    /// For a report that holds some other runs too.
+    pub fn among(others: usize, model: Model, course: &dyn Course) -> Self {
         let log = course.log().map(|(log, _)| log);
         let signals = log.iter().flat_map(|log| log.signals.iter().enumerate()).filter(|it| it.1.count > 0);
-        let mut context = Context { bands: course.deviations().len(), ..Context::default() };
+        let mut context = Context { bands: course.deviations().len(), others, ..Context::default() };
         context.compared = signals.clone().map(|(_, signal)| signal.variable.clone()).collect();
         match log.map(|log| &log.clock) {
             Some(clock) if clock.is_short() => context.origin = clock.origin,
@@ -35,6 +40,11 @@ impl Recorder {
         let pairs =
             self.compared.iter().flat_map(|&(signal, place)| [self.predictions[place], course.measured(signal)]);
         self.recording.record(course.simulation(), outputs, &course.deviations(), &pairs.collect::<Vec<_>>());
+    }
+
+    /// What cannot be drawn as the model asks.
+    pub fn warnings(&self) -> &[String] {
+        self.recording.warnings()
     }
 
     /// The page. `failure` tells why the run ended early, if it did.

@@ -9,10 +9,10 @@ use flatmech_report::bode_page;
 
 use crate::bode::Point;
 use crate::course::Course;
-use crate::output::Destination;
+use crate::destination::{Destination, is_standard_output};
 #[cfg(feature = "report")]
 use crate::recorder::Recorder;
-use crate::{Failure, Subject};
+use crate::{Failure, ForceFlag, Subject};
 
 #[derive(clap::Args)]
 pub struct ReportFlag {
@@ -23,7 +23,13 @@ pub struct ReportFlag {
 
 impl ReportFlag {
     /// `inputs` are the files that the command reads, and `out` is the other file that it writes.
-    pub fn open(&self, subject: &Subject, inputs: &[PathBuf], out: Option<&Path>) -> Result<Report, Failure> {
+    pub fn open(
+        &self,
+        subject: &Subject,
+        inputs: &[PathBuf],
+        out: Option<&Path>,
+        force: ForceFlag,
+    ) -> Result<Report, Failure> {
         let Some(path) = &self.report else { return Ok(Report { target: None, recording: None }) };
         if cfg!(not(feature = "report")) {
             return Err("--report needs flatmech's `report` feature; add it in Cargo.toml".into());
@@ -31,7 +37,7 @@ impl ReportFlag {
         if out.is_some_and(|out| Destination::resolve(out) == Destination::resolve(path)) {
             return Err(format!("--out and --report both name `{}`", path.display()).into());
         }
-        Ok(Report { target: Some((Destination::open(path, inputs)?, subject.generic())), recording: None })
+        Ok(Report { target: Some((Destination::open(path, inputs, force)?, subject.generic())), recording: None })
     }
 
     pub fn is_given(&self) -> bool {
@@ -39,7 +45,7 @@ impl ReportFlag {
     }
 
     pub fn takes_standard_output(&self) -> bool {
-        self.report.as_deref() == Some(Path::new("-"))
+        self.report.as_deref().is_some_and(is_standard_output)
     }
 }
 
@@ -57,6 +63,18 @@ impl Report {
         }
     }
 
+    /// What cannot be drawn as the model asks.
+    pub fn warnings(&self) -> &[String] {
+        self.recording.as_ref().map_or(&[], Recorder::warnings)
+    }
+
+    /// Writes a page that is not that of the recorded run.
+    pub fn finish_with(self, page: impl FnOnce(&Model) -> Result<String, Failure>) -> Result<(), Failure> {
+        let Some((mut destination, model)) = self.target else { return Ok(()) };
+        destination.write_all(page(&model)?.as_bytes())?;
+        destination.finish()
+    }
+
     /// Writes a Bode plot in place of a run.
     pub fn finish_with_bode(
         self,
@@ -65,9 +83,7 @@ impl Report {
         points: &[Point],
         warnings: &[String],
     ) -> Result<(), Failure> {
-        let Some((mut destination, model)) = self.target else { return Ok(()) };
-        destination.write_all(bode_page(&model, params, facts, points, warnings).as_bytes())?;
-        destination.finish()
+        self.finish_with(|model| Ok(bode_page(model, params, facts, points, warnings)))
     }
 
     /// Writes the page. If the simulation failed, the page says so, and replaces no file.
@@ -93,6 +109,10 @@ impl Recorder {
     }
 
     fn record(&mut self, _: &dyn Course, _: &[f64]) {
+        match *self {}
+    }
+
+    fn warnings(&self) -> &[String] {
         match *self {}
     }
 

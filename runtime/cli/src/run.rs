@@ -1,7 +1,7 @@
 //! The `run` command.
 
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Instant;
 
 use flatmech_core::internal::{Running, steps_in};
@@ -9,14 +9,15 @@ use flatmech_dsl::{Unit, shown_unit};
 
 use crate::comparison::Replayed;
 use crate::course::{Course, follow, round_time};
+use crate::destination::{Destination, is_standard_output};
 use crate::log::{LogFlags, LogSummary, Wanted};
 use crate::options::{Options, time};
-use crate::output::{Destination, Table};
+use crate::output::Table;
 use crate::progress::Progress;
 use crate::report::ReportFlag;
 use crate::subject::files_of;
 use crate::summary::{Extremes, summary};
-use crate::{Failure, Subject, Warnings, print};
+use crate::{Failure, Subject, Warnings, interruption, print};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -86,15 +87,24 @@ impl Rows {
         let read =
             course.log().map(|(log, _)| log.source.path.clone()).into_iter().chain(self.options.set.file.clone());
         let files: Vec<PathBuf> = files_of(&warnings.model).into_iter().chain(read).collect();
-        let mut report = self.report.open(subject, &files, self.out.as_deref())?;
-        let mut table =
-            self.out.as_ref().map(|path| Table::new(Destination::open(path, &files)?, header)).transpose()?;
+        let mut report = self.report.open(subject, &files, self.out.as_deref(), self.options.force)?;
+        let mut table = self
+            .out
+            .as_ref()
+            .map(|path| Table::new(Destination::open(path, &files, self.options.force)?, header))
+            .transpose()?;
 
+        if self.out.is_some() || self.report.is_given() {
+            interruption::defer()?;
+        }
         let mut extremes = Extremes::new(description);
         let (mut values, began) = (vec![0.0; description.outputs.len()], Instant::now());
         let mut progress = Progress::begin();
         let outcome = follow(course, duration, |course, step| {
             let simulation = course.simulation();
+            if interruption::has_come() {
+                return Err(format!("interrupted at t = {} s", round_time(course.clock())).into());
+            }
             simulation.output_values(&mut values);
             extremes.note(simulation, step, &values);
             report.record(course, &values);
@@ -111,6 +121,7 @@ impl Rows {
         });
         let elapsed = began.elapsed();
         drop(progress);
+        warnings.say(report.warnings());
         warnings.say(course.warnings(duration));
         // The rows before a failed step or a bad row of the log are kept; a file that could not be written is not.
         if outcome.as_ref().err().is_none_or(|failure| !failure.is::<io::Error>()) {
@@ -121,7 +132,7 @@ impl Rows {
         let solver = if subject.is_generated() { "generated code" } else { "the generic solver" };
         let summary =
             summary(description, course, &extremes, &format!("{:.1} ms on {solver}", elapsed.as_secs_f64() * 1e3));
-        tell(&summary, self.out.as_deref() == Some(Path::new("-")) || self.report.takes_standard_output())?;
+        tell(&summary, self.out.as_deref().is_some_and(is_standard_output) || self.report.takes_standard_output())?;
         warnings.finish()
     }
 

@@ -43,6 +43,19 @@ impl Statistic {
             .collect()
     }
 
+    /// Its name and unit.
+    #[cfg(feature = "report")]
+    pub fn variable(&self, description: &Description) -> flatmech_layout::Variable {
+        use flatmech_layout::{Datum, Text, Variable};
+        let (unit, datum) = match self.kind {
+            Kind::Reach(_) => ("s", Datum::Unknown),
+            Kind::Warnings => ("", Datum::Unknown),
+            _ => (&*description.outputs[self.output].unit, description.outputs[self.output].datum),
+        };
+        let [name, unit, doc] = [&*self.name, unit, ""].map(Text::copy);
+        Variable { name, unit, doc, default: 0.0, guess_size: None, datum }
+    }
+
     fn read(description: &Description, flag: &str) -> Result<Self, String> {
         if flag == "warnings" {
             return Ok(Self { name: flag.to_owned(), kind: Kind::Warnings, output: 0 });

@@ -5,19 +5,24 @@ use std::path::PathBuf;
 use std::sync::Mutex;
 
 use flatmech_core::Warning;
+use flatmech_core::internal::Running;
 use flatmech_core::internal::group::WIDTH;
 use flatmech_core::internal::group::{Job, Plan, in_turn};
 use rayon::prelude::*;
 
 use crate::cases::Cases;
 use crate::comparison::Replayed;
+use crate::destination::Destination;
 use crate::log::{LogFlags, LogSummary, Wanted};
 use crate::options::{Options, time};
-use crate::output::{Destination, Table};
+use crate::output::Table;
 use crate::progress::Progress;
+use crate::report::ReportFlag;
 use crate::statistics::{Statistic, Tally};
 use crate::subject::files_of;
-use crate::{Failure, Subject};
+#[cfg(feature = "report")]
+use crate::sweep_report::SweepReport;
+use crate::{Failure, Subject, interruption};
 
 /// Cases in memory at a time, for each thread.
 const BLOCK: usize = 256;
@@ -57,6 +62,8 @@ pub struct Sweep {
     /// Write a row for each case, in SI, as CSV; `-` is standard output
     #[arg(long, value_name = "FILE", default_value = "-")]
     out: PathBuf,
+    #[command(flatten)]
+    report: ReportFlag,
     #[command(flatten)]
     flags: LogFlags,
 }
@@ -109,13 +116,24 @@ impl Sweep {
             .chain(self.inputs.clone())
             .chain(self.options.set.file.clone())
             .collect();
-        let mut table = Table::new(Destination::open(&self.out, &files)?, header.chain(["error".to_owned()]))?;
+        let report = self.report.open(subject, &files, Some(&self.out), self.options.force)?;
+        #[cfg(feature = "report")]
+        let mut report = SweepReport::new(report, description, &cases, &statistics);
+        #[cfg(not(feature = "report"))]
+        drop(report);
+        let mut table =
+            Table::new(Destination::open(&self.out, &files, self.options.force)?, header.chain(["error".to_owned()]))?;
         let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.map_or(0, usize::from)).build()?;
         let (own, block, mut failures) = (self.own_cases(cases.count), (BLOCK * pool.current_num_threads()) as u64, 0);
         let progress = Mutex::new((Progress::begin(), 0));
+        let mut written = 0;
+        interruption::defer()?;
         for first in own.clone().step_by(block as usize) {
             let numbers: Vec<u64> = (first..own.end.min(first + block)).collect();
-            let results = numbers.par_chunks(WIDTH).with_max_len(1).flat_map_iter(|group| {
+            let results = numbers.par_chunks(WIDTH).with_max_len(1).map(|group| {
+                if interruption::has_come() {
+                    return None;
+                }
                 let params = group.iter().map(|&number| cases.params(number));
                 let results = match &log {
                     Some(log) => params.map(|params| run_logged(subject, &plan, &params, &statistics, log)).collect(),
@@ -125,9 +143,12 @@ impl Sweep {
                     *done += group.len();
                     bar.show(*done as f64 / (own.end - own.start) as f64);
                 }
-                results
+                Some(results)
             });
-            for (&number, result) in numbers.iter().zip(pool.install(|| results.collect::<Vec<_>>())) {
+            // After an interruption, the cases that are done may have gaps between them.
+            let results = numbers.chunks(WIDTH).zip(pool.install(|| results.collect::<Vec<_>>()));
+            for (&number, result) in results.filter_map(|(group, results)| Some(group.iter().zip(results?))).flatten() {
+                written += 1;
                 let params = cases.params(number);
                 let cells: Vec<Option<f64>> = (0..statistics.len())
                     .map(|index| result.as_ref().ok().and_then(|(values, _)| values[index]))
@@ -138,12 +159,23 @@ impl Sweep {
                 // The prefix keeps a model's own message from starting a spreadsheet formula.
                 let error = result.err().map(|error| format!("failed: {error}"));
                 failures += u64::from(error.is_some());
+                #[cfg(feature = "report")]
+                report.add(number, &params, &cells, error.as_deref());
                 table.row((number, cases.varied().map(|param| params[param]).collect::<Vec<f64>>(), cells, error))?;
+            }
+            if interruption::has_come() {
+                break;
             }
         }
         drop(progress);
+        if interruption::has_come() {
+            table.finish_early()?;
+            return Err(format!("interrupted after {written} of {} cases", own.end - own.start).into());
+        }
         table.finish()?;
         warnings.say(recurring.iter().map(|recurring| recurring.message(log.as_ref())));
+        #[cfg(feature = "report")]
+        report.finish(subject, &plan, log.as_ref(), &mut warnings)?;
         eprintln!("{} cases, {failures} failed", own.end - own.start);
         warnings.finish()
     }
@@ -184,9 +216,14 @@ impl Recurring {
 /// A case's statistics and warnings.
 type Outcome = Result<(Vec<Option<f64>>, Vec<Warning>), Failure>;
 
-fn run_logged(subject: &Subject, plan: &Plan, params: &[f64], statistics: &[Statistic], log: &LogSummary) -> Outcome {
+pub fn start_case(subject: &Subject, plan: &Plan, params: &[f64]) -> Result<Box<dyn Running>, Failure> {
     let mut simulation = subject.start(params)?;
     plan.settings.map(|settings| simulation.set_settings(settings)).transpose()?;
+    Ok(simulation)
+}
+
+fn run_logged(subject: &Subject, plan: &Plan, params: &[f64], statistics: &[Statistic], log: &LogSummary) -> Outcome {
+    let simulation = start_case(subject, plan, params)?;
     let mut tally = Tally::new(statistics);
     tally.follow(&mut Replayed::new(simulation, log)?, plan.duration, plan.period, &mut |_| Ok(()))?;
     Ok((tally.results(), tally.warnings))

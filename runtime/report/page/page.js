@@ -1,39 +1,20 @@
 // The report's page: reads the run that is embedded in it, and keeps the view and the plots at one time.
 import { plotAgainst } from "flatmech/against";
 import { steerCamera } from "flatmech/camera";
+import { Circuit } from "flatmech/circuit";
 import { drawBalance } from "flatmech/energy";
-import { Plots, add, indexAt, short } from "flatmech/plots";
+import { overlayRuns } from "flatmech/overlays";
+import { Plots, add, indexAt, short, unpacked } from "flatmech/plots";
+import { doubles, runOf, unpack } from "flatmech/run";
+import { showSweep } from "flatmech/sweep";
 import { POSE_LENGTH, View } from "flatmech/view";
 
-/**
- * Arrays of numbers are little-endian bytes in base 64: doubles, but for the poses, which are floats.
- * @typedef {Omit<import("flatmech/plots").Curve, "values" | "band">} Remarks
- * @typedef {Remarks & { values: string, band: [string, string] | null }} Curve
- * @typedef {{ name: string, doc: string, unit: string, curves: Curve[] }} Chart
- * @typedef {object} Run
- * @property {string} name
- * @property {string} doc
- * @property {string} facts
- * @property {string | null} failure
- * @property {{ text: string, time: number | null }[]} warnings
- * @property {boolean} [thinned]
- * @property {import("flatmech/energy").Balance | null} [balance]
- * @property {string} licences
- * @property {{ name: string, value: number | null, unit: string, doc: string }[]} params
- * @property {"time" | "frequency"} axis
- * @property {string} times
- * @property {{ title: string, charts: Chart[] }[]} sections
- * @property {import("flatmech/solids").Scenery | null} scene
- * @property {{ times: string, poses: string } | null} frames
- */
+/** @typedef {import("flatmech/run").Run} Run */
 
 /** How many frames the camera is fitted to. */
 const SAMPLES = 24;
 
 const element = (/** @type {string} */ id) => /** @type {HTMLInputElement} */ (document.getElementById(id));
-const bytes = (/** @type {string} */ text) => Uint8Array.from(atob(text), (byte) => byte.charCodeAt(0)).buffer;
-const doubles = (/** @type {string} */ text) => Array.from(new Float64Array(bytes(text)));
-const withGaps = (/** @type {string} */ text) => doubles(text).map((value) => (Number.isFinite(value) ? value : null));
 
 /** @param {Run} run */
 function describe(run) {
@@ -57,10 +38,10 @@ function describe(run) {
  */
 function animate({ scene, frames }) {
   if (!scene || !frames || scene.bodies.length === 0) {
-    document.body.classList.add("still");
+    document.body.classList.add("no-mechanism");
     return () => {};
   }
-  const [times, poses] = [doubles(frames.times), new Float32Array(bytes(frames.poses))];
+  const [times, poses] = [doubles(frames.times), new Float32Array(unpacked(frames.poses))];
   const [length, last] = [scene.bodies.length * POSE_LENGTH, times.length - 1];
   const frame = (/** @type {number} */ index) => poses.subarray(index * length, (index + 1) * length);
   try {
@@ -80,15 +61,43 @@ function animate({ scene, frames }) {
   }
 }
 
-/** @type {Run} */
-const run = JSON.parse(element("run").textContent);
+/**
+ * Gives a function that shows the circuit at a time.
+ * @param {Run} run
+ * @returns {(time: number) => void}
+ */
+function operate({ circuit: diagram, frames }) {
+  if (!diagram || !frames) {
+    document.body.classList.add("no-circuit");
+    return () => {};
+  }
+  const [times, readings] = [doubles(frames.times), new Float32Array(unpacked(frames.readings))];
+  const [circuit, length] = [new Circuit(element("circuit"), diagram), readings.length / times.length];
+  const frame = (/** @type {number} */ index) => readings.subarray(index * length, (index + 1) * length);
+  times.forEach((_, index) => circuit.allow(frame(index)));
+  return (time) => {
+    // A long run keeps only some moments, so the diagram names the one that it shows.
+    const index = indexAt(times, time);
+    circuit.show(frame(index), `at ${short(times[index], 9)} s`);
+  };
+}
+
+/** @param {boolean} wanted */
+function showCircuit(wanted) {
+  document.body.classList.toggle("on-circuit", wanted);
+  [element("show-circuit").ariaPressed, element("show-mechanism").ariaPressed] = [`${wanted}`, `${!wanted}`];
+}
+
+const run = runOf(document);
 const times = doubles(run.times);
 const [start, end, scrub, play] = [times[0], times[times.length - 1], element("scrub"), element("play")];
 let [now, playing] = [start, 0];
 
 describe(run);
 document.body.classList.add(`by-${run.axis}`);
-const pose = animate(run);
+const [pose, pressurise] = [animate(run), operate(run)];
+showCircuit(Boolean(run.circuit) && !run.scene?.bodies.length);
+if (run.sweep) showSweep(element("sweep"), run.sweep);
 const plots = new Plots(element("plots"), times, point, run.axis);
 plots.isThinned = run.thinned ?? false;
 const sections = run.sections
@@ -109,21 +118,7 @@ const markAgainst = plotAgainst(
   plots.isThinned,
 );
 if (run.balance) drawBalance(element("energy"), run.balance);
-
-/**
- * @param {Chart} chart
- * @returns {import("flatmech/plots").Chart}
- */
-function unpack(chart) {
-  return {
-    ...chart,
-    curves: chart.curves.map((curve) => ({
-      ...curve,
-      values: withGaps(curve.values),
-      band: curve.band && [withGaps(curve.band[0]), withGaps(curve.band[1])],
-    })),
-  };
-}
+overlayRuns({ list: element("runs"), picker: element("other"), complaint: element("complaint") }, run, plots);
 
 /** Leaves the plots whose name, unit or description holds every word of the filter. */
 function filter() {
@@ -141,7 +136,9 @@ function show(time) {
   scrub.value = `${now}`;
   element("clock").value = run.axis === "time" ? now.toFixed(end - start < 1 ? 5 : 3) : short(now, 4);
   // A time that was typed stands for the row that rounding has put just after it.
-  plots.show(now + 1e-12 * Math.abs(now));
+  const rounded = now + 1e-12 * Math.abs(now);
+  plots.show(rounded);
+  pressurise(rounded);
   markAgainst(indexAt(times, now));
   pose(now);
 }
@@ -184,6 +181,8 @@ play.addEventListener("click", () => {
 });
 Object.assign(scrub, { min: start, max: end }).addEventListener("input", () => show(scrub.valueAsNumber));
 element("clock").addEventListener("change", () => pinAt(element("clock").value ? element("clock").valueAsNumber : now));
+element("show-mechanism").addEventListener("click", () => showCircuit(false));
+element("show-circuit").addEventListener("click", () => showCircuit(true));
 element("filter").addEventListener("input", filter);
 element("clock-unit").textContent = run.axis === "time" ? "s" : "Hz";
 show(start);

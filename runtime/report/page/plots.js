@@ -11,13 +11,16 @@ import uPlot from "uplot";
  * @property {boolean} [sparse] Whether it has no value between its samples.
  * @property {[Peak, Peak] | null} [peaks] The least and the greatest.
  * @typedef {{ name: string, doc: string, unit: string, curves: Curve[] }} Chart
+ * @typedef {{ times: number[], values: Values, ink: string, isThinned: boolean }} Overlay A curve of another run.
  */
 
 const INKS = ["#2563b0", "#c25e0c", "#2f7d43"];
 const HEIGHT = 130;
 /** A signal that varies by less than this share of its size varies only by rounding. */
 const ROUNDING = 1e-9;
+const MOST_TICKS = 100;
 export const AXIS = {
+  splits: ticks,
   stroke: "#59626e",
   font: "11px system-ui",
   grid: { stroke: "#e8ebef", width: 1 },
@@ -25,18 +28,31 @@ export const AXIS = {
 };
 
 /**
- * An axis for these values. No ticks can be counted out over a span that is lost in their own rounding.
+ * An axis for these values. The library's own rounds its ends, which can leave no span to count ticks over.
  * @type {uPlot.Range.Function}
  */
 export function paddedRange(_, min, max) {
   if (min === null || max === null) return [null, null];
-  const least = ROUNDING * Math.max(Math.abs(min), Math.abs(max), ROUNDING ** 2);
-  return max - min < least ? uPlot.rangeNum(min, min, 0.1, true) : uPlot.rangeNum(min, max, 0.1, true);
+  const size = Math.max(Math.abs(min), Math.abs(max));
+  const pad = size < ROUNDING ** 2 ? 1 : max - min < ROUNDING * size ? size : (max - min) / 10;
+  return [min >= 0 ? Math.max(min - pad, 0) : min - pad, max + pad];
+}
+
+/**
+ * Counted, since the library adds up steps until it passes the end, which it never does if a step is lost in rounding.
+ * @type {(plot: uPlot, axis: number, min: number, max: number, step: number) => number[]}
+ */
+function ticks(_plot, _axis, min, max, step) {
+  const first = Math.ceil(min / step);
+  return Array.from(
+    { length: Math.min(Math.floor(max / step) - first + 1, MOST_TICKS) },
+    (_, k) => (first + k) * step + 0,
+  );
 }
 
 /** @param {string} unit */
-export const tickLabels = (unit) => (/** @type {uPlot} */ _, /** @type {number[]} */ ticks) =>
-  ticks.map((tick) => (tick === null ? "" : short(tick, 10) + unit));
+export const tickLabels = (unit) => (/** @type {uPlot} */ _, /** @type {number[]} */ places) =>
+  places.map((tick) => (tick === null ? "" : short(tick, 10) + unit));
 
 /** @param {number | null} value */
 export function short(value, digits = 5) {
@@ -46,6 +62,9 @@ export function short(value, digits = 5) {
     ? rounded.toExponential()
     : `${rounded}`;
 }
+
+/** @param {string} text Bytes in base 64. */
+export const unpacked = (text) => Uint8Array.from(atob(text), (byte) => byte.charCodeAt(0)).buffer;
 
 /**
  * Adds an element that holds text, and never markup.
@@ -82,8 +101,28 @@ export function indexAt(times, time) {
   return low;
 }
 
+/**
+ * @param {number[]} times
+ * @param {Chart} chart
+ * @returns {uPlot.AlignedData}
+ */
+function tableOf(times, { curves }) {
+  return [times, ...curves.map(({ values }) => values), ...curves.flatMap(({ band }) => band ?? [])];
+}
+
+/**
+ * A point's value, or the range of its stretch.
+ * @param {Values} values
+ * @param {number} index
+ * @param {boolean} isThinned
+ */
+function reading(values, index, isThinned) {
+  const stretch = isThinned ? values.slice(index & ~1, (index | 1) + 1) : [values[index]];
+  return [...new Set(stretch.sort((a, b) => (a ?? 0) - (b ?? 0)).map((value) => short(value)))].join(" to ");
+}
+
 export class Plots {
-  /** @type {{ chart: Chart, plot: uPlot, line: HTMLElement, readouts: HTMLElement[] }[]} */
+  /** @type {{ chart: Chart, plot: uPlot, line: HTMLElement, readouts: HTMLElement[], overlays: Overlay[] }[]} */
   #plots = [];
   #container;
   #times;
@@ -131,7 +170,13 @@ export class Plots {
       cursor: { x: false, y: false, points: { show: false } },
       scales: { x: { time: false, distr: this.#isBode ? 3 : 1 }, y: { range: paddedRange } },
       axes: [
-        { ...AXIS, size: 24, gap: 6, values: tickLabels(this.#isBode ? " Hz" : " s") },
+        {
+          ...AXIS,
+          splits: this.#isBode ? undefined : ticks,
+          size: 24,
+          gap: 6,
+          values: tickLabels(this.#isBode ? " Hz" : " s"),
+        },
         { ...AXIS, size: 64, space: 22, values: tickLabels("") },
       ],
       series: [
@@ -145,13 +190,29 @@ export class Plots {
         draw: [(plot) => this.#mark(plot)],
       },
     };
-    const plot = new uPlot(options, [this.#times, ...curves.map(({ values }) => values), ...edges], figure);
+    const plot = new uPlot(options, tableOf(this.#times, chart), figure);
     plot.over.addEventListener("pointermove", ({ clientX }) =>
       this.#point(plot.posToVal(clientX - plot.over.getBoundingClientRect().left, "x"), false),
     );
     for (const { label, peaks } of curves) if (peaks) this.#listPeaks(figure, label, peaks);
-    this.#plots.push({ chart, plot, line: add(plot.over, "div", "", "now"), readouts });
+    this.#plots.push({ chart, plot, line: add(plot.over, "div", "", "now"), readouts, overlays: [] });
     return figure;
+  }
+
+  /** @param {(Overlay | null)[]} overlays One for each plot. */
+  overlay(overlays) {
+    this.#plots.forEach((entry, k) => {
+      const [overlay, { chart, plot, readouts }] = [overlays[k], entry];
+      if (!overlay) return;
+      entry.overlays.push(overlay);
+      const readout = Object.assign(document.createElement("span"), { style: `color: ${overlay.ink}` });
+      readouts.at(-1)?.after(readout);
+      readouts.push(readout);
+      const tables = [tableOf(this.#times, chart), ...entry.overlays.map(({ times, values }) => [times, values])];
+      plot.addSeries({ stroke: overlay.ink, width: 1.2, points: { show: false } });
+      plot.setData(uPlot.join(/** @type {uPlot.AlignedData[]} */ (tables)));
+    });
+    this.show(this.#time);
   }
 
   /**
@@ -188,15 +249,17 @@ export class Plots {
   show(time) {
     this.#time = time;
     const index = indexAt(this.#times, time);
-    for (const { chart, plot, readouts } of this.#plots) {
+    for (const { chart, plot, readouts, overlays } of this.#plots) {
       this.#mark(plot);
       chart.curves.forEach(({ label, values, band, sparse }, k) => {
         let latest = index;
         while (sparse && latest > 0 && values[latest] === null) latest--;
         const range = band ? ` (${short(band[0][index])} to ${short(band[1][index])})` : "";
-        const stretch = this.isThinned ? values.slice(latest & ~1, (latest | 1) + 1) : [values[latest]];
-        const ends = stretch.sort((a, b) => (a ?? 0) - (b ?? 0)).map((value) => short(value));
-        readouts[k].textContent = `${label} ${[...new Set(ends)].join(" to ")}${range}`.trim();
+        readouts[k].textContent = `${label} ${reading(values, latest, this.isThinned)}${range}`.trim();
+      });
+      overlays.forEach(({ times, values, isThinned }, k) => {
+        const hasRun = time >= times[0] && time <= times[times.length - 1] + ROUNDING * Math.abs(time);
+        readouts[chart.curves.length + k].textContent = hasRun ? reading(values, indexAt(times, time), isThinned) : "–";
       });
     }
   }

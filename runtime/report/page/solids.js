@@ -1,8 +1,12 @@
 // Turns a scene's bodies, shapes and joints into meshes. A body without a shape is drawn from its own points.
+import { unpacked } from "flatmech/plots";
 import {
   BoxGeometry,
+  BufferAttribute,
+  BufferGeometry,
   ConvexGeometry,
   CylinderGeometry,
+  DoubleSide,
   Group,
   Matrix4,
   Mesh,
@@ -15,10 +19,18 @@ import {
  * @typedef {[number, number, number]} Triple
  * @typedef {{ body: number | null, origin: Triple, axes: [Triple, Triple, Triple] }} Place
  * @typedef {{ name: string, mass: number, size: Triple | null, points: Triple[] }} Body
- * @typedef {{ place: Place, kind: string, size: Triple, color: number | null }} Shape
+ * @typedef {{ place: Place, kind: string, size: Triple, color: number | null, mesh: number | null }} Shape
+ * @typedef {{ points: string, corners: string, color: Triple | null }} Piece Of a mesh: floats, and 32-bit indices.
  * @typedef {{ kind: string, ends: [Place, Place], axis: Triple | null }} Joint
  * @typedef {{ ends: [Place, Place], bore: number | null, stroke: number | null }} Line
- * @typedef {{ gravity: Triple, bodies: Body[], shapes: Shape[], joints: Joint[], lines: Line[] }} Scenery
+ * @typedef {object} Scenery
+ * @property {Triple} gravity
+ * @property {Body[]} bodies
+ * @property {Shape[]} shapes
+ * @property {Piece[][]} meshes
+ * @property {Joint[]} joints
+ * @property {Line[]} lines
+ * @property {import("flatmech/terrain").Terrain | null} terrain
  */
 
 const PAINTS = [0xf0b929, 0xe8822a, 0x3b76c4, 0x4a9a5b, 0xc8433a, 0x8467b5];
@@ -58,6 +70,28 @@ function outline({ mass, size, points }, radius) {
   return new ConvexGeometry(points.flatMap((point) => around.map((corner) => new Vector3(...point).add(corner))));
 }
 
+/** @param {Place} place */
+function placement({ origin, axes }) {
+  const [x, y, z] = axes.map((axis) => new Vector3(...axis));
+  return new Matrix4().makeBasis(x, y, z).setPosition(...origin);
+}
+
+/**
+ * A file's own colour stands unless the shape gives one.
+ * @param {Shape} shape
+ * @param {Piece} piece
+ * @param {number} paint
+ */
+function meshed({ place, size, color }, piece, paint) {
+  const geometry = new BufferGeometry()
+    .setAttribute("position", new BufferAttribute(new Float32Array(unpacked(piece.points)), 3))
+    .setIndex(new BufferAttribute(new Uint32Array(unpacked(piece.corners)), 1));
+  const mesh = solid(geometry.scale(...size).applyMatrix4(placement(place)), color ?? paint);
+  if (color === null && piece.color) mesh.material.color.fromArray(piece.color);
+  mesh.material.setValues({ flatShading: true, side: DoubleSide });
+  return mesh;
+}
+
 /** @param {Shape} shape */
 function shaped({ place, kind, size }) {
   const unit =
@@ -66,9 +100,8 @@ function shaped({ place, kind, size }) {
       : kind === "sphere"
         ? new SphereGeometry(0.5, 24, 16)
         : new CylinderGeometry(0.5, 0.5, 1, 32).rotateX(Math.PI / 2);
-  const [x, y, z] = place.axes.map((axis) => new Vector3(...axis));
   const [length, width, height] = size.map(Math.abs);
-  return unit.scale(length, width, height).applyMatrix4(new Matrix4().makeBasis(x, y, z).setPosition(...place.origin));
+  return unit.scale(length, width, height).applyMatrix4(placement(place));
 }
 
 /**
@@ -93,11 +126,15 @@ function pin({ kind, ends: [, place], axis }, radius) {
  * @param {Scenery} scenery
  * @param {number} radius
  */
-export function carriers({ bodies, shapes, joints: allJoints, lines }, radius) {
+export function carriers({ bodies, shapes, meshes, joints: allJoints, lines }, radius) {
   const [ground, groups] = [new Group(), bodies.map(() => new Group())];
   const carrier = (/** @type {Place} */ { body }) => (body === null ? ground : groups[body]);
   const paint = (/** @type {number | null} */ body) => (body === null ? STEEL : PAINTS[body % PAINTS.length]);
-  for (const shape of shapes) carrier(shape.place).add(solid(shaped(shape), shape.color ?? paint(shape.place.body)));
+  for (const shape of shapes) {
+    const [group, own] = [carrier(shape.place), paint(shape.place.body)];
+    if (shape.mesh === null) group.add(solid(shaped(shape), shape.color ?? own));
+    else for (const piece of meshes[shape.mesh]) group.add(meshed(shape, piece, own));
+  }
   // A shaft is only an inertia on a hinge at the ground's origin, and has no place in a machine that is drawn.
   const isShaft = (/** @type {Joint} */ { kind, ends: [{ body: base }, { body }] }) =>
     kind === "revolute" && base === null && body !== null && bodies[body].mass === 0 && span(bodies[body].points) === 0;

@@ -13,6 +13,7 @@ import {
   WebGLRenderer,
 } from "flatmech/three";
 import { ALONG, DARK, STEEL, carriers, solid, span } from "flatmech/solids";
+import { ground } from "flatmech/terrain";
 
 /**
  * @typedef {import("flatmech/solids").Scenery} Scenery
@@ -24,6 +25,29 @@ export const POSE_LENGTH = 7;
 const FIELD_OF_VIEW = 30;
 /** A machine stands on a plane if its lowest point is within this share of its size from it. */
 const STANDING = 0.05;
+
+/**
+ * Flat ground: the terrain's plane, or else a level one.
+ * @param {Box3} bounds
+ * @param {Box3} atStart
+ * @param {Vector3} up
+ * @param {Scenery["terrain"]} terrain
+ */
+function grid(bounds, atStart, up, terrain) {
+  const [centre, size] = [bounds.getCenter(new Vector3()), bounds.getSize(new Vector3()).length()];
+  const cell = 10 ** Math.floor(Math.log10(size / 4));
+  const cells = 2 * Math.ceil((0.6 * size) / cell);
+  const floor = new GridHelper(cells * cell, cells, 0xc9cfd8, 0xc9cfd8);
+  // A machine that starts out standing on the ground's plane keeps it for a floor, however deep it then digs.
+  const lowest = (/** @type {Box3} */ { min, max }) =>
+    up.toArray().reduce((sum, part, k) => sum + part * (part > 0 ? min : max).getComponent(k), 0);
+  const stands = Math.abs(lowest(atStart)) < STANDING * atStart.getSize(new Vector3()).length();
+  const normal = terrain ? new Vector3(...terrain.axes[2]) : up;
+  const level = terrain ? normal.dot(new Vector3(...terrain.origin)) : stands ? 0 : lowest(bounds);
+  floor.quaternion.setFromUnitVectors(ALONG, normal);
+  floor.position.copy(centre).addScaledVector(normal, level - centre.dot(normal));
+  return floor;
+}
 
 export class View {
   #scene = new Scene();
@@ -56,7 +80,7 @@ export class View {
     this.#pose(samples[0]);
     container.append(this.#renderer.domElement);
     const atStart = new Box3().setFromObject(this.#scene, true);
-    this.#fittings = this.#frame(container, bounds, atStart, new Vector3(...scenery.gravity));
+    this.#fittings = this.#frame(container, bounds, atStart, scenery);
   }
 
   /**
@@ -140,9 +164,10 @@ export class View {
    * @param {HTMLElement} container
    * @param {Box3} bounds
    * @param {Box3} atStart
-   * @param {Vector3} gravity
+   * @param {Scenery} scenery
    */
-  #frame(container, bounds, atStart, gravity) {
+  #frame(container, bounds, atStart, { gravity: down, terrain }) {
+    const gravity = new Vector3(...down);
     const [centre, size, camera] = [bounds.getCenter(new Vector3()), bounds.getSize(new Vector3()), this.#camera];
     const up = gravity.lengthSq() > 0 ? gravity.negate().normalize() : new Vector3(0, 1, 0);
     const level = [new Vector3(0, 0, 1), new Vector3(0, -1, 0), new Vector3(1, 0, 0)].filter(
@@ -151,15 +176,7 @@ export class View {
     const side = level.reduce((a, b) => (Math.abs(b.dot(size)) < 0.7 * Math.abs(a.dot(size)) ? b : a));
     const eye = side.clone().addScaledVector(up, 0.28).addScaledVector(up.clone().cross(side), 0.3).normalize();
 
-    const cell = 10 ** Math.floor(Math.log10(size.length() / 4));
-    const cells = 2 * Math.ceil((0.6 * size.length()) / cell);
-    const floor = new GridHelper(cells * cell, cells, 0xc9cfd8, 0xc9cfd8);
-    floor.quaternion.setFromUnitVectors(ALONG, up);
-    // A machine that starts out standing on the ground's plane keeps it for a floor, however deep it then digs.
-    const lowest = (/** @type {Box3} */ { min, max }) =>
-      up.toArray().reduce((sum, part, k) => sum + part * (part > 0 ? min : max).getComponent(k), 0);
-    const stands = Math.abs(lowest(atStart)) < STANDING * atStart.getSize(new Vector3()).length();
-    floor.position.copy(centre).addScaledVector(up, (stands ? 0 : lowest(bounds)) - centre.dot(up));
+    const floor = terrain?.relief ? ground(terrain, terrain.relief) : grid(bounds, atStart, up, terrain);
     const [sky, sun] = [new HemisphereLight(0xffffff, 0x70757d, 1.7), new DirectionalLight(0xffffff, 1.6)];
     sky.position.copy(up);
     sun.position.copy(eye).add(up);

@@ -9,6 +9,8 @@ mod page;
 #[cfg(feature = "page")]
 mod recording;
 #[cfg(feature = "page")]
+mod sweep;
+#[cfg(feature = "page")]
 mod thinning;
 pub mod view;
 
@@ -16,4 +18,5 @@ pub mod view;
 pub use {
     bode::bode_page,
     recording::{Context, Recording},
+    sweep::Cases,
 };

@@ -2,33 +2,43 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use flatmech_core::generic::Model;
-use flatmech_core::units;
+use flatmech_dsl::{Unit, parse_unit, shown_unit};
 use serde_json::{Value, json};
 
 use crate::view::{LICENCES, MODULES, STYLE};
 
 const FORMAT: u32 = 1;
-const PAGE_MODULES: [(&str, &str); 4] = [
+const PAGE_MODULES: [(&str, &str); 7] = [
     ("flatmech/page", include_str!("../page/page.js")),
+    ("flatmech/run", include_str!("../page/run.js")),
     ("flatmech/energy", include_str!("../page/energy.js")),
     ("flatmech/against", include_str!("../page/against.js")),
     ("flatmech/camera", include_str!("../page/camera.js")),
+    ("flatmech/overlays", include_str!("../page/overlays.js")),
+    ("flatmech/sweep", include_str!("../page/sweep.js")),
 ];
 const PAGE_STYLE: &str = include_str!("../page/page.css");
 
-/// Numbers, as the page reads them.
-pub fn packed<const N: usize>(numbers: impl Iterator<Item = [u8; N]>) -> String {
-    BASE64_STANDARD.encode(numbers.flatten().collect::<Vec<u8>>())
+/// The unit that a parameter was written in, or else the one that suits a value of this size.
+pub fn param_unit(model: &flatmech_dsl::Model, index: usize, size: f64) -> (&str, Unit) {
+    let written = model.scene.written_units[index].as_deref();
+    let written = written.and_then(|name| Some((name, parse_unit(name).ok()?)));
+    written.unwrap_or_else(|| shown_unit(&model.description.params[index], size))
 }
 
-/// `run` is all that `page/page.js` reads, but for what tells of the model.
-pub fn html(model: &Model, params: &[f64], mut run: Value) -> String {
-    let params = model.checked().description.params.iter().zip(params).map(|(param, value)| {
-        let (unit, scale) = units::customary(&param.unit, *value);
-        json!({ "name": &*param.name, "value": value / scale, "unit": unit, "doc": &*param.doc })
-    });
+pub fn describe_params(model: &Model, values: &[f64]) -> Value {
+    Value::from_iter(model.checked().description.params.iter().zip(values).enumerate().map(
+        |(index, (param, &value))| {
+            let (name, unit) = param_unit(model.checked(), index, value);
+            json!({ "name": &*param.name, "value": unit.express(value), "unit": name, "doc": &*param.doc })
+        },
+    ))
+}
+
+/// `run` is all that `page/run.js` reads, but for what tells of the model.
+pub fn html(model: &Model, mut run: Value) -> String {
     (run["format"], run["name"], run["doc"]) = (FORMAT.into(), model.name().into(), model.doc().into());
-    (run["licences"], run["params"]) = (LICENCES.into(), Value::from_iter(params));
+    run["licences"] = LICENCES.into();
     let address = |code| format!("data:text/javascript;base64,{}", BASE64_STANDARD.encode(code));
     let modules = MODULES.iter().chain(&PAGE_MODULES).map(|&(name, code)| (name, address(code)));
     let imports = json!({ "imports": Value::from_iter(modules) });

@@ -7,17 +7,20 @@ use flatmech_layout::Variable;
 use serde_json::{Value, json};
 
 use crate::page;
+use crate::sweep::Cases;
 use crate::thinning::{Envelope, Picks};
-use crate::view::Scenery;
+use crate::view::{Circuit, Scenery, packed};
 
-/// The plots' numbers take 4.3 MB at most, the poses 2.7 MB, and the libraries 0.9 MB.
+/// The plots' numbers take 4.3 MB at most, the frames 2.7 MB, and the libraries 0.9 MB.
 const PLOTTED_NUMBERS: usize = 400_000;
-const POSE_NUMBERS: usize = 500_000;
+const FRAME_NUMBERS: usize = 500_000;
 const POSE_LENGTH: usize = 7;
 const MOST_POINTS: usize = 24_000;
 const MOST_FRAMES: usize = 4000;
 /// Kinetic and potential energy, work, drift, the loop gap and the iterations.
 const SOLVER_SIGNALS: usize = 6;
+/// How far the terrain is drawn beyond where any body has been, in metres.
+const SURROUNDINGS: f64 = 6.0;
 
 /// What a recording needs to know of the job.
 #[derive(Default)]
@@ -29,6 +32,21 @@ pub struct Context {
     /// The time that the plots give the model's start, or else what the log calls that moment.
     pub origin: f64,
     pub zero: Option<String>,
+    /// How many other runs share the report, and so its room.
+    pub others: usize,
+}
+
+/// The mechanism and the circuit at one time.
+struct Frame {
+    time: f64,
+    poses: Vec<f32>,
+    readings: Vec<f32>,
+}
+
+impl Frame {
+    fn at(time: f64, point: &[f64], scenery: &Scenery, circuit: Option<&mut Circuit>) -> Self {
+        Self { time, poses: scenery.poses_at(point), readings: circuit.map_or(Vec::new(), |it| it.readings_at(point)) }
+    }
 }
 
 /// A run so far. A row holds the solver's signals, the inputs and the outputs; for an estimate, also the
@@ -37,8 +55,9 @@ pub struct Context {
 pub struct Recording {
     model: generic::Model,
     scenery: Scenery,
+    circuit: Option<Circuit>,
     signals: Envelope,
-    frames: Picks<(f64, Vec<f32>)>,
+    frames: Picks<Frame>,
     row: Vec<f64>,
     context: Context,
     /// The latest point, and the statistics there.
@@ -50,14 +69,16 @@ pub struct Recording {
 
 impl Recording {
     pub fn new(model: generic::Model, start: &dyn Running, context: Context) -> Self {
-        let (checked, layout) = (model.checked(), &model.checked().description.layout);
+        let layout = &model.checked().description.layout;
         let signals =
             SOLVER_SIGNALS + layout.inputs + layout.outputs.max(3 * context.bands) + 2 * context.compared.len();
-        let frame = (POSE_LENGTH * checked.scene.carriers().count()).max(1);
+        let (scenery, mut circuit) = (Scenery::at(&model, start.point()), Circuit::at(&model, start.point()));
+        let Frame { poses, readings, .. } = Frame::at(0.0, start.point(), &scenery, circuit.as_mut());
         Self {
-            scenery: Scenery::at(&model, start.point()),
-            signals: Envelope::new(MOST_POINTS.min(PLOTTED_NUMBERS / (signals + 1))),
-            frames: Picks::new(MOST_FRAMES.min(POSE_NUMBERS / frame)),
+            scenery,
+            circuit,
+            signals: Envelope::new(MOST_POINTS.min(PLOTTED_NUMBERS / (signals + 1) / (1 + context.others))),
+            frames: Picks::new(MOST_FRAMES.min(FRAME_NUMBERS / (poses.len() + readings.len()).max(1))),
             row: Vec::new(),
             context,
             point: start.point().to_vec(),
@@ -87,13 +108,52 @@ impl Recording {
         }
         self.row.extend(compared);
         self.signals.push(time, &self.row);
-        self.frames.offer(|| (time, self.scenery.poses_at(point)));
+        self.frames.offer(|| Frame::at(time, point, &self.scenery, self.circuit.as_mut()));
         self.point.copy_from_slice(point);
         self.statistics = statistics;
     }
 
+    /// What cannot be drawn as the model asks.
+    pub fn warnings(&self) -> &[String] {
+        self.scenery.warnings()
+    }
+
     /// The page. `failure` tells why the run ended early, if it did.
     pub fn html(mut self, simulation: &dyn Running, failure: Option<String>, warnings: &[String]) -> String {
+        let run = self.whole(simulation, failure, warnings);
+        page::html(&self.model, run)
+    }
+
+    /// A sweep's page. This run is shown whole, and the plots of the others over it. Each has its case's number.
+    pub fn sweep_html(
+        mut self,
+        (case, simulation): (u64, &dyn Running),
+        others: &[(u64, Self)],
+        cases: &Cases,
+        warnings: &[String],
+    ) -> String {
+        let labelled = |case: u64, mut run: Value| {
+            run["label"] = format!("Case {case}").into();
+            run
+        };
+        let mut run = labelled(case, self.whole(simulation, None, warnings));
+        run["facts"] = format!("Case {case}: {}", run["facts"].as_str().unwrap_or_default()).into();
+        run["others"] = others.iter().map(|(case, other)| labelled(*case, other.plotted())).collect();
+        run["sweep"] = cases.to_value(self.model.checked());
+        page::html(&self.model, run)
+    }
+
+    /// What one run needs to be laid over another.
+    fn plotted(&self) -> Value {
+        json!({
+            "params": page::describe_params(&self.model, &self.point[self.model.checked().description.layout.param_slots()]),
+            "thinned": self.signals.is_thinned(),
+            "times": packed(self.signals.times().map(f64::to_le_bytes)),
+            "sections": self.sections(),
+        })
+    }
+
+    fn whole(&mut self, simulation: &dyn Running, failure: Option<String>, warnings: &[String]) -> Value {
         let timed = simulation.warnings_after(simulation.time()).into_iter();
         let timed = Vec::from_iter(timed.filter_map(|it| Some((it.without_time()?.to_string(), it.time))));
         let warnings = warnings.iter().map(|text| {
@@ -103,8 +163,8 @@ impl Recording {
         let warnings = Value::from_iter(warnings);
         let description = &self.model.checked().description;
         let (layout, end) = (&description.layout, self.context.origin + self.point[description.layout.time()]);
-        if self.frames.kept.last().is_none_or(|frame| frame.0 < end) {
-            self.frames.kept.push((end, self.scenery.poses_at(&self.point)));
+        if self.frames.kept.last().is_none_or(|frame| frame.time < end) {
+            self.frames.kept.push(Frame::at(end, &self.point, &self.scenery, self.circuit.as_mut()));
         }
         let Statistics { steps, recoveries, .. } = self.statistics;
         let facts = format!(
@@ -116,25 +176,30 @@ impl Recording {
             self.context.zero.as_ref().map_or(String::new(), |zero| format!(" · 0 s is {zero}")),
         );
         let frames = &self.frames.kept;
-        page::html(
-            &self.model,
-            &self.point[layout.param_slots()],
-            json!({
-                "facts": facts,
-                "failure": failure,
-                "warnings": warnings,
-                "axis": "time",
-                "thinned": self.signals.is_thinned(),
-                "balance": simulation.balance().map(describe_balance),
-                "times": page::packed(self.signals.times().map(f64::to_le_bytes)),
-                "sections": self.sections(),
-                "scene": self.scenery.to_value(),
-                "frames": {
-                    "times": page::packed(frames.iter().map(|frame| frame.0.to_le_bytes())),
-                    "poses": page::packed(frames.iter().flat_map(|frame| &frame.1).map(|number| number.to_le_bytes())),
-                },
-            }),
-        )
+        let floats =
+            |of: fn(&Frame) -> &Vec<f32>| packed(frames.iter().flat_map(of).map(|number| number.to_le_bytes()));
+        let poses = frames.iter().flat_map(|frame| frame.poses.as_chunks::<POSE_LENGTH>().0);
+        let places = Vec::from_iter(poses.map(|&[x, y, z, ..]| [x, y, z].map(f64::from)));
+        let details = [
+            ("facts", facts.into()),
+            ("failure", failure.into()),
+            ("warnings", warnings),
+            ("axis", "time".into()),
+            ("balance", simulation.balance().map(describe_balance).into()),
+            ("scene", self.scenery.to_value(&places, SURROUNDINGS)),
+            ("circuit", self.circuit.as_ref().map(Circuit::to_value).into()),
+            (
+                "frames",
+                json!({
+                    "times": packed(frames.iter().map(|frame| frame.time.to_le_bytes())),
+                    "poses": floats(|frame| &frame.poses),
+                    "readings": floats(|frame| &frame.readings),
+                }),
+            ),
+        ];
+        let mut run = self.plotted();
+        details.into_iter().for_each(|(key, value)| run[key] = value);
+        run
     }
 
     fn first_compared(&self) -> usize {
@@ -188,19 +253,18 @@ impl Recording {
     fn chart(&self, [name, unit, doc]: [&str; 3], curves: &[(&str, usize)], band: Option<usize>) -> Value {
         let values = curves.iter().flat_map(|curve| self.signals.signal(curve.1)).filter(|value| value.is_finite());
         let (unit, scale) = units::customary(unit, values.map(f64::abs).fold(0.0, f64::max));
-        let packed =
-            |values: &mut dyn Iterator<Item = f64>| page::packed(values.map(|value| (value / scale).to_le_bytes()));
+        let scaled = |values: &mut dyn Iterator<Item = f64>| packed(values.map(|value| (value / scale).to_le_bytes()));
         let curves = curves.iter().map(|&(label, signal)| {
             let peaks = self.signals.peaks(signal).map(|it| [it.low, it.high].map(|[value, time]| [value / scale, time]));
             json!({
                 "label": label,
-                "values": packed(&mut self.signals.signal(signal)),
+                "values": scaled(&mut self.signals.signal(signal)),
                 "sparse": signal >= self.first_compared(),
-                "band": band.map(|low| [false, true].map(|up| packed(&mut self.signals.edge(low + usize::from(up), up)))),
+                "band": band.map(|low| [false, true].map(|up| scaled(&mut self.signals.edge(low + usize::from(up), up)))),
                 "peaks": peaks,
             })
         });
-        json!({ "name": name, "doc": doc, "unit": unit, "curves": Value::from_iter(curves) })
+        json!({ "name": name, "doc": doc, "unit": unit, "scale": scale, "curves": Value::from_iter(curves) })
     }
 }
 

@@ -1,38 +1,27 @@
 // Starts `flatmech live` with the command that FLATMECH names, and drives it in the browser that CHROMIUM names.
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
-import { once } from "node:events";
-import { writeFileSync } from "node:fs";
+import { mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { createInterface } from "node:readline";
 import { test } from "node:test";
-import { browser, complaintsOf, folder } from "./browser.js";
+import { browser, complaintsOf } from "./browser.js";
+import { file, folder, near, screenshotPath, withServer } from "./command.js";
 
 /** Opens a server's page, hands it to `use`, and makes sure that it raised no error and went nowhere else. */
-async function withLive(name, command, use) {
-  const words = ["live", ...command.split(" "), "--leaderboard", `${name}.jsonl`];
-  const server = spawn(process.env.FLATMECH, words, { cwd: folder, stdio: ["ignore", "pipe", "inherit"] });
-  const page = await browser.newPage({ viewport: { width: 1280, height: 720 } });
-  try {
-    const [line] = await Promise.race([once(createInterface(server.stdout), "line"), once(server, "exit")]);
-    const [address] = `${line}`.match(/http:\S+/);
-    const complaints = complaintsOf(page, (url) => url.startsWith(address));
-    page.setDefaultTimeout(90_000);
-    await page.goto(address);
-    await page.locator("#clock:not(:empty)").waitFor();
-    await use(page, server, complaints);
-    await page.screenshot({ path: join(process.env.SCREENSHOTS ?? folder, `live_${name}.png`) });
-    assert.deepEqual(complaints, []);
-  } finally {
-    await page.close();
-    server.kill("SIGKILL");
-  }
-}
-
-function file(name, text) {
-  writeFileSync(join(folder, name), text);
-  return name;
-}
+const withLive = (name, command, use) =>
+  withServer(name, command, async (address, server) => {
+    const page = await browser.newPage({ viewport: { width: 1280, height: 720 } });
+    try {
+      const complaints = complaintsOf(page, (url) => url.startsWith(address));
+      page.setDefaultTimeout(90_000);
+      await page.goto(address);
+      await page.locator("#clock:not(:empty)").waitFor();
+      await use(page, server, complaints);
+      await page.screenshot({ path: screenshotPath(`live_${name}`) });
+      assert.deepEqual(complaints, []);
+    } finally {
+      await page.close();
+    }
+  });
 
 const output = (page, name) =>
   page.locator(".output", { has: page.getByText(name, { exact: true }) }).locator(".reading");
@@ -157,6 +146,43 @@ test("slewing first leaves the boom's plot alive", () =>
     await holdUntil(page, key.toLowerCase(), output(page, "slew_angle"), (degrees) => Math.abs(degrees) > 20);
     assert.equal(await page.locator("figure canvas").count(), 2);
   }));
+
+test("the circuit follows a lever", () =>
+  withLive("circuit", "excavator", async (page) => {
+    await page.getByRole("button", { name: "Circuit" }).click();
+    const supply = page.locator("text.volume", { hasText: /^supply/ }).locator("tspan");
+    await reaches(supply, "bar");
+    near(await number(supply), await number(output(page, "pump_pressure")), 1);
+    await page.getByRole("slider", { name: "boom_lever" }).fill("0.5");
+    await page
+      .locator('g:has(> title:text-matches("^boom_valve.valve ")) > [transform^="translate(20,"]')
+      .waitFor({ state: "attached" });
+    await reaches(supply, /\d{3} bar/);
+  }));
+
+test("a scored drive is its player's alone, and a result that cannot be saved says so for good", () => {
+  const scene = `format = 1\nmodel = "${file("desk.mech", DESK)}"
+    control = [{ input = "push", range = [0, "10 N"] }]
+    stop = [{ signal = "total", at_least = "1 s", message = "Done.", goal = true }]
+    score = [{ signal = "time", points = 1 }]`;
+  return withLive("owned", file("owned.toml", scene), async (page) => {
+    const other = await browser.newPage();
+    await other.goto(page.url());
+    await page.getByRole("button", { name: "Start", exact: true }).click();
+    await other.locator("#lobby").waitFor({ state: "hidden" });
+    await other.locator("#restart").click();
+    await other.locator("#start").click();
+    await reaches(other.locator("#notice"), /another page/i);
+    await other.getByRole("button", { name: "Cancel" }).click();
+    await other.locator("#lobby").waitFor({ state: "hidden" });
+    await other.close();
+
+    rmSync(join(folder, "owned.jsonl"), { force: true });
+    mkdirSync(join(folder, "owned.jsonl"));
+    await page.getByRole("slider", { name: "push" }).fill("10");
+    await reaches(page.getByRole("alert"), "the result was not saved");
+  });
+});
 
 test("a player's name stays text on the leaderboard", () => {
   const markup = `<img src=x onerror="window.ran=1">`;

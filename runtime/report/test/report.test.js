@@ -1,17 +1,11 @@
 // Writes reports with the command that FLATMECH names, and uses them in the browser that CHROMIUM names.
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
-import { readFileSync, statSync, writeFileSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
-import { browser, complaintsOf, folder } from "./browser.js";
-
-function flatmech(command, status = 0) {
-  const done = spawnSync(process.env.FLATMECH, command.split(" "), { cwd: folder, encoding: "utf8" });
-  assert.equal(done.status, status, done.stderr);
-  return done.stdout;
-}
+import { browser, complaintsOf } from "./browser.js";
+import { file as model, flatmech, folder, near, screenshotPath, tableOf } from "./command.js";
 
 /** Opens a command's report offline, hands it to `use`, and makes sure that it raised no error and fetched nothing. */
 async function withReport(name, command, use, status = 0) {
@@ -21,14 +15,9 @@ async function withReport(name, command, use, status = 0) {
   const complaints = complaintsOf(page, (url) => /^(file|data):/.test(url));
   await page.goto(pathToFileURL(file).href);
   await use(page, statSync(file).size);
-  await page.screenshot({ path: join(process.env.SCREENSHOTS ?? folder, `${name}.png`) });
+  await page.screenshot({ path: screenshotPath(name) });
   await page.close();
   assert.deepEqual(complaints, []);
-}
-
-function model(name, text) {
-  writeFileSync(join(folder, name), text);
-  return name;
 }
 
 const figure = (page, name) => page.locator("figure", { has: page.getByText(name, { exact: true }) });
@@ -37,8 +26,21 @@ const picture = async (page) => (await page.locator("#view").screenshot()).toStr
 const clock = async (page) => parseFloat(await page.locator("#clock").inputValue());
 const embedded = async (page) => JSON.parse(await page.locator("#run").textContent());
 const numbers = (text, Type = Float64Array) => [...new Type(Uint8Array.from(Buffer.from(text, "base64")).buffer)];
-const near = (found, expected, tolerance) =>
-  assert.ok(Math.abs(found - expected) <= tolerance, `${found} is not within ${tolerance} of ${expected}`);
+
+/** How many of the 3D view's pixels are red, and where their middle is. */
+const redPaint = async (page) =>
+  page.evaluate(
+    async (png) => {
+      const image = await createImageBitmap(new Blob([Uint8Array.from(atob(png), (byte) => byte.charCodeAt(0))]));
+      const canvas = new OffscreenCanvas(image.width, image.height).getContext("2d");
+      canvas.drawImage(image, 0, 0);
+      const { data } = canvas.getImageData(0, 0, image.width, image.height);
+      const red = [...Array(data.length / 4).keys()].filter((k) => data[4 * k] > 150 && data[4 * k + 1] < 60);
+      const mean = (value) => red.reduce((sum, k) => sum + value(k), 0) / red.length;
+      return { count: red.length, x: mean((k) => k % image.width), y: mean((k) => k / image.width) };
+    },
+    await picture(page),
+  );
 
 test("the mechanism plays, scrubs and orbits", () =>
   withReport("four_bar", "run four_bar", async (page) => {
@@ -102,23 +104,10 @@ test("bodies and shapes stand where the model puts them", () => {
   return withReport("shapes", `run ${model("shapes.mech", text)} --duration 1s`, async (page) => {
     const last = numbers((await embedded(page)).frames.poses, Float32Array).slice(-7);
     [0, 4, 0, 0, 0, Math.SQRT1_2, Math.SQRT1_2].forEach((expected, k) => near(last[k], expected, 1e-6));
-    const redBall = async () =>
-      page.evaluate(
-        async (png) => {
-          const image = await createImageBitmap(new Blob([Uint8Array.from(atob(png), (byte) => byte.charCodeAt(0))]));
-          const canvas = new OffscreenCanvas(image.width, image.height).getContext("2d");
-          canvas.drawImage(image, 0, 0);
-          const { data } = canvas.getImageData(0, 0, image.width, image.height);
-          const red = [...Array(data.length / 4).keys()].filter((k) => data[4 * k] > 150 && data[4 * k + 1] < 60);
-          const mean = (value) => red.reduce((sum, k) => sum + value(k), 0) / red.length;
-          return [mean((k) => k % image.width), mean((k) => k / image.width)];
-        },
-        await picture(page),
-      );
-    const level = await redBall();
+    const level = await redPaint(page);
     await page.locator("#scrub").fill("1");
-    const upright = await redBall();
-    assert.ok(upright[0] < level[0] - 80 && upright[1] < level[1] - 80, `from ${level} to ${upright}`);
+    const upright = await redPaint(page);
+    assert.ok(upright.x < level.x - 80 && upright.y < level.y - 80, JSON.stringify([level, upright]));
   });
 });
 
@@ -204,12 +193,7 @@ test("a Bode plot reads the gain and the phase under the pointer", () => {
   });
 });
 
-const rowsOf = (name) =>
-  readFileSync(join(folder, name), "utf8")
-    .trim()
-    .split("\n")
-    .slice(1)
-    .map((line) => line.split(",").map(Number));
+const rowsOf = (name) => tableOf(name).map(Object.values);
 const numbersIn = async (locator) => (await locator.textContent()).match(/-?[\d.]+(e[-+]?\d+)?/g).map(Number);
 
 async function goTo(page, time) {
@@ -274,7 +258,8 @@ test("a thinned run shows a range that holds the CSV's value, and bands that hol
 });
 
 test("a signal that varies only by rounding is drawn", () => {
-  const text = "output level = 0.35 m * (sin(time / 1 s)^2 + cos(time / 1 s)^2);";
+  const text = `output level = 0.35 m * (sin(time / 1 s)^2 + cos(time / 1 s)^2);
+    for i in 0..40 { output nearly[i] = 20 + 10^(-6 - i / 8) * time / 1 s; }`;
   return withReport("rounding", `run ${model("level.mech", text)} --duration 1s`, async (page) => {
     assert.ok(new Set(numbers((await embedded(page)).sections[1].charts[0].curves[0].values)).size > 1);
     assert.equal(await reading(page, "level"), 0.35);
@@ -302,10 +287,122 @@ test("the energy is traced to the part that took it, and a warning leads to its 
   });
 });
 
-test("every shipped model is drawn", async () => {
+test("the circuit shows the CSV's pressures, moves its spool and its piston, and opens an assembly", () =>
+  withReport("circuit", "run excavator --duration 3s --output boom_valve.valve.spool --out c.csv", async (page) => {
+    await page.getByRole("button", { name: "Circuit" }).click();
+    const [circuit, rows] = [page.locator("#circuit"), tableOf("c.csv")];
+    const titled = (name) => circuit.locator(`g:has(> title:text-matches("^${name}( |$)"))`);
+    const shift = async (name) =>
+      parseFloat((await titled(name).locator("[data-reading]").getAttribute("transform")).slice(10));
+    const inks = [];
+    for (const time of [0, 2.5]) {
+      await goTo(page, time);
+      const row = rows.find(({ t }) => t === time);
+      assert.equal(await circuit.locator(".remark").textContent(), `at ${time} s`);
+      near((await numbersIn(circuit.locator("text.volume", { hasText: /^supply/ })))[0], row.pump_pressure / 1e5, 0.5);
+      near(await shift("boom_valve.valve"), 40 * row["boom_valve.valve.spool"], 1e-4);
+      inks.push(await titled("supply").evaluate((line) => line.style.color));
+    }
+    assert.ok(Math.abs(await shift("boom_valve.valve")) > 5 && inks[0] !== inks[1]);
+
+    await circuit.locator("a text", { hasText: /^boom_valve$/ }).click();
+    await circuit.getByText("boom_valve (valve_section)", { exact: true }).waitFor();
+    assert.deepEqual([await titled("boom_valve.valve").count(), await titled("power.pump").count()], [1, 0]);
+    await circuit.getByText("Back").click();
+    assert.equal(await titled("power.pump").count(), 1);
+  }));
+
+test("the diagram's own file opens an assembly with no script", async () => {
+  flatmech("check excavator --diagram --out excavator.svg");
+  const page = await browser.newPage({ javaScriptEnabled: false, viewport: { width: 1600, height: 1200 } });
+  await page.goto(pathToFileURL(join(folder, "excavator.svg")).href);
+  const names = () => page.locator("text.name:visible").allTextContents();
+  const whole = await names();
+  await page.locator("a text:visible", { hasText: /^power$/ }).click();
+  assert.deepEqual((await names()).sort(), ["bleed", "ls", "p", "pump", "relief"]);
+  await page.locator("text:visible", { hasText: "Back" }).click();
+  assert.deepEqual(await names(), whole);
+  await page.close();
+});
+
+const DECAY = `param viscosity = 32 cSt; param lag = 500 ms; param warmth = 40 degC; param arm = [10, 0, 0] mm; param push = 1 kN;
+  state x = 1; der x = -x / lag; output force = push * x; output unused = viscosity / 1 cSt + warmth / 1 K + arm.x / 1 m;`;
+
+test("parameters keep their written units, and another report is laid over this one", () => {
+  flatmech(`run ${model("decay.mech", DECAY)} --duration 0.8s --step 2ms --set push=5kN --report other.html`);
+  return withReport("overlaid", "run decay.mech --duration 1s --set warmth=300K", async (page) => {
+    const values = await page.locator("#params td:nth-child(2)").allTextContents();
+    assert.deepEqual(values, ["32 cSt", "500 ms", "26.85 degC", "10 mm", "0 mm", "0 mm", "1 kN"]);
+    await page.locator("#other").setInputFiles(["other.html", "decay.mech"].map((name) => join(folder, name)));
+    await page.getByText("decay.mech is not shown: it is not a flatmech report").waitFor();
+    assert.deepEqual(await page.locator("#runs li").allTextContents(), [
+      "This run · warmth = 26.85 degC · push = 1 kN",
+      "other.html · warmth = 40 degC · push = 5 kN",
+    ]);
+    // The other run's own plot is in kN.
+    const readouts = () => figure(page, "force").locator(".readout span").allTextContents();
+    await goTo(page, 0.5);
+    (await readouts()).forEach((text, k) => near(Number(text), [1000, 5000][k] / Math.E, 0.1));
+    await goTo(page, 0.9);
+    assert.equal((await readouts())[1], "–");
+  });
+});
+
+test("a sweep's report has the CSV's statistics, and the curves of its cases", () => {
+  const flags = "--duration 1s --vary lag=-1ms,250ms,500ms,1s --stat min:force --out sweep.csv";
+  return withReport(
+    "sweep",
+    `sweep ${model("lags.mech", `${DECAY} require lag > 0, "<b>no</b>";`)} ${flags}`,
+    async (page) => {
+      const [rows, cells] = [tableOf("sweep.csv"), await page.locator("#sweep td").allTextContents()];
+      assert.deepEqual(await page.locator("#sweep th").allTextContents(), ["case", "lag [ms]", "min_force [N]", ""]);
+      assert.match(cells[3], /^failed: .*<b>no<\/b>/);
+      for (const k of [1, 2, 3]) near(Number(cells[4 * k + 2]), rows[k].min_force, 1e-3);
+      assert.match(
+        await page.locator("#sweep .hint").textContent(),
+        /Least 18.31\d in case 1, greatest 367.88 in case 3/,
+      );
+      assert.equal(await page.locator("#runs li").last().textContent(), "Case 3 · lag = 1000 ms");
+      await goTo(page, 1);
+      const ends = await numbersIn(figure(page, "force").locator(".readout span").last());
+      near(ends[0], rows[3].min_force, 0.01);
+    },
+  );
+});
+
+test("the terrain is the model's, and a mesh is drawn", () => {
+  const corners = ["-500 -500 0", "500 -500 0", "0 500 0"].map((corner) => `vertex ${corner}\n`).join("");
+  model("sail.stl", `solid s\nfacet normal 0 0 1\nouter loop\n${corners}endloop\nendfacet\nendsolid s\n`);
+  const text = `gravity [0, -9.81] [m/s^2]; terrain { point: [0, 1] m, height: |at| 0.5 m * sin(at.x / 2 m) + at.z / 10 };
+    body boat = rigid { mass: 1 kg }; joint rail = prismatic(ground.at([0, 3] m), boat); drive rail = 4 [m/s] * time;
+    shape boat = mesh { file: "sail.stl", scale: 1 mm, color: "#ff0000" };`;
+  return withReport("terrain", `run ${model("hills.mech", text)} --duration 1s`, async (page) => {
+    const { origin, axes, relief } = (await embedded(page)).scene.terrain;
+    const places = numbers(relief.heights, Float32Array).map((height, k) => {
+      const along = [k % relief.columns, Math.floor(k / relief.columns)].map(
+        (n, i) => relief.corner[i] + n * relief.spacing,
+      );
+      return origin.map((part, i) =>
+        [...along, height].reduce((sum, share, axis) => sum + share * axes[axis][i], part),
+      );
+    });
+    for (const [x, y, z] of places) near(y, 1 + 0.5 * Math.sin(x / 2) + z / 10, 1e-6);
+    assert.ok(places.some(([x]) => x < -5) && places.some(([x]) => x > 9));
+    const before = await redPaint(page);
+    await goTo(page, 1);
+    assert.ok(before.count > 2000 && (await redPaint(page)).x > before.x + 200, JSON.stringify(before));
+  });
+});
+
+test("every shipped model is drawn, with its circuit", async () => {
   for (const name of flatmech("list").match(/^\w+/gm)) {
     await withReport(`shipped_${name}`, `run ${name} --duration 0.5s`, async (page) => {
       assert.equal(await page.locator("#view canvas").count(), 1, name);
+      if (!(await embedded(page)).circuit) return;
+      await page.getByRole("button", { name: "Circuit" }).click();
+      await page.locator("#circuit tspan", { hasText: "bar" }).first().waitFor();
+      await page.screenshot({ path: screenshotPath(`circuit_${name}`) });
+      await page.getByRole("button", { name: "Machine" }).click();
     });
   }
 });

@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use std::{env, fs, io};
 
 use etcetera::BaseStrategy;
-use flatmech::__private::{Destination, Failure};
+use flatmech::__private::{Destination, Failure, ForceFlag};
 use serde_json::Value;
 use uuid::Uuid;
 
@@ -32,6 +32,8 @@ pub struct Build {
     out: Option<PathBuf>,
     #[command(flatten)]
     source: SourceFlag,
+    #[command(flatten)]
+    force: ForceFlag,
 }
 
 impl Build {
@@ -43,7 +45,7 @@ impl Build {
         let suffix = if self.fmu { ".fmu" } else { EXE_SUFFIX };
         let out = self.out.clone().unwrap_or_else(|| format!("{}{suffix}", subject.description().name).into());
         // A file that cannot be written is found out before the wait, and no draft lies about during it.
-        drop(Destination::open(&out, &subject.files())?);
+        drop(Destination::open(&out, &subject.files(), self.force)?);
 
         let root = Path::new(&checked.sources()[0].path);
         let root = if is_shipped { root.to_owned() } else { std::path::absolute(root)? };
@@ -74,7 +76,7 @@ impl Build {
         write_files(&folder, [("Cargo.toml", manifest.as_str()), ("model.rs", &code)].into_iter().chain(files))?;
         let product = compile(&folder, &cache.join("target"), self.fmu)?;
 
-        let mut destination = Destination::open(&out, &subject.files())?;
+        let mut destination = Destination::open(&out, &subject.files(), self.force)?;
         if self.fmu {
             let version = self.fmi.unwrap_or(Version::Three);
             io::copy(&mut &*fmu::archive(checked, version, &token, &fs::read(product)?)?, &mut destination)?;

@@ -4,11 +4,16 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use flatmech::__private::generated::Role;
-use flatmech::__private::{Destination, Failure, SetFlag, StrictFlag, Subject, Warnings, print};
+use flatmech::__private::{
+    Destination, Failure, ForceFlag, SetFlag, StrictFlag, Subject, Warnings, is_standard_output, print,
+};
 use flatmech::generic::Model;
 use flatmech_codegen::{KernelKind, Plan};
 
 use crate::diagram;
+
+/// Endings that promise a format in which the diagram is not written.
+const OTHER_PICTURES: [&str; 11] = ["bmp", "dxf", "emf", "eps", "gif", "jpeg", "jpg", "pdf", "png", "tiff", "webp"];
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -23,6 +28,8 @@ pub struct Check {
     set: SetFlag,
     #[command(flatten)]
     strict: StrictFlag,
+    #[command(flatten)]
+    force: ForceFlag,
 }
 
 impl Check {
@@ -30,10 +37,18 @@ impl Check {
     pub fn execute(&self, subject: &Subject) -> Result<(), Failure> {
         let model = subject.generic();
         if let Some(out) = &self.out {
-            let mut destination = Destination::open(out, &subject.files())?;
-            destination.write_all(diagram::svg(&model.checked().scene)?.as_bytes())?;
+            if out
+                .extension()
+                .is_some_and(|ending| OTHER_PICTURES.iter().any(|other| ending.eq_ignore_ascii_case(other)))
+            {
+                return Err(
+                    format!("the diagram is SVG, so write it to `{}`", out.with_extension("svg").display()).into()
+                );
+            }
+            let mut destination = Destination::open(out, &subject.files(), self.force)?;
+            destination.write_all(diagram::svg(model.checked())?.as_bytes())?;
             destination.finish()?;
-            if out.as_os_str() == "-" {
+            if is_standard_output(out) {
                 return Ok(());
             }
         } else if self.diagram {
@@ -50,6 +65,7 @@ fn check(model: &Model, params: &[f64], warnings: &mut Warnings) -> Result<(), F
     let (description, layout) = (&checked.description, &checked.description.layout);
     let simulation = flatmech::Simulation::start(model.clone(), params)?;
     warnings.check_start(simulation.point());
+    warnings.say(flatmech::view::Scenery::new(model, &simulation).warnings());
     warnings.say(simulation.warnings_after(description.duration.unwrap_or(f64::INFINITY)));
 
     let structure = simulation.structure();

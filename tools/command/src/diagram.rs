@@ -3,20 +3,17 @@
 use std::collections::BTreeMap;
 
 use flatmech::__private::Failure;
+use flatmech_diagram::{Diagram, MOST_SYMBOLS, STYLE, Sheet, Undrawn};
+use flatmech_dsl::Model;
 use flatmech_dsl::scene::{Connection, Joint, Part, Place, Scene};
-use layout::adt::dag::NodeHandle;
 use layout::backends::svg::SVGWriter;
 use layout::core::base::Orientation;
 use layout::core::color::Color;
+use layout::core::geometry::{Point, Position};
 use layout::core::style::{LineStyleKind, StyleAttr};
 use layout::std_shapes::render::get_shape_size;
 use layout::std_shapes::shapes::{Arrow, Element, LineEndKind, ShapeKind};
 use layout::topo::layout::VisualGraph;
-
-/// The layout's time grows with the square of this.
-const MOST_BOXES: usize = 400;
-/// A picture of more parts than this shows each assembly as one box.
-const MOST_PARTS: usize = 16;
 
 fn body_name(scene: &Scene, place: Place) -> &str {
     place.body.map_or("ground", |body| &scene.bodies[body].name)
@@ -97,115 +94,67 @@ pub fn text(scene: &Scene) -> String {
     lines.into_iter().map(|line| line + "\n").collect()
 }
 
-/// Merges the parts inside each of the model's own parts, and hides the volumes that nothing else uses.
-fn assemblies(scene: &Scene) -> Vec<Part> {
-    let owner = |name: &str| name.split('.').next().unwrap_or(name).to_owned();
-    let mut merged: Vec<Part> = Vec::new();
-    for part in &scene.parts {
-        if !part.name.contains('.') {
-            merged.push(part.clone());
-            continue;
-        }
-        let name = owner(&part.name);
-        let index = merged.iter().position(|known| known.name == name).unwrap_or(merged.len());
-        merged.extend((index == merged.len()).then(|| Part {
-            name: name.clone(),
-            kind: String::new(),
-            ports: Vec::new(),
-        }));
-        for (_, to) in &part.ports {
-            let mut users = scene.parts.iter().filter(|other| other.ports.iter().any(|port| port.1 == *to));
-            let is_inner = matches!(to, Connection::Volume(_))
-                && owner(target(scene, to)) == name
-                && users.all(|user| owner(&user.name) == name);
-            let port = (String::new(), to.clone());
-            if !is_inner && !merged[index].ports.contains(&port) {
-                merged[index].ports.push(port);
-            }
-        }
-    }
-    merged
-}
-
-struct Drawing<'s> {
-    graph: VisualGraph,
-    boxes: BTreeMap<&'s str, NodeHandle>,
-}
-
-impl<'s> Drawing<'s> {
-    fn add(&mut self, label: &str, color: u32, rounded: usize) -> NodeHandle {
-        let (shape, look) =
-            (ShapeKind::new_box(label), StyleAttr::new(Color::fast("black"), 1, Some(Color::new(color)), rounded, 13));
-        let size = get_shape_size(Orientation::LeftToRight, &shape, look.font_size, false);
-        self.graph.add_node(Element::create(shape, look, Orientation::LeftToRight, size))
-    }
-
-    /// The box of a body, an axis or a volume.
-    fn named(&mut self, name: &'s str, label: &str, color: u32, rounded: usize) -> NodeHandle {
-        let node = self.boxes.get(name).copied().unwrap_or_else(|| self.add(label, color, rounded));
-        self.boxes.insert(name, node);
-        node
-    }
-
-    fn join(&mut self, [from, to]: [NodeHandle; 2], label: &str, line_style: LineStyleKind) {
-        let look = StyleAttr::new(Color::fast("black"), 1, None, 0, 11);
-        self.graph.add_edge(Arrow { end: LineEndKind::None, line_style, look, ..Arrow::simple(label) }, from, to);
-    }
-}
-
-pub fn svg(scene: &Scene) -> Result<String, Failure> {
+/// The joint tree as SVG, with its size.
+fn joint_tree(scene: &Scene) -> (String, [i32; 2]) {
     const BODY: u32 = 0xf8_dd_94_ff;
-    const AXIS: u32 = 0xfd_f4_dc_ff;
-    const SOURCE: u32 = 0x8f_b8_ea_ff;
-    const VOLUME: u32 = 0xd5_e5_f8_ff;
-    const PART: u32 = 0xee_f0_f2_ff;
-    if scene.bodies.len() + scene.joints.len() + scene.lines.len() + scene.volumes.len() + scene.parts.len()
-        > MOST_BOXES
-    {
-        return Err(
-            format!("a picture holds at most {MOST_BOXES} boxes; leave out --out to draw the model as text").into()
-        );
-    }
-    let parts = if scene.parts.len() > MOST_PARTS { assemblies(scene) } else { scene.parts.clone() };
-    let mut drawing = Drawing { graph: VisualGraph::new(Orientation::TopToBottom), boxes: BTreeMap::new() };
-    drawing.named("ground", "ground", BODY, 0);
-    let lines = scene
-        .lines
-        .iter()
-        .map(|line| (&line.name, format!("{}\ndistance", line.name), line.ends, LineStyleKind::Dotted));
+    const JOINT: u32 = 0xfd_f4_dc_ff;
+    let mut graph = VisualGraph::new(Orientation::TopToBottom);
+    let mut add = |label: &str, color: u32, rounded: usize| {
+        let (shape, look) =
+            (ShapeKind::new_box(label), StyleAttr::new(Color::fast("black"), 1, Some(Color::new(color)), rounded, 11));
+        let size = get_shape_size(Orientation::LeftToRight, &shape, look.font_size, false);
+        let element = Element::create(shape, look, Orientation::LeftToRight, size);
+        graph.add_node(Element {
+            pos: Position::new(Point::zero(), size, Point::zero(), Point::new(16.0, 24.0)),
+            ..element
+        })
+    };
+    let (ground, bodies) =
+        (add("ground", BODY, 0), Vec::from_iter(scene.bodies.iter().map(|it| add(&it.name, BODY, 0))));
+    let lines = scene.lines.iter().map(|line| (format!("{}\ndistance", line.name), line.ends, LineStyleKind::Dotted));
     let joints = scene.joints.iter().map(|Joint { name, kind, is_cut, ends, .. }| match is_cut {
-        true => (name, format!("{name}\n{kind} cut"), *ends, LineStyleKind::Dashed),
-        false => (name, format!("{name}\n{kind}"), *ends, LineStyleKind::Normal),
+        true => (format!("{name}\n{kind} cut"), *ends, LineStyleKind::Dashed),
+        false => (format!("{name}\n{kind}"), *ends, LineStyleKind::Normal),
     });
-    for (name, label, ends, style) in joints.chain(lines) {
-        let [from, to] = ends.map(|end| body_name(scene, end)).map(|body| drawing.named(body, body, BODY, 0));
-        let middle = drawing.add(&label, AXIS, 12);
-        drawing.boxes.insert(name, middle);
-        drawing.join([from, middle], "", style);
-        drawing.join([middle, to], "", style);
+    let links = Vec::from_iter(joints.chain(lines).map(|(label, ends, style)| (add(&label, JOINT, 12), ends, style)));
+    for (middle, ends, line_style) in links {
+        let [from, to] = ends.map(|end| end.body.map_or(ground, |body| bodies[body]));
+        let look = StyleAttr::new(Color::fast("black"), 1, None, 0, 11);
+        let line = Arrow { end: LineEndKind::None, line_style, look, ..Arrow::simple("") };
+        graph.add_edge(line.clone(), from, middle);
+        graph.add_edge(line, middle, to);
     }
-    for part in parts.iter().filter(|part| !part.ports.is_empty()) {
-        let node = drawing.add(format!("{}\n{}", part.name, part.kind).trim(), PART, 0);
-        for (port, to) in &part.ports {
-            let name = target(scene, to);
-            let (color, is_new) = match to {
-                Connection::Volume(volume) if scene.volumes[*volume].is_source => (SOURCE, true),
-                Connection::Volume(_) => (VOLUME, !drawing.boxes.contains_key(name)),
-                Connection::Mechanical(_) => (AXIS, true),
-            };
-            // One freedom of a joint, such as `hitch.turn`, stands in the joint's box.
-            let joint = name.rsplit_once('.').map(|(joint, _)| joint).filter(|joint| drawing.boxes.contains_key(joint));
-            // As on any circuit diagram, a tank is drawn wherever a line leads to it.
-            let other = match color {
-                SOURCE => drawing.add(name, color, 12),
-                _ => drawing.named(joint.unwrap_or(name), name, color, 12),
-            };
-            // Oil runs down the page: from the sources, through each part, to the volumes that it is first to name.
-            let ends = if color == VOLUME && is_new || color == AXIS { [node, other] } else { [other, node] };
-            drawing.join(ends, if color == AXIS || port == name { "" } else { port }, LineStyleKind::Normal);
-        }
+    let mut writer = SVGWriter::new();
+    graph.do_it(false, false, false, &mut writer);
+    let corners = graph.iter_nodes().map(|node| graph.pos(node).bbox(true).1);
+    let size = corners.fold([0, 0], |[x, y], corner| [x.max(corner.x as i32), y.max(corner.y as i32)]);
+    let picture = writer.finalize();
+    (picture[picture.find("<svg").unwrap_or(0)..].to_owned(), size)
+}
+
+/// The circuit, and the joint tree below it. A browser shows an assembly's own sheet when its outline is clicked.
+pub fn svg(model: &Model) -> Result<String, Failure> {
+    let (scene, circuit) = (&model.scene, Diagram::of(model));
+    if scene.bodies.len() + scene.joints.len() + scene.lines.len() > MOST_SYMBOLS
+        || matches!(circuit, Err(Undrawn::TooLarge))
+    {
+        return Err(format!("a picture holds at most {MOST_SYMBOLS} hydraulic parts, and as many bodies and joints; leave out --out to draw the model as text").into());
     }
-    let mut svg = SVGWriter::new();
-    drawing.graph.do_it(false, false, false, &mut svg);
-    Ok(svg.finalize())
+    let sheets = circuit.map_or(Vec::new(), |circuit| circuit.sheets);
+    let [mut width, mut height] = [0, 1].map(|k| sheets.iter().map(|sheet| sheet.size[k]).max().unwrap_or(0));
+    // The whole circuit comes last, as a style can hide only what follows the sheet that a link has named.
+    let mut content = String::from_iter(sheets.iter().enumerate().rev().map(|(index, Sheet { content, .. })| {
+        let shown = if index == 0 { "" } else { r#" display="none""# };
+        format!("<g id=\"sheet-{index}\" class=\"circuit\"{shown}>{content}</g>\n")
+    }));
+    if !scene.bodies.is_empty() || sheets.is_empty() {
+        let (tree, size) = joint_tree(scene);
+        content += &format!("<g transform=\"translate(0 {height})\">{tree}</g>\n");
+        (width, height) = (width.max(size[0]), height + size[1]);
+    }
+    Ok(format!(
+        "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}\" height=\"{height}\" viewBox=\"0 0 {width} {height}\">\n\
+         <style>{STYLE}.circuit:target {{ display: inline }}\n.circuit:target ~ .circuit {{ display: none }}</style>\n\
+         <rect width=\"100%\" height=\"100%\" fill=\"white\"/>\n{content}</svg>\n"
+    ))
 }

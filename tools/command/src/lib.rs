@@ -10,6 +10,7 @@ mod live;
 mod names;
 mod new;
 mod reduce;
+mod seal;
 mod shipped;
 mod source;
 mod urdf;

@@ -52,8 +52,9 @@ impl Source {
         Self::Git { url: url.split('?').next().unwrap_or(url).to_owned(), revision }
     }
 
+    /// The path is in its plain form, as Cargo refuses the one with `\\?\` that Windows gives.
     fn checkout(folder: &Path) -> Result<Self, Failure> {
-        match folder.join("runtime").canonicalize() {
+        match dunce::canonicalize(folder.join("runtime")) {
             Ok(runtime) if runtime.join("Cargo.toml").is_file() => Ok(Self::Folder(runtime)),
             _ => {
                 Err(format!("there is no checkout of flatmech in `{}`; name one with --source", folder.display())

@@ -1,4 +1,5 @@
 // The live page: keeps the connection, and hands each message to the part that shows it.
+import { Circuit } from "flatmech/circuit";
 import { add, short } from "flatmech/plots";
 import { showBoard } from "live/board";
 import { Controls } from "live/controls";
@@ -16,6 +17,7 @@ import { Stage } from "live/stage";
  * @property {string} solver
  * @property {number} step
  * @property {string} scenery
+ * @property {string | null} circuit
  * @property {import("live/stage").Camera | null} camera
  * @property {import("live/site").Plan | null} site
  * @property {import("live/display").Gauge[]} gauges
@@ -35,6 +37,7 @@ import { Stage } from "live/stage";
  * @property {Unit[]} units
  * @property {number[]} levers
  * @property {number[]} poses
+ * @property {number[]} readings
  * @property {{ margin: number | null, least_margin: number | null, speed: number | null, overruns: number }} timing
  * @property {boolean} recording
  */
@@ -53,6 +56,8 @@ let socket;
 let setup;
 /** @type {(signals: Status["signals"]) => void} */
 let showGauges;
+/** @type {Circuit | null} */
+let circuit = null;
 /** Whether the operator has asked for the form while a drive runs. */
 let choosing = false;
 /** Whether this page has asked for the next drive. */
@@ -124,14 +129,18 @@ function begin(next) {
     select.selectedIndex = options.findIndex(([, value]) => value === setup.params[param]);
   }
   stage.begin(setup);
+  circuit = setup.circuit ? new Circuit(element("circuit"), JSON.parse(setup.circuit)) : null;
+  element("show-circuit").hidden = !circuit;
   controls.begin(setup.controls, setup.replay);
   outputs.begin(setup.signals, setup.gauges.length > 0 ? [] : [0, 1]);
   showGauges = display(element("banner"), element("dashboard"), setup.gauges);
 }
 
 /** @param {Status} status */
-function show({ phase, message, warnings, time, signals, units, levers, poses, timing, recording }) {
-  if (time !== drawn) stage.show(poses);
+function show({ phase, message, warnings, time, signals, units, levers, poses, readings, timing, recording }) {
+  circuit?.allow(readings);
+  if (time !== drawn && element("circuit").hidden) stage.show(poses);
+  else if (time !== drawn) circuit?.show(readings);
   drawn = time;
   showGauges(signals);
   outputs.show(time, signals, units);
@@ -200,6 +209,12 @@ addEventListener("keydown", ({ code }) => (choosing &&= code !== "Escape"));
 element("lobby").addEventListener("submit", (event) => {
   event.preventDefault();
   start();
+});
+element("show-circuit").addEventListener("click", () => {
+  const wanted = element("circuit").hidden;
+  [element("circuit").hidden, element("show-circuit").ariaPressed, drawn] = [!wanted, `${wanted}`, NaN];
+  // The space bar may be a brake, and must not press this again.
+  element("show-circuit").blur();
 });
 element("restart").addEventListener("click", () => {
   if (setup.scored || setup.choices.length > 0) choosing = !choosing;

@@ -88,7 +88,7 @@ fn replay(machine: &Machine, scene: &Scene, recording: &Path, out: &Path) -> Res
     let usual = Drive::start(machine, scene, &scene.params(&machine.model, &[])?.0)?;
     let takes = recording::read(recording, &Header::new(machine, scene, &usual))?;
     let file: Box<dyn Write> = match out.to_str() {
-        Some("-") => Box::new(io::stdout()),
+        Some("-" | "/dev/stdout") => Box::new(io::stdout()),
         _ if out.exists() && !out.is_file() => Box::new(File::create(out).map_err(Error::cannot("write", out))?),
         _ => Box::new(File::create_new(out).map_err(Error::cannot("create", out))?),
     };
@@ -100,7 +100,8 @@ fn replay(machine: &Machine, scene: &Scene, recording: &Path, out: &Path) -> Res
         while written.is_ok() {
             take.follow(&mut drive);
             if drive.phase != Phase::Failed {
-                written = table.serialize((number, &drive.signals.values));
+                // Whole rows, so that Ctrl-C leaves none torn.
+                written = table.serialize((number, &drive.signals.values)).and_then(|()| Ok(table.flush()?));
             }
             if drive.phase != Phase::Running {
                 drive.tell_warnings();

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use flatmech::Warning;
-use flatmech::view::Scenery;
+use flatmech::view::{Circuit, Scenery};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -30,6 +30,7 @@ pub enum Phase {
 pub struct Drive {
     simulation: Box<dyn Running>,
     scenery: Scenery,
+    circuit: Option<Circuit>,
     site: Option<Site>,
     inputs: Vec<f64>,
     /// The place of the time among the signals, which the outputs precede.
@@ -55,7 +56,7 @@ impl Drive {
     pub fn start(machine: &Machine, scene: &Scene, params: &Params) -> Result<Self, Error> {
         let named: Vec<(&str, f64)> = params.iter().map(|(name, value)| (name.as_str(), *value)).collect();
         let simulation = machine.start(&named)?;
-        let scenery = simulation.scenery(&machine.model);
+        let (scenery, circuit) = (simulation.scenery(&machine.model), simulation.circuit(&machine.model));
         let mut signals = Signals::default();
         for output in simulation.outputs() {
             signals.add(output.name, output.unit, output.doc);
@@ -75,6 +76,7 @@ impl Drive {
             "solver": machine.solver(),
             "step": simulation.step_length(),
             "scenery": scenery.to_json(),
+            "circuit": circuit.as_ref().map(Circuit::to_json),
             "camera": reader.camera(&scenery)?,
             "site": site.as_ref().map(|site| &site.plan),
             "gauges": reader.gauges()?,
@@ -85,10 +87,16 @@ impl Drive {
         });
         Ok(Self {
             inputs: simulation.inputs().iter().map(|input| input.default).collect(),
-            first_warnings: [machine.model.text_warnings(), simulation.start_warnings(&machine.model)].concat(),
+            first_warnings: [
+                machine.model.text_warnings(),
+                simulation.start_warnings(&machine.model),
+                scenery.warnings().to_vec(),
+            ]
+            .concat(),
             printed: None,
             simulation,
             scenery,
+            circuit,
             site,
             clock,
             history: Digest::default(),
@@ -127,6 +135,10 @@ impl Drive {
 
     pub fn poses(&self) -> Vec<f32> {
         self.simulation.poses(&self.scenery)
+    }
+
+    pub fn readings(&mut self) -> Vec<f32> {
+        self.circuit.as_mut().map_or(Vec::new(), |circuit| self.simulation.readings(circuit))
     }
 
     pub fn picture(&mut self) -> Option<Picture> {
@@ -174,6 +186,11 @@ impl Drive {
             (self.phase, self.message) = (if stop.goal { Phase::Won } else { Phase::Stopped }, stop.message.clone());
         }
         self.history.add(values.iter().copied());
+        if let Some(bin) =
+            self.site.as_ref().and_then(|site| site.struck_bin(values)).filter(|_| self.phase == Phase::Running)
+        {
+            self.end(Phase::Stopped, format!("A wheel has run into the {}.", self.signals.list[bin].name));
+        }
     }
 
     pub fn end(&mut self, phase: Phase, message: String) {

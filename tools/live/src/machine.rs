@@ -1,6 +1,6 @@
 //! A model on either solver, so that the rest of the crate is compiled once for all of them.
 
-use flatmech::view::Scenery;
+use flatmech::view::{Circuit, Scenery};
 use flatmech::{Model, Simulation, Solver, Variable, Warning, generic};
 use flatmech_soil::{Coupling, Soil};
 
@@ -72,6 +72,8 @@ pub trait Running: Send {
     fn cycle_samples(&self) -> Vec<Vec<f64>>;
     fn scenery(&self, model: &generic::Model) -> Scenery;
     fn poses(&self, scenery: &Scenery) -> Vec<f32>;
+    fn circuit(&self, model: &generic::Model) -> Option<Circuit>;
+    fn readings(&self, circuit: &mut Circuit) -> Vec<f32>;
 }
 
 const CYCLE_SAMPLES: u32 = 500;
@@ -142,5 +144,13 @@ impl<S: Solver> Running for Simulation<S> {
 
     fn poses(&self, scenery: &Scenery) -> Vec<f32> {
         scenery.poses(self)
+    }
+
+    fn circuit(&self, model: &generic::Model) -> Option<Circuit> {
+        Circuit::new(model, self)
+    }
+
+    fn readings(&self, circuit: &mut Circuit) -> Vec<f32> {
+        circuit.readings(self)
     }
 }

@@ -32,6 +32,7 @@ pub struct Status {
     units: Vec<Unit>,
     levers: Vec<f64>,
     poses: Vec<f32>,
+    readings: Vec<f32>,
     timing: Timing,
     recording: bool,
 }
@@ -224,7 +225,7 @@ impl Session {
     }
 
     pub fn frame(&mut self) -> Arc<Frame> {
-        let warnings = self.drive.tell_warnings();
+        let (warnings, readings) = (self.drive.tell_warnings(), self.drive.readings());
         let (drive, signals) = (&self.drive, &self.drive.signals);
         self.peaks.iter_mut().zip(&signals.values).for_each(|(peak, value)| *peak = peak.max(value.abs()));
         let units = signals.list.iter().zip(&self.peaks).map(|(signal, peak)| Unit::customary(&signal.unit, *peak));
@@ -237,6 +238,7 @@ impl Session {
             units: units.collect(),
             levers: drive.levers(),
             poses: drive.poses(),
+            readings,
             timing: self.pace.timing,
             recording: self.recorder.is_some(),
         };

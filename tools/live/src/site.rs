@@ -77,6 +77,11 @@ impl Site {
         self.bins.iter().zip(self.soil.bin_masses()).for_each(|(&bin, mass)| signals[bin] = mass);
     }
 
+    /// The signal of a bin that a wheel has run into.
+    pub fn struck_bin(&self, outputs: &[f64]) -> Option<usize> {
+        self.coupling.struck_bin(outputs, &self.soil).map(|bin| self.bins[bin])
+    }
+
     /// The heights, and where the particles are.
     pub fn numbers(&self) -> impl Iterator<Item = f64> {
         self.soil.heights().iter().copied().chain(self.soil.particles().flatten())

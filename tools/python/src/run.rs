@@ -70,6 +70,7 @@ fn record(setup: &Setup, course: &mut dyn Course, duration: f64, request: &Reque
     });
     watch.check()?;
     let (simulation, failure) = (course.simulation(), outcome.err().map(|failure| failure.to_string()));
+    warnings.extend(recording.iter().flat_map(Recorder::warnings).cloned());
     warnings.extend(course.warnings(duration));
     let all_warnings = [setup.model.text_warnings(), warnings.clone()].concat();
     let html = recording.map(|recording| recording.html(course, failure.clone(), &all_warnings));

@@ -114,6 +114,13 @@ impl Coupling {
         simulation.set_input_values(inputs);
         Ok(simulation.follow_ground(soil)?)
     }
+
+    /// The index of a bin that a wheel has run into. A wheel is taken to reach as far ahead of its patch as it is wide.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn struck_bin(&self, outputs: &[f64], soil: &Soil) -> Option<usize> {
+        self.wheels.iter().find_map(|wheel| soil.bin_near([0, 1, 2].map(|k| outputs[wheel.patch + k]), wheel.width))
+    }
 }
 
 /// The index of a number, or with the suffix `.x`, of a vector's first part.

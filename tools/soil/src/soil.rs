@@ -197,6 +197,10 @@ impl Soil {
             + crumbs
             + self.bin_masses().sum::<f64>()
     }
+
+    pub(crate) fn bin_near(&self, point: [f64; 3], margin: f64) -> Option<usize> {
+        self.bins.iter().position(|bin| bin.reaches(point.into(), margin))
+    }
 }
 
 impl Ground for Soil {

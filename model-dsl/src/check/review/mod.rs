@@ -7,14 +7,13 @@ mod outline;
 mod topology;
 mod validation;
 
-pub use outline::Ram;
+pub use outline::Outline;
 
 use super::checked::CheckedModel;
 use super::drafts::Drafts;
 use super::scope::Values;
-use crate::ids::{AxisId, IdVec, JointId};
+use crate::ids::JointId;
 use crate::resolve::Names;
-use crate::scene::Part;
 use crate::source::Diagnostic;
 use crate::symbols::Symbols;
 use crate::syntax::ast::Document;
@@ -34,9 +33,7 @@ pub struct Findings<'a> {
     /// The tree's joints, parents first.
     pub joint_order: Vec<JointId>,
     pub warnings: Vec<Diagnostic>,
-    /// What a circuit diagram shows.
-    pub parts: Vec<Part>,
-    pub rams: IdVec<AxisId, Option<Ram<'a>>>,
+    pub outline: Outline<'a>,
 }
 
 impl<'a> Review<'_, 'a> {
@@ -44,7 +41,7 @@ impl<'a> Review<'_, 'a> {
         let (joint_order, mut errors) = topology::spanning_tree(&self.model.structure, self.drafts.joint_lost);
         errors.extend(self.bad_field_names().into_iter().chain(self.broken_requirements()).chain(self.excess_size()));
         match errors.is_empty() {
-            true => Ok(Findings { joint_order, warnings: self.warnings(), parts: self.parts(), rams: self.rams() }),
+            true => Ok(Findings { joint_order, warnings: self.warnings(), outline: self.outline() }),
             false => Err(errors),
         }
     }

@@ -3,12 +3,20 @@
 use super::Review;
 use crate::check::value::Value;
 use crate::dimension::Dimension;
-use crate::ids::{AxisId, IdVec, ScopeId, VolumeId};
+use crate::ids::{AxisId, BindingId, IdVec, ScopeId, VolumeId};
 use crate::load::LIBRARY;
 use crate::resolve::{MODEL, Origin};
-use crate::scene::{Connection, Part};
-use crate::syntax::ast::Definition;
+use crate::scene::{Assembly, Connection, Member, Part};
+use crate::syntax::ast::{Definition, ExprKind};
 use crate::term::Term;
+
+/// What the scene takes from the text, and not from the equations.
+pub struct Outline<'a> {
+    pub parts: Vec<Part<Term<'a>>>,
+    pub assemblies: Vec<Assembly>,
+    pub rams: IdVec<AxisId, Option<Ram<'a>>>,
+    pub written_units: Vec<Option<String>>,
+}
 
 /// A part with a `bore` on an axis, which is drawn as a cylinder.
 #[derive(Clone, Copy)]
@@ -17,8 +25,31 @@ pub struct Ram<'a> {
     pub stroke: Option<Term<'a>>,
 }
 
+/// For each scope whose content is shown: the assembly that it is the inside of, unless it is the model's own.
+type Places = IdVec<ScopeId, Option<Option<usize>>>;
+
 impl<'a> Review<'_, 'a> {
-    pub(super) fn rams(&self) -> IdVec<AxisId, Option<Ram<'a>>> {
+    pub(super) fn outline(&self) -> Outline<'a> {
+        let (assemblies, places) = self.assemblies();
+        let written_units = self.model.interface.params.iter().map(|param| self.written_unit(param.binding)).collect();
+        Outline { parts: self.parts(&places), assemblies, rams: self.rams(), written_units }
+    }
+
+    fn written_unit(&self, param: BindingId) -> Option<String> {
+        let Origin::Definition(Definition::Param(_, Some(default)), _) = self.names.bindings[param].origin else {
+            return None;
+        };
+        let default = default.without_guess().0;
+        let (ExprKind::Number(_, Some(_)) | ExprKind::Vector(_, Some(_))) = default.kind else { return None };
+        let text = self.names.text(default.span).trim_end_matches([')', ' ']);
+        let unit = match text.strip_suffix(']') {
+            Some(rest) => rest.rsplit('[').next()?,
+            None => text.rsplit(|c: char| !c.is_alphabetic() && c != '%').next()?,
+        };
+        Some(unit.split_whitespace().collect())
+    }
+
+    fn rams(&self) -> IdVec<AxisId, Option<Ram<'a>>> {
         let length =
             |scope: ScopeId, name: &str| match *self.values.known(*self.names.scopes[scope].names.get(name)?)? {
                 Value::Number(term, Some(unit)) if unit == Dimension::LENGTH && term.reads().is_fixed() => Some(term),
@@ -34,39 +65,83 @@ impl<'a> Review<'_, 'a> {
         rams
     }
 
-    pub(super) fn parts(&self) -> Vec<Part> {
-        let mut open = self.names.scopes.map(|_| false);
-        open[MODEL] = true;
+    fn assemblies(&self) -> (Vec<Assembly>, Places) {
+        let mut holds_content = self.names.scopes.map(|_| false);
+        for binding in self.names.bindings.iter() {
+            if let Origin::Definition(Definition::Volume(_) | Definition::Source(_) | Definition::Part(_), _) =
+                binding.origin
+            {
+                holds_content[self.names.home(binding.scope)] = true;
+            }
+        }
+        let (mut assemblies, mut places) = (Vec::new(), self.names.scopes.map(|_| None));
+        places[MODEL] = Some(None);
         // A part's content is declared after the part, so its own scope's turn has come by then.
         for binding in self.names.bindings.iter() {
-            let (
-                Origin::Definition(Definition::Volume(_) | Definition::Source(_) | Definition::Part(_), _),
-                Some(part),
-            ) = (binding.origin, self.names.instance_of(binding.scope))
-            else {
-                continue;
-            };
-            open[self.names.home(binding.scope)] = part.component.file != LIBRARY && open[self.names.home(part.outer)];
-        }
-        let shown = |scope| open[self.names.home(scope)];
-        let parts = self.names.bindings.iter().filter_map(|binding| match (binding.origin, binding.inside?) {
-            (Origin::Definition(Definition::Part(construct), _), inside) if shown(binding.scope) && !open[inside] => {
-                Some(Part { name: binding.name.clone(), kind: construct.kind.text.clone(), ports: self.ports(inside) })
+            if let Some((inside, parent)) = binding.inside.zip(places[self.names.home(binding.scope)])
+                && let Some(part) = self.names.scopes[inside].instance
+                && part.component.file != LIBRARY
+                && holds_content[inside]
+            {
+                places[inside] = Some(Some(assemblies.len()));
+                let (name, kind) = (binding.name.clone(), part.construct.kind.text.clone());
+                assemblies.push(Assembly { name, kind, parent, ports: self.ports(inside) });
             }
-            _ => None,
+        }
+        (assemblies, places)
+    }
+
+    fn parts(&self, places: &Places) -> Vec<Part<Term<'a>>> {
+        let place = |scope| places[self.names.home(scope)];
+        let parts = self.names.bindings.iter().filter_map(|binding| {
+            let inside = binding.inside.filter(|&inside| places[inside].is_none())?;
+            let (assembly, instance, ports) =
+                (place(binding.scope)?, self.names.scopes[inside].instance?, self.ports(inside));
+            let is_hydraulic = ports.iter().any(|port| matches!(port.1, Connection::Volume(_)));
+            Some(Part {
+                name: binding.name.clone(),
+                kind: instance.construct.kind.text.clone(),
+                is_from_library: instance.component.file == LIBRARY,
+                members: if is_hydraulic { self.members(inside) } else { Vec::new() },
+                texts: self.texts(inside),
+                assembly,
+                ports,
+            })
         });
-        let loose = |kind: &str, ports: &[(&str, VolumeId)]| Part {
-            name: String::new(),
-            kind: kind.to_owned(),
-            ports: ports.iter().map(|&(port, volume)| (port.to_owned(), Connection::Volume(volume.0))).collect(),
+        let loose = |kind: &str, scope, ports: &[(&str, VolumeId)]| {
+            Some(Part {
+                name: String::new(),
+                kind: kind.to_owned(),
+                is_from_library: true,
+                assembly: place(scope)?,
+                ports: ports.iter().map(|&(port, volume)| (port.to_owned(), Connection::Volume(volume.0))).collect(),
+                members: Vec::new(),
+                texts: Vec::new(),
+            })
         };
-        let flows = self.drafts.flows.iter().filter(|flow| shown(flow.rate.scope));
-        let flows = flows.map(|flow| loose("flow", &[("from", flow.ends[0]), ("to", flow.ends[1])]));
+        let flows = self.drafts.flows.iter();
+        let flows = flows.filter_map(|it| loose("flow", it.rate.scope, &[("from", it.ends[0]), ("to", it.ends[1])]));
         let chambers = self.drafts.volumes.entries().flat_map(|(index, volume)| {
-            let own = volume.chambers.iter().filter(|chamber| shown(chamber.1.scope));
-            own.map(move |_| loose("chamber", &[("of", index)]))
+            volume.chambers.iter().filter_map(move |chamber| loose("chamber", chamber.1.scope, &[("of", index)]))
         });
         parts.chain(flows).chain(chambers).collect()
+    }
+
+    fn members(&self, part: ScopeId) -> Vec<Member<Term<'a>>> {
+        let members = self.names.scopes[part].names.iter().filter_map(|(name, &binding)| {
+            let Value::Number(value, _) = *self.values.known(binding)? else { return None };
+            let is_given = matches!(self.names.bindings[binding].origin, Origin::Definition(_, Some(_)));
+            Some(Member { name: name.clone(), is_given, value })
+        });
+        members.collect()
+    }
+
+    fn texts(&self, part: ScopeId) -> Vec<(String, String)> {
+        let texts = self.names.scopes[part].names.iter().filter_map(|(name, &binding)| {
+            let Value::Text(text) = *self.values.known(binding)? else { return None };
+            Some((name.clone(), text.to_owned()))
+        });
+        texts.collect()
     }
 
     /// A part's ports, in the order of its component.

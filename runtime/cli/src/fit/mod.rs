@@ -8,7 +8,7 @@ mod solution;
 mod uncertainty;
 mod unknowns;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Mutex;
 
 use flatmech_core::Settings;
@@ -16,9 +16,10 @@ use flatmech_core::Settings;
 pub use search::Start;
 pub use solution::{Request, Solution};
 
+use crate::destination::{Destination, is_standard_output};
 use crate::log::LogFlags;
 use crate::options::Options;
-use crate::output::{Destination, Table};
+use crate::output::Table;
 use crate::progress::Progress;
 use crate::run::tell;
 use crate::{Failure, Subject, params_file};
@@ -52,7 +53,8 @@ impl Fit {
         let model = self.options.model(subject, "")?;
         let (description, mut warnings) = (&model.checked().description, self.options.strict.begin(model.clone()));
         let files = [subject.files(), self.logs.clone()].concat();
-        let destination = self.out.as_ref().map(|path| Destination::open(path, &files)).transpose()?;
+        let destination =
+            self.out.as_ref().map(|path| Destination::open(path, &files, self.options.force)).transpose()?;
         let request = Request {
             model: &model,
             settings: self.options.settings(Settings::of(description, model.is_compiled())),
@@ -94,7 +96,7 @@ impl Fit {
             table.finish()?;
         }
         let text = format!("{}: fitted in {iterations} iterations\n{summary}", description.name);
-        tell(&text, self.out.as_deref() == Some(Path::new("-")))?;
+        tell(&text, self.out.as_deref().is_some_and(is_standard_output))?;
         warnings.finish()
     }
 }

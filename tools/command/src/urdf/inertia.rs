@@ -5,6 +5,7 @@ use urdf_rs::{Inertia, Inertial, JointType, Pose};
 
 use super::read::Tree;
 
+pub const GRAVITY: f64 = 9.81;
 /// How far, against its trace, an inertia may miss being possible and be kept as it is written.
 const ROUNDING: f64 = 5e-4;
 
@@ -32,21 +33,29 @@ pub fn is_of_a_line(inertia: Matrix3<f64>) -> bool {
     inertia.symmetric_eigenvalues().min() < 1e-12 * inertia.trace()
 }
 
-/// The mass that a prismatic joint carries, or the inertia about a revolute one, with all joints at zero.
-pub fn carried(tree: &Tree, branch: usize) -> f64 {
+/// What a joint carries, with all joints at zero.
+#[derive(Default)]
+pub struct Load {
+    /// The mass on a prismatic joint, or the inertia about a revolute one.
+    pub inertia: f64,
+    /// The greatest force or torque that gravity could give it.
+    pub weight: f64,
+}
+
+pub fn carried(tree: &Tree, branch: usize) -> Load {
     let (joint, link) = &tree.branches[branch];
     let (axis, mut links) = (Vector3::from(joint.axis.xyz.0).normalize(), vec![(link, Isometry3::identity())]);
     for (joint, link) in &tree.branches[branch + 1..] {
         let Some(&(_, parent)) = links.iter().rev().find(|(known, _)| known.name == joint.parent.link) else { break };
         links.push((link, parent * placement(&joint.origin)));
     }
-    let shares = links.into_iter().map(|(link, place)| {
+    links.into_iter().fold(Load::default(), |sum, (link, place)| {
         let (mass, own_axis) = (link.inertial.mass.value, place.inverse_transform_vector(&axis));
-        let arm = (place * Point3::from(link.inertial.origin.xyz.0)).coords.cross(&axis);
-        match joint.joint_type {
-            JointType::Prismatic => mass,
-            _ => mass * arm.norm_squared() + own_axis.dot(&(in_link_axes(&link.inertial).0 * own_axis)),
-        }
-    });
-    shares.sum()
+        let arm = (place * Point3::from(link.inertial.origin.xyz.0)).coords.cross(&axis).norm();
+        let (inertia, moment) = match joint.joint_type {
+            JointType::Prismatic => (mass, mass),
+            _ => (mass * arm * arm + own_axis.dot(&(in_link_axes(&link.inertial).0 * own_axis)), mass * arm),
+        };
+        Load { inertia: sum.inertia + inertia, weight: sum.weight + moment * GRAVITY }
+    })
 }

@@ -1,16 +1,21 @@
 //! The `import` command: from URDF to a `.mech` file.
 
 mod inertia;
+mod meshes;
 mod read;
+mod stops;
 mod text;
 mod write;
+mod xml;
 
 use std::fs;
-use std::io::Write;
 use std::path::PathBuf;
 
-use flatmech::__private::{Destination, Failure};
+use flatmech::__private::{Failure, ForceFlag};
 use flatmech::generic::Model;
+
+use crate::seal::Sealed;
+use meshes::MeshFinder;
 
 #[derive(clap::Args)]
 pub struct Import {
@@ -22,6 +27,8 @@ pub struct Import {
     /// Let the root link move freely; by default it is fixed to the ground
     #[arg(long)]
     floating: bool,
+    #[command(flatten)]
+    force: ForceFlag,
 }
 
 /// What could not be carried over as it was: each message, with the names that it is about.
@@ -42,18 +49,17 @@ impl Warnings {
 impl Import {
     pub fn execute(&self) -> Result<(), Failure> {
         let (path, mut warnings) = (self.file.display(), Warnings::default());
-        let xml = fs::read_to_string(&self.file).map_err(|error| format!("cannot read `{path}`: {error}"))?;
+        let xml = fs::read(&self.file).map_err(|error| format!("cannot read `{path}`: {error}"))?;
         let tree = read::tree(&xml, &mut warnings).map_err(|message| format!("{path}: {message}"))?;
-        let text = write::model(&tree, self.floating, &mut warnings);
+        let text = write::model(&tree, self.floating, &MeshFinder::new(&self.file, &self.out)?, &mut warnings);
         let model = Model::parse(&text).map_err(|errors| format!("{path} does not make a valid model:\n{errors}"))?;
-        let mut destination = Destination::open(&self.out, std::slice::from_ref(&self.file))?;
+        let destination = Sealed::open("import", &self.out, std::slice::from_ref(&self.file), self.force)?;
         for (message, names) in warnings.0 {
             crate::note(&format!("warning: {message}: {}", names.join(", ")));
         }
         if let Err(error) = model.start(&[]) {
             crate::note(&format!("warning: the model cannot start as it is: {error}"));
         }
-        destination.write_all(text.as_bytes())?;
-        destination.finish()
+        destination.write(&text)
     }
 }

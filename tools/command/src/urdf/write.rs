@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use urdf_rs::{Geometry, Joint, JointType, Link};
+use urdf_rs::{Geometry, Joint, JointType, Link, Pose, Visual};
 
+use super::inertia::GRAVITY;
+use super::meshes::MeshFinder;
 use super::read::{Tree, has_one_freedom};
+use super::stops::{self, limits};
 use super::text::{self, Names, angle, frame, number, rounded, statement, vector};
 use super::{Warnings, inertia};
-
-/// URDF gives a limit no stiffness. It gets that which makes its load ring at this rate, in rad/s.
-const STOP_FREQUENCY: f64 = 100.0;
 
 /// How the quantities of one kind of joint are written.
 struct Units {
@@ -32,6 +32,7 @@ const LINEAR: Units = Units {
 
 struct Writer<'t> {
     tree: &'t Tree,
+    meshes: &'t MeshFinder,
     warnings: &'t mut Warnings,
     names: Names,
     bodies: BTreeMap<&'t str, String>,
@@ -40,7 +41,7 @@ struct Writer<'t> {
     outputs: String,
 }
 
-pub fn model(tree: &Tree, floating: bool, warnings: &mut Warnings) -> String {
+pub fn model(tree: &Tree, floating: bool, meshes: &MeshFinder, warnings: &mut Warnings) -> String {
     let mut names = Names::default();
     let mut rename = |name: &'_ str| {
         let unique = names.unique(name);
@@ -53,8 +54,8 @@ pub fn model(tree: &Tree, floating: bool, warnings: &mut Warnings) -> String {
     let bodies = links.map(|link| (link.name.as_str(), rename(&link.name))).collect();
     let joints = tree.branches.iter().map(|(joint, _)| (joint.name.as_str(), rename(&joint.name))).collect();
     let title = tree.name.replace(char::is_control, " ");
-    let text = format!("//! {title}, imported from URDF.\n\ngravity [0, 0, -9.81] [m/s^2];\n\n");
-    let mut writer = Writer { tree, warnings, names, bodies, joints, text, outputs: String::new() };
+    let text = format!("//! {title}, imported from URDF.\n\ngravity [0, 0, -{GRAVITY}] [m/s^2];\n\n");
+    let mut writer = Writer { tree, meshes, warnings, names, bodies, joints, text, outputs: String::new() };
 
     writer.body(&tree.root);
     let (mount, kind) = (writer.names.unique("mount"), if floating { "free" } else { "fixed" });
@@ -68,12 +69,6 @@ pub fn model(tree: &Tree, floating: bool, warnings: &mut Warnings) -> String {
     writer.text
         + "\nsolver { integrator: generalized_alpha, damping: 0.2 };\ncycle { duration: 5 s };\n\n"
         + &writer.outputs
-}
-
-/// The lower and the upper limit, where the joint has them. Two zeros are what URDF means by none given.
-fn limits(Joint { joint_type, limit, .. }: &Joint) -> [Option<f64>; 2] {
-    let limited = *joint_type != JointType::Continuous && limit.lower < limit.upper;
-    [limit.lower, limit.upper].map(|limit| Some(limit).filter(|limit| limited && limit.is_finite()))
 }
 
 impl Writer<'_> {
@@ -96,32 +91,63 @@ impl Writer<'_> {
         if !link.collision.is_empty() {
             self.warnings.add("dropped the collision geometry of", &link.name);
         }
+        let mut is_drawn = false;
         for visual in &link.visual {
-            let length = |field: &str, value: f64| format!("{field}: {} m", number(value.abs()));
-            let (kind, mut fields) = match visual.geometry {
-                Geometry::Box { size } => ("box", vec![format!("size: {} m", vector(size.0.map(f64::abs)))]),
-                Geometry::Cylinder { radius, length: along } => {
-                    ("cylinder", vec![length("diameter", 2.0 * radius), length("length", along)])
-                }
-                Geometry::Sphere { radius } => ("sphere", vec![length("diameter", 2.0 * radius)]),
-                Geometry::Capsule { .. } | Geometry::Mesh { .. } => {
-                    self.warnings.add("dropped the meshes and capsules of", &link.name);
-                    continue;
-                }
-            };
-            let color = visual.material.as_ref().and_then(|material| {
-                let shared = self.tree.materials.iter().find(|shared| shared.name == material.name);
-                material.color.as_ref().or_else(|| shared?.color.as_ref())
-            });
-            if let Some([red, green, blue, _]) =
-                color.map(|color| color.rgba.0.map(|share| (share * 255.0).round() as u8))
-            {
-                fields.push(format!("color: \"#{red:02x}{green:02x}{blue:02x}\""));
-            } else if let Some(material) = &visual.material {
-                self.warnings.add("dropped these materials, which have no colour", &material.name);
-            }
-            self.text += &statement(&format!("shape {} = {kind}", frame(name, &visual.origin)), &fields);
+            is_drawn |= self.visual(link, visual);
         }
+        // A link whose looks are in a format that cannot be read often has a plainer mesh to collide with.
+        let stand_ins = link.collision.iter().filter(|it| !is_drawn && matches!(it.geometry, Geometry::Mesh { .. }));
+        for collision in stand_ins.filter(|_| !link.visual.is_empty()) {
+            if let Some((kind, fields)) = self.figure(&collision.geometry) {
+                self.warnings.add("drew these links by their collision meshes", &link.name);
+                self.shape(link, &collision.origin, kind, &fields);
+            }
+        }
+    }
+
+    /// The kind of shape for a geometry, and its fields.
+    fn figure(&self, geometry: &Geometry) -> Option<(&'static str, Vec<String>)> {
+        let length = |field: &str, value: f64| format!("{field}: {} m", number(value.abs()));
+        Some(match *geometry {
+            Geometry::Box { size } => ("box", vec![format!("size: {} m", vector(size.0.map(f64::abs)))]),
+            Geometry::Cylinder { radius, length: along } => {
+                ("cylinder", vec![length("diameter", 2.0 * radius), length("length", along)])
+            }
+            Geometry::Sphere { radius } => ("sphere", vec![length("diameter", 2.0 * radius)]),
+            Geometry::Mesh { ref filename, scale } => {
+                let file =
+                    format!("file: \"{}\"", self.meshes.find(filename)?.replace('\\', "\\\\").replace('"', "\\\""));
+                let scale =
+                    scale.filter(|scale| scale.0 != [1.0; 3]).map(|scale| format!("scale: {} m", vector(scale.0)));
+                ("mesh", [file].into_iter().chain(scale).collect())
+            }
+            Geometry::Capsule { .. } => return None,
+        })
+    }
+
+    /// Tells whether it could be drawn.
+    fn visual(&mut self, link: &Link, visual: &Visual) -> bool {
+        let Some((kind, mut fields)) = self.figure(&visual.geometry) else {
+            self.warnings
+                .add("dropped the capsules, and the meshes that were not found as STL or glTF, of", &link.name);
+            return false;
+        };
+        let color = visual.material.as_ref().and_then(|material| {
+            let shared = self.tree.materials.iter().find(|shared| shared.name == material.name);
+            material.color.as_ref().or_else(|| shared?.color.as_ref())
+        });
+        if let Some([red, green, blue, _]) = color.map(|color| color.rgba.0.map(|share| (share * 255.0).round() as u8))
+        {
+            fields.push(format!("color: \"#{red:02x}{green:02x}{blue:02x}\""));
+        } else if let Some(material) = &visual.material {
+            self.warnings.add("dropped these materials, which have no colour", &material.name);
+        }
+        self.shape(link, &visual.origin, kind, &fields);
+        true
+    }
+
+    fn shape(&mut self, link: &Link, origin: &Pose, kind: &str, fields: &[String]) {
+        self.text += &statement(&format!("shape {} = {kind}", frame(&self.bodies[link.name.as_str()], origin)), fields);
     }
 
     fn joint(&mut self, branch: usize) {
@@ -154,9 +180,10 @@ impl Writer<'_> {
             return;
         }
         let units = if kind == "prismatic" { &LINEAR } else { &ROTARY };
-        let laws = match &joint.mimic {
-            Some(_) => self.follower(joint, units),
-            None => self.actuated(joint, units, &mut fields),
+        let laws = match (&joint.mimic, stops::lock(joint)) {
+            (Some(_), _) => self.follower(joint, units),
+            (None, Some(place)) => format!("drive {name} = {};\n", (units.position)(place)),
+            (None, None) => self.actuated(joint, units, &mut fields),
         };
         self.text += &(statement(&head, &fields) + &laws);
         self.stops(branch, units);
@@ -177,10 +204,10 @@ impl Writer<'_> {
         self.text += &format!("param {start} = {};\n", (units.position)(position));
         self.text += &format!("param {speed} = 0 {};\ninput {effort} = 0 {};\n", units.speed, units.force);
         fields.extend([format!("start: {start}"), format!("speed: {speed}")]);
-        let (name, most) = (&self.joints[joint.name.as_str()], joint.limit.effort);
-        match most > 0.0 && most.is_finite() {
-            true => format!("force {name} = clamp({effort}, -{0} {1}, {0} {1});\n", number(most), units.force),
-            false => format!("force {name} = {effort};\n"),
+        let name = &self.joints[joint.name.as_str()];
+        match stops::effort(joint) {
+            Some(most) => format!("force {name} = clamp({effort}, -{0} {1}, {0} {1});\n", number(most), units.force),
+            None => format!("force {name} = {effort};\n"),
         }
     }
 
@@ -206,10 +233,12 @@ impl Writer<'_> {
         if joint.limit.velocity > 0.0 && joint.limit.velocity.is_finite() {
             self.warnings.add("dropped the speed limits of", &joint.name);
         }
-        if load <= 0.0 && joint.mimic.is_none() {
+        if load.inertia <= 0.0 && joint.mimic.is_none() {
             self.warnings.add("these joints move no mass", &joint.name);
         }
-        if joint.joint_type != JointType::Continuous && joint.limit.lower >= joint.limit.upper {
+        if stops::lock(joint).is_some() {
+            self.warnings.add("locked these joints, as their two limits are the same", &joint.name);
+        } else if joint.joint_type != JointType::Continuous && joint.limit.lower >= joint.limit.upper {
             self.warnings.add("left these joints free, as their lower limit is not below the upper", &joint.name);
         }
         let ends = ["lower", "upper"].into_iter().zip(limits(joint));
@@ -218,7 +247,7 @@ impl Writer<'_> {
         if !fields.is_empty() {
             fields.push(format!(
                 "stiffness: {} {}",
-                number(rounded(load * STOP_FREQUENCY.powi(2), 2)),
+                number(rounded(stops::stiffness(self.tree, joint), 2)),
                 units.stiffness
             ));
             self.part(joint, "limit", "joint_limit", &fields);

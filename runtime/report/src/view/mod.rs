@@ -1,4 +1,4 @@
-//! The report's 3D view, for a page of your own.
+//! The report's 3D view and circuit diagram, for a page of your own.
 //!
 //! Serve [`MODULES`] under an import map. `new View(element, scenery, [poses])` from `flatmech/view` then takes
 //! what [`Scenery`] gives, and `view.show(poses)` draws. The JSON suits the modules of the same release.
@@ -14,8 +14,14 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod circuit;
+mod mesh;
+mod meshes;
+mod terrain;
+
 use std::fmt;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use flatmech_core::{Simulation, Solver, generic};
 use flatmech_dsl::geometry::Vector;
 use flatmech_dsl::graph::Id;
@@ -24,21 +30,29 @@ use flatmech_dsl::{Model, Placements};
 use nalgebra::{Matrix3, Rotation3, UnitQuaternion};
 use serde_json::{Value, json};
 
+pub use circuit::Circuit;
+use meshes::Meshes;
+
+/// How far the terrain is drawn around a start, in metres, when it is not known where the machine will go.
+const ROAMING: f64 = 60.0;
+
 macro_rules! asset {
     ($path:literal) => {
-        include_str!(concat!("../", $path))
+        include_str!(concat!("../../", $path))
     };
 }
 
-/// The JavaScript of the view and the plots, by the names under which the modules import each other.
+/// The JavaScript of the view, the circuit and the plots, by the names under which the modules import each other.
 pub static MODULES: &[(&str, &str)] = &[
+    ("flatmech/circuit", asset!("page/circuit.js")),
     ("flatmech/plots", asset!("page/plots.js")),
     ("flatmech/solids", asset!("page/solids.js")),
+    ("flatmech/terrain", asset!("page/terrain.js")),
     ("flatmech/view", asset!("page/view.js")),
     ("flatmech/three", asset!("vendor/three.min.js")),
     ("uplot", asset!("vendor/uplot.min.js")),
 ];
-/// The style sheet that the plots need.
+/// The style sheet that the plots and the circuit need.
 pub static STYLE: &str = concat!(asset!("vendor/uplot.min.css"), asset!("page/plots.css"));
 /// The licences of the libraries among [`MODULES`], which must go wherever they do.
 pub static LICENCES: &str =
@@ -48,6 +62,8 @@ pub static LICENCES: &str =
 pub struct Scenery {
     model: generic::Model,
     placements: Placements,
+    meshes: Meshes,
+    start: Vec<[f64; 3]>,
 }
 
 impl Scenery {
@@ -61,8 +77,16 @@ impl Scenery {
     }
 
     pub(crate) fn at(model: &generic::Model, point: &[f64]) -> Self {
-        assert_eq!(point.len(), model.checked().description.layout.point(), "a simulation of the same model");
-        Self { placements: Placements::new(model.checked(), point), model: model.clone() }
+        assert_fits(model, point);
+        let placements = Placements::new(model.checked(), point);
+        let start = placements.bodies(model.checked(), point).iter().map(|pose| pose.origin.0).collect();
+        Self { meshes: Meshes::of(model.checked(), &placements), start, placements, model: model.clone() }
+    }
+
+    /// What is wrong with the files of its `mesh` shapes. A body whose mesh cannot be read is drawn as if it had none.
+    #[must_use]
+    pub fn warnings(&self) -> &[String] {
+        &self.meshes.warnings
     }
 
     /// The bodies' full names, in the order of [`Self::poses`]. Last come the nodes of flexible bodies, each
@@ -71,15 +95,17 @@ impl Scenery {
         self.model.checked().scene.carriers().map(|body| body.name.as_str())
     }
 
-    /// The bodies, shapes, joints and rams, as the view takes them.
+    /// The bodies, shapes, joints, rams and terrain, as the view takes them.
     #[must_use]
     pub fn to_json(&self) -> String {
-        self.to_value().to_string()
+        self.to_value(&self.start, ROAMING).to_string()
     }
 
-    /// `page/solids.js` has the types.
-    pub(crate) fn to_value(&self) -> Value {
-        describe(self.model.checked(), &self.placements)
+    /// With the terrain to `margin` beyond some places. `page/solids.js` has the types.
+    pub(crate) fn to_value(&self, places: &[[f64; 3]], margin: f64) -> Value {
+        let mut scenery = describe(self.model.checked(), &self.placements, &self.meshes);
+        scenery["terrain"] = terrain::describe(self.model.checked(), &self.placements, places, margin).into();
+        scenery
     }
 
     /// Seven numbers for each body, in ground axes: its origin, then its quaternion with the scalar last.
@@ -103,7 +129,16 @@ impl fmt::Debug for Scenery {
     }
 }
 
-fn describe(model: &Model, placements: &Placements) -> Value {
+/// Numbers, as a page reads them.
+pub(crate) fn packed<const N: usize>(numbers: impl Iterator<Item = [u8; N]>) -> String {
+    BASE64_STANDARD.encode(numbers.flatten().collect::<Vec<u8>>())
+}
+
+fn assert_fits(model: &generic::Model, point: &[f64]) {
+    assert_eq!(point.len(), model.checked().description.layout.point(), "a simulation of the same model");
+}
+
+fn describe(model: &Model, placements: &Placements, meshes: &Meshes) -> Value {
     let (scene, number) = (&model.scene, |id| placements.value(id));
     let vector = |vector: Vector<Id>| vector.0.map(number);
     let place = |Place { carrier, pose, .. }| json!({ "body": carrier, "origin": vector(pose.origin), "axes": pose.rotation.0.map(vector) });
@@ -114,8 +149,9 @@ fn describe(model: &Model, placements: &Placements) -> Value {
         }
         json!({ "name": body.name, "mass": number(body.mass), "size": body.size.map(vector), "points": points })
     });
-    let shapes = scene.shapes.iter().map(|shape| {
-        json!({ "place": place(shape.place), "kind": shape.kind, "size": vector(shape.size), "color": shape.color })
+    let shapes = scene.shapes.iter().filter_map(|shape| {
+        let mesh = if let Some(path) = &shape.file { Some(meshes.index_of(path)?) } else { None };
+        Some(json!({ "place": place(shape.place), "kind": shape.kind, "size": vector(shape.size), "color": shape.color, "mesh": mesh }))
     });
     let joints = (scene.joints.iter())
         .map(|joint| json!({ "kind": joint.kind, "ends": joint.ends.map(place), "axis": joint.axis.map(vector) }));
@@ -126,6 +162,7 @@ fn describe(model: &Model, placements: &Placements) -> Value {
         "gravity": vector(model.mechanism.gravity),
         "bodies": Value::from_iter(bodies),
         "shapes": Value::from_iter(shapes),
+        "meshes": Value::from_iter(meshes.files.iter().map(|file| file.1.to_value())),
         "joints": Value::from_iter(joints),
         "lines": Value::from_iter(lines),
     })
