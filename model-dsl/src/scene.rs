@@ -182,7 +182,7 @@ pub struct Scene {
     pub parts: Vec<Part>,
     pub assemblies: Vec<Assembly>,
     pub terrain: Option<Terrain>,
-    /// For each parameter, the unit after its default, if that is a plain number or vector.
+    /// For each parameter and then each input, the unit after its default, if that is a plain number or vector.
     pub written_units: Vec<Option<String>>,
 }
 

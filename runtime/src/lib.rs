@@ -93,6 +93,8 @@ pub fn generated_code<M: Model>() -> std::string::String {
 /// What generated code and flatmech's own crates call. It may change in any release.
 #[doc(hidden)]
 pub mod __private {
+    #[cfg(feature = "c")]
+    pub use flatmech_c as c;
     #[cfg(feature = "cli")]
     pub use flatmech_cli::{
         Destination, Failure, ForceFlag, ModelCommand, SetFlag, StrictFlag, Subject, Warnings, exit_code, fastest,

@@ -1,8 +1,10 @@
 """FMPy validates and runs the FMUs, against the native run and a closed form."""
 
 import ctypes
+import os
 import re
 import runpy
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import fmpy
@@ -30,20 +32,20 @@ def built(request, tmp_path_factory):
 class Unit:
     """One instance, of either version."""
 
-    def __init__(self, folder, time=0.0, **start):
+    def __init__(self, folder, time=0.0, stop=None, logging=True, **start):
         self.description = fmpy.read_model_description(folder)
         self.references = {variable.name: variable.valueReference for variable in self.description.modelVariables}
-        self.fmu = fmpy.instantiate_fmu(str(folder), self.description)
+        self.fmu = fmpy.instantiate_fmu(str(folder), self.description, debug_logging=logging)
         self.three = self.description.fmiVersion == "3.0"
-        self.begin(time, **start)
+        self.begin(time, stop, **start)
 
-    def begin(self, time=0.0, **start):
+    def begin(self, time=0.0, stop=None, **start):
         self.time = time
         self.set(**start)
         if self.three:
-            self.fmu.enterInitializationMode(startTime=time)
+            self.fmu.enterInitializationMode(startTime=time, stopTime=stop)
         else:
-            self.fmu.setupExperiment(startTime=time)
+            self.fmu.setupExperiment(startTime=time, stopTime=stop)
             self.fmu.enterInitializationMode()
         self.fmu.exitInitializationMode()
 
@@ -176,7 +178,7 @@ def test_misuse_is_an_error_with_a_reason(built, capfd):
             job()
         assert reason in capfd.readouterr().out
 
-    refused("a 100%s cart needs #", lambda: Unit(built / "cart", mass=0.5))
+    refused("a 100%s cart needs ##1", lambda: Unit(built / "cart", mass=0.5))
     unit = Unit(built / "cart")
     refused("`x` cannot be set", lambda: unit.set(x=1.0))
     refused("`solver.step` cannot be set", lambda: unit.set(**{"solver.step": 1.0}))
@@ -192,6 +194,98 @@ def test_misuse_is_an_error_with_a_reason(built, capfd):
     unit.set(push=0.0)
     unit.step(0.1)
     assert unit.get("x") == pytest.approx([0.1], abs=1e-9)
+
+
+def test_a_variable_offers_the_unit_that_it_was_written_in(built):
+    description = fmpy.read_model_description(built / "cart.fmu")
+    variables, units = {it.name: it for it in description.modelVariables}, {it.name: it for it in description.unitDefinitions}
+    for name, unit, shown, value in [
+        ("speed", "rad/s", "rpm", 1500),
+        ("gap", "m", "mm", 3),
+        ("twist", "N.m/rad", "kN.m/rad", 2),
+        ("warmth", "K", "degC", 40),
+    ]:
+        assert (variables[name].unit, variables[name].displayUnit) == (unit, shown)
+        display = next(it for it in units[unit].displayUnits if it.name == shown)
+        assert float(variables[name].start) * display.factor + display.offset == pytest.approx(value)
+    assert units["N.m/rad"].baseUnit.rad == -1
+
+
+def test_an_input_that_is_set_before_the_start_enters_its_balance(built):
+    unit = Unit(built / "cart", push=2.0)
+    unit.step(1.0)
+    assert unit.get("preload.solved", "x", "a") == pytest.approx([3, 0.1, 0], abs=1e-8)
+
+
+def test_the_clock_is_kept_however_late_it_is_and_ends_at_the_stop_time(built):
+    unit = Unit(built / "cart", time=1.7e9, stop=1.7e9 + 1)
+    with pytest.raises(FMICallException):
+        unit.fmu.doStep(1.7e9 + 0.001, 0.1)
+    for step in range(10):
+        unit.fmu.doStep(1.7e9 + step * 0.1, 0.1)
+    with pytest.raises(FMICallException):
+        unit.fmu.doStep(1.7e9 + 1, 0.001)
+
+
+def test_only_what_was_asked_for_is_logged(built, capfd):
+    unit = Unit(built / "cart", logging=False)
+    for switch, is_logged in [(None, False), ((True, ["logStatusWarning"]), False), ((True, []), True)]:
+        if switch:
+            unit.fmu.setDebugLogging(*switch)
+        with pytest.raises(FMICallException):
+            unit.set(x=1.0)
+        assert ("cannot be set" in capfd.readouterr().out) == is_logged
+
+
+def test_what_the_unit_lacks_is_refused_as_the_standard_says(built):
+    unit = Unit(built / "cart")
+    if unit.three:
+        with pytest.raises(Exception, match="instantiate"):
+            fmpy.instantiate_fmu(str(built / "cart"), unit.description, event_mode_used=True)
+        return
+    for kind in ["", "Real", "Integer", "Boolean", "String"]:
+        with pytest.raises(FMICallException) as refusal:
+            getattr(unit.fmu, f"get{kind}Status")(fmpy.fmi2.fmi2PendingStatus)
+        assert refusal.value.status == fmpy.fmi2.fmi2Discard
+
+
+def test_a_state_as_bytes_goes_on_in_another_instance(built):
+    unit, other = Unit(built / "four_bar", pump_pressure=9e6), Unit(built / "four_bar")
+    unit.follow_cycle(0.01, 120)
+    stored = unit.either("serializeFMUstate", "serializeFMUState")(unit.either("getFMUstate", "getFMUState")())
+    restore = other.either("deSerializeFMUstate", "deserializeFMUState")
+    other.either("setFMUstate", "setFMUState")(restore(stored))
+    other.time = unit.time
+    assert (other.follow_cycle(0.01, 200) == unit.follow_cycle(0.01, 200)).all()
+    for damaged in [stored[:-9], b"other bytes", stored[:-20] + bytes(20)]:
+        with pytest.raises(FMICallException):
+            restore(damaged)
+
+
+def test_a_stored_state_of_version_1_opens(built):
+    unit = Unit(built / "cart")
+    state = unit.either("deSerializeFMUstate", "deserializeFMUState")((HERE / "cart_state_1.bin").read_bytes())
+    unit.either("setFMUstate", "setFMUState")(state)
+    # It was stored 1 s after a push of 10 N began, on 8 kg.
+    unit.time = 1.0
+    unit.step(1.0)
+    assert unit.get("x") == pytest.approx([0.1 + 10 / 50 * (1 - np.cos(2.5 * 2))], abs=1e-5)
+
+
+def test_directional_derivatives_are_the_closed_forms(built):
+    unit = Unit(built / "cart", mass=8.0, unused_by_motion=4e5)
+    unit.step(0.1)
+    unknowns, knowns = ([unit.references[it] for it in names] for names in [["a", "x", "echo"], ["push", "unused_by_motion"]])
+    leak = 1e-3 / 60 / 1e5**0.5
+    expected = [2 / 8, 0, 3 * leak / (2 * 4e5**0.5)]
+    assert unit.fmu.getDirectionalDerivative(unknowns, knowns, [2.0, 3.0]) == pytest.approx(expected, rel=1e-6, abs=1e-18)
+
+
+def test_a_second_importer_gets_the_native_runs_numbers(built):
+    command = [os.environ["PYFMI_PYTHON"], HERE / "second_importer.py", built / "four_bar.fmu"]
+    angles = subprocess.run(command, cwd=built, check=True, stdout=subprocess.PIPE, text=True).stdout.split()
+    native = run("four_bar", "--set", "pump_pressure=9MPa", "--duration", 2, "--every", 0.01)
+    assert list(map(float, angles)) == list(native["angle"][1:])
 
 
 def test_the_manuals_example_runs(built, monkeypatch):

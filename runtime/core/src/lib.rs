@@ -68,6 +68,8 @@ pub mod internal {
     pub use crate::model::{Record, Sourced};
     #[cfg(feature = "std")]
     pub use crate::running::Running;
+    #[cfg(feature = "std")]
+    pub use crate::state::state_names;
     pub use crate::system::{Arithmetic, System};
 
     pub mod generated {

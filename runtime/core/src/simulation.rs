@@ -74,22 +74,35 @@ impl<M: Model> Simulation<M> {
 impl<S: Solver> Simulation<S> {
     #[doc(hidden)]
     pub fn start(solver: S, params: &[f64]) -> Result<Self, Error> {
+        Self::start_under(solver, params, None)
+    }
+
+    /// With `inputs`, the start and its balance are under those in place of the defaults.
+    #[doc(hidden)]
+    pub fn start_under(solver: S, params: &[f64], inputs: Option<&[f64]>) -> Result<Self, Error> {
         let settings = Settings::of(solver.description(), solver.reuses_tangent());
-        Self::start_with(solver, settings, params, &[])
+        Self::start_with(solver, settings, params, inputs, &[])
     }
 
     /// `ground` is what the program has laid under the probes, if anything.
-    fn start_with(solver: S, settings: Settings, params: &[f64], ground: &[f64]) -> Result<Self, Error> {
+    fn start_with(
+        solver: S,
+        settings: Settings,
+        params: &[f64],
+        inputs: Option<&[f64]>,
+        ground: &[f64],
+    ) -> Result<Self, Error> {
         let layout = &solver.description().layout;
         let mut memory = S::Memory::zeroed(engine::memory_length(layout, &solver.sizes()));
         Work::new(&solver, memory.as_mut()).state.point[layout.ground_slots()][..ground.len()].copy_from_slice(ground);
         let mut simulation = Self { inputs: solver.default_inputs(), solver, memory, control: Control::new(settings) };
-        simulation.with_scratch(|engine, scratch| engine.start(params, scratch))?;
+        simulation.with_scratch(|engine, scratch| engine.start(params, inputs, scratch))?;
+        inputs.inspect(|inputs| simulation.set_input_values(inputs));
         Ok(simulation)
     }
 
     pub(crate) fn started_again(&self, ground: &[f64]) -> Result<Self, Error> {
-        Self::start_with(self.solver.clone(), self.settings(), self.param_values(), ground)
+        Self::start_with(self.solver.clone(), self.settings(), self.param_values(), None, ground)
     }
 
     #[inline(always)]

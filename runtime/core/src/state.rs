@@ -137,16 +137,21 @@ impl<S: Solver> Simulation<S> {
     /// pressure less the bulk modulus times the share that the air takes up.
     #[must_use]
     pub fn state_names(&self) -> std::vec::Vec<std::string::String> {
-        let (description, layout) = (self.description(), &self.description().layout);
-        let named = |index: usize| {
-            let unknown = unknown_of(layout, index);
-            match description.unknowns[unknown].role {
-                flatmech_layout::Role::Pressure if description.cavitates => {
-                    format!("{}.equivalent_pressure", description.unknowns[unknown].name)
-                }
-                _ => name(description, unknown, index < layout.coordinates),
-            }
-        };
-        (0..self.state_count()).map(named).collect()
+        state_names(self.description())
     }
+}
+
+#[cfg(feature = "std")]
+pub fn state_names(description: &Description) -> std::vec::Vec<std::string::String> {
+    let layout = &description.layout;
+    let named = |index: usize| {
+        let unknown = unknown_of(layout, index);
+        match description.unknowns[unknown].role {
+            flatmech_layout::Role::Pressure if description.cavitates => {
+                format!("{}.equivalent_pressure", description.unknowns[unknown].name)
+            }
+            _ => name(description, unknown, index < layout.coordinates),
+        }
+    };
+    (0..2 * layout.coordinates + layout.states).map(named).collect()
 }

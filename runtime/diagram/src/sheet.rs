@@ -17,7 +17,7 @@ const READOUT: &str = " 000 bar";
 pub const STYLE: &str = "\
 .circuit path, .circuit circle { fill: none; stroke: currentColor; stroke-width: 1.2px; stroke-linejoin: round }
 .circuit { color: #1d232b; font: 11px sans-serif }
-.circuit .line path { stroke-width: 2px }
+.circuit .line path { stroke-width: 2px; vector-effect: non-scaling-stroke }
 .circuit .pilot, .circuit .line .pilot { stroke-dasharray: 4 3; stroke-width: 1.2px }
 .circuit .filled { fill: currentColor }
 .circuit .blank { fill: white }

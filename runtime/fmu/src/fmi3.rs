@@ -6,6 +6,7 @@ use std::ptr;
 use flatmech_core::Model;
 
 use crate::instance::{self, Instance, Saved, Status, call};
+use crate::log::{Log, c_text};
 use crate::unit::unit;
 
 pub type Logger = unsafe extern "C" fn(*mut c_void, Status, *const c_char, *const c_char);
@@ -15,13 +16,16 @@ pub unsafe fn instantiate<M: Model>(
     token: *const c_char,
     environment: *mut c_void,
     logger: Option<Logger>,
+    is_logging: bool,
+    uses_events: bool,
 ) -> *mut Instance {
-    let log = move |status: Status, category: &CStr, message: &CStr| {
+    let log = move |status: Status, category: &CStr, message: &str| {
         if let Some(logger) = logger {
-            unsafe { logger(environment, status, category.as_ptr(), message.as_ptr()) };
+            unsafe { logger(environment, status, category.as_ptr(), c_text(message).as_ptr()) };
         }
     };
-    unsafe { instance::create((expected, token), Box::new(log), || Ok(unit::<M>())) }
+    let create = || if uses_events { Err("this unit has no event mode".into()) } else { Ok(unit::<M>()) };
+    unsafe { instance::create((expected, token), Log::new(is_logging, log), create) }
 }
 
 #[unsafe(no_mangle)]
@@ -45,19 +49,29 @@ unsafe extern "C" fn fmi3FreeInstance(this: *mut Instance) {
 }
 
 exports! {
-    fn fmi3SetDebugLogging(this, _on: bool, _count: usize, _categories: *const c_void) = call(this, |_| Ok(()));
-    fn fmi3EnterInitializationMode(this, _has_tolerance: bool, _tolerance: f64, start: f64, _has_stop: bool, _stop: f64) =
-        call(this, |unit| unit.set_start_time(start));
+    fn fmi3SetDebugLogging(this, is_on: bool, count: usize, categories: *const *const c_char) =
+        instance::switch_log(this, is_on, (categories, count));
+    fn fmi3EnterInitializationMode(this, _has_tolerance: bool, _tolerance: f64, start: f64, has_stop: bool, stop: f64) =
+        call(this, |unit| unit.set_span(start, has_stop.then_some(stop)));
     fn fmi3ExitInitializationMode(this) = call(this, |unit| unit.initialise());
     fn fmi3Terminate(this) = call(this, |_| Ok(()));
     fn fmi3Reset(this) = instance::reset(this);
     fn fmi3GetFloat64(this, references: *const u32, count: usize, values: *mut f64, room: usize) =
-        instance::get(this, (references, count), values, room);
+        instance::get(this, (references, count), (values, room));
     fn fmi3SetFloat64(this, references: *const u32, count: usize, values: *const f64, room: usize) =
-        instance::set(this, (references, count), values, room);
+        instance::set(this, (references, count), (values, room));
     fn fmi3GetFMUState(this, state: *mut Saved) = instance::save(this, state);
     fn fmi3SetFMUState(this, state: Saved) = instance::restore(this, state);
     fn fmi3FreeFMUState(_this, state: *mut Saved) = instance::forget(state);
+    fn fmi3SerializedFMUStateSize(this, state: Saved, size: *mut usize) = instance::measure(this, state, size);
+    fn fmi3SerializeFMUState(this, state: Saved, bytes: *mut u8, size: usize) =
+        instance::serialise(this, state, (bytes, size));
+    fn fmi3DeserializeFMUState(this, bytes: *const u8, size: usize, state: *mut Saved) =
+        instance::deserialise(this, (bytes, size), state);
+    fn fmi3GetDirectionalDerivative(
+        this, unknowns: *const u32, rows: usize, knowns: *const u32, columns: usize,
+        seed: *const f64, seeds: usize, changes: *mut f64, room: usize
+    ) = instance::differentiate(this, [(unknowns, rows), (knowns, columns)], (seed, seeds), (changes, room));
     fn fmi3DoStep(
         this, from: f64, length: f64, _no_return: bool,
         has_event: *mut bool, wants_end: *mut bool, returned_early: *mut bool, reached: *mut f64
@@ -73,7 +87,6 @@ exports! {
 
 instance::unused! {
     refused: fmi3EnterEventMode fmi3GetNumberOfVariableDependencies fmi3GetVariableDependencies
-        fmi3SerializedFMUStateSize fmi3SerializeFMUState fmi3DeserializeFMUState fmi3GetDirectionalDerivative
         fmi3GetAdjointDerivative fmi3EnterConfigurationMode fmi3ExitConfigurationMode fmi3GetIntervalDecimal
         fmi3GetIntervalFraction fmi3GetShiftDecimal fmi3GetShiftFraction fmi3SetIntervalDecimal fmi3SetIntervalFraction
         fmi3SetShiftDecimal fmi3SetShiftFraction fmi3EvaluateDiscreteStates fmi3UpdateDiscreteStates

@@ -1,46 +1,41 @@
 //! What the C functions of both versions share: pointers, errors, and a wall against panics.
 
 use std::any::Any;
-use std::ffi::{CStr, CString, c_char, c_int};
+use std::ffi::{CStr, c_char, c_int};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::{ptr, slice};
 
+use crate::derivatives;
+use crate::log::Log;
 use crate::unit::{Outcome, Unit};
 
 /// Both versions number these alike.
 pub type Status = c_int;
 pub const OK: Status = 0;
-const WARNING: Status = 1;
+pub const WARNING: Status = 1;
 pub const DISCARD: Status = 2;
 pub const ERROR: Status = 3;
-
-/// Hands the importer a message, after its status and its category.
-pub type Log = dyn Fn(Status, &CStr, &CStr);
 
 pub type Saved = *mut Box<dyn Unit>;
 
 /// All that one instance has. Instances share nothing.
 pub struct Instance {
     unit: Box<dyn Unit>,
-    log: Box<Log>,
-}
-
-fn c_text(message: &str) -> CString {
-    CString::new(message.replace('\0', " ")).unwrap_or_default()
+    log: Log,
 }
 
 /// Runs a job, and tells the importer of its error or its panic.
-fn guarded<T>(log: &dyn Fn(Status, &CStr, &CStr), job: impl FnOnce() -> Outcome<T>) -> Option<T> {
+fn guarded<T>(log: &Log, job: impl FnOnce() -> Outcome<T>) -> Option<T> {
     let outcome = catch_unwind(AssertUnwindSafe(job)).unwrap_or_else(|panic| {
         let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
         Err(format!("internal error: {}", text.unwrap_or("a panic")))
     });
-    outcome.map_err(|message| log(ERROR, c"logStatusError", &c_text(&message))).ok()
+    outcome.map_err(|message| log.say(ERROR, &message)).ok()
 }
 
 pub unsafe fn create(
     (expected, token): (&str, *const c_char),
-    log: Box<Log>,
+    log: Log,
     unit: impl FnOnce() -> Outcome<Box<dyn Unit>>,
 ) -> *mut Instance {
     let matches = !token.is_null() && unsafe { CStr::from_ptr(token) }.to_bytes() == expected.as_bytes();
@@ -65,10 +60,36 @@ pub unsafe fn step(instance: *mut Instance, job: impl FnOnce(&mut Box<dyn Unit>)
     let status = unsafe { call(instance, job) };
     if let Some(Instance { unit, log }) = unsafe { instance.as_mut() } {
         for warning in guarded(log, || Ok(unit.new_warnings())).unwrap_or_default() {
-            log(WARNING, c"logStatusWarning", &c_text(&warning.to_string()));
+            log.say(WARNING, &warning.to_string());
         }
     }
     status
+}
+
+/// A list that the importer has handed over. One that is empty need not have an address.
+unsafe fn list<'l, T>((first, count): (*const T, usize)) -> Outcome<&'l [T]> {
+    match count {
+        0 => Ok(&[]),
+        _ if first.is_null() => Err("a list is missing".into()),
+        _ => Ok(unsafe { slice::from_raw_parts(first, count) }),
+    }
+}
+
+unsafe fn room<'l, T>((first, count): (*mut T, usize)) -> Outcome<&'l mut [T]> {
+    match count {
+        0 => Ok(&mut []),
+        _ if first.is_null() => Err("there is no place for the answer".into()),
+        _ => Ok(unsafe { slice::from_raw_parts_mut(first, count) }),
+    }
+}
+
+pub unsafe fn switch_log(instance: *mut Instance, is_on: bool, categories: (*const *const c_char, usize)) -> Status {
+    let Some(Instance { log, .. }) = (unsafe { instance.as_mut() }) else { return ERROR };
+    let outcome = unsafe { list(categories) }.and_then(|names| {
+        let names = names.iter().map(|&name| if name.is_null() { c"" } else { unsafe { CStr::from_ptr(name) } });
+        log.switch(is_on, &Vec::from_iter(names))
+    });
+    guarded(log, || outcome).map_or(ERROR, |()| OK)
 }
 
 pub unsafe fn refuse(instance: *mut Instance, function: &str) -> Status {
@@ -80,33 +101,32 @@ pub unsafe fn no_variables(instance: *mut Instance, count: usize) -> Status {
     unsafe { call(instance, |_| if count == 0 { Ok(()) } else { Err("every variable is a 64-bit real".into()) }) }
 }
 
-/// Runs a job on a list of references, once it is clear that as many values can be reached.
-unsafe fn on_list(
-    instance: *mut Instance,
-    (references, count): (*const u32, usize),
-    (values, room): (*const f64, usize),
-    job: impl FnOnce(&mut dyn Unit, &[u32]) -> Outcome,
-) -> Status {
-    let checked = |unit: &mut Box<dyn Unit>| match count {
-        0 => Ok(()),
-        _ if references.is_null() || values.is_null() || room != count => Err("each reference needs one value".into()),
-        _ => job(&mut **unit, unsafe { slice::from_raw_parts(references, count) }),
-    };
-    unsafe { call(instance, checked) }
+fn paired(references: usize, values: usize) -> Outcome {
+    if references == values { Ok(()) } else { Err("each reference needs one value".into()) }
 }
 
-pub unsafe fn get(instance: *mut Instance, references: (*const u32, usize), values: *mut f64, room: usize) -> Status {
+pub unsafe fn get(instance: *mut Instance, references: (*const u32, usize), values: (*mut f64, usize)) -> Status {
     unsafe {
-        on_list(instance, references, (values, room), |unit, references| {
-            unit.get(references, slice::from_raw_parts_mut(values, room))
-        })
+        call(instance, |unit| paired(references.1, values.1).and_then(|()| unit.get(list(references)?, room(values)?)))
     }
 }
 
-pub unsafe fn set(instance: *mut Instance, references: (*const u32, usize), values: *const f64, room: usize) -> Status {
+pub unsafe fn set(instance: *mut Instance, references: (*const u32, usize), values: (*const f64, usize)) -> Status {
     unsafe {
-        on_list(instance, references, (values, room), |unit, references| {
-            unit.set(references, slice::from_raw_parts(values, room))
+        call(instance, |unit| paired(references.1, values.1).and_then(|()| unit.set(list(references)?, list(values)?)))
+    }
+}
+
+pub unsafe fn differentiate(
+    instance: *mut Instance,
+    [unknowns, knowns]: [(*const u32, usize); 2],
+    seed: (*const f64, usize),
+    changes: (*mut f64, usize),
+) -> Status {
+    unsafe {
+        call(instance, |unit| {
+            paired(unknowns.1, changes.1).and(paired(knowns.1, seed.1))?;
+            derivatives::directional(&**unit, list(unknowns)?, list(knowns)?, list(seed)?, room(changes)?)
         })
     }
 }
@@ -120,25 +140,57 @@ pub unsafe fn reset(instance: *mut Instance) -> Status {
 }
 
 /// A state that is handed in again is overwritten, as the standard asks.
+unsafe fn keep(state: *mut Saved, unit: Box<dyn Unit>) -> Outcome {
+    let state = unsafe { state.as_mut() }.ok_or("there is no place for the state")?;
+    match unsafe { state.as_mut() } {
+        Some(old) => *old = unit,
+        None => *state = Box::into_raw(Box::new(unit)),
+    }
+    Ok(())
+}
+
+/// A state, if it was saved from a unit of the same model as this one.
+unsafe fn kept<'s>(state: Saved, unit: &dyn Unit) -> Outcome<&'s dyn Unit> {
+    let kind = |unit: &dyn Any| unit.type_id();
+    let state = unsafe { state.as_ref() }.map(|state| &**state).filter(|&state| kind(state) == kind(unit));
+    state.ok_or_else(|| "the state was not saved from this model".into())
+}
+
 pub unsafe fn save(instance: *mut Instance, state: *mut Saved) -> Status {
+    unsafe { call(instance, |unit| keep(state, unit.copy())) }
+}
+
+pub unsafe fn restore(instance: *mut Instance, state: Saved) -> Status {
+    unsafe { call(instance, |unit| kept(state, &**unit).map(|state| *unit = state.copy())) }
+}
+
+pub unsafe fn measure(instance: *mut Instance, state: Saved, size: *mut usize) -> Status {
     unsafe {
         call(instance, |unit| {
-            let state = state.as_mut().ok_or("there is no place for the state")?;
-            match state.as_mut() {
-                Some(old) => *old = unit.copy(),
-                None => *state = Box::into_raw(Box::new(unit.copy())),
-            }
+            room((size, 1)).and_then(|size| kept(state, &**unit).map(|it| size[0] = it.to_bytes().len()))
+        })
+    }
+}
+
+pub unsafe fn serialise(instance: *mut Instance, state: Saved, place: (*mut u8, usize)) -> Status {
+    unsafe {
+        call(instance, |unit| {
+            let bytes = kept(state, &**unit)?.to_bytes();
+            let place =
+                room(place)?.get_mut(..bytes.len()).ok_or_else(|| format!("the state needs {} bytes", bytes.len()))?;
+            place.copy_from_slice(&bytes);
             Ok(())
         })
     }
 }
 
-pub unsafe fn restore(instance: *mut Instance, state: Saved) -> Status {
-    let kind = |unit: &dyn Any| unit.type_id();
+/// The place for the state is only written, as importers need not have cleared it.
+pub unsafe fn deserialise(instance: *mut Instance, bytes: (*const u8, usize), state: *mut Saved) -> Status {
     unsafe {
         call(instance, |unit| {
-            let state = state.as_ref().filter(|state| kind(&***state) == kind(&**unit));
-            *unit = state.ok_or("the state was not saved from this model")?.copy();
+            let (restored, state) =
+                (unit.restored(list(bytes)?)?, ptr::NonNull::new(state).ok_or("there is no place for the state")?);
+            state.write(Box::into_raw(Box::new(restored)));
             Ok(())
         })
     }
@@ -169,15 +221,15 @@ pub(crate) use unused;
 
 #[cfg(test)]
 mod tests {
-    use std::cell::RefCell;
+    use std::sync::mpsc;
 
     use super::*;
 
     #[test]
     fn a_panic_becomes_a_logged_error() {
-        let heard = RefCell::new(Vec::new());
-        let log = |_, _: &CStr, message: &CStr| heard.borrow_mut().push(message.to_owned());
-        assert_eq!(guarded::<()>(&log, || std::panic!("out of {}\0", heard.borrow().len())), None);
-        assert_eq!(heard.into_inner(), [c"internal error: out of 0 ".to_owned()]);
+        let (speaker, heard) = mpsc::channel();
+        let log = Log::new(true, move |status, _, message| speaker.send((status, message.to_owned())).unwrap());
+        assert_eq!(guarded::<()>(&log, || std::panic!("out of #{}", heard.try_iter().count())), None);
+        assert_eq!(Vec::from_iter(heard.try_iter()), [(ERROR, "internal error: out of ##0".to_owned())]);
     }
 }

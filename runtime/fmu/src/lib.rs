@@ -16,9 +16,12 @@ macro_rules! exports {
     )*};
 }
 
+mod derivatives;
 mod fmi2;
 mod fmi3;
 mod instance;
+mod log;
+mod platform;
 mod unit;
 
 use flatmech_layout::Description;
@@ -26,6 +29,8 @@ use flatmech_layout::Description;
 pub use fmi2::{Callbacks, instantiate as instantiate2};
 pub use fmi3::{Logger, instantiate as instantiate3};
 pub use instance::Instance;
+pub use log::CATEGORIES;
+pub use platform::folder;
 
 /// What a value reference stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -92,9 +97,9 @@ macro_rules! __export_fmu {
                 _resources: *const c_char,
                 callbacks: *const Callbacks,
                 _visible: c_int,
-                _logging: c_int,
+                logging: c_int,
             ) -> *mut Instance {
-                unsafe { instantiate2::<$model>($token, token, name, kind, callbacks) }
+                unsafe { instantiate2::<$model>($token, token, name, kind, callbacks, logging != 0) }
             }
 
             #[unsafe(no_mangle)]
@@ -103,8 +108,8 @@ macro_rules! __export_fmu {
                 token: *const c_char,
                 _resources: *const c_char,
                 _visible: bool,
-                _logging: bool,
-                _event_mode: bool,
+                logging: bool,
+                event_mode: bool,
                 _early_return: bool,
                 _intermediate: *const u32,
                 _intermediate_count: usize,
@@ -112,7 +117,7 @@ macro_rules! __export_fmu {
                 logger: Option<Logger>,
                 _update: *const c_void,
             ) -> *mut Instance {
-                unsafe { instantiate3::<$model>($token, token, environment, logger) }
+                unsafe { instantiate3::<$model>($token, token, environment, logger, logging, event_mode) }
             }
         };
     };

@@ -9,6 +9,17 @@ use crate::Slot;
 
 /// A communication step this close to a whole number of ours differs only by the importer's round-off.
 const ROUND_OFF: f64 = 1e-6;
+/// However late the time, an importer's clock may differ from the unit's by at most this share of a step,
+const LARGEST_SLIP: f64 = 0.01;
+/// unless the time itself is rounded by more. That is a few units in its last place.
+const TIME_ROUNDING: f64 = 4.0 * f64::EPSILON;
+
+/// A state as bytes is this signature, the version, and [`Stored`] in postcard's wire format.
+const SIGNATURE: &[u8] = b"flatmech unit\n";
+const VERSION: u8 = 1;
+/// The time and the stop time; the step; the parameters and the inputs as they were set; whether the parameters have
+/// changed, and whether the unit is initialised; and the simulation's own bytes.
+type Stored = ((f64, Option<f64>), f64, [Vec<f64>; 2], [bool; 2], Option<Vec<u8>>);
 
 pub type Outcome<T = ()> = Result<T, String>;
 
@@ -16,7 +27,7 @@ pub type Outcome<T = ()> = Result<T, String>;
 pub trait Unit: Any {
     fn get(&mut self, references: &[u32], values: &mut [f64]) -> Outcome;
     fn set(&mut self, references: &[u32], values: &[f64]) -> Outcome;
-    fn set_start_time(&mut self, time: f64) -> Outcome;
+    fn set_span(&mut self, start: f64, stop: Option<f64>) -> Outcome;
     fn initialise(&mut self) -> Outcome;
     fn step(&mut self, from: f64, length: f64) -> Outcome;
     /// The warnings that have arisen since the last call.
@@ -24,6 +35,9 @@ pub trait Unit: Any {
     fn time(&self) -> f64;
     fn reset(&mut self);
     fn copy(&self) -> Box<dyn Unit>;
+    fn to_bytes(&self) -> Vec<u8>;
+    /// The unit of the same model that was stored.
+    fn restored(&self, bytes: &[u8]) -> Outcome<Box<dyn Unit>>;
 }
 
 pub fn unit<M: Model>() -> Box<dyn Unit> {
@@ -34,6 +48,7 @@ pub fn unit<M: Model>() -> Box<dyn Unit> {
 struct Generated<M: Model> {
     /// The importer's time. The model's own starts at zero, wherever this does.
     time: f64,
+    stop: Option<f64>,
     step: f64,
     /// As they were set. The simulation takes them up when it is next needed, so that parameters
     /// set one by one are checked together.
@@ -57,6 +72,7 @@ impl<M: Model> Generated<M> {
         let [params, inputs] = [params, inputs].map(|list| list.iter().map(|variable| variable.default).collect());
         Self {
             time: 0.0,
+            stop: None,
             step: *step,
             params,
             inputs,
@@ -75,7 +91,8 @@ impl<M: Model> Generated<M> {
         let simulation = match &mut self.simulation {
             Some(simulation) => simulation,
             absent => {
-                let mut simulation = Box::new(Simulation::start(M::default(), &self.params).map_err(message)?);
+                let mut simulation =
+                    Box::new(Simulation::start_under(M::default(), &self.params, Some(&self.inputs)).map_err(message)?);
                 let mut settings = simulation.settings();
                 if settings.step != self.step {
                     settings.step = self.step;
@@ -131,7 +148,8 @@ impl<M: Model> Unit for Generated<M> {
     fn set(&mut self, references: &[u32], values: &[f64]) -> Outcome {
         for (&reference, &value) in references.iter().zip(values) {
             match Self::slot(reference)? {
-                Slot::Input(index) => self.inputs[index] = value,
+                Slot::Input(index) if self.initialised || self.inputs[index] == value => self.inputs[index] = value,
+                Slot::Input(index) => (self.inputs[index], self.simulation) = (value, None),
                 Slot::Param(index) if self.initialised => {
                     self.params_changed |= std::mem::replace(&mut self.params[index], value) != value;
                 }
@@ -143,11 +161,11 @@ impl<M: Model> Unit for Generated<M> {
         Ok(())
     }
 
-    fn set_start_time(&mut self, time: f64) -> Outcome {
+    fn set_span(&mut self, start: f64, stop: Option<f64>) -> Outcome {
         if self.initialised {
             return Err("the unit has been initialised already; reset it first".to_owned());
         }
-        self.time = time;
+        (self.time, self.stop) = (start, stop);
         Ok(())
     }
 
@@ -161,12 +179,18 @@ impl<M: Model> Unit for Generated<M> {
         if !self.initialised {
             return Err("the unit must be initialised before it steps".to_owned());
         }
-        let is_now = (from - self.time).abs() <= ROUND_OFF * self.step.max(self.time.abs());
+        let rounding = TIME_ROUNDING * self.time.abs();
+        let slip = (ROUND_OFF * self.step.max(self.time.abs())).min(LARGEST_SLIP * self.step).max(rounding);
+        let is_now = (from - self.time).abs() <= slip;
         if !is_now {
             return Err(format!("the step starts at {from} s, but the unit is at {} s", self.time));
         }
+        if let Some(stop) = self.stop.filter(|stop| length.is_finite() && from + length > stop + slip) {
+            return Err(format!("the step ends at {} s, which is past the stop time of {stop} s", from + length));
+        }
         let whole = (length / self.step + 0.5).floor() * self.step;
-        let duration = if whole > 0.0 && (length - whole).abs() <= ROUND_OFF * self.step { whole } else { length };
+        let is_whole = whole > 0.0 && (length - whole).abs() <= (ROUND_OFF * self.step).max(rounding);
+        let duration = if is_whole { whole } else { length };
         let simulation = self.simulation()?;
         let (before, result) = (simulation.time(), simulation.advance(duration));
         self.time = from + if result.is_ok() { length } else { simulation.time() - before };
@@ -190,5 +214,36 @@ impl<M: Model> Unit for Generated<M> {
 
     fn copy(&self) -> Box<dyn Unit> {
         Box::new(self.clone())
+    }
+
+    fn to_bytes(&self) -> Vec<u8> {
+        let (values, flags) = ([self.params.clone(), self.inputs.clone()], [self.params_changed, self.initialised]);
+        let stored: Stored =
+            ((self.time, self.stop), self.step, values, flags, self.simulation.as_ref().map(|it| it.to_bytes()));
+        [SIGNATURE, &[VERSION], &postcard::to_allocvec(&stored).expect("numbers always encode")].concat()
+    }
+
+    fn restored(&self, bytes: &[u8]) -> Outcome<Box<dyn Unit>> {
+        let ((time, stop), step, [params, inputs], [params_changed, initialised], simulation): Stored =
+            match bytes.strip_prefix(SIGNATURE) {
+                Some([VERSION, body @ ..]) => {
+                    postcard::from_bytes(body).map_err(|_| "the state is cut short or damaged")?
+                }
+                Some([later, ..]) => {
+                    return Err(format!("the state is in version {later} of the format; this unit reads {VERSION}"));
+                }
+                _ => return Err("these bytes are not the state of a flatmech unit".to_owned()),
+            };
+        if [params.len(), inputs.len()] != [self.params.len(), self.inputs.len()] {
+            return Err("the state is from another model".to_owned());
+        }
+        let mut unit = Self { time, stop, step, params, inputs, initialised, ..Self::new() };
+        if let Some(bytes) = simulation {
+            // Any simulation of the model will do to restore into. Parameters that were tuned may not be able to start one.
+            unit.simulation = self.simulation.clone().or_else(|| Self::new().simulation().ok().cloned().map(Box::new));
+            unit.simulation()?.restore(&bytes).map_err(|error| error.to_string())?;
+            unit.new_warnings();
+        }
+        Ok(Box::new(Self { params_changed, ..unit }))
     }
 }

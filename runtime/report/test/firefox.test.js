@@ -25,6 +25,8 @@ async function withPage(name, address, use) {
   assert.deepEqual(errors, []);
 }
 
+const textOf = (page, selector) => page.$eval(selector, (element) => element.textContent);
+
 /** The first number that follows a name, in the first element of a kind that begins with that name. */
 const numberOf = (page, selector, name) =>
   page.$$eval(
@@ -48,7 +50,7 @@ test("a report moves the machine, and its plots and its circuit show the CSV's n
     await page.click("#show-circuit");
     near(await numberOf(page, "text.volume", "supply"), row.pump_pressure / 1e5, 0.5);
     await page.click("#circuit a text");
-    await page.waitForFunction(() => document.getElementById("circuit").textContent.includes("Back"));
+    assert.match(await textOf(page, "#circuit a text"), /Back/);
   });
 });
 
@@ -63,7 +65,7 @@ test("the live page slews the machine at a key, and lets go of it", () =>
         await page.keyboard.down(key);
       }
       await page.keyboard.up(key);
-      await page.waitForFunction(() => document.getElementById("driver").textContent.startsWith("Nobody"));
+      while (!(await textOf(page, "#driver")).startsWith("Nobody")) assert.ok(Date.now() < deadline, "the key is held");
       assert.equal((await page.$$("figure canvas")).length, 2);
     }),
   ));

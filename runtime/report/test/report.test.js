@@ -287,7 +287,7 @@ test("the energy is traced to the part that took it, and a warning leads to its 
   });
 });
 
-test("the circuit shows the CSV's pressures, moves its spool and its piston, and opens an assembly", () =>
+test("the circuit shows the CSV's pressures, moves its spool, and opens an assembly", () =>
   withReport("circuit", "run excavator --duration 3s --output boom_valve.valve.spool --out c.csv", async (page) => {
     await page.getByRole("button", { name: "Circuit" }).click();
     const [circuit, rows] = [page.locator("#circuit"), tableOf("c.csv")];
@@ -295,9 +295,9 @@ test("the circuit shows the CSV's pressures, moves its spool and its piston, and
     const shift = async (name) =>
       parseFloat((await titled(name).locator("[data-reading]").getAttribute("transform")).slice(10));
     const inks = [];
-    for (const time of [0, 2.5]) {
+    for (const row of [rows[0], rows.find((row) => Math.abs(row["boom_valve.valve.spool"]) > 0.4)]) {
+      const time = row.t;
       await goTo(page, time);
-      const row = rows.find(({ t }) => t === time);
       assert.equal(await circuit.locator(".remark").textContent(), `at ${time} s`);
       near((await numbersIn(circuit.locator("text.volume", { hasText: /^supply/ })))[0], row.pump_pressure / 1e5, 0.5);
       near(await shift("boom_valve.valve"), 40 * row["boom_valve.valve.spool"], 1e-4);

@@ -1,19 +1,19 @@
 //! The `build` command: writes a crate around a model, and has cargo compile it.
 
 use std::env::consts::{DLL_SUFFIX, EXE_SUFFIX};
+use std::fs;
+use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::{env, fs, io};
 
 use etcetera::BaseStrategy;
 use flatmech::__private::{Destination, Failure, ForceFlag};
-use serde_json::Value;
 use uuid::Uuid;
 
-use crate::Shipped;
+use crate::cargo::{self, Processor};
 use crate::fmu::{self, Version};
 use crate::names::identifier;
 use crate::source::SourceFlag;
+use crate::{Shipped, c};
 
 /// What the command line of a built program can do.
 pub const PROGRAM_FEATURES: &str = r#""batch", "report""#;
@@ -27,7 +27,12 @@ pub struct Build {
     /// The FMU's version of the standard; the default is 3
     #[arg(long, value_enum, value_name = "VERSION", requires = "fmu")]
     fmi: Option<Version>,
-    /// The file to write; the default is named after the model
+    /// Make a static library and its C header, not a program
+    #[arg(long, conflicts_with = "fmu")]
+    c: bool,
+    #[command(flatten)]
+    processor: Processor,
+    /// The file to write; the default is named after the model. A header goes beside its library
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
     #[command(flatten)]
@@ -36,97 +41,143 @@ pub struct Build {
     force: ForceFlag,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Product {
+    Program,
+    Fmu,
+    Library,
+}
+
+/// The crate around a model.
+struct Wrapper {
+    kind: &'static str,
+    features: &'static str,
+    /// The sections of `Cargo.toml` that say what to build. `NAME` stands for the package's name.
+    sections: String,
+    /// What comes before the model in the source, and after it.
+    code: [String; 2],
+    /// How the name of what is built may end.
+    endings: &'static [&'static str],
+}
+
 impl Build {
+    fn product(&self) -> Product {
+        match (self.fmu, self.c) {
+            (true, _) => Product::Fmu,
+            (_, true) => Product::Library,
+            _ => Product::Program,
+        }
+    }
+
+    fn wrapper(&self, name: &str, token: &str, has_sensors: bool) -> Wrapper {
+        let library = |kind: &str| format!("[lib]\ncrate-type = [\"{kind}\"]\npath = \"model.rs\"\n");
+        let model = format!("models::{name}::Model");
+        match self.product() {
+            Product::Program => Wrapper {
+                kind: "program",
+                features: PROGRAM_FEATURES,
+                sections: "[[bin]]\nname = \"NAME\"\npath = \"model.rs\"\n".to_owned(),
+                code: [String::new(), format!("fn main() -> std::process::ExitCode {{ flatmech::cli::<{model}>() }}")],
+                endings: &[EXE_SUFFIX],
+            },
+            Product::Fmu => Wrapper {
+                kind: "fmu",
+                features: r#""fmu""#,
+                sections: library("cdylib"),
+                code: [String::new(), format!("flatmech::__export_fmu!({model}, {token:?});")],
+                endings: &[DLL_SUFFIX],
+            },
+            Product::Library => {
+                let filter = if has_sensors { ", filter" } else { "" };
+                let exports = format!("flatmech::__private::c::export!({model}, {name:?}{filter});");
+                let is_bare = self.processor.is_bare();
+                Wrapper {
+                    kind: "c",
+                    features: if is_bare { r#""c""# } else { r#""c", "std""# },
+                    sections: library("staticlib") + if is_bare { BARE_PROFILE } else { "" },
+                    code: match is_bare {
+                        true => ["#![no_std]\n".to_owned(), exports + "\nflatmech::__private::c::abort_on_panic!();"],
+                        false => [String::new(), exports],
+                    },
+                    endings: &[".a", ".lib"],
+                }
+            }
+        }
+    }
+
+    /// The file to write, and the header that goes with it.
+    fn files(&self, model: &str, name: &str) -> (PathBuf, Option<PathBuf>) {
+        let is_msvc =
+            self.processor.target.as_ref().map_or(cfg!(target_env = "msvc"), |target| target.ends_with("msvc"));
+        let usual = match self.product() {
+            Product::Program => format!("{model}{EXE_SUFFIX}"),
+            Product::Fmu => format!("{model}.fmu"),
+            Product::Library if is_msvc => format!("{name}.lib"),
+            Product::Library => format!("lib{name}.a"),
+        };
+        let out = self.out.clone().unwrap_or_else(|| usual.into());
+        let header = self.c.then(|| out.with_file_name(format!("{name}.h")));
+        (out, header)
+    }
+
     pub fn execute(&self, which: &str, shipped: &Shipped) -> Result<(), Failure> {
         let (subject, is_shipped) = (shipped.subject(which)?, shipped.entry(which).is_some());
         let (model, source) = (subject.generic(), self.source.find(shipped)?.keys());
-        let (checked, name) = (model.checked(), identifier(&subject.description().name));
+        let (checked, description) = (model.checked(), subject.description());
+        let name = identifier(&description.name);
         model.text_warnings().iter().for_each(|warning| crate::note(&format!("warning: {warning}")));
-        let suffix = if self.fmu { ".fmu" } else { EXE_SUFFIX };
-        let out = self.out.clone().unwrap_or_else(|| format!("{}{suffix}", subject.description().name).into());
-        // A file that cannot be written is found out before the wait, and no draft lies about during it.
-        drop(Destination::open(&out, &subject.files(), self.force)?);
+        // A file that cannot be written is found out before the wait.
+        let (out, header_path) = self.files(&description.name, &name);
+        if header_path.as_ref() == Some(&out) {
+            return Err(format!("`{}` is where the header goes; --out names the library", out.display()).into());
+        }
+        let open = |path: &PathBuf| Destination::open(path, &subject.files(), self.force);
+        let (mut destination, header) = (open(&out)?, header_path.as_ref().map(open).transpose()?);
 
         let root = Path::new(&checked.sources()[0].path);
         let root = if is_shipped { root.to_owned() } else { std::path::absolute(root)? };
         let texts = checked.sources().iter().map(|file| file.text.as_str());
         let token = fingerprint([env!("CARGO_PKG_VERSION"), &name].into_iter().chain(texts)).braced().to_string();
-        let (kind, features, target, body) = match self.fmu {
-            true => ("fmu", r#""fmu""#, LIBRARY, format!("flatmech::__export_fmu!(models::{name}::Model, {token:?});")),
-            false => {
-                let main =
-                    format!("fn main() -> std::process::ExitCode {{ flatmech::cli::<models::{name}::Model>() }}");
-                ("program", PROGRAM_FEATURES, PROGRAM, main)
-            }
-        };
+        let Wrapper { kind, features, sections, code: [head, body], endings } =
+            self.wrapper(&name, &token, !description.sensors.is_empty());
         // Builds share their dependencies, so each model needs a package name of its own.
-        let unique = fingerprint([kind, &source, &root.to_string_lossy()]).as_fields().0;
+        let unique = fingerprint([kind, features, &source, &root.to_string_lossy()]).as_fields().0;
         let package = format!("{}-{kind}-{unique:08x}", name.to_lowercase());
         let manifest = format!(
             "[package]\nname = \"{package}\"\nedition = \"2024\"\n\n{}\n[dependencies]\n\
              flatmech = {{ {source}, default-features = false, features = [{features}] }}\n\n[workspace]\n",
-            target.replace("NAME", &package),
+            sections.replace("NAME", &package),
         );
-        let code = format!("mod models {{ flatmech::mechanism! {{ pub mod {name} = {root:?}; }} }}\n{body}\n");
+        let code = format!("{head}mod models {{ flatmech::mechanism! {{ pub mod {name} = {root:?}; }} }}\n{body}\n");
 
         let cache = etcetera::choose_base_strategy()?.cache_dir().join("flatmech");
         let folder = cache.join(package);
         let files = checked.sources().iter().filter(|file| is_shipped && !flatmech_dsl::is_built_in(&file.path));
         let files = files.map(|file| (file.path.as_str(), &*file.text));
-        write_files(&folder, [("Cargo.toml", manifest.as_str()), ("model.rs", &code)].into_iter().chain(files))?;
-        let product = compile(&folder, &cache.join("target"), self.fmu)?;
+        cargo::write_files(&folder, [("Cargo.toml", manifest.as_str()), ("model.rs", &code)].into_iter().chain(files))?;
+        let product = cargo::compile(&folder, &cache.join("target"), &self.processor, endings)?;
 
-        let mut destination = Destination::open(&out, &subject.files(), self.force)?;
-        if self.fmu {
-            let version = self.fmi.unwrap_or(Version::Three);
-            io::copy(&mut &*fmu::archive(checked, version, &token, &fs::read(product)?)?, &mut destination)?;
-            destination.finish()?;
-        } else {
-            io::copy(&mut fs::File::open(&product)?, &mut destination)?;
-            destination.finish_like(&product)?;
+        let bytes = fs::read(&product)?;
+        if let Some(mut header) = header {
+            header.write_all(c::header(description, &name, self.processor.target.as_deref(), &bytes)?.as_bytes())?;
+            header.finish()?;
         }
-        crate::note(&format!("wrote `{}`", out.display()));
+        match self.product() {
+            Product::Fmu => {
+                destination.write_all(&fmu::archive(checked, self.fmi.unwrap_or(Version::Three), &token, &bytes)?)?
+            }
+            _ => destination.write_all(&bytes)?,
+        }
+        if self.product() == Product::Program { destination.finish_like(&product) } else { destination.finish() }?;
+        let beside = header_path.map_or(String::new(), |header| format!(" and `{}`", header.display()));
+        crate::note(&format!("wrote `{}`{beside}", out.display()));
         Ok(())
     }
 }
 
-const PROGRAM: &str = "[[bin]]\nname = \"NAME\"\npath = \"model.rs\"\n";
-const LIBRARY: &str = "[lib]\ncrate-type = [\"cdylib\"]\npath = \"model.rs\"\n";
+/// Flash is scarce on a microcontroller, and only optimising the whole at once lets the linker drop what C does not call.
+const BARE_PROFILE: &str = "\n[profile.release]\npanic = \"abort\"\nlto = true\ncodegen-units = 1\n";
 
 fn fingerprint<'t>(texts: impl IntoIterator<Item = &'t str>) -> Uuid {
     texts.into_iter().fold(Uuid::NAMESPACE_OID, |so_far, text| Uuid::new_v5(&so_far, text.as_bytes()))
-}
-
-/// Leaves alone what is there already, so that cargo has nothing to redo.
-pub fn write_files<'f>(folder: &Path, files: impl IntoIterator<Item = (&'f str, &'f str)>) -> Result<(), Failure> {
-    for (path, text) in files.into_iter().map(|(path, text)| (folder.join(path), text)) {
-        if !fs::read_to_string(&path).is_ok_and(|old| old == text) {
-            let written = fs::create_dir_all(path.parent().unwrap_or(folder)).and_then(|()| fs::write(&path, text));
-            written.map_err(|error| format!("cannot write `{}`: {error}", path.display()))?;
-        }
-    }
-    Ok(())
-}
-
-/// Gives the path of the program or the library.
-fn compile(folder: &Path, target: &Path, is_library: bool) -> Result<PathBuf, Failure> {
-    let output = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()))
-        .args(["build", "--release", "--message-format=json-render-diagnostics", "--manifest-path"])
-        .arg(folder.join("Cargo.toml"))
-        .env("CARGO_TARGET_DIR", env::var_os("CARGO_TARGET_DIR").unwrap_or(target.into()))
-        .stderr(Stdio::inherit())
-        .output()
-        .map_err(|error| format!("cannot run `cargo`: {error}; building needs Rust, from https://rustup.rs"))?;
-    let messages = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Value>().map_while(Result::ok);
-    let last = messages.filter(|message| message["reason"] == "compiler-artifact").last().unwrap_or_default();
-    let files = last["filenames"].as_array().into_iter().flatten().filter_map(Value::as_str);
-    let product = if is_library {
-        files.into_iter().find(|file| file.ends_with(DLL_SUFFIX))
-    } else {
-        last["executable"].as_str()
-    };
-    Ok(product
-        .filter(|_| output.status.success())
-        .ok_or("cargo could not compile the model; its reason is above")?
-        .into())
 }

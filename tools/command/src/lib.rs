@@ -3,6 +3,8 @@
 //! This crate is internal to flatmech. The program itself is in `flatmech-models`.
 
 mod build;
+mod c;
+mod cargo;
 mod check;
 mod diagram;
 mod fmu;
@@ -39,7 +41,8 @@ const EXAMPLES: &str = "Examples:
 const BUILD_EXAMPLES: &str = "Examples:
   flatmech build my_crane.mech && ./my_crane --out run.csv
   flatmech build my_crane.mech --fmu
-  flatmech build four_bar --fmu --fmi 2 --out four_bar_fmi2.fmu";
+  flatmech build four_bar --fmu --fmi 2 --out four_bar_fmi2.fmu
+  flatmech build my_crane.mech --c --target thumbv7em-none-eabihf --cpu cortex-m7";
 
 const CHECK_EXAMPLES: &str = "Examples:
   flatmech check my_crane.mech
@@ -90,7 +93,7 @@ enum Command {
         #[arg(long)]
         equations: bool,
     },
-    /// Compile a model to a native program or an FMU; needs cargo
+    /// Compile a model to a native program, an FMU or a C library; needs cargo
     #[command(after_help = BUILD_EXAMPLES)]
     Build {
         #[command(flatten)]

@@ -7,7 +7,8 @@ use flatmech::__private::Failure;
 use flatmech_dsl::{File, compile};
 
 use crate::Shipped;
-use crate::build::{PROGRAM_FEATURES, write_files};
+use crate::build::PROGRAM_FEATURES;
+use crate::cargo::write_files;
 use crate::names::identifier;
 use crate::source::SourceFlag;
 

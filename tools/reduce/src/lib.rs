@@ -8,6 +8,7 @@ mod eigen;
 mod invariants;
 mod options;
 mod read;
+mod rounding;
 mod sparse;
 mod structure;
 mod write;
@@ -21,6 +22,7 @@ use basis::Held;
 use cholesky::Cholesky;
 pub use options::Options;
 pub use read::matrix;
+use rounding::Rounding;
 pub use sparse::Symmetric;
 use structure::Structure;
 
@@ -29,6 +31,8 @@ type Result<T> = std::result::Result<T, String>;
 
 /// How many of the full model's frequencies are found, to judge the reduction by.
 const COMPARED: usize = 8;
+/// It warns if the rounding of the stiffness matrix may move a frequency by more than this share.
+const ALLOWED_DOUBT: f64 = 0.003;
 
 /// A reduced body. Its frequencies are in radians per second, with its first attachment clamped.
 pub struct Reduction {
@@ -46,7 +50,8 @@ pub struct Reduction {
 pub fn reduce(options: &Options, name: &str) -> Result<Reduction> {
     options.check_names(name)?;
     let mut warnings = Vec::new();
-    let structure = Structure::read(options, &mut warnings)?;
+    let mut structure = Structure::read(options, &mut warnings)?;
+    let rounding = Rounding::mend(&mut structure);
     let attachments = structure.groups(&options.attach)?;
     let held = Held::new(&structure, &attachments)?;
     let modes = held.reduce(options.method, options.extra_modes()?, &mut warnings)?;
@@ -58,7 +63,12 @@ pub fn reduce(options: &Options, name: &str) -> Result<Reduction> {
     flatmech_dsl::compile(name, File::new(name, trial), &|_| Ok(String::new()))
         .map_err(|errors| format!("the body does not make a valid component: {}", errors.list[0].message))?;
     let frequencies = |modes: &[eigen::Mode]| modes.iter().map(|mode| mode.eigenvalue.sqrt()).collect();
-    let full_frequencies = frequencies(&held.full_modes(modes.len().min(COMPARED))?);
+    let full_modes = held.full_modes(modes.len().min(COMPARED))?;
+    let (full_frequencies, doubt) = (frequencies(&full_modes), rounding.doubt(&structure.stiffness, &full_modes));
+    if doubt > ALLOWED_DOUBT {
+        let (share, advice) = ((100.0 * doubt).ceil(), rounding.advice());
+        warnings.push(format!("rounding may have moved the frequencies of both models by {share}% or so: {advice}"));
+    }
     Ok(Reduction { text, frequencies: frequencies(&modes), full_frequencies, warnings })
 }
 

@@ -13,13 +13,13 @@ const DEFAULT_MODES: usize = 4;
 /// What to reduce, and how.
 #[derive(clap::Args)]
 pub struct Options {
-    /// The free body's stiffness matrix, in Matrix Market or Harwell-Boeing form
+    /// The free body's stiffness matrix, in Matrix Market or Harwell-Boeing form, or as Abaqus or CalculiX writes it
     #[arg(long, value_name = "FILE")]
     pub(crate) stiffness: PathBuf,
     /// Its mass matrix, which may be singular
     #[arg(long, value_name = "FILE")]
     pub(crate) mass: PathBuf,
-    /// A table of its nodes in the matrices' order, with the columns node, x, y and z
+    /// A table of its nodes in the matrices' order, with the columns node, x, y and z; or the .inp file that has them
     #[arg(long, value_name = "FILE")]
     pub(crate) nodes: PathBuf,
     /// A frame that takes loads, on one node or on several tied together: `pin=4,7,10-20`.

@@ -3,6 +3,7 @@
 mod harwell_boeing;
 mod matrix_market;
 mod nodes;
+mod triplets;
 
 use std::path::Path;
 
@@ -15,6 +16,15 @@ const ASYMMETRY: f64 = 1e-6;
 
 /// What is wrong with a file, and on which line.
 type Parsed<T> = std::result::Result<T, (usize, String)>;
+
+/// A row's node, and its freedom counted from zero.
+pub type Label = (u64, usize);
+
+/// A matrix, with what each row stands for if its files say.
+pub struct Labelled {
+    pub matrix: Symmetric,
+    pub labels: Option<Vec<Label>>,
+}
 
 /// An entry as a file gives it, with its row and column counted from zero.
 struct Entry {
@@ -30,6 +40,7 @@ struct Listing {
     /// Whether each entry also stands for its mirror image.
     mirrored: bool,
     entries: Vec<Entry>,
+    labels: Option<Vec<Label>>,
 }
 
 fn parse_file<T>(path: &Path, parse: impl FnOnce(&str) -> Parsed<T>) -> Result<T> {
@@ -45,25 +56,45 @@ fn parse_file<T>(path: &Path, parse: impl FnOnce(&str) -> Parsed<T>) -> Result<T
     }
 }
 
-/// Reads a real symmetric matrix in either form, which its content tells.
+/// Reads a real symmetric matrix in any form, which its content tells.
 pub fn matrix(path: &Path, warnings: &mut Vec<String>) -> Result<Symmetric> {
-    parse_file(path, |text| {
-        if !text.trim_start().starts_with('%') {
-            return harwell_boeing::listing(text)?.symmetric();
-        }
+    labelled(path, warnings).map(|read| read.matrix)
+}
+
+pub fn labelled(path: &Path, warnings: &mut Vec<String>) -> Result<Labelled> {
+    let mut read = parse_file(path, |text| {
+        let mut listing = match text.trim_start().starts_with('%') {
+            true => matrix_market::listing(text)?,
+            false if triplets::begins(text) => triplets::listing(text)?,
+            false => return Ok(Labelled { matrix: harwell_boeing::listing(text)?.symmetric()?, labels: None }),
+        };
         if !text.ends_with(char::is_whitespace) {
-            warnings.push(format!(
-                "`{}` ends without a line break; if it was cut short, its last entry is wrong",
-                path.display()
+            let doubt = "if it was cut short, its last entry is wrong";
+            warnings.push(format!("`{}` ends without a line break; {doubt}", path.display()));
+        }
+        Ok(Labelled { labels: listing.labels.take(), matrix: listing.symmetric()? })
+    })?;
+    // CalculiX writes `job.sti`, `job.mas` and `job.dof`.
+    let (is_calculix, rows) =
+        (path.extension().is_some_and(|it| it == "sti" || it == "mas"), path.with_extension("dof"));
+    if is_calculix && rows.is_file() {
+        let (labels, size) = (parse_file(&rows, triplets::labels)?, read.matrix.size());
+        if labels.len() != size {
+            return Err(format!(
+                "`{}` has {size} rows, but `{}` names {}",
+                path.display(),
+                rows.display(),
+                labels.len()
             ));
         }
-        matrix_market::listing(text)?.symmetric()
-    })
+        read.labels = Some(labels);
+    }
+    Ok(read)
 }
 
 /// Each node's number and position.
 pub fn nodes(path: &Path) -> Result<Vec<(u64, [f64; 3])>> {
-    parse_file(path, nodes::table)
+    parse_file(path, |text| nodes::table(&nodes::node_cards(text)?))
 }
 
 /// A piece of a file, short and safe enough for a message.

@@ -1,12 +1,13 @@
 //! A finite element model in SI, with six rows for each node whichever of them its files hold.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use nalgebra::Vector3;
 
 use crate::options::{NamedNodes, Options};
+use crate::read::Label;
 use crate::sparse::{Column, Symmetric};
-use crate::{Result, read};
+use crate::{Result, read, rounding};
 
 pub type Point = Vector3<f64>;
 
@@ -17,6 +18,8 @@ const ROUNDING: f64 = 1e-4;
 pub struct Structure {
     pub stiffness: Symmetric,
     pub mass: Symmetric,
+    /// How many significant digits the stiffness was written with.
+    pub digits: usize,
     pub numbers: Vec<u64>,
     pub positions: Vec<Point>,
     /// Which of a node's freedoms the files hold. The body is rigid in the others.
@@ -57,30 +60,51 @@ fn layout(options: &Options, rows: usize, nodes: usize) -> Result<Vec<usize>> {
 
 impl Structure {
     pub fn read(options: &Options, warnings: &mut Vec<String>) -> Result<Self> {
-        let (stiffness, mass) = (read::matrix(&options.stiffness, warnings)?, read::matrix(&options.mass, warnings)?);
+        let (stiffness, mass) =
+            (read::labelled(&options.stiffness, warnings)?, read::labelled(&options.mass, warnings)?);
         let (stiffness_file, mass_file) = (options.stiffness.display(), options.mass.display());
-        if mass.size() != stiffness.size() {
-            let (rows, wanted) = (mass.size(), stiffness.size());
+        let (rows, wanted) = (mass.matrix.size(), stiffness.matrix.size());
+        if mass.labels.is_none() && rows != wanted {
             return Err(format!("`{mass_file}` has {rows} rows, but `{stiffness_file}` has {wanted}"));
         }
-        let (numbers, positions): (Vec<u64>, Vec<Point>) = read::nodes(&options.nodes)?
-            .into_iter()
-            .map(|node| (node.0, Point::from(node.1) * options.length_unit))
-            .unzip();
-        let layout = layout(options, stiffness.size(), numbers.len())?;
-        let spread = |matrix: &Symmetric| {
-            let place = |row: usize| 6 * (row / layout.len()) + layout[row % layout.len()];
-            let lever = |row: usize| if row % 6 < 3 { 1.0 } else { options.length_unit };
-            let entries = matrix.entries().map(|(row, column, value)| (place(row), place(column), value));
-            let scaled = entries.map(|(i, j, value)| (i, j, value * options.mass_unit * (lever(i) * lever(j))));
-            Symmetric::new(6 * numbers.len(), scaled)
+        let mut nodes = read::nodes(&options.nodes)?;
+        let labels = match stiffness.labels {
+            Some(labels) => labels,
+            None => {
+                let layout = layout(options, wanted, nodes.len())?;
+                nodes.iter().flat_map(|node| layout.iter().map(|&freedom| (node.0, freedom))).collect()
+            }
         };
+        // A deck may have nodes that no element uses.
+        let used: HashSet<u64> = labels.iter().map(|label| label.0).collect();
+        nodes.retain(|node| used.contains(&node.0));
+        let (numbers, positions): (Vec<u64>, Vec<Point>) =
+            nodes.into_iter().map(|node| (node.0, Point::from(node.1) * options.length_unit)).unzip();
+        let indices: HashMap<u64, usize> = numbers.iter().copied().zip(0..).collect();
+        let spread = |matrix: &Symmetric, labels: &[Label]| {
+            let places = labels.iter().map(|&(node, freedom)| match indices.get(&node) {
+                Some(index) => Ok(6 * index + freedom),
+                None => Err(format!(
+                    "the matrices have node {node}, which is not in `{}`; CalculiX adds nodes to beams and shells, so use solid elements there",
+                    options.nodes.display()
+                )),
+            });
+            let places = places.collect::<Result<Vec<usize>>>()?;
+            let lever = |row: usize| if row % 6 < 3 { 1.0 } else { options.length_unit };
+            let entries = matrix.entries().map(|(row, column, value)| (places[row], places[column], value));
+            let scaled = entries.map(|(i, j, value)| (i, j, value * options.mass_unit * (lever(i) * lever(j))));
+            Result::Ok(Symmetric::new(6 * numbers.len(), scaled))
+        };
+        let digits = rounding::digits(&stiffness.matrix);
+        let (stiffness, mass) =
+            (spread(&stiffness.matrix, &labels)?, spread(&mass.matrix, mass.labels.as_ref().unwrap_or(&labels))?);
         let (low, high) =
             positions.iter().fold((positions[0], positions[0]), |(low, high), p| (low.inf(p), high.sup(p)));
         let mut structure = Self {
-            stiffness: spread(&stiffness),
-            mass: spread(&mass),
-            present: std::array::from_fn(|freedom| layout.contains(&freedom)),
+            stiffness,
+            mass,
+            digits,
+            present: std::array::from_fn(|freedom| labels.iter().any(|label| label.1 == freedom)),
             size: (high - low).norm(),
             total_mass: 0.0,
             nodes_file: options.nodes.display().to_string(),

@@ -31,12 +31,15 @@ type Places = IdVec<ScopeId, Option<Option<usize>>>;
 impl<'a> Review<'_, 'a> {
     pub(super) fn outline(&self) -> Outline<'a> {
         let (assemblies, places) = self.assemblies();
-        let written_units = self.model.interface.params.iter().map(|param| self.written_unit(param.binding)).collect();
+        let variables = self.model.interface.params.iter().chain(&self.model.interface.inputs);
+        let written_units = variables.map(|variable| self.written_unit(variable.binding)).collect();
         Outline { parts: self.parts(&places), assemblies, rams: self.rams(), written_units }
     }
 
-    fn written_unit(&self, param: BindingId) -> Option<String> {
-        let Origin::Definition(Definition::Param(_, Some(default)), _) = self.names.bindings[param].origin else {
+    fn written_unit(&self, variable: BindingId) -> Option<String> {
+        let Origin::Definition(Definition::Param(_, Some(default)) | Definition::Input(default), _) =
+            self.names.bindings[variable].origin
+        else {
             return None;
         };
         let default = default.without_guess().0;

@@ -282,13 +282,16 @@ impl Problem for Start<'_, '_> {
 }
 
 impl Engine<'_, dyn System> {
-    pub fn start(&mut self, params: &[f64], scratch: &mut [f64]) -> Result<(), Fault> {
+    /// Without `inputs`, it starts under their defaults.
+    pub fn start(&mut self, params: &[f64], inputs: Option<&[f64]>, scratch: &mut [f64]) -> Result<(), Fault> {
         let (description, layout) = (self.work.description(), self.work.layout());
         self.work.state.given_params.copy_from_slice(params);
-        layout
-            .input_slots()
-            .zip(description.inputs.iter())
-            .for_each(|(slot, input)| self.work.state.point[slot] = input.default);
+        for (index, (slot, input)) in layout.input_slots().zip(description.inputs.iter()).enumerate() {
+            self.work.state.point[slot] = inputs.map_or(input.default, |inputs| inputs[index]);
+            if !self.work.state.point[slot].is_finite() {
+                return Err(Fault::Input(index));
+            }
+        }
         self.set_settings(self.control.settings)?;
         self.take_params(params)?;
         let mut room = &mut *scratch;

@@ -7,7 +7,7 @@ use flatmech_reduce::{Symmetric, eigenvalues, matrix};
 use flatmech_tests::{assert_near, shared};
 
 use super::data;
-use super::meshes::Beam;
+use super::meshes::{Beam, LENGTH, MASS, RIGIDITY};
 
 fn read(text: &str) -> Result<Symmetric, String> {
     let folder = tempfile::tempdir().unwrap();
@@ -132,4 +132,62 @@ fn files_of_different_sizes_or_a_wrong_table_of_nodes_are_refused() {
         let error = with(index, text).err().unwrap();
         assert!(error.starts_with(message), "{error}");
     }
+}
+
+/// The entries of a Matrix Market file, each with its row and column from 1.
+fn entries(text: &str) -> impl Iterator<Item = (usize, usize, f64)> {
+    text.lines().skip(2).map(|line| match Vec::from_iter(line.split(' '))[..] {
+        [row, column, value] => (row.parse().unwrap(), column.parse().unwrap(), value.parse().unwrap()),
+        _ => panic!("{line}"),
+    })
+}
+
+#[test]
+fn a_matrix_with_few_digits_gives_the_right_frequency_or_says_that_it_may_not() {
+    let reduce = |elements: usize, digits: usize| {
+        let mut files = Beam { elements, ..Beam::default() }.files();
+        let head: String = files.0[0].split_inclusive('\n').take(2).collect();
+        let rounded =
+            entries(&files.0[0]).map(|(row, column, value)| format!("{row} {column} {value:.*e}\n", digits - 1));
+        files.0[0] = head + &rounded.collect::<String>();
+        files.reduce(&format!("--freedoms x,y,rz --attach root=1 --attach tip={} --modes 2", elements + 1)).unwrap()
+    };
+    let clamped = 1.875_104_07_f64.powi(2) * (RIGIDITY / MASS / LENGTH.powi(3)).sqrt();
+    for digits in [6, 7] {
+        let body = reduce(97, digits);
+        assert_near(body.full_frequencies[0], clamped, 1e-5);
+        assert_near(body.frequencies[0], clamped, 1e-4);
+        assert_eq!(body.warnings, [""; 0]);
+    }
+    assert!(reduce(997, 13).warnings.concat().contains("the stiffness matrix has 13 significant digits"));
+}
+
+#[test]
+fn the_files_of_abaqus_and_calculix_give_the_same_body() {
+    let (clean, flags) = (Beam { elements: 2, ..Beam::default() }.files(), "--attach root=1 --attach tip=3 --modes 1");
+    let expected = clean.reduce(&format!("--freedoms x,y,rz {flags}")).unwrap().text;
+    let written = |entry: &dyn Fn(usize, usize, f64) -> String, nodes: &str| {
+        let [stiffness, mass] = [0, 1].map(|k| entries(&clean.0[k]).map(|(i, j, value)| entry(i, j, value)).collect());
+        super::Files([stiffness, mass, nodes.to_owned()])
+    };
+    let upper = written(&|row, column, value| format!("{column} {row} {value:21.16e}\n"), &clean.0[2]);
+    assert_eq!(upper.reduce(&format!("--freedoms x,y,rz {flags}")).unwrap().text, expected);
+
+    let label = |row: usize| format!("{},{}", (row - 1) / 3 + 1, [1, 2, 6][(row - 1) % 3]);
+    let labelled = |row, column, value: f64| format!("{}, {}, {value:.16e}\r\n", label(row), label(column));
+    let deck = "*Heading\n a bar\n** nodes\n*NODE, NSET=all\n1, 0., 0.\n 2, 5., 0.,\n3, 10., 0.\n9, 1., 1.\n*Element, type=B23\n1, 1, 2\n*Node Output\nU\n";
+    assert_eq!(written(&labelled, deck).reduce(flags).unwrap().text, expected);
+    for (deck, message) in [
+        (deck.replace("3, 10.", "4, 10."), "the matrices have node 3, which is not in `n`"),
+        (format!("{deck}*Instance, name=a, part=b\n1., 0., 0.\n"), "n:14: this `*instance` moves the nodes"),
+    ] {
+        let error = written(&labelled, &deck).reduce(flags).err().unwrap();
+        assert!(error.starts_with(message), "{error}");
+    }
+    assert!(
+        read("1,1, 1,1, 1.0\n-1,1, 1,1, 2.0\n")
+            .unwrap_err()
+            .starts_with("k:2: node -1 is one that the program has added")
+    );
+    assert!(read("1 1 1.0\n1 2\n").unwrap_err().starts_with("k:2: expected an entry like that on line 1"));
 }

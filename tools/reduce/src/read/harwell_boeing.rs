@@ -67,7 +67,7 @@ pub fn listing(text: &str) -> Parsed<Listing> {
     let counts: Option<Vec<usize>> = cards.header()?.split_whitespace().map(|word| word.parse().ok()).collect();
     let Some(counts) = counts.filter(|counts| (4..=5).contains(&counts.len())) else {
         let cause = "this is neither Matrix Market, which starts with `%%MatrixMarket`, nor Harwell-Boeing, \
-                     whose second line holds four or five counts of lines";
+                     whose second line holds four or five counts of lines, nor a list of entries from Abaqus or CalculiX";
         return Err((2, cause.to_owned()));
     };
     let card = cards.header()?;
@@ -120,5 +120,5 @@ pub fn listing(text: &str) -> Parsed<Listing> {
             let value = real(field, line)? / 10f64.powi(if is_scaled { values.scale } else { 0 });
             Ok(Entry { row: index(whole(row.0, row.1)?, size, row.1)?, column, value, line })
         });
-    Ok(Listing { size, mirrored, entries: entries.collect::<Parsed<_>>()? })
+    Ok(Listing { size, mirrored, entries: entries.collect::<Parsed<_>>()?, labels: None })
 }

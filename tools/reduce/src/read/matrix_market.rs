@@ -58,6 +58,6 @@ pub fn listing(text: &str) -> Parsed<Listing> {
         Some((line, _)) => {
             Err((line, format!("there are more entries than the {count} that line {} announces", sizes.0)))
         }
-        None => Ok(Listing { size, mirrored, entries }),
+        None => Ok(Listing { size, mirrored, entries, labels: None }),
     }
 }

@@ -35,6 +35,36 @@ fn titled(cells: &[String], line: usize) -> Parsed<Columns> {
     }
 }
 
+/// Of an input deck of Abaqus or CalculiX, the lines under `*NODE`, each in its place. Any other text stays as it is.
+pub fn node_cards(text: &str) -> Parsed<String> {
+    let keyword = |line: &str| {
+        let card = line.trim().strip_prefix('*').filter(|card| !card.starts_with('*'))?;
+        Some(card.split(',').next()?.trim().to_ascii_lowercase())
+    };
+    if text.lines().all(|line| keyword(line).is_none()) {
+        return Ok(text.to_owned());
+    }
+    let (mut under, mut cards) = (String::new(), String::new());
+    for (number, line) in (1..).zip(text.lines()) {
+        under = keyword(line).unwrap_or(under);
+        if !line.trim_start().starts_with('*') && !line.trim().is_empty() {
+            match &*under {
+                // A coordinate that is left out is zero, and what follows the third is a shell's normal.
+                "node" => {
+                    cards +=
+                        &Vec::from_iter(line.trim().trim_end_matches(',').split(',').chain(["0"; 3]).take(4)).join(",")
+                }
+                "instance" | "system" => {
+                    return Err((number, format!("this `*{under}` moves the nodes; give their positions as a table")));
+                }
+                _ => {}
+            }
+        }
+        cards += "\n";
+    }
+    Ok(cards)
+}
+
 pub fn table(text: &str) -> Parsed<Vec<(u64, [f64; 3])>> {
     let is_content = |text: &str| !text.trim_start().starts_with(['#', '%']) && text.contains(char::is_alphanumeric);
     let mut lines = (1..).zip(text.lines()).filter(|line| is_content(line.1)).peekable();

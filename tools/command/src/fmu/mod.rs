@@ -1,19 +1,21 @@
 //! An FMU's archive and its `modelDescription.xml`. The C functions are in `flatmech`.
 
-use std::collections::BTreeSet;
+mod units;
+
 use std::env::consts::{ARCH, DLL_SUFFIX, OS};
 use std::io::{self, Cursor, Write};
 
 use flatmech::__private::Failure;
-use flatmech::__private::fmu::Slot;
+use flatmech::__private::fmu::{CATEGORIES, Slot, folder};
 use flatmech::__private::generated::Query;
 use flatmech_dsl::graph::Node;
-use flatmech_dsl::{FrameVector, Leaf, Model, customary_unit, parse_unit};
+use flatmech_dsl::{FrameVector, Leaf, Model};
 use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesStart, Event};
 use zip::write::{SimpleFileOptions, ZipWriter};
 
 use crate::names::identifier;
+use units::Units;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Version {
@@ -30,8 +32,7 @@ impl Version {
 }
 
 pub fn archive(model: &Model, version: Version, token: &str, library: &[u8]) -> Result<Vec<u8>, Failure> {
-    let system = |windows| if cfg!(windows) { windows } else { if OS == "macos" { "darwin" } else { OS } };
-    let platform = version.pick(format!("{}{}", system("win"), usize::BITS), format!("{ARCH}-{}", system("windows")));
+    let platform = folder(version == Version::Two, ARCH, OS);
     let mut archive = ZipWriter::new(Cursor::new(Vec::new()));
     archive.start_file("modelDescription.xml", SimpleFileOptions::default())?;
     let mut xml = Writer::new_with_indent(&mut archive, b' ', 2);
@@ -43,7 +44,7 @@ pub fn archive(model: &Model, version: Version, token: &str, library: &[u8]) -> 
     Ok(archive.finish()?.into_inner())
 }
 
-struct Element(BytesStart<'static>, Vec<Element>);
+pub struct Element(BytesStart<'static>, Vec<Element>);
 
 impl Element {
     fn new(name: &'static str) -> Self {
@@ -88,11 +89,12 @@ fn filled(text: &str) -> Option<&str> {
 fn description(model: &Model, version: Version, token: &str) -> Element {
     let description = &model.description;
     let slots: Vec<Slot> = Slot::all(description).collect();
-    let units: BTreeSet<&str> = slots.iter().filter_map(|slot| filled(unit_of(model, *slot))).collect();
     let interface = Element::new("CoSimulation")
         .with("modelIdentifier", identifier(&description.name))
         .with("canHandleVariableCommunicationStepSize", true)
         .with(version.pick("canGetAndSetFMUstate", "canGetAndSetFMUState"), true)
+        .with(version.pick("canSerializeFMUstate", "canSerializeFMUState"), true)
+        .with(version.pick("providesDirectionalDerivative", "providesDirectionalDerivatives"), true)
         .with_some("canNotUseMemoryManagementFunctions", version.pick(Some(true), None));
     let experiment = Element::new("DefaultExperiment")
         .with("startTime", 0)
@@ -106,44 +108,16 @@ fn description(model: &Model, version: Version, token: &str) -> Element {
         .with_some("description", filled(&description.doc))
         .with("generationTool", concat!("flatmech ", env!("CARGO_PKG_VERSION")))
         .holding([interface])
-        .holding(Element::list("UnitDefinitions", units.into_iter().map(unit)))
+        .holding(Element::list("UnitDefinitions", units::definitions(slots.iter().map(|slot| Units::of(model, *slot)))))
         .holding(Element::list(
             "LogCategories",
-            ["logStatusError", "logStatusWarning"].map(|name| Element::new("Category").with("name", name)),
+            CATEGORIES.map(|(name, _)| Element::new("Category").with("name", name.to_string_lossy())),
         ))
         .holding([experiment, Element::new("ModelVariables").holding(variables), structure(model, version, &slots)])
 }
 
-fn unit_of(model: &Model, slot: Slot) -> &str {
-    slot.variable(&model.description).map_or("s", |variable| &variable.unit)
-}
-
-/// A unit as FMI tools write it: `N.m`, `m3/s`.
-fn spelled(unit: &str) -> String {
-    unit.replace('*', ".").replace('^', "")
-}
-
-fn display_unit(unit: &str) -> Option<(String, f64)> {
-    let (shown, size) = customary_unit(unit, 1.0);
-    (shown != unit).then(|| (spelled(shown), 1.0 / size))
-}
-
-fn unit(name: &str) -> Element {
-    let exponents: Vec<_> = parse_unit(name).iter().flat_map(|unit| unit.dimension.exponents()).collect();
-    // The standard has whole exponents only, so a unit with a root goes by its name alone.
-    let base = exponents
-        .iter()
-        .filter(|(_, power)| *power != 0.0)
-        .try_fold(Element::new("BaseUnit"), |base, (unit, power)| {
-            (power.fract() == 0.0).then(|| base.with(unit, power))
-        });
-    let shown =
-        display_unit(name).map(|(name, factor)| Element::new("DisplayUnit").with("name", name).with("factor", factor));
-    Element::new("Unit").with("name", spelled(name)).holding(base).holding(shown)
-}
-
 fn variable(model: &Model, version: Version, reference: usize, slot: Slot) -> Element {
-    let (own, unit) = (slot.variable(&model.description), unit_of(model, slot));
+    let (own, units) = (slot.variable(&model.description), Units::of(model, slot));
     let (default, doc) = own.map_or((model.description.step, ""), |own| (own.default, &own.doc));
     let (causality, variability, start, doc) = match slot {
         Slot::Time => ("independent", "continuous", None, ""),
@@ -155,8 +129,8 @@ fn variable(model: &Model, version: Version, reference: usize, slot: Slot) -> El
     };
     let typed = |element: Element| {
         element
-            .with_some("unit", filled(unit).map(spelled))
-            .with_some("displayUnit", display_unit(unit).map(|shown| shown.0))
+            .with_some("unit", filled(&units.name))
+            .with_some("displayUnit", units.shown.first().map(|shown| &shown.0))
             .with_some("start", start.map(|start| format!("{start:?}")))
     };
     let element = Element::new(version.pick("ScalarVariable", "Float64"))
