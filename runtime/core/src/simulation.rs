@@ -177,6 +177,9 @@ impl<S: Solver> Simulation<S> {
             feed,
             #[inline(always)]
             |Self { solver, memory, control, inputs, .. }, feed| {
+                // A build for size has no copy of the engine but the one that all models share.
+                #[cfg(for_size)]
+                let solver: &dyn System = solver;
                 let mut engine = Engine { work: Work::new(&*solver, memory.as_mut()), control };
                 S::with_inputs(
                     inputs,

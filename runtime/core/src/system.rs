@@ -39,9 +39,19 @@ pub trait Arithmetic<R> {
     fn partials(&self, _constants: &[R], _point: &[R], _partials: &mut [R]) {}
     /// The slopes of a model with sensors, as `Reduced` lays them out, with its estimated parameters
     /// as the extras. Entries that are always zero may be left as they are.
-    fn slopes(&self, _constants: &[R], _point: &[R], _slopes: &mut [R]) {}
+    ///
+    /// This and `local` are left out of `dyn System`, so that a program without a filter does not link them.
+    fn slopes(&self, _constants: &[R], _point: &[R], _slopes: &mut [R])
+    where
+        Self: Sized,
+    {
+    }
     /// The same for the filter's local model, if the model has code for it.
-    fn local(&self, _constants: &[R], _point: &[R], _local: &mut [R]) {}
+    fn local(&self, _constants: &[R], _point: &[R], _local: &mut [R])
+    where
+        Self: Sized,
+    {
+    }
     fn query(&self, query: Query, constants: &[R], point: &[R], answer: &mut [R]);
 }
 

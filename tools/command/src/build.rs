@@ -176,7 +176,7 @@ impl Build {
 }
 
 /// Flash is scarce on a microcontroller, and only optimising the whole at once lets the linker drop what C does not call.
-const BARE_PROFILE: &str = "\n[profile.release]\npanic = \"abort\"\nlto = true\ncodegen-units = 1\n";
+const BARE_PROFILE: &str = "\n[profile.release]\nopt-level = \"s\"\npanic = \"abort\"\nlto = true\ncodegen-units = 1\n";
 
 fn fingerprint<'t>(texts: impl IntoIterator<Item = &'t str>) -> Uuid {
     texts.into_iter().fold(Uuid::NAMESPACE_OID, |so_far, text| Uuid::new_v5(&so_far, text.as_bytes()))

@@ -33,6 +33,8 @@ type Result<T> = std::result::Result<T, String>;
 const COMPARED: usize = 8;
 /// It warns if the rounding of the stiffness matrix may move a frequency by more than this share.
 const ALLOWED_DOUBT: f64 = 0.003;
+/// A matrix with more digits is mended only if it must be, as the nodes' positions may be less exact than it is.
+const FEW_DIGITS: usize = 12;
 
 /// A reduced body. Its frequencies are in radians per second, with its first attachment clamped.
 pub struct Reduction {
@@ -51,13 +53,31 @@ pub fn reduce(options: &Options, name: &str) -> Result<Reduction> {
     options.check_names(name)?;
     let mut warnings = Vec::new();
     let mut structure = Structure::read(options, &mut warnings)?;
-    let rounding = Rounding::mend(&mut structure);
+    let mut attempts = Vec::new();
+    if structure.digits > FEW_DIGITS {
+        attempts.push(attempt(options, name, &structure, &Rounding::left(&structure), warnings.clone())?);
+    }
+    if attempts.iter().all(|(doubt, _)| *doubt > ALLOWED_DOUBT) {
+        let rounding = Rounding::mend(&mut structure);
+        attempts.push(attempt(options, name, &structure, &rounding, warnings)?);
+    }
+    Ok(attempts.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)).expect("one of the two is tried").1)
+}
+
+/// The body, after the share by which rounding may have moved its frequencies.
+fn attempt(
+    options: &Options,
+    name: &str,
+    structure: &Structure,
+    rounding: &Rounding,
+    mut warnings: Vec<String>,
+) -> Result<(f64, Reduction)> {
     let attachments = structure.groups(&options.attach)?;
-    let held = Held::new(&structure, &attachments)?;
+    let held = Held::new(structure, &attachments).map_err(|cause| rounding.explain(cause))?;
     let modes = held.reduce(options.method, options.extra_modes()?, &mut warnings)?;
     let released = held.release(&modes, &mut warnings)?;
     let nodes = Vec::from_iter(attachments.into_iter().chain(structure.groups(&options.observe)?));
-    let text = write::component(name, options.method, &invariants::Body::new(&structure, &released, &nodes));
+    let text = write::component(name, options.method, &invariants::Body::new(structure, &released, &nodes));
 
     let trial = format!("{text}part reduced_part = {name};\njoint mount = fixed(ground, reduced_part.body);");
     flatmech_dsl::compile(name, File::new(name, trial), &|_| Ok(String::new()))
@@ -69,7 +89,7 @@ pub fn reduce(options: &Options, name: &str) -> Result<Reduction> {
         let (share, advice) = ((100.0 * doubt).ceil(), rounding.advice());
         warnings.push(format!("rounding may have moved the frequencies of both models by {share}% or so: {advice}"));
     }
-    Ok(Reduction { text, frequencies: frequencies(&modes), full_frequencies, warnings })
+    Ok((doubt, Reduction { text, frequencies: frequencies(&modes), full_frequencies, warnings }))
 }
 
 /// The lowest squared frequencies of a structure that is held. Its mass matrix may be singular, and

@@ -10,14 +10,17 @@ use crate::eigen::Mode;
 use crate::sparse::Symmetric;
 use crate::structure::{Point, Structure};
 
-/// With more digits, a mismatch is more likely the rounding of the nodes' positions, which does no harm.
-const FEW_DIGITS: usize = 12;
+/// A node's own entries may change as if they were at least this share of their diagonal entries' geometric mean. Some
+/// are zero only where its neighbours are equally far, and the nodes' positions may be rounded too.
+const LEAST_OWN: f64 = 0.1;
 /// A rigid motion adds nothing to those before it if less than this share of it is left.
 const DEPENDENT: f64 = 1e-7;
 /// The search ends when the springs have shrunk to this share, or after visiting this many entries.
 const SETTLED: f64 = 1e-7;
 const MOST_WORK: usize = 100_000_000;
 const LEAST_ITERATIONS: usize = 20;
+/// An error in the entries that is well above that of the arithmetic.
+const VISIBLE: f64 = 1e-14;
 /// How often the rounding is imitated, to see what it does to the frequencies.
 const TRIALS: u64 = 3;
 
@@ -28,14 +31,13 @@ pub fn digits(matrix: &Symmetric) -> usize {
     matrix.entries().map(|entry| count(entry.2)).max().unwrap_or(0)
 }
 
-/// The entries that may change, scaled so that the diagonal is one.
+/// The entries that may change, each in units of its own size, as rounding is in proportion to that.
 struct Pattern {
     /// Each entry's row and column, row by row.
     places: Vec<(usize, usize)>,
     /// The index of each entry's mirror image.
     mirrors: Vec<usize>,
-    /// The root of each diagonal entry.
-    scales: Vec<f64>,
+    sizes: Vec<f64>,
     /// For each row, its first entry, and orthonormal rigid motions over its entries.
     rigid: Vec<(usize, Vec<Vec<f64>>)>,
 }
@@ -51,11 +53,17 @@ fn add(to: &mut [f64], scale: f64, other: &[f64]) {
 impl Pattern {
     fn of(structure: &Structure) -> Self {
         let stiffness = &structure.stiffness;
-        let scales = Vec::from_iter((0..stiffness.size()).map(|row| stiffness.get(row, row).sqrt()));
-        // A node's own entries may all change, as some are zero only where its neighbours are equally far.
+        let size = |(row, column): (usize, usize)| {
+            let own = if row / 6 == column / 6 {
+                (stiffness.get(row, row) * stiffness.get(column, column)).sqrt()
+            } else {
+                0.0
+            };
+            stiffness.get(row, column).abs().max(LEAST_OWN * own)
+        };
         let own = (0..stiffness.size()).flat_map(|row| (0..6).map(move |freedom| (row, row - row % 6 + freedom)));
         let mut places = Vec::from_iter(stiffness.entries().map(|(row, column, _)| (row, column)).chain(own));
-        places.retain(|&(row, column)| scales[row] > 0.0 && scales[column] > 0.0);
+        places.retain(|&place| size(place) > 0.0);
         places.sort_unstable();
         places.dedup();
         let mirrors =
@@ -71,7 +79,7 @@ impl Pattern {
                     } else {
                         0.0
                     };
-                    (f64::from(column % 6 == freedom) + swung) * scales[column]
+                    (f64::from(column % 6 == freedom) + swung) * size((row, column))
                 };
                 let mut motion = Vec::from_iter(row.iter().map(moved));
                 let length = dot(&motion, &motion).sqrt();
@@ -86,7 +94,7 @@ impl Pattern {
             rigid.push((first, motions));
             first += row.len();
         }
-        Self { places, mirrors, scales, rigid }
+        Self { sizes: places.iter().copied().map(size).collect(), places, mirrors, rigid }
     }
 
     /// The part of each row that resists a rigid motion.
@@ -129,23 +137,21 @@ impl Pattern {
     }
 
     fn scaled(&self, matrix: &Symmetric) -> Vec<f64> {
-        self.places
-            .iter()
-            .map(|&(row, column)| matrix.get(row, column) / (self.scales[row] * self.scales[column]))
-            .collect()
+        self.places.iter().zip(&self.sizes).map(|(&(row, column), size)| matrix.get(row, column) / size).collect()
     }
 
     fn unscaled(&self, entries: &[f64]) -> impl Iterator<Item = (usize, usize, f64)> {
         self.places
             .iter()
+            .zip(&self.sizes)
             .zip(entries)
-            .map(|(&(row, column), entry)| (row, column, entry * (self.scales[row] * self.scales[column])))
+            .map(|((&(row, column), size), entry)| (row, column, entry * size))
     }
 }
 
 /// How finely a stiffness matrix was written, and what has been done about it.
 pub struct Rounding {
-    pub digits: usize,
+    digits: usize,
     /// The entries that were changed, if any were.
     pattern: Option<Pattern>,
     /// About how far an entry may be off, as a share of its value.
@@ -153,12 +159,14 @@ pub struct Rounding {
 }
 
 impl Rounding {
+    /// For a matrix that is taken as it was written.
+    pub fn left(structure: &Structure) -> Self {
+        let digits = structure.digits;
+        Self { digits, pattern: None, error: 10_f64.powi(-(digits as i32)).max(f64::EPSILON / 2.0) }
+    }
+
     /// Takes the rigid motion out of a structure's stiffness.
     pub fn mend(structure: &mut Structure) -> Self {
-        let digits = structure.digits;
-        if digits > FEW_DIGITS {
-            return Self { digits, pattern: None, error: (10_f64.powi(-(digits as i32))).max(f64::EPSILON / 2.0) };
-        }
         let pattern = Pattern::of(structure);
         let entries = pattern.scaled(&structure.stiffness);
         let change = pattern.correction(&entries);
@@ -166,7 +174,7 @@ impl Rounding {
         structure.stiffness = Symmetric::new(size, structure.stiffness.entries().chain(pattern.unscaled(&change)));
         // Round numbers have few digits and yet are exact, so the error is told by how much had to be changed.
         let error = 2.0 * (dot(&change, &change) / dot(&entries, &entries)).sqrt();
-        Self { digits, pattern: Some(pattern), error }
+        Self { digits: structure.digits, pattern: Some(pattern), error }
     }
 
     /// By what share the rounding may have moved the frequency of any of these modes.
@@ -190,6 +198,11 @@ impl Rounding {
             Vec::from_iter(modes.iter().map(|mode| mode.shape.dot(&slips.times(&mode.shape)).abs() / 2.0))
         });
         shifts.fold(0.0, f64::max)
+    }
+
+    /// Adds to the message of a body that does not hold together, if rounding may be why.
+    pub fn explain(&self, cause: String) -> String {
+        if self.error > VISIBLE { format!("{cause}. That may come of rounding, as {}", self.advice()) } else { cause }
     }
 
     /// What to do if the digits are too few.

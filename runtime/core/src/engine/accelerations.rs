@@ -19,7 +19,7 @@ const SETTLED: f64 = 1e-9;
 const ROUND_OFF: f64 = 1e-4;
 
 impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
-    #[inline(always)]
+    #[cfg_attr(not(for_size), inline(always))]
     pub fn refresh_rates(&mut self) {
         let rates = self.layout().rates();
         self.find_rates();
@@ -79,7 +79,7 @@ impl<S: System + ?Sized> Work<'_, S, f64> {
 
 impl<S: System + ?Sized> Engine<'_, S> {
     /// Solves for the accelerations and multipliers, with the state held.
-    #[inline(always)]
+    #[cfg_attr(not(for_size), inline(always))]
     pub(super) fn settle_accelerations(&mut self) -> Result<(), Fault> {
         let (layout, usual) = (self.work.layout(), self.control.scheme.gain);
         if layout.integrator == Integrator::Rk4 {
@@ -92,7 +92,7 @@ impl<S: System + ?Sized> Engine<'_, S> {
         result
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(for_size), inline(always))]
     fn solve_accelerations(&mut self, gain: f64) -> Result<(), Fault> {
         let layout = self.work.layout();
         if self.is_redundant() {

@@ -41,7 +41,7 @@ pub fn least_range(unknown: &Unknown) -> f64 {
 }
 
 /// Hands `each` the row of every speed and state, and the slots of its value and its rate.
-#[inline(always)]
+#[cfg_attr(not(for_size), inline(always))]
 fn each_integrated(layout: &Layout, mut each: impl FnMut(usize, usize, usize)) {
     for index in 0..layout.coordinates {
         each(index, layout.speeds().start + index, layout.accelerations().start + index);
@@ -62,7 +62,7 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
     }
 
     /// An unknown's unfiltered error, divided by the step and the error constant.
-    #[inline(always)]
+    #[cfg_attr(not(for_size), inline(always))]
     fn roughness(&self, layout: &Layout, row: usize, rate: usize) -> R {
         let (new, old) = (self.state.point[rate] - self.scratch.saved[rate], self.state.rate_changes[row]);
         match layout.substeps {
@@ -98,7 +98,7 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Engine<'_, S, R> {
     }
 
     /// Keeps what the next estimate needs of an accepted step, in some lanes.
-    #[inline(always)]
+    #[cfg_attr(not(for_size), inline(always))]
     pub fn note_progress(&mut self, lanes: R::Mask) {
         if self.control.settings.tolerance.is_none() {
             return;
@@ -119,7 +119,7 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Engine<'_, S, R> {
 impl<S: System + ?Sized> Work<'_, S, f64> {
     /// A filter moves the state by noise, and the ripples of that are not worth following. So an error may be as large as
     /// the recent moves from the point `before`.
-    #[inline(always)]
+    #[cfg_attr(not(for_size), inline(always))]
     pub fn allow_for_jump(&mut self, before: &[f64], tolerance: f64) {
         let (unknowns, per_error) = (&self.description().unknowns, 1.0 / tolerance);
         each_integrated(

@@ -23,7 +23,7 @@ const FORESIGHT: u32 = 64;
 
 impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
     /// Asks for the next breakpoints, if the last ones have been reached.
-    #[inline(always)]
+    #[cfg_attr(not(for_size), inline(always))]
     pub(super) fn look_ahead(&mut self, now: f64, step: f64) {
         let just_after = R::of(now + (START_SLACK * step + ROUND_OFF * now));
         let ahead = &mut *self.state.breakpoints;
@@ -42,7 +42,7 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
     }
 
     /// The input that errs most if it is held for `length` at its value in the middle, and that error in tolerances.
-    #[inline(always)]
+    #[cfg_attr(not(for_size), inline(always))]
     pub(super) fn hold_error(&mut self, feed: Feed<'_>, length: f64, tolerance: f64, inputs: &[R]) -> (usize, R) {
         let (mut worst, mut largest) = (0, R::of(0.0));
         if !(self.description().cycle_curves && feed.follows_cycle()) {

@@ -51,7 +51,7 @@ impl<'a> Elimination<'a> {
 
     /// Takes at most `most` pivots, each larger than `floor`. Sizes are compared after scaling each
     /// row and column, and a column whose scale is zero takes no pivot.
-    #[inline(always)]
+    #[cfg_attr(not(for_size), inline(always))]
     pub fn eliminate(
         &mut self,
         most: usize,
@@ -89,7 +89,7 @@ impl<'a> Elimination<'a> {
     }
 
     /// Solves for the columns that have pivots, and sets the others to zero.
-    #[inline(always)]
+    #[cfg_attr(not(for_size), inline(always))]
     pub fn solve(&self, given: &[f64], solution: &mut [f64]) {
         solution.fill(0.0);
         for (row, column) in (0..self.rows).filter_map(|row| Some((row, self.pivot(row)?))) {

@@ -59,7 +59,7 @@ impl Partition<'_> {
         self.dependent.get(unknown) == Some(&1.0)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(for_size), inline(always))]
     fn respond(&mut self, rows: core::ops::Range<usize>) {
         let width = self.layout.partial_columns();
         rows.for_each(|row| self.response[row] = -dot(&self.partials[row * width..][..width], self.change));
@@ -67,7 +67,7 @@ impl Partition<'_> {
 
     /// The change in the whole point when one independent unknown moves by one, the loops stay
     /// closed, and the dependent coordinates stay in balance. Leaves minus the rows' change in `response`.
-    #[inline(always)]
+    #[cfg_attr(not(for_size), inline(always))]
     fn follow(&mut self, unknown: usize, gain: f64, spare: &mut [f64]) {
         let layout = self.layout;
         self.change.fill(0.0);
@@ -97,7 +97,7 @@ impl Partition<'_> {
 }
 
 impl<S: System + ?Sized> Engine<'_, S> {
-    #[inline(always)]
+    #[cfg_attr(not(for_size), inline(always))]
     pub(super) fn double_step(&mut self, end: f64, careful: bool) -> Result<(), Fault> {
         let (room, loop_room) = (
             core::mem::take(&mut self.work.scratch.for_double_step),
@@ -108,7 +108,7 @@ impl<S: System + ?Sized> Engine<'_, S> {
         result
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(for_size), inline(always))]
     fn iterate_partitioned(
         &mut self,
         end: f64,

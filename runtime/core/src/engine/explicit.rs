@@ -26,7 +26,7 @@ pub const fn room(layout: &Layout) -> usize {
 }
 
 impl<S: System + ?Sized> Engine<'_, S> {
-    #[inline(always)]
+    #[cfg_attr(not(for_size), inline(always))]
     pub(super) fn runge_kutta(&mut self, end: f64) -> Result<(), Fault> {
         let room = core::mem::take(&mut self.work.scratch.for_runge_kutta);
         let result = self.stages(end, room);

@@ -49,7 +49,7 @@ struct Jump<M> {
 
 impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
     /// Sets the inputs for the coming step or part. The cycle's are those at its middle, which keeps a ramp second order.
-    #[inline(always)]
+    #[cfg_attr(not(for_size), inline(always))]
     pub fn feed_inputs(&mut self, feed: Feed<'_>, length: f64, inputs: &mut [R]) {
         if !matches!(feed, Feed::Given) {
             self.cycle_after(0.5 * length, inputs);
@@ -123,7 +123,7 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
 
 impl<S: System + ?Sized> Engine<'_, S> {
     /// If it fails, [`Engine::recover`] must follow.
-    #[inline(always)]
+    #[cfg_attr(not(for_size), inline(always))]
     pub fn take_inputs(&mut self, inputs: &[f64]) -> Result<(), Fault> {
         let (layout, jump) = (self.work.layout(), self.work.compare_inputs(inputs));
         if !jump.any && layout.samples == 0 {

@@ -24,7 +24,7 @@ pub const fn room(layout: &Layout) -> usize {
 
 impl<S: System + ?Sized> Engine<'_, S> {
     /// Eliminates the constraints' Jacobian, whose transpose stands in the Newton matrix.
-    #[inline(always)]
+    #[cfg_attr(not(for_size), inline(always))]
     fn constraint_pivots(&self, room: &mut [f64], most: usize, floor: f64) -> (Pivots, Option<usize>) {
         let (layout, unknowns) = (self.work.layout(), &self.work.description().unknowns);
         let (first, mut matrix) =
@@ -81,7 +81,7 @@ impl<S: System + ?Sized> Engine<'_, S> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(for_size), inline(always))]
     pub(super) fn watch_loops(&mut self) -> Result<(), Fault> {
         let room = core::mem::take(&mut self.work.scratch.constraint_matrix);
         let (pivots, _) = self.constraint_pivots(room, self.control.independent_constraints(), 0.0);

@@ -118,7 +118,7 @@ pub struct Engine<'a, S: ?Sized, R = f64> {
 }
 
 impl<S: System + Arithmetic<R> + ?Sized, R: Real> Engine<'_, S, R> {
-    #[inline(always)]
+    #[cfg_attr(not(for_size), inline(always))]
     pub fn finish_step(&mut self) {
         let Control { statistics, counted_iterations, .. } = &mut *self.control;
         statistics.steps += 1;
@@ -151,7 +151,7 @@ impl<S: System + ?Sized> Engine<'_, S> {
     }
 
     /// Solves from the saved point to the time `end`, by the model's method.
-    #[inline(always)]
+    #[cfg_attr(not(for_size), inline(always))]
     fn solve_to(&mut self, end: f64) -> Result<(), Fault> {
         let layout = self.work.layout();
         if layout.integrator == Integrator::Rk4 {
@@ -166,7 +166,7 @@ impl<S: System + ?Sized> Engine<'_, S> {
     }
 
     /// The checks on a solved step, and what the next one needs of it.
-    #[inline(always)]
+    #[cfg_attr(not(for_size), inline(always))]
     fn accept(&mut self) -> Result<(), Fault> {
         let layout = self.work.layout();
         if !layout.method.closes_positions() && layout.constraints > 0 {

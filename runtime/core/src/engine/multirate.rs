@@ -37,7 +37,7 @@ pub const fn room(layout: &Layout) -> usize {
 
 impl<S: System + ?Sized> Engine<'_, S> {
     /// Replaces the iterate's states and rates by those that its motion leads to.
-    #[inline(always)]
+    #[cfg_attr(not(for_size), inline(always))]
     pub(super) fn substeps(&mut self) -> Result<(), Fault> {
         let (Substeps::Euler(count) | Substeps::Trapezoidal(count)) = self.work.layout().substeps else {
             return Ok(());

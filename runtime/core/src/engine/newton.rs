@@ -11,7 +11,7 @@ use crate::system::{Arithmetic, System};
 impl<S: System + Arithmetic<R> + ?Sized, R: Real> Engine<'_, S, R> {
     /// Solves the step that ends at the time `end` in the `active` lanes, and gives those in which it
     /// could. It gives up as soon as it seems to diverge. `substeps` comes before each evaluation.
-    #[inline(always)]
+    #[cfg_attr(not(for_size), inline(always))]
     pub fn newton<E>(
         &mut self,
         end: f64,
@@ -71,7 +71,7 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Engine<'_, S, R> {
 
     /// Redundant constraints can push against each other unnoticed. Multipliers that start from
     /// zero come out as the least that hold the mechanism, given a new tangent. Gives the lanes that need one.
-    #[inline(always)]
+    #[cfg_attr(not(for_size), inline(always))]
     fn shed_redundant_load(&mut self) -> R::Mask {
         let (description, redundant) = (self.work.description(), self.is_redundant());
         let due = description.reads_reactions || self.control.statistics.steps.is_multiple_of(RENORMALISING_PERIOD);

@@ -19,7 +19,7 @@ fn series<R: Real>(square: R) -> (R, R) {
 
 /// Moves the pose by `scale` times a change in each coordinate. Cosines and sines advance
 /// with it, by a short series while the move is small.
-#[inline(always)]
+#[cfg_attr(not(for_size), inline(always))]
 pub fn displace<R: Real>(description: &Description, point: &mut [R], change: &[R], scale: R) {
     let layout = &description.layout;
     let positions = layout.positions().start;

@@ -84,7 +84,7 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
     }
 
     /// Moves the point to the end of the step.
-    #[inline(always)]
+    #[cfg_attr(not(for_size), inline(always))]
     pub fn predict(&mut self, scheme: &Scheme, end: f64, predictor: Predictor) {
         let (layout, extrapolating) = (self.layout(), predictor == Predictor::Extrapolating);
         let State { point, trend, lagged_speeds, lagged_accelerations, lagged_rates, defects, .. } = &mut self.state;
@@ -112,7 +112,7 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
     }
 
     /// The correction's squared norm, in tolerances. A constraint counts by its row, not its multiplier.
-    #[inline(always)]
+    #[cfg_attr(not(for_size), inline(always))]
     pub fn squared_norm(&self) -> R {
         let layout = self.layout();
         let sum = |values: &[R], range: Range<usize>| {
@@ -126,7 +126,7 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
     }
 
     /// Subtracts `share` of the correction from the unknowns.
-    #[inline(always)]
+    #[cfg_attr(not(for_size), inline(always))]
     pub fn correct(&mut self, share: R, gain: f64) {
         let layout = self.layout();
         self.correct_pose(-share);
@@ -137,7 +137,7 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
         self.subtract(layout.rates(), layout.state_rows(), share * gain);
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(for_size), inline(always))]
     pub fn subtract(&mut self, slots: Range<usize>, unknowns: Range<usize>, scale: R) {
         for (slot, unknown) in slots.zip(unknowns) {
             self.state.point[slot] -= self.scratch.correction[unknown] * scale;
@@ -147,7 +147,7 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
     /// Projects the speeds and accelerations onto the constraints, with the step's own tangent.
     /// The rows are from before the last correction, which closed the gaps and so changed their
     /// rates by a known amount. Only the step's own projection is kept for the next step, and not an estimate's.
-    #[inline(always)]
+    #[cfg_attr(not(for_size), inline(always))]
     pub fn project(&mut self, gain: f64, is_of_step: bool) {
         let layout = self.layout();
         // A loop over the two would not be unrolled, and so pass its numbers through memory.
@@ -170,7 +170,7 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
     }
 
     /// Projects the speeds, which are level 0, or the accelerations. `rate` is their change for each unit of a position's.
-    #[inline(always)]
+    #[cfg_attr(not(for_size), inline(always))]
     fn project_level(
         &mut self,
         level: usize,
@@ -201,7 +201,7 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
 
     /// Guesses the next step's changes from the last two: a change that keeps its sign is
     /// extrapolated, and one that flips, as in ringing oil, flips back.
-    #[inline(always)]
+    #[cfg_attr(not(for_size), inline(always))]
     pub fn note_trend(&mut self) {
         let layout = self.layout();
         for (slots, first) in
@@ -231,7 +231,7 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
     }
 
     /// Moves the lagged rates and the defects on, in the lanes whose step is accepted.
-    #[inline(always)]
+    #[cfg_attr(not(for_size), inline(always))]
     pub fn advance_lag_in(&mut self, lanes: R::Mask, scheme: &Scheme) {
         for (defect, new) in self.state.defects.iter_mut().zip(&*self.scratch.next_defects).filter(|_| !scheme.damped) {
             *defect = R::select(lanes, *new, *defect);
@@ -245,7 +245,7 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
     }
 
     /// Lets the lagged rates jump as the true ones have since the point was saved.
-    #[inline(always)]
+    #[cfg_attr(not(for_size), inline(always))]
     pub fn carry_jump(&mut self, scheme: &Scheme) {
         if scheme.damped {
             self.each_lagged(|lagged, new, old| *lagged += new - old);
@@ -263,7 +263,7 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
     }
 
     /// Removes the round-off that cosines, sines and quaternions gather, and what has all but decayed.
-    #[inline(always)]
+    #[cfg_attr(not(for_size), inline(always))]
     pub fn renormalise(&mut self) {
         let (description, layout) = (self.description(), self.layout());
         for ((&coordinate, cos), sin) in description.hinges.iter().zip(layout.cosines()).zip(layout.sines()) {

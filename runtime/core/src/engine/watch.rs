@@ -73,7 +73,7 @@ impl Concern {
 
 impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
     /// Raises a concern at the point's time, in the lanes whose amount is positive.
-    #[inline(always)]
+    #[cfg_attr(not(for_size), inline(always))]
     pub fn warn(&mut self, concern: Concern, amount: R) {
         self.record(concern, amount, amount);
     }
@@ -89,7 +89,7 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
     }
 
     /// Asks after the watches from the `first` on, as far as the query answers for.
-    #[inline(always)]
+    #[cfg_attr(not(for_size), inline(always))]
     fn check_watches(&mut self, query: Query, first: usize) {
         let length = self.layout().answer(query);
         if length == 0 {
@@ -150,7 +150,7 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
 
 impl<S: System + Arithmetic<R> + ?Sized, R: Real> Engine<'_, S, R> {
     /// Looks at a finished step. The first is looked at in full.
-    #[inline(always)]
+    #[cfg_attr(not(for_size), inline(always))]
     pub fn watch(&mut self) {
         self.work.check_watches(Query::CheapWatches, 0);
         let step = self.control.settings.step;

@@ -120,7 +120,7 @@ pub struct Work<'a, S: ?Sized, R> {
 }
 
 impl<'a, S: System + Arithmetic<R> + ?Sized, R: Real> Work<'a, S, R> {
-    #[inline(always)]
+    #[cfg_attr(not(for_size), inline(always))]
     pub fn new(system: &'a S, mut memory: &'a mut [R]) -> Self {
         let (layout, sizes) = (&system.description().layout, &system.sizes());
         let state = State::cut(&mut memory, layout, sizes);
@@ -151,7 +151,7 @@ impl<'a, S: System + Arithmetic<R> + ?Sized, R: Real> Work<'a, S, R> {
         (layout.accelerations().start..layout.multipliers().end).chain(layout.rates())
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(for_size), inline(always))]
     pub fn save(&mut self) {
         let moving = self.layout().time()..;
         self.scratch.saved[moving.clone()].copy_from_slice(&self.state.point[moving]);
@@ -164,7 +164,7 @@ impl<'a, S: System + Arithmetic<R> + ?Sized, R: Real> Work<'a, S, R> {
         self.scratch.saved
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(for_size), inline(always))]
     pub fn restore(&mut self) {
         let moving = self.layout().time()..;
         self.state.point[moving.clone()].copy_from_slice(&self.scratch.saved[moving]);
@@ -186,28 +186,28 @@ impl<'a, S: System + Arithmetic<R> + ?Sized, R: Real> Work<'a, S, R> {
         self.prepare();
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(for_size), inline(always))]
     pub fn evaluate(&mut self) {
         self.system.evaluate(self.state.constants, self.state.point, self.scratch.rows);
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(for_size), inline(always))]
     pub fn linearise(&mut self) {
         self.system.linearise(self.state.constants, self.state.point, self.scratch.rows, self.scratch.entries);
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(for_size), inline(always))]
     pub fn approximate(&mut self) {
         self.system.approximate(self.state.constants, self.state.point, self.scratch.rows, self.scratch.entries);
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(for_size), inline(always))]
     pub fn factor(&mut self) {
         self.system.factor(self.state.constants, self.state.point, self.scratch.entries, self.state.factors);
     }
 
     /// Solves for the correction that cancels the rows.
-    #[inline(always)]
+    #[cfg_attr(not(for_size), inline(always))]
     pub fn solve(&mut self) {
         let (State { constants, point, factors, .. }, Scratch { rows, correction, .. }) =
             (&self.state, &mut self.scratch);
@@ -215,7 +215,7 @@ impl<'a, S: System + Arithmetic<R> + ?Sized, R: Real> Work<'a, S, R> {
     }
 
     /// The answer to a query that has one number for an answer.
-    #[inline(always)]
+    #[cfg_attr(not(for_size), inline(always))]
     pub fn ask(&self, query: Query) -> R {
         let mut answer = [R::of(0.0)];
         self.system.query(query, self.state.constants, self.state.point, &mut answer);
@@ -229,7 +229,7 @@ impl<'a, S: System + Arithmetic<R> + ?Sized, R: Real> Work<'a, S, R> {
     }
 
     /// Moves the pose by `scale` times the displacement.
-    #[inline(always)]
+    #[cfg_attr(not(for_size), inline(always))]
     pub fn displace(&mut self, scale: R) {
         super::displace(self.description(), self.state.point, self.scratch.displacement, scale);
     }

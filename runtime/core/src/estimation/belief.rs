@@ -182,7 +182,7 @@ impl<S: Solver> Belief<S> {
         let (reduced, mut room) =
             (self.reduced::<false>(view.system), S::Room::zeroed(room_length(&view.system.description().layout)));
         let mut arrays = Arrays::new(&reduced, self.memory.as_mut());
-        let changed = arrays.linearise(erased(view), reduced, room.as_mut(), choose);
+        let changed = arrays.linearise(with_slopes(view, &reduced, room.as_mut()), reduced, room.as_mut(), choose);
         self.implicit &= !changed;
         self.generated = self.rank == reduced.layout.constraints
             && view
@@ -297,7 +297,12 @@ impl<S: Solver> Belief<S> {
     pub fn output_spreads(&self, view: View<'_, S>, spreads: &mut [f64]) {
         let reduced = self.reduced::<false>(view.system);
         let mut room = S::Room::zeroed(room_length(&reduced.layout));
-        erased(view).output_spreads(&self.known(view.system), reduced, room.as_mut(), spreads);
+        with_slopes(view, &reduced, room.as_mut()).output_spreads(
+            &self.known(view.system),
+            reduced,
+            room.as_mut(),
+            spreads,
+        );
     }
 }
 
@@ -313,8 +318,10 @@ pub fn width<const PLAIN: bool>(system: &impl System, rank: usize) -> impl Width
     move || reduced::<PLAIN>(system, rank).size()
 }
 
-/// Rare jobs run through one copy of the code, which all models share.
-fn erased<S: System>(View { system, constants, point }: View<'_, S>) -> View<'_, dyn System + '_> {
+/// Rare jobs run through one copy of the code, which all models share. It finds the model's slopes in its room.
+fn with_slopes<'v, S: System>(view: View<'v, S>, reduced: &Reduced, mut room: &mut [f64]) -> View<'v, dyn System + 'v> {
+    let View { system, constants, point } = view;
+    system.slopes(constants, point, Room::cut(&mut room, reduced).slopes);
     View { system, constants, point }
 }
 
@@ -336,7 +343,6 @@ impl View<'_, dyn System + '_> {
     fn output_spreads(&self, known: &Knowledge<&[f64]>, reduced: Reduced, mut room: &mut [f64], spreads: &mut [f64]) {
         let (size, Room { slopes, reduction, independent, output_slopes }) =
             (reduced.size(), Room::cut(&mut room, &reduced));
-        self.system.slopes(self.constants, self.point, slopes);
         independent.copy_from_slice(known.independent);
         let mut reduction = Reduction::new(self.system.description(), reduced, slopes, (independent, false), reduction);
         for (entry, column) in reduced.columns(indices(independent)).enumerate() {
@@ -363,7 +369,6 @@ impl Arrays<'_> {
         let Room { slopes, reduction: room, .. } = Room::cut(&mut room, &reduced);
         let (independent, before) = (&mut *self.known.independent, &mut *self.scratch.prior_independent);
         before.copy_from_slice(independent);
-        view.system.slopes(view.constants, view.point, slopes);
         Reduction::new(description, reduced, slopes, (independent, choose), room).local(
             view.point,
             independent,

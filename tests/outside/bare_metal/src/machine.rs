@@ -1,61 +1,41 @@
 //! Runs the four-bar of the Kalman filter paper, and checks what comes out.
 #![forbid(unsafe_code)]
 
-use flatmech::Simulation;
-
-use crate::board::{report, stack_used};
+use flatmech::{Filter, Simulation, Tuning};
 
 flatmech::mechanism! { mod four_bar = "../../../models/mech/estimator_four_bar.mech"; }
 
 const STEPS: usize = 6000;
 
-/// Reports the stack that a job takes, and gives its result.
-fn measured<T>(what: &core::ffi::CStr, mut job: impl FnMut() -> T) -> T {
-    let mut result = None;
-    report(what, stack_used(&mut || result = Some(job())));
-    result.unwrap()
-}
-
 pub fn run() {
-    report(c"size of a Simulation", size_of::<Simulation<four_bar::Model>>());
-    let start =
-        measured(c"stack of Simulation::new", || Simulation::<four_bar::Model>::new(Default::default()).unwrap());
+    let start = Simulation::<four_bar::Model>::new(Default::default()).unwrap();
     let mut machine = start.clone();
     let mut longest = 0.0_f64;
-    measured(c"stack of step", || {
-        for _ in 0..STEPS {
-            machine.step_cycle().unwrap();
-            let four_bar::Outputs { angle, length, .. } = machine.outputs();
-            // The ram closes a triangle with two sides of 1 m; the cosine is its series about 60 degrees.
-            let off = angle - core::f64::consts::FRAC_PI_3;
-            let cosine = 0.5 * (1.0 - off * off / 2.0) - 0.866_025_4 * off * (1.0 - off * off / 6.0);
-            assert!((length * length - 2.0 - 2.0 * cosine).abs() < 2e-3);
-            longest = longest.max(length);
-        }
-    });
+    for _ in 0..STEPS {
+        machine.step_cycle().unwrap();
+        let four_bar::Outputs { angle, length, .. } = machine.outputs();
+        // The ram closes a triangle with two sides of 1 m; the cosine is its series about 60 degrees.
+        let off = angle - core::f64::consts::FRAC_PI_3;
+        let cosine = 0.5 * (1.0 - off * off / 2.0) - 0.866_025_4 * off * (1.0 - off * off / 6.0);
+        assert!((length * length - 2.0 - 2.0 * cosine).abs() < 2e-3);
+        longest = longest.max(length);
+    }
     assert!(longest > start.outputs().length + 0.1 && machine.loop_gap() < 1e-9);
-    #[cfg(feature = "filter")]
     follow(start);
 }
 
 /// A filter that starts with the wrong pump pressure must find the right one.
-#[cfg(feature = "filter")]
 fn follow(mut machine: Simulation<four_bar::Model>) {
-    use flatmech::{Filter, Tuning};
-
-    report(c"size of a Filter", size_of::<Filter<four_bar::Model>>());
     let truth = machine.params().pump_pressure;
     let guess =
         Simulation::<four_bar::Model>::new(four_bar::Params { pump_pressure: 1.1 * truth, ..Default::default() })
             .unwrap();
-    let mut filter = measured(c"stack of Filter::new", || Filter::new(guess.clone(), Tuning::default()).unwrap());
-    measured(c"stack of step and correct", || {
-        for _ in 0..STEPS {
-            machine.step_cycle().and_then(|()| filter.step_cycle()).unwrap();
-            let four_bar::Outputs { angle, rate, p1, p2, p3, .. } = machine.outputs();
-            filter.correct(&four_bar::Readings { angle, rate, p1, p2, p3 }).unwrap();
-        }
-    });
+    let mut filter = Filter::new(guess, Tuning::default()).unwrap();
+    for _ in 0..STEPS {
+        machine.step_cycle().and_then(|()| filter.step_cycle()).unwrap();
+        let four_bar::Outputs { angle, rate, p1, p2, p3, .. } = machine.outputs();
+        filter.correct(&four_bar::Readings { angle, rate, p1, p2, p3 }).unwrap();
+    }
     assert!((filter.params().pump_pressure / truth - 1.0).abs() < 0.01);
     assert!((filter.outputs().angle - machine.outputs().angle).abs() < filter.bands().angle);
 }

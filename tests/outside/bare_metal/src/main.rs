@@ -1,17 +1,24 @@
 //! A model's start, step and filter, with no standard library and no allocator: if anything in them
-//! needed one, this would not link. The C library stands in for a board: it calls `main`, lends a
-//! stack, and prints.
+//! needed one, this would not link. The C library only calls `main`, and tells of a failed check.
 #![no_std]
 #![no_main]
 
-mod board;
-#[cfg(feature = "simulation")]
 mod machine;
+
+#[link(name = "c")]
+unsafe extern "C" {}
+
+#[panic_handler]
+fn panic(info: &core::panic::PanicInfo<'_>) -> ! {
+    // SAFETY: calls into C, with a format that takes one unsigned number.
+    unsafe {
+        libc::printf(c"the check on line %u failed\n".as_ptr(), info.location().map_or(0, |place| place.line()));
+        libc::exit(1)
+    }
+}
 
 #[unsafe(no_mangle)]
 extern "C" fn main() -> core::ffi::c_int {
-    board::report(c"stack of an empty job", board::stack_used(&mut || ()));
-    #[cfg(feature = "simulation")]
     machine::run();
     0
 }

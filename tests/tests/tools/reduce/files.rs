@@ -7,7 +7,7 @@ use flatmech_reduce::{Symmetric, eigenvalues, matrix};
 use flatmech_tests::{assert_near, shared};
 
 use super::data;
-use super::meshes::{Beam, LENGTH, MASS, RIGIDITY};
+use super::meshes::{Beam, LENGTH, MASS, RIGIDITY, truss};
 
 fn read(text: &str) -> Result<Symmetric, String> {
     let folder = tempfile::tempdir().unwrap();
@@ -144,22 +144,29 @@ fn entries(text: &str) -> impl Iterator<Item = (usize, usize, f64)> {
 
 #[test]
 fn a_matrix_with_few_digits_gives_the_right_frequency_or_says_that_it_may_not() {
-    let reduce = |elements: usize, digits: usize| {
-        let mut files = Beam { elements, ..Beam::default() }.files();
+    let rounded = |mut files: super::Files, digits: usize| {
         let head: String = files.0[0].split_inclusive('\n').take(2).collect();
-        let rounded =
+        let lines =
             entries(&files.0[0]).map(|(row, column, value)| format!("{row} {column} {value:.*e}\n", digits - 1));
-        files.0[0] = head + &rounded.collect::<String>();
-        files.reduce(&format!("--freedoms x,y,rz --attach root=1 --attach tip={} --modes 2", elements + 1)).unwrap()
+        files.0[0] = head + &lines.collect::<String>();
+        files
     };
     let clamped = 1.875_104_07_f64.powi(2) * (RIGIDITY / MASS / LENGTH.powi(3)).sqrt();
     for digits in [6, 7] {
-        let body = reduce(97, digits);
+        let beam = rounded(Beam { elements: 97, ..Beam::default() }.files(), digits);
+        let body = beam.reduce("--freedoms x,y,rz --attach root=1 --attach tip=98 --modes 2").unwrap();
         assert_near(body.full_frequencies[0], clamped, 1e-5);
         assert_near(body.frequencies[0], clamped, 1e-4);
         assert_eq!(body.warnings, [""; 0]);
     }
-    assert!(reduce(997, 13).warnings.concat().contains("the stiffness matrix has 13 significant digits"));
+    // A point that lies nearly in the plane of those that hold it is a million times softer across that plane.
+    let flat = truss(&[[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0], [0.21, 0.33, 0.462]]);
+    for (digits, is_doubted) in [(6, true), (12, false)] {
+        let outcome = rounded(flat.clone(), digits).reduce("--attach root=1-3 --modes 1");
+        let said = outcome.map_or_else(|error| error, |body| body.warnings.concat());
+        assert_eq!(said.contains("the stiffness matrix has 6 significant digits"), is_doubted, "{said}");
+        assert_eq!(said.is_empty(), !is_doubted);
+    }
 }
 
 #[test]
