@@ -13,7 +13,14 @@ from command import HERE, flatmech, run
 SOURCES = HERE / "../outside/c"
 STRICT = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror", "-O2"]
 OUTPUTS = ["angle", "rate", "length", "p1", "p2", "p3", "force", "work"]
-CORTEX_M7 = ["-mcpu=cortex-m7", "-mfpu=fpv5-d16", "-mfloat-abi=hard", "-ffreestanding", "-nostdlib", "-Wl,--gc-sections"]
+CORTEX_M7 = [
+    "-mcpu=cortex-m7",
+    "-mfpu=fpv5-d16",
+    "-mfloat-abi=hard",
+    "-ffreestanding",
+    "-nostdlib",
+    "-Wl,--gc-sections",
+]
 QEMU = "qemu-system-arm -machine mps2-an500 -nographic -semihosting -icount shift=0 -kernel"
 
 
@@ -73,7 +80,14 @@ def test_the_manuals_example_runs(folder):
 def test_a_cortex_m7_gets_the_hosts_numbers(host, tmp_path):
     target = ["--target", "thumbv7em-none-eabihf", "--cpu", "cortex-m7"]
     flatmech("build", "estimator_four_bar", "--c", *target, "--out", tmp_path / "lib.a")
-    sources = [SOURCES / "four_bar.c", SOURCES / "cortex_m7.c", tmp_path / "lib.a", "-lgcc", "-T", SOURCES / "cortex_m7.ld"]
+    sources = [
+        SOURCES / "four_bar.c",
+        SOURCES / "cortex_m7.c",
+        tmp_path / "lib.a",
+        "-lgcc",
+        "-T",
+        SOURCES / "cortex_m7.ld",
+    ]
     flash = {}
     for name, flags in [("simulation", []), ("filter", ["-DWITH_FILTER"])]:
         call("arm-none-eabi-gcc", *STRICT, *CORTEX_M7, *flags, "-I", tmp_path, *sources, "-o", tmp_path / name)

@@ -41,7 +41,10 @@ def test_a_bar_rings_at_calculixs_own_frequency(tmp_path):
     own = float(re.findall(r"^ +1 +\S+ +\S+ +(\S+)", (tmp_path / "clamped.dat").read_text(), flags=re.M)[0])
     solve(tmp_path, "bar", ["*FREQUENCY, SOLVER=MATRIXSTORAGE"])
 
-    files = [f"--{flag}={tmp_path}/bar.{ending}" for flag, ending in [("stiffness", "sti"), ("mass", "mas"), ("nodes", "inp")]]
+    files = [
+        f"--{flag}={tmp_path}/bar.{ending}"
+        for flag, ending in [("stiffness", "sti"), ("mass", "mas"), ("nodes", "inp")]
+    ]
     frames = [f"--attach=root={','.join(map(str, face(0)))}", f"--observe=tip={number(COUNTS[0], 1, 1)}"]
     flatmech("reduce", *files, *frames, "--length-unit=mm", "--mass-unit=t", "--out", tmp_path / "bar.mech")
     (tmp_path / "drop.mech").write_text(

@@ -198,7 +198,10 @@ def test_misuse_is_an_error_with_a_reason(built, capfd):
 
 def test_a_variable_offers_the_unit_that_it_was_written_in(built):
     description = fmpy.read_model_description(built / "cart.fmu")
-    variables, units = {it.name: it for it in description.modelVariables}, {it.name: it for it in description.unitDefinitions}
+    variables, units = (
+        {it.name: it for it in description.modelVariables},
+        {it.name: it for it in description.unitDefinitions},
+    )
     for name, unit, shown, value in [
         ("speed", "rad/s", "rpm", 1500),
         ("gap", "m", "mm", 3),
@@ -275,14 +278,21 @@ def test_a_stored_state_of_version_1_opens(built):
 def test_directional_derivatives_are_the_closed_forms(built):
     unit = Unit(built / "cart", mass=8.0, unused_by_motion=4e5)
     unit.step(0.1)
-    unknowns, knowns = ([unit.references[it] for it in names] for names in [["a", "x", "echo"], ["push", "unused_by_motion"]])
+    unknowns, knowns = (
+        [unit.references[it] for it in names] for names in [["a", "x", "echo"], ["push", "unused_by_motion"]]
+    )
     leak = 1e-3 / 60 / 1e5**0.5
     expected = [2 / 8, 0, 3 * leak / (2 * 4e5**0.5)]
-    assert unit.fmu.getDirectionalDerivative(unknowns, knowns, [2.0, 3.0]) == pytest.approx(expected, rel=1e-6, abs=1e-18)
+    # An acceleration follows a jump in an input through the step's tangent, which is off by (h omega / 2)^2 = 1.6e-6.
+    assert unit.fmu.getDirectionalDerivative(unknowns, knowns, [2.0, 3.0]) == pytest.approx(
+        expected, rel=1e-5, abs=1e-18
+    )
 
 
 def test_a_second_importer_gets_the_native_runs_numbers(built):
-    command = [os.environ["PYFMI_PYTHON"], HERE / "second_importer.py", built / "four_bar.fmu"]
+    if fmpy.read_model_description(built / "four_bar").fmiVersion != "2.0":
+        pytest.skip("PyFMI has no co-simulation for FMI 3")
+    command = [os.environ["PYFMI_PYTHON"], str(HERE / "second_importer.py"), str(built / "four_bar.fmu")]
     angles = subprocess.run(command, cwd=built, check=True, stdout=subprocess.PIPE, text=True).stdout.split()
     native = run("four_bar", "--set", "pump_pressure=9MPa", "--duration", 2, "--every", 0.01)
     assert list(map(float, angles)) == list(native["angle"][1:])

@@ -6,14 +6,7 @@ use flatmech::__private::Failure;
 use flatmech_diagram::{Diagram, MOST_SYMBOLS, STYLE, Sheet, Undrawn};
 use flatmech_dsl::Model;
 use flatmech_dsl::scene::{Connection, Joint, Part, Place, Scene};
-use layout::backends::svg::SVGWriter;
-use layout::core::base::Orientation;
-use layout::core::color::Color;
-use layout::core::geometry::{Point, Position};
-use layout::core::style::{LineStyleKind, StyleAttr};
-use layout::std_shapes::render::get_shape_size;
-use layout::std_shapes::shapes::{Arrow, Element, LineEndKind, ShapeKind};
-use layout::topo::layout::VisualGraph;
+use quick_xml::escape::escape;
 
 fn body_name(scene: &Scene, place: Place) -> &str {
     place.body.map_or("ground", |body| &scene.bodies[body].name)
@@ -94,42 +87,55 @@ pub fn text(scene: &Scene) -> String {
     lines.into_iter().map(|line| line + "\n").collect()
 }
 
-/// The joint tree as SVG, with its size.
+/// The joint tree as SVG, with its size. A body has a row to itself, set in from its parent's, so no line meets a box.
 fn joint_tree(scene: &Scene) -> (String, [i32; 2]) {
-    const BODY: u32 = 0xf8_dd_94_ff;
-    const JOINT: u32 = 0xfd_f4_dc_ff;
-    let mut graph = VisualGraph::new(Orientation::TopToBottom);
-    let mut add = |label: &str, color: u32, rounded: usize| {
-        let (shape, look) =
-            (ShapeKind::new_box(label), StyleAttr::new(Color::fast("black"), 1, Some(Color::new(color)), rounded, 11));
-        let size = get_shape_size(Orientation::LeftToRight, &shape, look.font_size, false);
-        let element = Element::create(shape, look, Orientation::LeftToRight, size);
-        graph.add_node(Element {
-            pos: Position::new(Point::zero(), size, Point::zero(), Point::new(16.0, 24.0)),
-            ..element
-        })
-    };
-    let (ground, bodies) =
-        (add("ground", BODY, 0), Vec::from_iter(scene.bodies.iter().map(|it| add(&it.name, BODY, 0))));
-    let lines = scene.lines.iter().map(|line| (format!("{}\ndistance", line.name), line.ends, LineStyleKind::Dotted));
-    let joints = scene.joints.iter().map(|Joint { name, kind, is_cut, ends, .. }| match is_cut {
-        true => (format!("{name}\n{kind} cut"), *ends, LineStyleKind::Dashed),
-        false => (format!("{name}\n{kind}"), *ends, LineStyleKind::Normal),
-    });
-    let links = Vec::from_iter(joints.chain(lines).map(|(label, ends, style)| (add(&label, JOINT, 12), ends, style)));
-    for (middle, ends, line_style) in links {
-        let [from, to] = ends.map(|end| end.body.map_or(ground, |body| bodies[body]));
-        let look = StyleAttr::new(Color::fast("black"), 1, None, 0, 11);
-        let line = Arrow { end: LineEndKind::None, line_style, look, ..Arrow::simple("") };
-        graph.add_edge(line.clone(), from, middle);
-        graph.add_edge(line, middle, to);
+    const ROW: i32 = 24;
+    const INDENT: i32 = 28;
+    /// The width of a character of a monospace font of 12 px, rounded up.
+    const LETTER: i32 = 8;
+    struct Branch<'s> {
+        to: Place,
+        name: &'s str,
+        kind: String,
+        closes_loop: bool,
     }
-    let mut writer = SVGWriter::new();
-    graph.do_it(false, false, false, &mut writer);
-    let corners = graph.iter_nodes().map(|node| graph.pos(node).bbox(true).1);
-    let size = corners.fold([0, 0], |[x, y], corner| [x.max(corner.x as i32), y.max(corner.y as i32)]);
-    let picture = writer.finalize();
-    (picture[picture.find("<svg").unwrap_or(0)..].to_owned(), size)
+    let branches_from = |body: Option<usize>| {
+        let joints = scene.joints.iter().filter(|joint| joint.ends[0].body == body).map(|joint| {
+            let kind = if joint.is_cut { format!("{} cut", joint.kind) } else { joint.kind.to_string() };
+            Branch { to: joint.ends[1], name: &joint.name, kind, closes_loop: joint.is_cut }
+        });
+        let lines = scene.lines.iter().filter(|line| line.ends[0].body == body);
+        let lines =
+            lines.map(|it| Branch { to: it.ends[1], name: &it.name, kind: "distance".into(), closes_loop: true });
+        Vec::from_iter(lines.chain(joints))
+    };
+    let span = |text: &str| LETTER * (text.chars().count() as i32 + 1);
+    let plate = |name: &str, [x, y]: [i32; 2], look: &str| {
+        let frame =
+            format!(r#"<rect x="{x}" y="{}" width="{}" height="18" stroke="black" {look}/>"#, y - 9, span(name));
+        format!(r#"{frame}<text x="{}" y="{}">{}</text>"#, x + LETTER / 2, y + 4, escape(name))
+    };
+    let (solid, dashed) = (r##"fill="#f8dd94""##, r#"fill="none" stroke-dasharray="4 3""#);
+    let (mut content, mut width, mut y) = (plate("ground", [INDENT, ROW], solid), 4 * INDENT, ROW);
+    let mut pending = Vec::from_iter(branches_from(None).into_iter().rev().map(|branch| (branch, [INDENT, y])));
+    while let Some((Branch { to, name, kind, closes_loop }, [parent_x, parent_y])) = pending.pop() {
+        let (x, body) = (parent_x + INDENT, body_name(scene, to));
+        let (name_x, kind_x) = (x + span(body) + LETTER, x + span(body) + LETTER + span(name));
+        (width, y) = (width.max(kind_x + span(&kind)), y + ROW);
+        content += &format!(
+            "\n<path d=\"M{} {}V{y}H{x}\" fill=\"none\" stroke=\"black\"/>{}\
+             <text x=\"{name_x}\" y=\"{base}\">{}</text><text x=\"{kind_x}\" y=\"{base}\" fill=\"grey\">{kind}</text>",
+            parent_x + LETTER,
+            parent_y + 9,
+            plate(body, [x, y], if closes_loop { dashed } else { solid }),
+            escape(name),
+            base = y + 4,
+        );
+        if !closes_loop {
+            pending.extend(branches_from(to.body).into_iter().rev().map(|branch| (branch, [x, y])));
+        }
+    }
+    (format!(r#"<g font-family="monospace" font-size="12">{content}</g>"#), [width, y + ROW])
 }
 
 /// The circuit, and the joint tree below it. A browser shows an assembly's own sheet when its outline is clicked.
