@@ -59,6 +59,17 @@ fn warnings_are_printed_and_strict_fails_on_them() {
 }
 
 #[test]
+fn an_output_without_a_value_is_warned_of() {
+    let outputs = "output late = sqrt(x); output never = ln(-2 - x); output always = x;";
+    let folder = folder_with(&format!("state x = 0.5005; der x = -1 / 1 s; {outputs}"));
+    let outcome = flatmech(&folder, "run m.mech --duration 1s --strict");
+    let pieces = ["t = 0.501 s, the output `late` has no finite value in 500 of 1001", "t = 0 s, the output `never`"];
+    crate::assert_holds(&outcome.err, &pieces);
+    assert!(!outcome.ok && !outcome.err.contains("`always`"), "{}", outcome.err);
+    crate::assert_holds(&outcome.out, &["never         never a number"]);
+}
+
+#[test]
 fn wrong_flags_and_models_are_named() {
     let folder = folder_with("param x = 1 m;\nlet y = x + 1 s;");
     fs::write(folder.path().join("empty.mech"), "").unwrap();

@@ -31,6 +31,7 @@ mod summary;
 mod sweep;
 #[cfg(all(feature = "batch", feature = "report"))]
 mod sweep_report;
+mod undefined;
 mod warnings;
 
 use std::process::ExitCode;
@@ -56,6 +57,7 @@ pub mod jobs {
     pub use crate::recorder::Recorder;
     #[cfg(feature = "batch")]
     pub use crate::statistics::{Statistic, Tally};
+    pub use crate::undefined::Undefined;
 }
 
 const RUN_EXAMPLES: &str = "Examples:

@@ -17,6 +17,7 @@ use crate::progress::Progress;
 use crate::report::ReportFlag;
 use crate::subject::files_of;
 use crate::summary::{Extremes, summary};
+use crate::undefined::Undefined;
 use crate::{Failure, Subject, Warnings, interruption, print};
 
 #[derive(clap::Args)]
@@ -97,7 +98,7 @@ impl Rows {
         if self.out.is_some() || self.report.is_given() {
             interruption::defer()?;
         }
-        let mut extremes = Extremes::new(description);
+        let (mut extremes, mut undefined) = (Extremes::new(description), Undefined::new(description));
         let (mut values, began) = (vec![0.0; description.outputs.len()], Instant::now());
         let mut progress = Progress::begin();
         let outcome = follow(course, duration, |course, step| {
@@ -107,6 +108,7 @@ impl Rows {
             }
             simulation.output_values(&mut values);
             extremes.note(simulation, step, &values);
+            undefined.note(course, &values);
             report.record(course, &values);
             progress.reach(simulation.time() / duration);
             match &mut table {
@@ -123,6 +125,7 @@ impl Rows {
         drop(progress);
         warnings.say(report.warnings());
         warnings.say(course.warnings(duration));
+        warnings.say(undefined.warnings(course));
         // The rows before a failed step or a bad row of the log are kept; a file that could not be written is not.
         if outcome.as_ref().err().is_none_or(|failure| !failure.is::<io::Error>()) {
             table.map(if outcome.is_ok() { Table::finish } else { Table::finish_early }).transpose()?;

@@ -82,6 +82,10 @@ pub fn summary(description: &Description, course: &dyn Course, extremes: &Extrem
     }
     let width = description.outputs.iter().map(|output| output.name.len()).fold(12, usize::max);
     for (output, (least, most)) in description.outputs.iter().zip(&extremes.ranges) {
+        if least > most {
+            text += &format!("  {:width$}  never a number\n", output.name);
+            continue;
+        }
         let (name, unit) = shown_unit(output, least.abs().max(most.abs()));
         let [least, most] = [least, most].map(|value| short(unit.express(*value)));
         text += &format!("  {:width$}  {least} to {most} {name}\n", output.name);

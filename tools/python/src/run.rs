@@ -1,7 +1,7 @@
 //! A whole run, plain or filtered, as columns of numbers.
 
 use flatmech_cli::Failure;
-use flatmech_cli::jobs::{self, Course, Estimation, LogSummary, Recorder, Replayed, Wanted};
+use flatmech_cli::jobs::{self, Course, Estimation, LogSummary, Recorder, Replayed, Undefined, Wanted};
 use flatmech_core::Balance;
 use flatmech_core::internal::{Running, steps_in};
 use numpy::{IntoPyArray, PyArray1};
@@ -55,10 +55,12 @@ fn record(setup: &Setup, course: &mut dyn Course, duration: f64, request: &Reque
     let (mut columns, mut values) = (vec![Vec::new(); titles.len()], vec![0.0; setup.description().outputs.len()]);
     let mut warnings = setup.model.start_warnings(course.simulation().point());
     let mut recording = request.in_full.then(|| Recorder::new(setup.model.clone(), course));
+    let mut undefined = Undefined::new(setup.description());
     let outcome = jobs::follow(course, duration, |course, step| {
         let (simulation, is_row) = (course.simulation(), step.map_or(stride == 1, |step| step.is_multiple_of(stride)));
         if is_row || request.in_full {
             simulation.output_values(&mut values);
+            undefined.note(course, &values);
         }
         recording.iter_mut().for_each(|recording| recording.record(course, &values));
         if is_row {
@@ -72,6 +74,7 @@ fn record(setup: &Setup, course: &mut dyn Course, duration: f64, request: &Reque
     let (simulation, failure) = (course.simulation(), outcome.err().map(|failure| failure.to_string()));
     warnings.extend(recording.iter().flat_map(Recorder::warnings).cloned());
     warnings.extend(course.warnings(duration));
+    warnings.extend(undefined.warnings(course));
     let all_warnings = [setup.model.text_warnings(), warnings.clone()].concat();
     let html = recording.map(|recording| recording.html(course, failure.clone(), &all_warnings));
     let (params, balance) = (simulation.param_values().to_vec(), simulation.balance().map(lists));

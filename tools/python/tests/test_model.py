@@ -137,6 +137,12 @@ def test_warnings_are_python_warnings_at_the_callers_line(cart):
     assert len(run.warnings) == len(sim.warnings) == 1
 
 
+def test_an_output_without_a_value_is_warned_of(cart):
+    with pytest.warns(flatmech.RunWarning, match="from t = 0.501 s, the output `root` has no finite value"):
+        run = cart.with_statements("output root = sqrt(0.5005 - time / 1 s);").run(duration=1.0)
+    assert math.isnan(run["root"][-1])
+
+
 def test_a_simulation_is_stepped_read_and_set(cart):
     sim = cart.start()
     sim.inputs["push"] = "10 N"
