@@ -105,6 +105,22 @@ fn the_standard_error_allows_for_correlated_noise() {
 }
 
 #[test]
+fn a_sample_beside_an_impact_does_not_shrink_the_standard_error() {
+    let model = "param speed = 0.21 [m/s]; input push = 0 N; state x = 0 m; der x = speed;
+        sensor x = x { noise: 1 mm }; sensor switch = if x > 0.9 m { 1 } else { 0 } { noise: 0.001 };";
+    // The switch closes just before a row, so a small nudge one way changes that row, and none the other way does.
+    let truth = 0.9 / 4.499;
+    let rows = log(5, 0.0, (1, 0.0), |t| truth * t);
+    let switched = rows.lines().skip(1).enumerate().map(|(row, line)| format!("{line},{}\n", u8::from(row >= 450)));
+    let folder =
+        Folder::with(&[("m.mech", model), ("a.csv", &format!("t,push,x,switch\n{}", switched.collect::<String>()))]);
+    let said = folder.run("fit m.mech a.csv --estimate speed --out p.csv");
+    let of_a_line = 1e-3 / (0..=500).map(|row| f64::from(row * row) / 1e4).sum::<f64>().sqrt();
+    let [speed, error] = fitted(&folder, "speed");
+    assert!((speed - truth).abs() < 3.0 * error && (error / of_a_line - 1.0).abs() < 0.2, "{said}");
+}
+
+#[test]
 fn a_missing_input_is_named_as_the_cause() {
     let renamed = log(1, 40.0, (6, 0.0), step_response(40.0, 1.0)).replace("push", "F1");
     let said = Folder::with(&[("m.mech", SPRING), ("a.csv", &renamed)])

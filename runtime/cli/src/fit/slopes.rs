@@ -110,13 +110,21 @@ impl Nudging<'_> {
             *nudge = wanted;
             if tries_left == 0 || (1.0 / LEEWAY..LEEWAY).contains(&(wanted / length)) {
                 return Ok(match is_central.then(|| self.changes(-taken)) {
-                    Some(Ok(back)) => {
-                        changes.iter().zip(back).map(|(ahead, back)| (ahead - back) / (2.0 * taken)).collect()
-                    }
+                    Some(Ok(back)) => central(&changes, &back).iter().map(|change| change / taken).collect(),
                     _ => changes.iter().map(|change| change / taken).collect(),
                 });
             }
         }
         unreachable!("the last try returns")
     }
+}
+
+/// The mean change of a nudge ahead and one back. A sample that an impact passes on only one side has no such slope,
+/// and would pass for a very precise reading. So van Leer's limiter leaves it out, unless nothing else is left.
+fn central(ahead: &[f64], back: &[f64]) -> Vec<f64> {
+    let sides = || ahead.iter().zip(back).map(|(ahead, back)| (*ahead, -back));
+    let plain: Vec<f64> = sides().map(|(ahead, behind)| ahead.midpoint(behind)).collect();
+    let limits = sides().map(|(ahead, behind)| if ahead * behind > 0.0 { ahead.abs().min(behind.abs()) } else { 0.0 });
+    let limited: Vec<f64> = plain.iter().zip(limits).map(|(mean, side)| mean.clamp(-2.0 * side, 2.0 * side)).collect();
+    if limited.iter().all(|change| *change == 0.0) { plain } else { limited }
 }
