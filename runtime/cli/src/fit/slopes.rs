@@ -109,10 +109,11 @@ impl Nudging<'_> {
                 if effect > 0.0 { (length * (EFFECT / effect).min(LEEWAY.powi(3))).min(longest) } else { length };
             *nudge = wanted;
             if tries_left == 0 || (1.0 / LEEWAY..LEEWAY).contains(&(wanted / length)) {
-                return Ok(match is_central.then(|| self.changes(-taken)) {
-                    Some(Ok(back)) => central(&changes, &back).iter().map(|change| change / taken).collect(),
-                    _ => changes.iter().map(|change| change / taken).collect(),
-                });
+                let changes = match is_central.then(|| self.changes(-taken)) {
+                    Some(Ok(back)) => central(&changes, &back),
+                    _ => changes,
+                };
+                return Ok(changes.iter().map(|change| change / taken).collect());
             }
         }
         unreachable!("the last try returns")
