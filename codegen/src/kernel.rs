@@ -116,7 +116,6 @@ impl KernelKind {
             Self::Query(Query::Probes) => "probes",
             Self::Query(Query::CheapWatches) => "cheap_watches",
             Self::Query(Query::CostlyWatches) => "costly_watches",
-            Self::Query(Query::SummedWatches) => "summed_watches",
             Self::Query(Query::Powers) => "powers",
             Self::Query(Query::Stores) => "stores",
             Self::Query(Query::Breakpoints) => "breakpoints",

@@ -63,7 +63,7 @@ fn layout(layout: &Layout) -> TokenStream {
     }
     let (names, sizes) = named!(
         params initials inputs samples probes coordinates hinges balls constraints states outputs sensors estimated
-        watches cheap_watches summed_watches accounts
+        watches cheap_watches accounts
     );
     let (method, integrator) = (variant(layout.method), variant(layout.integrator));
     let substeps = match layout.substeps {
@@ -81,9 +81,10 @@ fn variable(variable: &Variable) -> TokenStream {
     quote!(Variable { name: #name, unit: #unit, doc: #doc, default: #default, guess_size: #guess_size, datum: Datum::#datum })
 }
 
-fn unknown(Unknown { name, unit, role, rotary, size, force, free, free_speed, elastic }: &Unknown) -> TokenStream {
+fn unknown(unknown: &Unknown) -> TokenStream {
+    let Unknown { name, unit, role, rotary, size, force, free, last_resort, free_speed, elastic } = unknown;
     let (name, unit, role, size, force) = (text(name), text(unit), variant(role), number(*size), number(*force));
-    quote!(Unknown { name: #name, unit: #unit, role: Role::#role, rotary: #rotary, size: #size, force: #force, free: #free, free_speed: #free_speed, elastic: #elastic })
+    quote!(Unknown { name: #name, unit: #unit, role: Role::#role, rotary: #rotary, size: #size, force: #force, free: #free, last_resort: #last_resort, free_speed: #free_speed, elastic: #elastic })
 }
 
 fn requirement(Requirement { owner, message }: &Requirement) -> TokenStream {
@@ -96,9 +97,9 @@ fn watch(Watch { subject, owner, message, unit }: &Watch) -> TokenStream {
     quote!(Watch { subject: Subject::#subject, owner: #owner, message: #message, unit: #unit })
 }
 
-fn account(Account { name, passive }: &Account) -> TokenStream {
-    let name = text(name);
-    quote!(Account { name: #name, passive: #passive })
+fn account(Account { name, remainder }: &Account) -> TokenStream {
+    let (name, remainder) = (text(name), variant(remainder));
+    quote!(Account { name: #name, remainder: Remainder::#remainder })
 }
 
 fn estimated(&Estimated { param, spread, drift }: &Estimated) -> TokenStream {
@@ -108,7 +109,8 @@ fn estimated(&Estimated { param, spread, drift }: &Estimated) -> TokenStream {
 
 /// The constant `DESCRIPTION`.
 pub fn description(description: &Description) -> TokenStream {
-    let Description { param_requirements, at_rest, samples_push, reads_reactions, cavitates, .. } = description;
+    let Description { param_requirements, at_rest, samples_push, reads_reactions, cavitates, holds_air, .. } =
+        description;
     let (name, doc, layout) = (text(&description.name), text(&description.doc), layout(&description.layout));
     let [hinges, balls] = [&description.hinges, &description.balls].map(|list| list.iter().copied().map(count));
     let estimated = description.estimated.iter().map(estimated);
@@ -157,6 +159,7 @@ pub fn description(description: &Description) -> TokenStream {
             input_pushes: Shared::new(&[#(#pushes),*]),
             reads_reactions: #reads_reactions,
             cavitates: #cavitates,
+            holds_air: #holds_air,
             step: #step,
             tolerance: #tolerance,
             damping: #damping,

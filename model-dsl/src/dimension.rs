@@ -8,14 +8,41 @@ const BASE: [&str; 5] = ["kg", "m", "s", "A", "K"];
 
 /// Powers of mass, length, time, current and temperature.
 ///
-/// The power of angle is carried along, for showing units and for checking literals, but two
+/// The power of angle is carried along, for showing units and for catching turns that are taken for radians, but two
 /// dimensions that differ only in it are equal. The same goes for whether a value was written from a zero of its
 /// own, as in `barg` or `degC`.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Dimension {
     powers: [i32; 5],
     angle: i32,
+    evidence: Evidence,
     offset: bool,
+}
+
+/// What a value's power of angle says of how it counts turning. A product has the later of its factors'.
+///
+/// A radian is a ratio of lengths, so right formulas gain and lose it: `radius * speed`, `sqrt(k / m)`, `2 * pi * f`.
+/// Only a value that has met none of those can be held to its angle.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Evidence {
+    /// It was written with no angle, and has at most been scaled since.
+    Bare,
+    /// It was worked out, and so is in radians if it is an angle.
+    #[default]
+    Computed,
+    /// It has an angle in its unit, or a unit that people count by whole turns: `Hz`, `1/min`, `cc` or `L/min`.
+    Stated,
+    /// It may have gained or lost radians.
+    Unknown,
+}
+
+/// What a value has wrong in its angle, where some unit is needed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AngleSlip {
+    /// The unit has an angle that the value lacks.
+    Missing,
+    /// The value counts radians, and the unit counts whole turns.
+    Surplus,
 }
 
 impl PartialEq for Dimension {
@@ -27,13 +54,15 @@ impl PartialEq for Dimension {
 #[allow(missing_docs)]
 impl Dimension {
     pub const NONE: Self = Self::new(0, 0, 0, 0);
-    pub const ANGLE: Self = Self { powers: [0; 5], angle: WHOLE, offset: false };
-    pub const TEMPERATURE: Self = Self { powers: [0, 0, 0, 0, WHOLE], angle: 0, offset: false };
+    pub const ANGLE: Self = Self { angle: WHOLE, evidence: Evidence::Stated, ..Self::NONE };
+    pub const TEMPERATURE: Self = Self { powers: [0, 0, 0, 0, WHOLE], ..Self::NONE };
     pub const MASS: Self = Self::new(1, 0, 0, 0);
     pub const LENGTH: Self = Self::new(0, 1, 0, 0);
     pub const TIME: Self = Self::new(0, 0, 1, 0);
     pub const CURRENT: Self = Self::new(0, 0, 0, 1);
     pub const FREQUENCY: Self = Self::new(0, 0, -1, 0);
+    /// Equal to [`Self::FREQUENCY`], and counted in whole cycles.
+    pub const HERTZ: Self = Self::FREQUENCY.per_turn();
     pub const VOLUME: Self = Self::new(0, 3, 0, 0);
     pub const FLOW: Self = Self::new(0, 3, -1, 0);
     pub const SPEED: Self = Self::new(0, 1, -1, 0);
@@ -43,23 +72,25 @@ impl Dimension {
     pub const PRESSURE: Self = Self::new(1, -1, -2, 0);
     pub const ENERGY: Self = Self::new(1, 2, -2, 0);
     /// Equal to [`Self::ENERGY`], and shown as `N*m`.
-    pub const TORQUE: Self = Self::ENERGY.per(Self::ANGLE);
+    pub const TORQUE: Self = Self { angle: -WHOLE, ..Self::ENERGY };
     pub const POWER: Self = Self::new(1, 2, -3, 0);
     pub const VOLTAGE: Self = Self::new(1, 2, -3, -1);
-    pub const INERTIA: Self = Self::new(1, 2, 0, 0);
+    pub const INERTIA: Self = Self { angle: -2 * WHOLE, ..Self::new(1, 2, 0, 0) };
+    const ROTARY_DAMPING: Self = Self { angle: -2 * WHOLE, ..Self::new(1, 2, -1, 0) };
     pub const DENSITY: Self = Self::new(1, -3, 0, 0);
     pub const KINEMATIC_VISCOSITY: Self = Self::new(0, 2, -1, 0);
 
     pub(crate) const fn new(mass: i32, length: i32, time: i32, current: i32) -> Self {
-        Self { powers: [mass * WHOLE, length * WHOLE, time * WHOLE, current * WHOLE, 0], angle: 0, offset: false }
+        let powers = [mass * WHOLE, length * WHOLE, time * WHOLE, current * WHOLE, 0];
+        Self { powers, angle: 0, evidence: Evidence::Computed, offset: false }
     }
 
-    /// The dimension of a product.
+    /// The dimension of a product of built-in quantities.
     pub const fn times(self, other: Self) -> Self {
         self.combined(other, 1)
     }
 
-    /// The dimension of a quotient.
+    /// The dimension of their quotient.
     pub const fn per(self, other: Self) -> Self {
         self.combined(other, -1)
     }
@@ -71,7 +102,93 @@ impl Dimension {
             i += 1;
         }
         self.angle = self.angle.saturating_add(other.angle.saturating_mul(sign));
+        if other.evidence as u8 > self.evidence as u8 {
+            self.evidence = other.evidence;
+        }
         self.with_offset(false)
+    }
+
+    /// The dimension of a product that a model writes, or with a `sign` of -1, of a quotient.
+    pub(crate) fn product(self, other: Self, sign: i32) -> Self {
+        let (mut result, factors) = (self.combined(other, sign), [self, other]);
+        let is_weighed_by_angle = factors.iter().any(|it| it.is_angle()) && !result.is_of_time_alone();
+        if !factors.iter().all(|it| it.holds_no_radius())
+            || self.angle.signum() * other.angle.signum() * sign > 0
+            || is_weighed_by_angle
+        {
+            result.evidence = Evidence::Unknown;
+        } else if result == Self::NONE && !result.has_angle() && sign < 0 && other != Self::NONE {
+            result.evidence = Evidence::Computed;
+        }
+        // A radius turns radians into lengths and torques into forces, and back.
+        let has_radius = factors.iter().all(|it| *it != Self::NONE);
+        if sign > 0 && factors.contains(&Self::FORCE) && factors.contains(&Self::LENGTH) {
+            result.angle = Self::TORQUE.angle;
+        } else if result == Self::INERTIA {
+            result.angle = Self::INERTIA.angle;
+        } else if STRAIGHT.contains(&result) && (has_radius || result.angle > 0) {
+            result.angle = 0;
+        }
+        result
+    }
+
+    /// The dimension of a number as it is written in this unit.
+    pub(crate) fn as_written(mut self) -> Self {
+        // People leave the angle out of what has a mass in it, as in `N*m` and `N*m*s`.
+        let has_mass = self.powers[0] != 0 && self != Self::PRESSURE;
+        let is_per_turn = self.is_of_time_alone() && self.evidence == Evidence::Stated || self.is_displaced();
+        self.angle =
+            if self == Self::ROTARY_DAMPING && self.angle < 0 { Self::ROTARY_DAMPING.angle } else { self.angle };
+        self.evidence = match has_mass {
+            true => Evidence::Unknown,
+            false if self.has_angle() || is_per_turn => Evidence::Stated,
+            false => Evidence::Bare,
+        };
+        self
+    }
+
+    /// The same, of a unit that people count whole turns in.
+    pub(crate) const fn per_turn(self) -> Self {
+        Self { evidence: Evidence::Stated, ..self }
+    }
+
+    /// The same, of a value that may have gained or lost radians.
+    pub(crate) const fn with_any_angle(self) -> Self {
+        Self { evidence: Evidence::Unknown, ..self }
+    }
+
+    /// This declared dimension, for a value that was found to have another that fits it.
+    pub(crate) fn given(self, found: Self) -> Self {
+        Self { evidence: if self.angle == found.angle { found.evidence } else { Evidence::Unknown }, ..self }
+    }
+
+    /// The dimension of a sum of two equal ones, or of a choice between them.
+    pub(crate) fn shared_with(self, other: Self) -> Self {
+        if self.angle == other.angle {
+            return Self { evidence: self.evidence.max(other.evidence), ..if self.has_angle() { self } else { other } };
+        }
+        // What is added to the machine's own energy is no torque.
+        let is_energy = |it: &Self| *it == Self::ENERGY && !it.has_angle() && it.evidence == Evidence::Computed;
+        let chosen = [self, other].into_iter().find(is_energy);
+        chosen.unwrap_or(if self.has_angle() { self } else { other }.with_any_angle())
+    }
+
+    /// Whether one of two equal dimensions counts radians, and the other whole turns.
+    pub(crate) fn counts_otherwise(self, other: Self) -> bool {
+        self != Self::NONE && self.angle != other.angle && [self.evidence, other.evidence] == [Evidence::Stated; 2]
+    }
+
+    fn is_of_time_alone(self) -> bool {
+        self.powers.iter().enumerate().all(|(i, power)| i == 2 || *power == 0)
+    }
+
+    fn is_displaced(self) -> bool {
+        self == Self::VOLUME || self == Self::FLOW
+    }
+
+    /// Whether it is among the quantities of pumps and shafts, whose products keep their angles.
+    fn holds_no_radius(self) -> bool {
+        self.is_of_time_alone() || self.is_displaced() || self == Self::PRESSURE
     }
 
     pub(crate) const fn with_offset(self, offset: bool) -> Self {
@@ -89,12 +206,13 @@ impl Dimension {
         // Whole but for the round-off of an exponent such as 1/3, and far from overflowing when multiplied.
         let exact = scaled.iter().all(|power| (power - power.round()).abs() < 1e-9 && power.abs() < 1e6);
         let angle = (f64::from(self.angle) * exponent) as i32;
-        exact.then(|| Self { powers: scaled.map(|power| power.round() as i32), angle, offset: false })
+        let evidence = if exponent.abs() == 1.0 { self.evidence } else { Evidence::Unknown };
+        exact.then(|| Self { powers: scaled.map(|power| power.round() as i32), angle, evidence, offset: false })
     }
 
     /// The power of each SI base unit, and of the radian.
     pub fn exponents(self) -> impl Iterator<Item = (&'static str, f64)> {
-        let powers = BASE.into_iter().zip(self.powers).chain([("rad", self.angle)]);
+        let powers = BASE.into_iter().zip(self.powers).chain([("rad", self.shown_angle())]);
         powers.map(|(name, power)| (name, f64::from(power) / f64::from(WHOLE)))
     }
 
@@ -103,15 +221,62 @@ impl Dimension {
         self.angle != 0
     }
 
-    /// Drops an angle from below the line, which people leave out of torques and stiffnesses.
-    pub(crate) fn without_angle_below(self) -> Self {
-        Self { angle: self.angle.max(0), ..self }
+    /// What is asked of a value whose dimension only follows from others': an angle above the line, and a torque's.
+    pub(crate) fn as_implied(self) -> Self {
+        match self.angle {
+            1.. => self,
+            _ if self.powers[0] != 0 => self.with_any_angle(),
+            _ => Self { angle: 0, ..self.with_any_angle() },
+        }
     }
 
-    /// Whether a literal in unit `written` may stand where this unit is declared. A torque may
-    /// leave out its angle, as everybody writes `N*m`.
-    pub fn accepts_angle_of(self, written: Self) -> bool {
-        !self.has_angle() || self.angle == written.angle || (self == Self::TORQUE && self.angle == -WHOLE)
+    /// What a value of an equal dimension has wrong in its angle, where this one is needed.
+    pub fn angle_slip(self, found: Self) -> Option<AngleSlip> {
+        let counts_turns = self.is_hertz() || self.is_displaced() && self.evidence != Evidence::Unknown;
+        match found.evidence {
+            Evidence::Bare | Evidence::Stated if found.angle != self.angle && self.has_angle() => {
+                Some(AngleSlip::Missing)
+            }
+            Evidence::Stated if found.angle != self.angle && counts_turns => Some(AngleSlip::Surplus),
+            _ => None,
+        }
+    }
+
+    /// What to say of a slip, after the name of what needs this dimension.
+    pub fn explain(self, slip: AngleSlip) -> String {
+        let (units, remedy) = match slip {
+            AngleSlip::Missing if self == Self::NONE => ("`deg` or `rad`", "for turns, multiply by `1 rev`"),
+            AngleSlip::Missing if self == Self::FREQUENCY => ("`rpm` or `[rad/s]`", "for Hz, multiply by `1 rev`"),
+            AngleSlip::Missing if self == Self::VOLUME || self == Self::TORQUE => {
+                ("`[mL/rev]` for a displacement", "for a volume in each turn, divide by `1 rev`")
+            }
+            AngleSlip::Missing => ("`rad`, `deg` or `rev`", "one turn is `1 rev`"),
+            AngleSlip::Surplus if self == Self::FREQUENCY => {
+                return "needs cycles in a second, in `Hz`, and this counts radians; divide it by `1 rev`".to_owned();
+            }
+            AngleSlip::Surplus => {
+                return format!(
+                    "needs {}, and this has an angle left in its unit; a displacement is written as `[mL/rev]`, \
+                     and times `1 rev` it is a volume",
+                    self.describe()
+                );
+            }
+        };
+        format!("needs an angle in its unit, such as {units}; {remedy}")
+    }
+
+    fn is_hertz(self) -> bool {
+        self == Self::FREQUENCY && !self.has_angle() && self.evidence == Evidence::Stated
+    }
+
+    /// The power of angle that people write. They leave one out of a torque, and both out of an inertia.
+    fn shown_angle(self) -> i32 {
+        match self.angle {
+            angle if self.is_of_time_alone() => angle,
+            angle if self == Self::TORQUE || self == Self::ROTARY_DAMPING => (angle + WHOLE).min(0),
+            angle if self.powers[0] == 0 || STRAIGHT.contains(&self) => angle.min(0),
+            _ => 0,
+        }
     }
 
     pub(crate) fn is_angle(self) -> bool {
@@ -136,6 +301,18 @@ impl Dimension {
     }
 }
 
+/// The quantities that have no twin for turning.
+const STRAIGHT: [Dimension; 8] = [
+    Dimension::MASS,
+    Dimension::LENGTH,
+    Dimension::SPEED,
+    Dimension::ACCELERATION,
+    Dimension::FORCE,
+    Dimension::STIFFNESS,
+    Dimension::PRESSURE,
+    Dimension::POWER,
+];
+
 const NAMED: [(Dimension, &str, &str); 21] = [
     (Dimension::LENGTH, "m", "a length"),
     (Dimension::MASS, "kg", "a mass"),
@@ -154,7 +331,7 @@ const NAMED: [(Dimension, &str, &str); 21] = [
     (Dimension::INERTIA, "kg*m^2", "an inertia"),
     (Dimension::DENSITY, "kg/m^3", "a density"),
     (Dimension::STIFFNESS, "N/m", "a stiffness"),
-    (Dimension::ENERGY.times(Dimension::TIME), "N*m*s", ""),
+    (Dimension::ROTARY_DAMPING, "N*m*s", ""),
     (Dimension::PRESSURE.per(Dimension::TIME), "Pa/s", ""),
     (Dimension::NONE.per(Dimension::PRESSURE), "1/Pa", ""),
     (Dimension::new(1, 0, -1, 0), "N*s/m", ""),
@@ -163,22 +340,18 @@ const NAMED: [(Dimension, &str, &str); 21] = [
 /// The SI unit in the language's own notation; empty for a pure number.
 impl fmt::Display for Dimension {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if *self == Self::TORQUE && self.angle == -WHOLE {
-            return f.write_str("N*m");
-        }
-        // An angle above the line is only news beside time: a radius times rad/s is a plain speed.
-        let only_time = self.powers.iter().enumerate().all(|(i, power)| i == 2 || *power == 0);
-        let angle = if self.angle < 0 || only_time { self.angle } else { 0 };
         let factor = |name: &str, power: i32| match power.unsigned_abs() {
             12 => name.to_owned(),
             power if power % 12 == 0 => format!("{name}^{}", power / 12),
             power => format!("{name}^{}", f64::from(power) / 12.0),
         };
         let mut factors: Vec<(&str, i32)> = match NAMED.iter().find(|(dimension, ..)| dimension == self) {
+            _ if self.is_hertz() => vec![("Hz", WHOLE)],
+            _ if *self == Self::TORQUE && self.angle < 0 => vec![("N*m", WHOLE)],
             Some((_, name, _)) => vec![(name, WHOLE)],
             None => BASE.into_iter().zip(self.powers).collect(),
         };
-        factors.push(("rad", angle));
+        factors.push(("rad", self.shown_angle()));
         let above: Vec<String> = factors.iter().filter(|f| f.1 > 0).map(|f| factor(f.0, f.1)).collect();
         let below: String = factors.iter().filter(|f| f.1 < 0).map(|f| format!("/{}", factor(f.0, f.1))).collect();
         write!(f, "{}{below}", if above.is_empty() && !below.is_empty() { "1".to_owned() } else { above.join("*") })

@@ -16,6 +16,7 @@ pub(crate) const ROOT: usize = 1;
 
 const LIBRARY_TEXT: &str = concat!(
     include_str!("../library/lines.mech"),
+    include_str!("../library/accumulator.mech"),
     include_str!("../library/directional_valves.mech"),
     include_str!("../library/pressure_valves.mech"),
     include_str!("../library/flow_valves.mech"),

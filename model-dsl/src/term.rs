@@ -117,6 +117,13 @@ impl<'g> Term<'g> {
         (Self::one(), self)
     }
 
+    /// What is left without the sign and any fixed factor, if that is worked out anew in each step.
+    pub(crate) fn course(self) -> Option<Id> {
+        let rest = self.unsigned().0.factored(self.graph()?).1;
+        let is_computed = !rest.reads().is_fixed() && !matches!(rest.node(), Some(Node::Leaf(_)));
+        is_computed.then(|| self.graph().map(|graph| graph.id(rest)))?
+    }
+
     fn sum(graph: &'g Graph, a: Self, b: Self) -> Self {
         if a.is_zero() || b.is_zero() {
             return if a.is_zero() { b } else { a };
@@ -291,4 +298,14 @@ impl std::iter::Sum for Term<'_> {
     fn sum<I: Iterator<Item = Self>>(terms: I) -> Self {
         terms.fold(Self::zero(), |sum, term| sum + term)
     }
+}
+
+/// Linear between the points and level beyond them. Choosing the line first leaves one product.
+pub fn interpolate<'a>(points: &[(Term<'a>, Term<'a>)], x: Term<'a>) -> Term<'a> {
+    let (mut anchor, mut value, mut slope) = (points[0].0, points[0].1, Term::zero());
+    for (index, &(x0, y0)) in points.iter().enumerate() {
+        let own = points.get(index + 1).map_or(Term::zero(), |&(x1, y1)| (y1 - y0) / (x1 - x0));
+        (anchor, value, slope) = (x.if_less(x0, anchor, x0), x.if_less(x0, value, y0), x.if_less(x0, slope, own));
+    }
+    value + slope * (x - anchor)
 }

@@ -51,7 +51,7 @@ const WITH_PREFIX: &[(&str, f64, D)] = &[
     ("Wh", 3600.0, D::ENERGY),
     ("W", 1.0, D::POWER),
     ("V", 1.0, D::VOLTAGE),
-    ("Hz", 1.0, D::FREQUENCY),
+    ("Hz", 1.0, D::HERTZ),
     ("L", 1e-3, D::VOLUME),
     ("l", 1e-3, D::VOLUME),
     ("rad", 1.0, D::ANGLE),
@@ -67,7 +67,7 @@ const PLAIN: &[(&str, f64, D)] = &[
     ("K", 1.0, D::TEMPERATURE),
     ("t", 1e3, D::MASS),
     ("lb", POUND, D::MASS),
-    ("min", 60.0, D::TIME),
+    ("min", 60.0, D::TIME.per_turn()),
     ("h", 3600.0, D::TIME),
     ("inch", INCH, D::LENGTH),
     ("ft", 12.0 * INCH, D::LENGTH),
@@ -142,9 +142,14 @@ impl Unit {
         (value - self.offset) / self.scale
     }
 
+    /// This unit once it is whole, as that of a number.
+    pub(crate) fn as_written(self) -> Self {
+        Self { dimension: self.dimension.as_written(), ..self }
+    }
+
     /// This unit times a power of another.
     pub(crate) fn times(self, other: Self, exponent: f64) -> Option<Self> {
-        let dimension = self.dimension.times(other.dimension.power(exponent)?);
+        let dimension = self.dimension.product(other.dimension.power(exponent.abs())?, exponent.signum() as i32);
         Some(Self { scale: self.scale * other.scale.powf(exponent), offset: 0.0, dimension })
     }
 }

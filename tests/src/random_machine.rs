@@ -20,12 +20,9 @@ macro_rules! say {
 pub fn random_machine(seed: u64) -> String {
     let mut draft = Draft { rng: Rng::with_seed(seed), text: String::new(), cycle: String::new(), bar: 0.0, flow: 0.0 };
     (draft.bar, draft.flow) = (draft.between(80.0, 250.0), draft.spread(10.0, 150.0));
-    // Most loads can outrun their oil, which then needs air to stay above vacuum.
-    say!(
-        draft,
-        "fluid {{ density: 860 [kg/m^3], bulk_modulus: 1500 MPa, viscosity: 46 cSt, air: {}% }};",
-        draft.spread(0.05, 1.0)
-    );
+    // Most loads can outrun their oil. A third of the oils have no air to cushion that.
+    let air = draft.spread(0.05, 1.0) * f64::from(!seed.is_multiple_of(3));
+    say!(draft, "fluid {{ density: 860 [kg/m^3], bulk_modulus: 1500 MPa, viscosity: 46 cSt, air: {air}% }};");
     say!(draft, "gravity [0, -9.81] [m/s^2]; source tank = 0 barg;");
     draft.supply();
     draft.valve();

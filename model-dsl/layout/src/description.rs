@@ -53,8 +53,21 @@ pub enum Datum {
 pub struct Account {
     /// The part, or the volume, flow, axis or body that a statement outside all parts acts on.
     pub name: Text,
-    /// Whether it loses all that it takes and does not store.
-    pub passive: bool,
+    /// What becomes of the rest of what it takes.
+    pub remainder: Remainder,
+}
+
+/// What becomes of the energy that an account takes, beyond what it says that it stores and loses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Remainder {
+    /// It leaves the machine as useful work, or has been supplied if it is negative.
+    Work,
+    /// It turns into heat.
+    Lost,
+    /// It is held, as in a battery.
+    Stored,
+    /// It is held by a tank under pressure, which supplies what it does not get back.
+    Returned,
 }
 
 /// A parameter that the filter estimates.
@@ -102,6 +115,8 @@ pub struct Unknown {
     pub force: f64,
     /// Whether the start may move it.
     pub free: bool,
+    /// Whether the balance may move it only if nothing else holds the load, as with the bristles of a seal.
+    pub last_resort: bool,
     /// Whether the start may choose its speed.
     pub free_speed: bool,
     /// Whether it is a mode of a flexible body, which closes a loop only if the joints cannot.
@@ -135,19 +150,6 @@ pub enum Subject {
     GimbalLock,
     /// What a `watch` statement says.
     Stated,
-    /// The work that an atmosphere outside would do on the pistons.
-    Atmosphere,
-    /// The losses that real oil's laminar range would change.
-    LaminarRange,
-    /// The share of its pressure that a sealed circuit loses on ideal oil.
-    LostMass,
-}
-
-impl Subject {
-    /// How far a watch's excess, or its sum over the run, may go without a warning.
-    pub fn allowance(self) -> f64 {
-        if self == Self::LostMass { 0.05 } else { 0.0 }
-    }
 }
 
 /// A value that should keep within a limit while the model runs.
@@ -192,7 +194,7 @@ pub struct Description {
     pub requirements: List<Requirement>,
     /// How many of the requirements, from the first, depend on parameters alone.
     pub param_requirements: usize,
-    /// The watches, the cheap ones first and the summed ones last.
+    /// The watches, the cheap ones first.
     pub watches: List<Watch>,
     /// The accounts of the energy balance.
     pub accounts: List<Account>,
@@ -208,9 +210,11 @@ pub struct Description {
     pub samples_push: bool,
     /// Whether anything reads a joint's or a cut's reaction.
     pub reads_reactions: bool,
-    /// Whether the oil holds air, so that no pressure can reach zero. A volume's state is then its
-    /// pressure less the oil's modulus times the share that the air takes up, which may be negative.
+    /// Whether no pressure can fall below zero. A volume's state then goes on falling as a void grows.
     pub cavitates: bool,
+    /// Whether the oil holds air. A volume's state is then its pressure less the oil's modulus times the share that
+    /// the air takes up.
+    pub holds_air: bool,
     /// The default step, in seconds.
     pub step: f64,
     /// The default tolerance of error control, unless that is off.

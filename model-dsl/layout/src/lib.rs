@@ -14,8 +14,8 @@ pub mod rim;
 mod shared;
 
 pub use description::{
-    ATMOSPHERE, Account, DEFAULT_STEP, DEFAULT_TOLERANCE, Datum, Description, Estimated, Requirement, Role, Subject,
-    TOLERANCES, USUAL_ACCELERATION, Unknown, Variable, Watch,
+    ATMOSPHERE, Account, DEFAULT_STEP, DEFAULT_TOLERANCE, Datum, Description, Estimated, Remainder, Requirement, Role,
+    Subject, TOLERANCES, USUAL_ACCELERATION, Unknown, Variable, Watch,
 };
 pub use method::{Integrator, Method, Substeps};
 pub use point::{Breakpoints, Layout, PROBE, Query, SURFACE};

@@ -42,8 +42,6 @@ pub struct Layout {
     pub watches: usize,
     /// How many of them need no geometry.
     pub cheap_watches: usize,
-    /// How many of them are summed over the run.
-    pub summed_watches: usize,
     /// Accounts in the energy balance.
     pub accounts: usize,
     /// How loops are closed.
@@ -214,8 +212,7 @@ impl Layout {
             Query::Requirements | Query::InputLimits | Query::Gap => 1,
             Query::Energy => 2,
             Query::CheapWatches => 2 * self.cheap_watches,
-            Query::CostlyWatches => 2 * (self.watches - self.cheap_watches - self.summed_watches),
-            Query::SummedWatches => self.summed_watches,
+            Query::CostlyWatches => 2 * (self.watches - self.cheap_watches),
             Query::Powers => 2 * self.accounts,
             Query::Stores => self.accounts + 1,
             Query::Probes => PROBE * self.probes,
@@ -255,8 +252,6 @@ pub enum Query {
     CheapWatches,
     /// The same for the watches that need geometry.
     CostlyWatches,
-    /// The rate at which each summed watch nears its limit.
-    SummedWatches,
     /// For each account, the power that it takes from the oil and the mechanism, and the power that it loses.
     Powers,
     /// The energy that each account stores, and then that in the oil.
@@ -287,7 +282,7 @@ impl Breakpoints {
 
 impl Query {
     /// Every query, in the order of their discriminants.
-    pub const ALL: [Self; 19] = [
+    pub const ALL: [Self; 18] = [
         Self::Outputs,
         Self::Rates,
         Self::JumpedRates,
@@ -301,7 +296,6 @@ impl Query {
         Self::Probes,
         Self::CheapWatches,
         Self::CostlyWatches,
-        Self::SummedWatches,
         Self::Powers,
         Self::Stores,
         Self::Breakpoints,

@@ -1,115 +1,51 @@
 //! Books the power of every flow, chamber, source, force and drive to the part that it belongs to.
+//!
+//! What one part of the machine hands to another is neither supplied nor useful, so such accounts are settled
+//! against each other here.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
+
+use flatmech_layout::Remainder;
 
 use super::checked::{self, Account, Circuit};
-use super::value::Value;
+use super::drafts::Push;
 use super::{Checker, TOP};
 use crate::dimension::Dimension;
-use crate::ids::{BindingId, ScopeId};
+use crate::graph::Id;
+use crate::ids::{IdVec, ScopeId, VolumeId};
 use crate::load::LIBRARY;
 use crate::model::{FrameVector, Leaf};
-use crate::resolve::{Checked, MODEL};
+use crate::resolve::MODEL;
 use crate::scalar::Scalar;
-use crate::source::Span;
 use crate::term::Term;
+
+/// The library's electric parts, each with the sign that makes its `electric_power` a draw.
+const ELECTRIC: [(&str, f64); 3] = [("pm_motor", 1.0), ("generator", -1.0), ("battery", -1.0)];
 
 /// The accounts, each with the part that it is of. What stands outside all parts has one for each name.
 #[derive(Default)]
 struct Books<'a>(Vec<(ScopeId, Account<'a>)>);
 
+impl<'a> Books<'a> {
+    fn take(&mut self, account: usize, power: Term<'a>) {
+        self.0[account].1.taken = self.0[account].1.taken + power;
+    }
+}
+
 impl<'a> Checker<'a> {
-    /// The parts that a scope lies in, from the outermost.
-    fn parts_around(&self, scope: ScopeId) -> Vec<ScopeId> {
-        let names = &self.resolver.names;
-        let outward = std::iter::successors(Some(names.home(scope)), |&part| {
-            names.instance_of(part).map(|instance| names.home(instance.outer))
-        });
-        let mut parts: Vec<ScopeId> = outward.filter(|&part| part != MODEL).collect();
-        parts.reverse();
-        parts
-    }
-
-    fn is_from_library(&self, part: ScopeId) -> bool {
-        self.resolver.names.instance_of(part).is_some_and(|instance| instance.component.file == LIBRARY)
-    }
-
-    /// A name in a part, if it has one of this dimension.
-    fn stated(&mut self, part: ScopeId, name: &str, dimension: Dimension) -> Option<Term<'a>> {
-        let binding = *self.resolver.names.scopes[part].names.get(name)?;
-        match self.value_of(binding, self.binding(binding).span) {
-            Ok(Value::Number(term, found)) if found == Some(dimension) => Some(term),
-            _ => None,
-        }
-    }
-
-    /// One number of each part of a kind that the library has.
-    pub(super) fn library_members(&mut self, kind: &str, name: &str, used_at: Span) -> Checked<Vec<Term<'a>>> {
-        let scopes = self.resolver.names.scopes.iter().filter(|scope| {
-            scope.instance.is_some_and(|part| part.component.file == LIBRARY && part.construct.kind.text == kind)
-        });
-        let bindings: Vec<BindingId> = scopes.filter_map(|scope| scope.names.get(name).copied()).collect();
-        let number = |binding| self.value_of(binding, used_at).and_then(|value| self.as_number(&value, used_at));
-        bindings.into_iter().map(number).map(|number| Ok(number?.0)).collect()
-    }
-
-    /// The scope of each flow, with its number, and of each chamber.
-    fn oil_users(&self) -> Vec<(ScopeId, Option<usize>)> {
-        let flows = self.drafts.flows.iter().enumerate().map(|(index, flow)| (flow.rate.scope, Some(index)));
-        let chambers = self.drafts.volumes.iter().flat_map(|volume| &volume.chambers);
-        flows.chain(chambers.map(|chamber| (chamber.1.scope, None))).collect()
-    }
-
-    /// Whether a part that states no `loss` has one all the same.
-    pub(super) fn may_lose_in_oil(&self, part: ScopeId) -> bool {
-        !self.drafts.connected || self.oil_users().iter().any(|user| self.parts_around(user.0).contains(&part))
-    }
-
-    /// The power that turns into heat in the hydraulic parts and the flows within a part, or within the whole model.
-    pub(super) fn loss_in_oil(&mut self, within: ScopeId, used_at: Span) -> Checked<Value<'a>> {
-        if !self.drafts.connected {
-            return Err(self.error(used_at, "a loss cannot shape the model itself; use it in a law or an output"));
-        }
-        let (mut sum, mut counted) = (Term::zero(), BTreeSet::new());
-        for (scope, flow) in self.oil_users() {
-            let around = [vec![MODEL], self.parts_around(scope)].concat();
-            let Some(depth) = around.iter().position(|&part| part == within) else { continue };
-            let mut inner = around[depth + 1..].iter();
-            match (inner.find_map(|&part| Some((part, self.stated(part, "loss", Dimension::POWER)?))), flow) {
-                (Some((part, loss)), _) if counted.insert(part) => sum = sum + loss,
-                (None, Some(flow)) => sum = sum + self.flow_powers(flow, used_at)?[1],
-                _ => {}
-            }
-        }
-        Ok(Value::of(sum, Dimension::POWER))
-    }
-
-    /// What a flow takes from the oil, and what of that is lost. A model's own flow may also pump, and then loses nothing.
-    fn flow_powers(&mut self, index: usize, used_at: Span) -> Checked<[Term<'a>; 2]> {
-        let [from, to] = self.drafts.flows[index].ends.map(|end| self.drafts.volumes[end].pressure);
-        let taken = self.flow_rate(index, used_at)? * (from - to);
-        Ok([
-            taken,
-            if self.is_from_library(self.drafts.flows[index].rate.scope) { taken } else { taken.max(Term::zero()) },
-        ])
-    }
-
     /// The account of the outermost part that answers for all inside it, or else that of the innermost. `name` serves
     /// outside all parts.
-    fn account<'b>(&mut self, books: &'b mut Books<'a>, scope: ScopeId, name: &str) -> &'b mut Account<'a> {
+    fn account(&mut self, books: &mut Books<'a>, scope: ScopeId, name: &str) -> usize {
         let (home, around) = (self.resolver.names.home(scope), self.parts_around(scope));
         let mut answers = |part| self.is_from_library(part) || self.stated(part, "loss", Dimension::POWER).is_some();
         let part = around.into_iter().find(|&part| answers(part)).unwrap_or(home);
         let name = if part == MODEL { name } else { self.resolver.names.scopes[part].prefix.trim_end_matches('.') };
         let known = books.0.iter().rposition(|(known, account)| *known == part && account.name == name);
-        let index = known.unwrap_or_else(|| {
-            let zero = Term::zero();
-            books
-                .0
-                .push((part, Account { name: name.to_owned(), taken: zero, lost: zero, stored: zero, passive: false }));
+        known.unwrap_or_else(|| {
+            let (name, zero) = (name.to_owned(), Term::zero());
+            books.0.push((part, Account { name, taken: zero, lost: zero, stored: zero, remainder: Remainder::Work }));
             books.0.len() - 1
-        });
-        &mut books.0[index].1
+        })
     }
 
     pub(super) fn accounts(&mut self, circuit: &Circuit<'a>, loads: &[checked::Load<'a>]) -> Vec<Account<'a>> {
@@ -117,11 +53,12 @@ impl<'a> Checker<'a> {
         self.book_oil(&mut books, circuit);
         let hydraulic = books.0.len();
         self.book_forces(&mut books, loads);
+        self.book_electricity(&mut books);
         books.0.iter_mut().filter(|(part, _)| *part != MODEL).for_each(|(part, account)| {
             account.stored = self.stated(*part, "energy", Dimension::ENERGY).unwrap_or(Term::zero());
             match self.stated(*part, "loss", Dimension::POWER) {
                 Some(loss) => account.lost = loss,
-                None if self.is_from_library(*part) => (account.lost, account.passive) = (Term::zero(), true),
+                None if self.is_from_library(*part) => account.remainder = Remainder::Lost,
                 None => {}
             }
         });
@@ -135,8 +72,10 @@ impl<'a> Checker<'a> {
             let Ok([taken, lost]) = self.flow_powers(index, TOP) else { continue };
             let name = flow.ends.map(|end| circuit.volumes[end].name.as_str()).join(" -> ");
             let account = self.account(books, self.drafts.flows[index].rate.scope, &name);
-            (account.taken, account.lost) = (account.taken + taken, account.lost + lost);
+            books.take(account, taken);
+            books.0[account].1.lost = books.0[account].1.lost + lost;
         }
+        let tanks = self.tanks(circuit);
         for (id, volume) in circuit.volumes.entries() {
             let (gauge, mut swept) = (volume.pressure - circuit.ambient, Term::zero());
             for (index, chamber) in volume.chambers.iter().enumerate() {
@@ -145,13 +84,52 @@ impl<'a> Checker<'a> {
                 // A chamber and the force of its piston then share an account.
                 let name = self.axis_under(chamber.space.size).unwrap_or_else(|| volume.name.clone());
                 let account = self.account(books, self.drafts.volumes[id].chambers[index].1.scope, &name);
-                (account.taken, swept) = (account.taken + gauge * growth, swept + growth);
+                books.take(account, gauge * growth);
+                swept = swept + growth;
             }
-            if volume.oil.is_none() {
-                let account = self.account(books, self.drafts.volumes[id].scope, &volume.name);
-                account.taken = account.taken + circuit.carried_into(id) - gauge * swept;
+            if volume.oil.is_some() {
+                continue;
+            }
+            let (account, inflow) =
+                (self.account(books, self.drafts.volumes[id].scope, &volume.name), circuit.inflow(id));
+            books.take(account, inflow * circuit.enthalpy(volume) - gauge * swept);
+            // A source stands for a pump that draws on the tank, and so supplies only what it adds to the tank's pressure.
+            if let Some(tank) = tanks[id] {
+                let drawn =
+                    (swept * circuit.relative_density(volume) - inflow) * circuit.enthalpy(&circuit.volumes[tank]);
+                let lender = self.account(books, self.drafts.volumes[tank].scope, &circuit.volumes[tank].name);
+                books.take(account, drawn);
+                books.take(lender, -drawn);
+                if books.0[lender].0 == MODEL {
+                    books.0[lender].1.remainder = Remainder::Returned;
+                }
             }
         }
+    }
+
+    /// For each of the model's own sources, the tank of its circuit: the source there whose pressure is the lowest.
+    /// A pump's case has one too, if it drains to it.
+    fn tanks(&self, circuit: &Circuit<'a>) -> IdVec<VolumeId, Option<VolumeId>> {
+        let (volumes, mut circuits) = (&self.drafts.volumes, IdVec::<VolumeId, _>::from_iter(circuit.volumes.ids()));
+        let chambers =
+            volumes.entries().flat_map(|(id, volume)| volume.chambers.iter().map(move |it| (it.1.scope, id)));
+        let mut first_in_part = BTreeMap::new();
+        let pistons = chambers.map(|(scope, id)| [*first_in_part.entry(scope).or_insert(id), id]);
+        for ends in circuit.flows.iter().map(|flow| flow.ends).chain(pistons) {
+            let [kept, merged] = ends.map(|end| circuits[end]);
+            volumes.ids().for_each(|id| circuits[id] = if circuits[id] == merged { kept } else { circuits[id] });
+        }
+        let is_own_source = |id: &VolumeId| volumes[*id].state.is_none() && volumes[*id].span.file != LIBRARY;
+        let nodes = volumes.map(|volume| self.symbols.graph.id(volume.pressure));
+        let values = self.interface.defaults(&self.symbols);
+        let pressure = |id: &VolumeId| values[nodes[*id].index()];
+        let tank_of = |source: VolumeId| {
+            let others = volumes.ids().filter(|id| is_own_source(id) && circuits[*id] == circuits[source]);
+            others.filter(|id| pressure(id).is_finite()).min_by(|a, b| pressure(a).total_cmp(&pressure(b)))
+        };
+        let is_drain =
+            |id: VolumeId, tank: &VolumeId| volumes[id].chambers.is_empty() && pressure(&id) == pressure(tank);
+        volumes.ids().map(|id| tank_of(id).filter(|tank| is_own_source(&id) || is_drain(id, tank))).collect()
     }
 
     /// The name of the first axis whose position a term reads.
@@ -161,18 +139,47 @@ impl<'a> Checker<'a> {
         Some(axis.name.clone())
     }
 
+    /// A force outside all parts that keeps in proportion to another is its reaction, and joins its account.
     fn book_forces(&mut self, books: &mut Books<'a>, loads: &[checked::Load<'a>]) {
-        for (scope, axis, force) in std::mem::take(&mut self.drafts.pushes) {
-            let (name, speed) =
-                (self.drafts.axes[axis].name.clone(), self.symbols.measure(self.drafts.axes[axis].measure, 1));
-            let account = self.account(books, scope, &name);
-            account.taken = account.taken - force * speed;
+        let mut forces: Vec<(ScopeId, String, Vec<Id>, Term<'a>)> = Vec::new();
+        for Push { scope, named, along, force } in std::mem::take(&mut self.drafts.pushes) {
+            let power = force * self.symbols.measure(self.drafts.axes[along].measure, 1);
+            forces.push((scope, self.drafts.axes[named].name.clone(), Vec::from_iter(force.course()), power));
         }
         for load in loads {
             let motion = if load.is_torque { FrameVector::Angular(1) } else { FrameVector::Linear(1) };
             let power = load.vector.dot(self.symbols.site_vector(load.site, motion));
-            let account = self.account(books, load.scope, &self.drafts.states[load.work].name.clone());
-            account.taken = account.taken - power;
+            let courses = load.vector.0.into_iter().filter_map(Term::course).collect();
+            forces.push((load.scope, self.drafts.states[load.work].name.clone(), courses, power));
+        }
+        forces.sort_by_key(|force| self.resolver.names.home(force.0) == MODEL);
+        let mut owners = BTreeMap::new();
+        for (scope, name, courses, power) in forces {
+            let is_loose = self.resolver.names.home(scope) == MODEL && !courses.is_empty();
+            let action = owners.get(&courses).copied().filter(|_| is_loose);
+            let account = action.unwrap_or_else(|| self.account(books, scope, &name));
+            owners.entry(courses).or_insert(account);
+            books.take(account, -power);
+        }
+    }
+
+    /// A lone motor or generator is on the mains. Otherwise they all share one line, and only its net power comes from outside.
+    fn book_electricity(&mut self, books: &mut Books<'a>) {
+        let parts = ELECTRIC
+            .iter()
+            .flat_map(|&(kind, sign)| self.library_parts(kind).into_iter().map(move |part| (part, sign)));
+        let (parts, batteries) = (Vec::from_iter(parts), self.library_parts("battery"));
+        if parts.len() < 2 && batteries.is_empty() {
+            return;
+        }
+        for (part, sign) in parts {
+            let Some(power) = self.stated(part, "electric_power", Dimension::POWER) else { continue };
+            let (account, line) = (self.account(books, part, ""), self.account(books, MODEL, "electricity"));
+            books.take(account, Term::Literal(sign) * power);
+            books.take(line, Term::Literal(-sign) * power);
+            if batteries.contains(&books.0[account].0) {
+                books.0[account].1.remainder = Remainder::Stored;
+            }
         }
     }
 
@@ -180,9 +187,11 @@ impl<'a> Checker<'a> {
     fn settle_shafts(&mut self, books: &mut Books<'a>, hydraulic: usize) {
         let graph = self.symbols.graph;
         for pump in 0..hydraulic {
-            let (part, Account { taken, lost, passive, .. }) = books.0[pump];
+            let (part, Account { taken, lost, remainder, .. }) = books.0[pump];
             let torque = self.stated(part, "torque", Dimension::TORQUE).filter(|torque| torque.literal().is_none());
-            let Some(torque) = torque.filter(|_| self.is_from_library(part) && !passive) else { continue };
+            let Some(torque) = torque.filter(|_| self.is_from_library(part) && remainder == Remainder::Work) else {
+                continue;
+            };
             let ids = [graph.id(torque), graph.id(-torque)];
             let reads = |term| self.symbols.nodes_under([term]).iter().any(|id| ids.contains(id));
             let mut own = books.0.iter_mut().filter(|(part, _)| !self.is_from_library(*part));

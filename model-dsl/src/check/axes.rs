@@ -3,7 +3,7 @@
 use flatmech_layout::Role;
 
 use super::checked::{self, Constraint};
-use super::drafts::{Axis, Lazy, Load};
+use super::drafts::{Axis, Lazy, Load, Push};
 use super::structure::{Freedom, Measure};
 use super::value::Value;
 use super::{Checker, TOP};
@@ -148,10 +148,15 @@ impl<'a> Checker<'a> {
                 this.solve_drives(used_at)?;
                 let Axis { forces, rotary, driven, .. } = &this.drafts.axes[axis];
                 let (forces, dimension, driven) = (forces.clone(), dimensions(*rotary).1, *driven);
-                let pushes: Vec<_> =
-                    forces.into_iter().map(|force| (force.scope, axis, this.law(force, dimension, &what))).collect();
+                let push = |force: Scoped<'a, Expr>| Push {
+                    scope: force.scope,
+                    named: axis,
+                    along: axis,
+                    force: this.law(force, dimension, &what),
+                };
+                let pushes: Vec<_> = forces.into_iter().map(push).collect();
                 this.drafts.pushes.extend(&pushes);
-                Ok(pushes.into_iter().map(|push| push.2).chain(driven).sum())
+                Ok(pushes.into_iter().map(|push| push.force).chain(driven).sum())
             },
         )
     }
@@ -185,7 +190,12 @@ impl<'a> Checker<'a> {
                     let Some(pushed) = axes.ids().find(|&axis| axes[axis].measure == MeasureId(measure)) else {
                         continue;
                     };
-                    self.drafts.pushes.push((self.resolver.scope, pushed, push));
+                    self.drafts.pushes.push(Push {
+                        scope: self.resolver.scope,
+                        named: axis,
+                        along: pushed,
+                        force: push,
+                    });
                     let pushed = &mut axes[pushed];
                     pushed.driven = Some(pushed.driven.unwrap_or(Term::zero()) + push);
                 }

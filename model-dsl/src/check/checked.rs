@@ -1,8 +1,8 @@
 //! What checking hands to lowering. Every expression has become a term, so no syntax is left in it.
 
-use flatmech_layout::{Estimated, Integrator, Method, Role, Substeps, Variable};
+use flatmech_layout::{Estimated, Integrator, Method, Remainder, Role, Subject, Substeps, Text, Variable};
 
-pub use super::circuit::{Chamber, Circuit, Flow, Oil, Passage, Space, Volume};
+pub use super::circuit::{Chamber, Circuit, Flow, Oil, Space, Volume};
 use super::structure::Structure;
 use crate::dimension::Dimension;
 use crate::geometry::Vector;
@@ -110,6 +110,7 @@ pub struct State<'a> {
     pub dimension: Dimension,
     pub start: Term<'a>,
     pub free: bool,
+    pub last_resort: bool,
     /// Its `der`. A pressure or a work has none, as lowering gives it its equation.
     pub rate: Option<Term<'a>>,
 }
@@ -122,8 +123,7 @@ pub struct Account<'a> {
     /// The power that it turns into heat.
     pub lost: Term<'a>,
     pub stored: Term<'a>,
-    /// Whether it loses all that it takes and does not store, which `lost` then need not say.
-    pub passive: bool,
+    pub remainder: Remainder,
 }
 
 pub struct Sample<'a> {
@@ -147,6 +147,14 @@ pub struct Watch<'a> {
     /// How far it is past its limit; negative while all is well.
     pub excess: Term<'a>,
     pub description: flatmech_layout::Watch,
+}
+
+impl<'a> Watch<'a> {
+    /// One that warns in its own words.
+    pub fn stated(owner: &str, message: &str, (value, dimension): (Term<'a>, Dimension), excess: Term<'a>) -> Self {
+        let [owner, message, unit] = [owner, message, &dimension.to_string()].map(Text::copy);
+        Self { value, excess, description: flatmech_layout::Watch { subject: Subject::Stated, owner, message, unit } }
+    }
 }
 
 #[derive(Clone, Copy)]

@@ -1,34 +1,39 @@
 //! The checked hydraulic circuit.
 
-use super::fluid::Laws;
 use crate::ids::{IdVec, StateId, VolumeId};
-use crate::physics::aeration::Aeration;
-use crate::physics::edge::Edge;
-use crate::physics::oil::Compression;
+use crate::physics::cavitation::Cavitation;
+use crate::physics::compression::Compression;
 use crate::scalar::Scalar;
 use crate::term::Term;
+use crate::units::ATMOSPHERE;
 
 pub struct Circuit<'a> {
     pub volumes: IdVec<VolumeId, Volume<'a>>,
     pub flows: Vec<Flow<'a>>,
-    pub passages: Vec<Passage<'a>>,
-    pub laws: Laws,
-    /// The pressure outside, and whether the model gives it.
+    pub is_real: bool,
+    /// The pressure outside.
     pub ambient: Term<'a>,
-    pub states_ambient: bool,
-    pub viscosity: Term<'a>,
-    /// Whether the oil has free air in it.
-    pub cavitates: bool,
+    pub cavitation: Cavitation<'a>,
+    pub warming: Warming<'a>,
+}
+
+/// What a change of temperature does to the oil, as shares in a second.
+#[derive(Clone, Copy)]
+pub struct Warming<'a> {
+    /// How its volume at one atmosphere grows.
+    pub swelling: Term<'a>,
+    /// How its modulus falls.
+    pub softening: Term<'a>,
+}
+
+impl Warming<'_> {
+    pub const NONE: Self = Self { swelling: Term::Literal(0.0), softening: Term::Literal(0.0) };
 }
 
 impl<'a> Circuit<'a> {
-    pub fn is_real(&self) -> bool {
-        self.laws == Laws::Real
-    }
-
     /// Against the oil at one atmosphere. Ideal oil flows as if it were always one.
     pub fn relative_density(&self, volume: &Volume<'a>) -> Term<'a> {
-        if self.is_real() { volume.compression.relative_density() } else { Term::one() }
+        if self.is_real { volume.compression.relative_density } else { Term::one() }
     }
 
     /// A flow's mass, as the room that it would take at one atmosphere.
@@ -40,17 +45,25 @@ impl<'a> Circuit<'a> {
         flow.rate * ((from + to) * Term::Literal(0.5))
     }
 
-    /// The power that flows carry into a volume.
-    pub fn carried_into(&self, id: VolumeId) -> Term<'a> {
-        let volume = &self.volumes[id];
+    /// The mass that flows bring into a volume.
+    pub fn inflow(&self, id: VolumeId) -> Term<'a> {
         let signed = |flow: &Flow<'a>| match flow.ends.map(|end| end == id) {
             [false, true] => self.mass_rate(flow),
             [true, false] => -self.mass_rate(flow),
             _ => Term::zero(),
         };
-        // The enthalpy of a unit of that mass.
-        let shrinkage = if self.is_real() { volume.compression.energy } else { Term::zero() };
-        self.flows.iter().map(signed).sum::<Term<'a>>() * (volume.pressure - self.ambient - shrinkage)
+        self.flows.iter().map(signed).sum()
+    }
+
+    /// The energy that a unit of such mass carries into a volume.
+    pub fn enthalpy(&self, volume: &Volume<'a>) -> Term<'a> {
+        let (atmosphere, stored) = (Term::Literal(ATMOSPHERE), volume.compression.energy);
+        match self.is_real {
+            true => {
+                (volume.pressure - atmosphere + stored) / self.relative_density(volume) + (atmosphere - self.ambient)
+            }
+            false => volume.pressure - self.ambient,
+        }
     }
 }
 
@@ -61,7 +74,6 @@ pub struct Volume<'a> {
     pub chambers: Vec<Chamber<'a>>,
     /// `None` for a source.
     pub oil: Option<Oil<'a>>,
-    pub is_in_library: bool,
 }
 
 /// The content of a volume.
@@ -70,9 +82,6 @@ pub struct Oil<'a> {
     /// That state's value.
     pub held: Term<'a>,
     pub own: Space<'a>,
-    /// The reciprocal of the bulk modulus, at the volume's pressure.
-    pub compressibility: Term<'a>,
-    pub aeration: Option<Aeration<'a>>,
 }
 
 /// A space of oil.
@@ -90,8 +99,6 @@ pub struct Chamber<'a> {
     pub by_state: Term<'a>,
     /// Its derivative in time, with that state held.
     pub by_time: Term<'a>,
-    /// The innermost part that it is in.
-    pub part: String,
 }
 
 pub struct Flow<'a> {
@@ -99,11 +106,5 @@ pub struct Flow<'a> {
     pub rate: Term<'a>,
     /// The outermost part that it is in.
     pub owner: String,
-}
-
-/// An edge of one of the library's parts, as it stands.
-pub struct Passage<'a> {
-    pub edge: Edge<'a>,
-    pub opening: Term<'a>,
-    pub drop: Term<'a>,
+    pub is_in_library: bool,
 }

@@ -1,14 +1,13 @@
 //! The `cycle`: the inputs as functions of time.
 
 use super::Checker;
-use super::functions::interpolate;
 use crate::dimension::Dimension;
 use crate::model::Leaf;
 use crate::resolve::{Checked, Constants, Origin};
 use crate::scalar::{Scalar, Unary};
 use crate::source::suggest;
 use crate::syntax::ast::{Definition, Expr, ExprKind, Field, Points};
-use crate::term::Term;
+use crate::term::{Term, interpolate};
 
 /// This lies far above any use, and only stops a slip of the pen from stalling a run.
 const MAX_REPEATS: usize = 1_000_000;

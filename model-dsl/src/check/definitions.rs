@@ -109,7 +109,7 @@ impl<'a> Checker<'a> {
     fn declared(&mut self, declared: &'a Declared) -> Checked<Dimension> {
         match declared {
             Declared::Unit(unit) | Declared::Difference(unit) => Ok(unit.dimension),
-            Declared::Like(expr) => Ok(self.numbers(expr)?.1.unwrap_or_default().without_angle_below()),
+            Declared::Like(expr) => Ok(self.numbers(expr)?.1.unwrap_or_default().as_implied()),
         }
     }
 
@@ -123,8 +123,9 @@ impl<'a> Checker<'a> {
         let (defaults, mut dimension) = self.default_value(default)?;
         if let Some(declared) = declared {
             let found = defaults.iter().any(|value| *value != 0.0).then_some(dimension);
-            dimension = declared_as(self.declared(declared)?, found);
-            self.fit(default, found, dimension, "this parameter")?;
+            let declared = self.declared(declared)?;
+            self.fit(default, found, declared, "this parameter")?;
+            dimension = declared_as(declared, found);
         }
         let first = self.interface.params.len();
         let mut params =

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use flatmech_layout::Role;
 
-use super::checked::{Constraint, Passage, Requirement, Solver, Space, Watch};
+use super::checked::{Constraint, Requirement, Solver, Space, Watch};
+use super::circuit::Warming;
 use super::fluid::Fluid;
 use super::terrain::Terrain;
 use crate::dimension::Dimension;
@@ -43,6 +44,16 @@ pub struct Axis<'a> {
     pub work: Option<StateId>,
 }
 
+/// What a `force` or a `drive` in some scope exerts along an axis.
+#[derive(Clone, Copy)]
+pub struct Push<'a> {
+    pub scope: ScopeId,
+    /// The axis that the statement names. A drive also pushes back on the axes that it follows.
+    pub named: AxisId,
+    pub along: AxisId,
+    pub force: Term<'a>,
+}
+
 /// A force or a torque at a frame.
 #[derive(Clone, Copy)]
 pub struct Load<'a> {
@@ -59,6 +70,8 @@ pub struct State<'a> {
     pub dimension: Dimension,
     pub start: Term<'a>,
     pub free: bool,
+    /// Whether the start moves it only if nothing else holds the load.
+    pub last_resort: bool,
     pub der: Option<Scoped<'a, Expr>>,
     pub rate: Lazy<Term<'a>>,
 }
@@ -74,6 +87,8 @@ pub struct Volume<'a> {
     pub chambers: Vec<(Span, Scoped<'a, [Field]>)>,
     /// The scope of each flow and chamber that touches it.
     pub users: Vec<ScopeId>,
+    /// The scope of each expression that reads its pressure.
+    pub readers: Vec<ScopeId>,
 }
 
 pub struct Flow<'a> {
@@ -103,8 +118,7 @@ pub struct Drafts<'a> {
     pub states: IdVec<StateId, State<'a>>,
 
     pub axes: IdVec<AxisId, Axis<'a>>,
-    /// Each force that a statement in some scope exerts along an axis, with those of drives.
-    pub pushes: Vec<(ScopeId, AxisId, Term<'a>)>,
+    pub pushes: Vec<Push<'a>>,
     pub loads: Vec<Load<'a>>,
     /// The state that holds the work done on each loaded body.
     pub body_works: BTreeMap<BodyId, StateId>,
@@ -114,9 +128,9 @@ pub struct Drafts<'a> {
 
     pub volumes: IdVec<VolumeId, Volume<'a>>,
     pub flows: Vec<Flow<'a>>,
-    pub passages: Vec<Passage<'a>>,
 
     pub fluid: Lazy<Fluid<'a>>,
+    pub warming: Option<Warming<'a>>,
     pub solver: Option<Solver>,
     pub gravity: Option<Vector<Term<'a>>>,
     pub terrain: Option<Checked<Terrain<'a>>>,

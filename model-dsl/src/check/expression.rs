@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::Checker;
-use super::value::{Function, Loose, Table, Value, describe_dimension, unify};
+use super::value::{Function, Loose, TURNS_AND_RADIANS, Table, Value, describe_dimension, unify};
 use crate::dimension::Dimension;
 use crate::geometry::Vector;
 use crate::graph::Reads;
@@ -51,7 +51,7 @@ impl<'a> Checker<'a> {
         match &expr.kind {
             ExprKind::Number(0.0, None) => Ok(Value::Number(Term::zero(), None)),
             ExprKind::Number(number, unit) => {
-                let unit = unit.unwrap_or(Unit::ONE);
+                let unit = unit.unwrap_or(Unit::ONE.as_written());
                 Ok(Value::of(Term::Literal(unit.to_si(*number)), unit.dimension))
             }
             ExprKind::Text(text) => Ok(Value::Text(text)),
@@ -103,17 +103,20 @@ impl<'a> Checker<'a> {
         if !(2..=3).contains(&items.len()) {
             return Err(self.error(span, format!("a vector has two or three components, not {}", items.len())));
         }
-        let (mut vector, mut dimension) = (Vector::zero(), unit.map(|_| Dimension::NONE));
+        let (mut vector, mut dimension, mut owns) = (Vector::zero(), unit.map(|_| Dimension::NONE), Vec::new());
         for (index, (item, value)) in items.iter().zip(self.evaluate_all(items)?).enumerate() {
             let (term, own) = self.as_number(&value, item.span)?;
             dimension = self.agree(dimension, own, item.span, "a vector's components")?;
+            owns.extend(own);
             vector.0[index] = match (unit, term.literal()) {
                 (Some(unit), Some(number)) => Term::Literal(unit.to_si(number)),
                 (Some(unit), None) => term * Term::Literal(unit.scale) + Term::Literal(unit.offset),
                 (None, _) => term,
             };
         }
-        Ok(Value::Vector(vector, unit.map(|unit| unit.dimension).or(dimension)))
+        // A component that lacks the others' angle speaks for the whole.
+        let lacking = owns.into_iter().find(|own| dimension.is_some_and(|whole| whole.angle_slip(*own).is_some()));
+        Ok(Value::Vector(vector, unit.map(|unit| unit.dimension).or(lacking).or(dimension)))
     }
 
     fn conditional(&mut self, [condition, then, otherwise]: &'a [Expr; 3]) -> Checked<Value<'a>> {
@@ -162,7 +165,9 @@ impl<'a> Checker<'a> {
     pub(super) fn agree(&mut self, a: Loose, b: Loose, span: Span, what: &str) -> Checked<Loose> {
         unify(a, b).ok_or_else(|| {
             let (first, second) = (describe_dimension(a), describe_dimension(b));
-            self.error(span, format!("{what} must have the same unit, but one is {first} and the other {second}"))
+            let how =
+                if a == b { TURNS_AND_RADIANS.to_owned() } else { format!("one is {first} and the other {second}") };
+            self.error(span, format!("{what} must have the same unit, but {how}"))
         })
     }
 
@@ -196,7 +201,7 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// Checks that what `expr` gave has the wanted dimension, and that a literal states its angle.
+    /// Checks that what `expr` gave has the wanted dimension, and counts turning in the same way.
     pub(super) fn fit(&mut self, expr: &Expr, found: Loose, wanted: Dimension, what: &str) -> Checked<()> {
         let text = self.resolver.names.text(expr.span);
         if found.is_some_and(|found| found != wanted) {
@@ -214,16 +219,12 @@ impl<'a> Checker<'a> {
             let message = format!("{what} needs {}, found {}{advice}", wanted.describe(), describe_dimension(found));
             return Err(self.error(expr.span, message));
         }
-        if lacks_angle(expr, wanted) {
-            let example = match wanted {
-                _ if wanted == Dimension::NONE => "`deg` or `rad`",
-                _ if wanted == Dimension::FREQUENCY => "`rpm` or `[rad/s]`",
-                _ if wanted == Dimension::VOLUME => "`[mL/rev]`",
-                _ => "`rad`, `deg` or `rev`",
-            };
-            return Err(self.error(expr.span, format!("{what} needs an angle in its unit, such as {example}")));
+        match found.and_then(|found| wanted.angle_slip(found)) {
+            Some(slip) if !matches!(expr.kind, ExprKind::Number(0.0, _)) => {
+                Err(self.error(expr.span, format!("{what} {}", wanted.explain(slip))))
+            }
+            _ => Ok(()),
         }
-        Ok(())
     }
 
     pub(super) fn number(&mut self, expr: &'a Expr, wanted: Dimension, what: &str) -> Checked<Term<'a>> {
@@ -277,17 +278,5 @@ impl<'a> Checker<'a> {
             this.keep_off_reactions(&[term], expr.syntax.span, what).map(|()| term)
         });
         self.or_invalid(term)
-    }
-}
-
-fn lacks_angle(expr: &Expr, wanted: Dimension) -> bool {
-    match &expr.kind {
-        ExprKind::Number(0.0, _) => false,
-        ExprKind::Number(_, unit) | ExprKind::Vector(_, unit @ Some(_)) => {
-            !wanted.accepts_angle_of(unit.unwrap_or(Unit::ONE).dimension)
-        }
-        ExprKind::Vector(items, None) => items.iter().any(|item| lacks_angle(item, wanted)),
-        ExprKind::Neg(operand) => lacks_angle(operand, wanted),
-        _ => false,
     }
 }

@@ -1,12 +1,9 @@
-//! The `fluid`: its properties, its laws, and the functions through which the library uses them.
+//! The `fluid` statement: the oil's laws and its properties at one atmosphere.
 
 use super::Checker;
-use super::checked::Passage;
 use super::value::Value;
 use crate::dimension::Dimension as D;
-use crate::physics::aeration::Aeration;
-use crate::physics::edge::{self, Edge};
-use crate::physics::oil::{self, Compression, Grade};
+use crate::physics::oil::{self, Grade};
 use crate::resolve::{Checked, Fields, MODEL, Reported};
 use crate::scalar::Scalar;
 use crate::source::Span;
@@ -14,7 +11,7 @@ use crate::syntax::ast::{Expr, Word};
 use crate::term::Term;
 use crate::units::{ATMOSPHERE, ZERO_CELSIUS};
 
-const PROPERTIES: [(&str, D); 7] = [
+const PROPERTIES: [(&str, D); 9] = [
     ("density", D::DENSITY),
     ("bulk_modulus", D::PRESSURE),
     ("viscosity", D::KINEMATIC_VISCOSITY),
@@ -22,22 +19,25 @@ const PROPERTIES: [(&str, D); 7] = [
     ("air", D::NONE),
     ("temperature", D::TEMPERATURE.with_offset(true)),
     ("specific_heat", D::ENERGY.per(D::MASS).per(D::TEMPERATURE)),
+    ("expansion", D::NONE.per(D::TEMPERATURE)),
+    ("vapour_pressure", D::PRESSURE),
 ];
 /// Every oil is solid below this, so a lower temperature is one in °C that was written as kelvins.
 const COLDEST: f64 = ZERO_CELSIUS - 80.0;
 
-/// Which laws the oil follows.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Laws {
-    /// Ideal, as the model does not say.
-    Unstated,
-    Ideal,
-    Real,
-}
-
 /// The values of [`PROPERTIES`], where known, each with its place in the text.
 #[derive(Clone, Default)]
 pub struct Fluid<'a>([Option<(Value<'a>, Span)>; PROPERTIES.len()]);
+
+impl<'a> Fluid<'a> {
+    /// Gives a property a value, unless it has one. Tells the number that it then has.
+    fn assume(&mut self, name: &str, term: Term<'a>, span: Span) -> Term<'a> {
+        match self.0[place(name)].get_or_insert((Value::of(term, PROPERTIES[place(name)].1), span)).0 {
+            Value::Number(known, _) => known,
+            _ => term,
+        }
+    }
+}
 
 fn place(name: &str) -> usize {
     PROPERTIES.iter().take_while(|property| property.0 != name).count()
@@ -50,24 +50,27 @@ impl<'a> Checker<'a> {
         fields.iter().find(|field| field.name.word.text == name).map(|field| &field.value)
     }
 
-    pub(super) fn laws(&mut self) -> Laws {
-        let Some(expr) = self.fluid_field("laws") else {
-            let is_real = self.fluid_field("grade").or(self.fluid_field("temperature")).is_some();
-            return if is_real { Laws::Real } else { Laws::Unstated };
-        };
+    /// Whether the oil follows the real laws, and not those of the published cases.
+    pub(super) fn is_real_oil(&mut self) -> bool {
+        let Some(expr) = self.fluid_field("laws") else { return true };
         self.within(MODEL, |this| match this.evaluate(expr) {
-            Ok(Value::Text("ideal")) => Laws::Ideal,
-            Ok(Value::Text("real")) => Laws::Real,
+            Ok(Value::Text("ideal")) => false,
+            Ok(Value::Text("real")) => true,
             other => {
                 other.map(|_| this.error(expr.span, "`laws` must be \"ideal\" or \"real\"")).ok();
-                Laws::Ideal
+                true
             }
         })
     }
 
+    /// Whether a property is that of a real oil's grade, and so follows the pressure.
+    pub(super) fn is_graded(&mut self, name: &str) -> bool {
+        self.fluid_field("grade").is_some() && self.fluid_field(name).is_none() && self.is_real_oil()
+    }
+
     fn fluid(&mut self, used_at: Span) -> Checked<Fluid<'a>> {
-        let Some(&(span, fields)) = self.resolver.names.settings.fluid.last() else { return Ok(Fluid::default()) };
-        let known = [&PROPERTIES.map(|property| property.0)[..], &["grade", "laws"]].concat();
+        let (span, fields) = self.resolver.names.settings.fluid.last().copied().unwrap_or((used_at, &[]));
+        let known = [&PROPERTIES.map(|property| property.0)[..], &["grade", "viscosity_index", "laws"]].concat();
         self.lazily(
             |this| &mut this.drafts.fluid,
             ("`fluid`", used_at),
@@ -84,44 +87,62 @@ impl<'a> Checker<'a> {
     fn read_fluid(&mut self, fields: &Fields<'a>) -> Checked<Fluid<'a>> {
         let values = PROPERTIES.map(|(name, unit)| fields.get(name).map(|expr| self.property(name, expr, unit)));
         let grade = fields.get("grade").map(|expr| self.grade(expr));
+        let index = fields.get("viscosity_index").map(|expr| self.viscosity_index(expr));
         let values: Vec<_> = values.into_iter().map(Option::transpose).collect::<Checked<_>>()?;
         let mut fluid = Fluid(std::array::from_fn(|i| values[i].clone()));
-        let temperature = match &fluid.0[place("temperature")] {
-            Some((value, span)) => Some(self.as_number(value, *span)?.0),
-            None => self.tank_temperature(fields.span)?,
-        };
-        let mut assume = |name: &str, term: Term<'a>| {
-            fluid.0[place(name)].get_or_insert((Value::of(term, PROPERTIES[place(name)].1), fields.span));
-        };
-        temperature.into_iter().for_each(|temperature| assume("temperature", temperature));
+        let is_real = self.is_real_oil();
+        if fields.get("temperature").is_none() {
+            match self.library_members("tank", "temperature", fields.span)?[..] {
+                [] => {}
+                [temperature] => _ = fluid.assume("temperature", temperature, fields.span),
+                _ => {
+                    let message = "there is more than one `tank`; give the oil the `temperature` of one";
+                    return Err(self.error(fields.span, message));
+                }
+            }
+        }
+        let mut assume = |name: &str, term: Term<'a>| fluid.assume(name, term, fields.span);
+        let expansion = assume("expansion", Term::Literal(oil::EXPANSION));
         if let Some(grade) = grade.transpose()? {
-            let temperature = temperature.unwrap_or(Term::Literal(oil::GRADING_TEMPERATURE));
-            assume("temperature", temperature);
-            assume("viscosity", grade.viscosity(temperature));
-            assume("density", grade.density(temperature));
+            let temperature = assume("temperature", Term::Literal(oil::GRADING_TEMPERATURE));
+            assume("viscosity", grade.viscosity(temperature, index.transpose()?));
+            assume("density", grade.density(temperature, expansion));
             assume("bulk_modulus", grade.bulk_modulus(temperature));
         }
-        if self.laws() == Laws::Real {
+        if is_real {
             assume("viscosity", Term::Literal(oil::USUAL_VISCOSITY));
             assume("ambient", Term::Literal(ATMOSPHERE));
         }
+        assume("vapour_pressure", self.vapour_pressure()?);
         assume("specific_heat", Term::Literal(oil::SPECIFIC_HEAT));
+        assume("ambient", Term::zero());
+        assume("air", Term::zero());
         Ok(fluid)
+    }
+
+    fn viscosity_index(&mut self, expr: &'a Expr) -> Checked<Term<'a>> {
+        if self.fluid_field("grade").is_none() || self.fluid_field("viscosity").is_some() {
+            return Err(self.error(expr.span, "a `viscosity_index` goes with a `grade`, and with no `viscosity`"));
+        }
+        let (index, [least, .., most]) = (self.fixed_number(expr, D::NONE, "`viscosity_index`")?, oil::INDICES);
+        let holds = Term::Literal(least).at_most(index) * index.at_most(Term::Literal(most));
+        self.require(holds, expr.span, "fluid", &format!("the viscosity index must be from {least} to {most}"));
+        Ok(index)
+    }
+
+    /// Every pressure needs this, so it is read apart from the other fields, which may read a pressure.
+    pub(super) fn vapour_pressure(&mut self) -> Checked<Term<'a>> {
+        match (self.fluid_field("vapour_pressure"), self.is_real_oil()) {
+            (Some(expr), true) => self.within(MODEL, |this| this.fixed_number(expr, D::PRESSURE, "`vapour_pressure`")),
+            (Some(expr), false) => Err(self.error(expr.span, "ideal oil has no vapour pressure; leave out `laws`")),
+            (None, is_real) => Ok(Term::Literal(if is_real { oil::VAPOUR_PRESSURE } else { 0.0 })),
+        }
     }
 
     fn grade(&mut self, expr: &'a Expr) -> Checked<Grade> {
         match self.evaluate(expr)? {
             Value::Text(name) => Grade::named(name).map_err(|message| self.error(expr.span, message)),
             other => Err(self.mismatch(expr.span, "a grade such as \"ISO VG 46\"", &other)),
-        }
-    }
-
-    /// Oil that is given no temperature has that of the model's tank, if there is one.
-    fn tank_temperature(&mut self, used_at: Span) -> Checked<Option<Term<'a>>> {
-        match self.library_members("tank", "temperature", used_at)?[..] {
-            [] => Ok(None),
-            [temperature] => Ok(Some(temperature)),
-            _ => Err(self.error(used_at, "there is more than one `tank`; give the oil the `temperature` of one")),
         }
     }
 
@@ -137,7 +158,9 @@ impl<'a> Checker<'a> {
                 Term::zero().at_most(term) * term.less(Term::one()),
                 "`air` is a share, from 0 to less than 100%".into(),
             ),
-            "ambient" => (Term::zero().at_most(term), "`ambient` cannot be negative".into()),
+            "ambient" | "expansion" | "vapour_pressure" => {
+                (Term::zero().at_most(term), format!("`{name}` cannot be negative"))
+            }
             "temperature" => {
                 (Term::Literal(COLDEST).less(term), "the temperature must be above -80 degC, which is 193 K".into())
             }
@@ -147,16 +170,15 @@ impl<'a> Checker<'a> {
         Ok((Value::of(term, dimension), expr.span))
     }
 
-    fn fluid_value(&mut self, name: &str, used_at: Span) -> Checked<(Value<'a>, Span)> {
-        match self.fluid(used_at)?.0[place(name)].clone() {
-            Some(value) => Ok(value),
-            None if matches!(name, "ambient" | "air") => {
-                Ok((Value::of(Term::zero(), PROPERTIES[place(name)].1), used_at))
-            }
-            None => {
-                Err(self.error(used_at, format!("this needs the oil's `{name}`; give it in `fluid {{ {name}: .. }};`")))
-            }
-        }
+    /// A property with its place in the text, if it is known.
+    pub(super) fn known_of_fluid(&mut self, name: &str, used_at: Span) -> Checked<Option<(Value<'a>, Span)>> {
+        Ok(self.fluid(used_at)?.0[place(name)].clone())
+    }
+
+    pub(super) fn fluid_value(&mut self, name: &str, used_at: Span) -> Checked<(Value<'a>, Span)> {
+        self.known_of_fluid(name, used_at)?.ok_or_else(|| {
+            self.error(used_at, format!("this needs the oil's `{name}`; give it in `fluid {{ {name}: .. }};`"))
+        })
     }
 
     pub(super) fn fluid_number(&mut self, name: &str, used_at: Span) -> Checked<Term<'a>> {
@@ -170,83 +192,5 @@ impl<'a> Checker<'a> {
             "heat" => self.loss_in_oil(MODEL, word.span),
             name => Ok(self.fluid_value(name, word.span)?.0),
         }
-    }
-
-    pub(super) fn viscosity_or_usual(&mut self, used_at: Span) -> Checked<Term<'a>> {
-        match self.fluid_field("viscosity").or(self.fluid_field("grade")) {
-            Some(_) => self.fluid_number("viscosity", used_at),
-            None => Ok(Term::Literal(oil::USUAL_VISCOSITY)),
-        }
-    }
-
-    /// How much the oil itself shrinks per pascal.
-    pub(super) fn compressibility(&mut self, pressure: Term<'a>, used_at: Span) -> Checked<Term<'a>> {
-        let (mut modulus, span) = self.fluid_value("bulk_modulus", used_at)?;
-        if matches!(modulus, Value::Function(_)) {
-            modulus = self.apply(&modulus, &[(Value::of(pressure, D::PRESSURE), span)], span)?;
-        }
-        let (modulus, found) = self.as_number(&modulus, span)?;
-        self.agree(Some(D::PRESSURE), found, span, "the modulus and a pressure")?;
-        Ok(Term::one() / modulus)
-    }
-
-    /// Oil between sources alone needs no modulus, and then counts as stiff.
-    pub(super) fn compression(&mut self, pressure: Term<'a>, used_at: Span) -> Checked<Compression<'a>> {
-        match self.fluid(used_at)?.0[place("bulk_modulus")] {
-            None => Ok(Compression::NONE),
-            Some((Value::Function(_), _)) => Compression::integrated(pressure, |at| self.compressibility(at, used_at)),
-            Some(_) => Ok(Compression::linear(pressure, self.compressibility(pressure, used_at)?)),
-        }
-    }
-
-    pub(super) fn aeration(&mut self, used_at: Span) -> Checked<Option<Aeration<'a>>> {
-        let Some(field) = self.fluid_field("air") else { return Ok(None) };
-        let air = self.fluid_number("air", used_at)?;
-        if air.is_zero() {
-            return Ok(None);
-        }
-        self.keep_fixed(&[air], field.span, "`air`")?;
-        // This modulus only scales the state, so where the oil's own changes with time, any other serves.
-        let own = Some(self.compressibility(Term::Literal(ATMOSPHERE), used_at)?).filter(|own| own.reads().is_fixed());
-        Ok(Some(Aeration::new(air, own.unwrap_or(Term::Literal(1.0 / oil::USUAL_MODULUS)))))
-    }
-
-    pub(super) fn root(&mut self, drop: Term<'a>) -> Term<'a> {
-        let laminar = if self.laws() == Laws::Real { edge::LEAST_LAMINAR_DROP } else { edge::IDEAL_LAMINAR_DROP };
-        edge::root(drop, Term::Literal(laminar))
-    }
-
-    /// The library's functions of the oil, if the name is one of them.
-    pub(super) fn oil_function(&mut self, word: &Word, arguments: &'a [Expr]) -> Option<Checked<Value<'a>>> {
-        type Function<'a> = fn(&mut Checker<'a>, &[Term<'a>], Span) -> Checked<Value<'a>>;
-        let function: Function<'a> = match word.text.as_str() {
-            "rated_edge" => |this, x, at| this.passage(Edge::Rated { flow: x[2], drop: x[3] }, x[0], x[1], at),
-            "round_hole" => |this, x, at| {
-                this.passage(Edge::Hole { area: x[1], discharge: x[2], density: x[3] }, Term::one(), x[0], at)
-            },
-            "is_real_oil" => |this, _, _| Ok(Value::Truth(Term::Literal(f64::from(this.laws() == Laws::Real)))),
-            "oil_viscosity" => |this, _, at| Ok(Value::of(this.viscosity_or_usual(at)?, D::KINEMATIC_VISCOSITY)),
-            "relative_density" => |this, x, at| Ok(Value::of(this.compression(x[0], at)?.relative_density(), D::NONE)),
-            "compressibility" => |this, x, at| {
-                let is_known = this.fluid(at)?.0[place("bulk_modulus")].is_some();
-                let compressibility = if is_known { this.compressibility(x[0], at)? } else { Term::zero() };
-                Ok(Value::of(compressibility, D::NONE.per(D::PRESSURE)))
-            },
-            "cooling_of_coolers" => {
-                |this, _, at| Ok(Value::of(this.library_members("cooler", "cooling", at)?.into_iter().sum(), D::POWER))
-            }
-            _ => return None,
-        };
-        let terms: Checked<Vec<Term<'a>>> = arguments.iter().map(|argument| Ok(self.any_number(argument)?.0)).collect();
-        Some(terms.and_then(|terms| function(self, &terms, word.span)))
-    }
-
-    fn passage(&mut self, edge: Edge<'a>, opening: Term<'a>, drop: Term<'a>, used_at: Span) -> Checked<Value<'a>> {
-        let flow = match self.laws() {
-            Laws::Real => edge.real_flow(opening, drop, self.viscosity_or_usual(used_at)?),
-            Laws::Ideal | Laws::Unstated => edge.ideal_flow(opening, drop),
-        };
-        self.drafts.passages.push(Passage { edge, opening, drop });
-        Ok(Value::of(flow, D::FLOW))
     }
 }

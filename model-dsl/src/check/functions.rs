@@ -9,7 +9,7 @@ use crate::resolve::{Checked, Origin};
 use crate::scalar::{Binary, Scalar, Unary};
 use crate::source::{Span, suggest};
 use crate::syntax::ast::{Expr, ExprKind, Word};
-use crate::term::Term;
+use crate::term::{Term, interpolate};
 
 const OF_A_PURE_NUMBER: [(&str, Unary); 8] = [
     ("sin", Unary::Sin),
@@ -131,23 +131,10 @@ impl<'a> Checker<'a> {
 
     fn call_built_in(&mut self, word: &Word, arguments: &'a [Expr]) -> Checked<Value<'a>> {
         let name = word.text.as_str();
-        // These serve the library alone, so they may change with it.
-        match name {
-            _ if word.span.file != LIBRARY => {}
-            "pressing" => return self.pressing(arguments, word.span),
-            "terrain_at_rim" => return self.terrain_at_rim(arguments),
-            "held" => {
-                let (terms, dimension) = self.numbers(&arguments[0])?;
-                return Ok(Value::of_numbers(&terms.into_iter().map(Term::marked_held).collect::<Vec<_>>(), dimension));
-            }
-            "thickness" => return self.thickness(arguments),
-            "moving_mass" => return self.moving_mass(arguments),
-            "solver_step" => return Ok(Value::of(Term::Literal(self.solver().step), Dimension::TIME)),
-            _ => {
-                if let Some(value) = self.oil_function(word, arguments) {
-                    return value;
-                }
-            }
+        if word.span.file == LIBRARY
+            && let Some(value) = self.intrinsic(word, arguments)
+        {
+            return value;
         }
         let Some(wanted) = arity(name) else {
             let known = OF_A_PURE_NUMBER.iter().map(|f| f.0).chain(OTHERS.iter().map(|f| f.0));
@@ -157,7 +144,12 @@ impl<'a> Checker<'a> {
         self.expect_arguments(&what, wanted, arguments.len(), word.span)?;
         let first = &arguments[0];
         if let Some(&(_, op)) = OF_A_PURE_NUMBER.iter().find(|function| function.0 == name) {
-            let result = if matches!(op, Unary::Asin | Unary::Acos) { Dimension::ANGLE } else { Dimension::NONE };
+            let result = match op {
+                Unary::Asin | Unary::Acos => Dimension::ANGLE,
+                // The rate of a sine is a cosine times radians in a second.
+                Unary::Sin | Unary::Cos => Dimension::NONE.with_any_angle(),
+                _ => Dimension::NONE,
+            };
             return Ok(Value::of(self.number(first, Dimension::NONE, &what)?.unary(op), result));
         }
         match name {
@@ -170,7 +162,10 @@ impl<'a> Checker<'a> {
             "initial" => self.initial(first),
             "rate" => {
                 let (term, dimension) = self.any_number(first)?;
-                Ok(Value::Number(self.rate(term, first.span, &what)?, dimension.map(|d| d.per(Dimension::TIME))))
+                Ok(Value::Number(
+                    self.rate(term, first.span, &what)?,
+                    dimension.map(|d| d.product(Dimension::TIME, -1)),
+                ))
             }
             "given" => self.given(first),
             "terrain_at" => self.terrain_at(first),
@@ -219,8 +214,8 @@ impl<'a> Checker<'a> {
         let ((a, first), (b, second)) = (vectors[0], vectors[vectors.len() - 1]);
         Ok(match name {
             "norm" => Value::of(a.norm(), first),
-            "dot" => Value::of(a.dot(b), first.times(second)),
-            _ => Value::Vector(a.cross(b), Some(first.times(second))),
+            "dot" => Value::of(a.dot(b), first.product(second, 1)),
+            _ => Value::Vector(a.cross(b), Some(first.product(second, 1))),
         })
     }
 
@@ -250,14 +245,4 @@ impl<'a> Checker<'a> {
 fn arity(name: &str) -> Option<usize> {
     let of_one = OF_A_PURE_NUMBER.iter().any(|function| function.0 == name).then_some(1);
     of_one.or_else(|| OTHERS.iter().find(|function| function.0 == name).map(|function| function.1))
-}
-
-/// Linear between the points and level beyond them. Choosing the line first leaves one product.
-pub fn interpolate<'a>(points: &[(Term<'a>, Term<'a>)], x: Term<'a>) -> Term<'a> {
-    let (mut anchor, mut value, mut slope) = (points[0].0, points[0].1, Term::zero());
-    for (index, &(x0, y0)) in points.iter().enumerate() {
-        let own = points.get(index + 1).map_or(Term::zero(), |&(x1, y1)| (y1 - y0) / (x1 - x0));
-        (anchor, value, slope) = (x.if_less(x0, anchor, x0), x.if_less(x0, value, y0), x.if_less(x0, slope, own));
-    }
-    value + slope * (x - anchor)
 }

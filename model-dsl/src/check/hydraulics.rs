@@ -3,6 +3,7 @@
 use flatmech_layout::Role;
 
 use super::checked::{self, Chamber, Circuit, Oil, Space};
+use super::circuit::Warming;
 use super::drafts::{Flow, Lazy, Volume};
 use super::value::Value;
 use super::{Checker, TOP};
@@ -10,13 +11,17 @@ use crate::dimension::Dimension as D;
 use crate::ids::{BindingId, IdVec, StateId, VolumeId};
 use crate::load::LIBRARY;
 use crate::model::Leaf;
-use crate::physics::oil::Compression;
-use crate::resolve::{Checked, Fields};
+use crate::physics::cavitation::Cavitation;
+use crate::physics::compression::Compression;
+use crate::resolve::{Binding, Checked, Fields, Origin};
 use crate::scalar::Scalar;
 use crate::source::Span;
-use crate::syntax::ast::{Expr, Field};
+use crate::syntax::ast::{Definition, Expr, Field, Word};
 use crate::term::Term;
 use crate::units::ATMOSPHERE;
+
+/// In pascals. No shaft seal bears more, so a pump's case does not drain to a source above this.
+const HIGHEST_TANK_PRESSURE: f64 = 12e5;
 
 impl<'a> Checker<'a> {
     fn add_volume(
@@ -36,6 +41,7 @@ impl<'a> Checker<'a> {
             own,
             chambers: Vec::new(),
             users: Vec::new(),
+            readers: Vec::new(),
         });
         Value::Volume(volume)
     }
@@ -44,7 +50,30 @@ impl<'a> Checker<'a> {
         let (name, term) =
             (self.binding(binding).name.clone(), self.law(self.resolver.here(pressure), D::PRESSURE, "a `source`"));
         self.require_absolute(term, pressure.span, &name);
+        if term.is_zero() && self.is_real_oil() && self.fluid_field("ambient").is_none() {
+            let message =
+                "pressures are absolute, so this is a vacuum; write `0 barg` for a tank that is open to the air";
+            self.caution(pressure.span, &name, message);
+        }
+        let term = self.vapour_pressure().map_or(term, |least| if least.is_zero() { term } else { term.max(least) });
         self.add_volume(binding, term, None, Space { size: Term::zero(), wall_compliance: Term::zero() })
+    }
+
+    /// The lowest of the model's fixed sources, if that is low enough to be a tank, and else the pressure outside.
+    pub(super) fn tank_pressure(&mut self, used_at: Span) -> Checked<Term<'a>> {
+        let mut lowest = Term::Literal(HIGHEST_TANK_PRESSURE);
+        for id in self.resolver.names.bindings.ids() {
+            let Binding { origin, span, .. } = *self.binding(id);
+            let is_own_source = matches!(origin, Origin::Definition(Definition::Source(_), _)) && span.file != LIBRARY;
+            if is_own_source
+                && !self.open_bindings.contains(&id)
+                && let Value::Volume(volume) = self.value_of(id, used_at)?
+                && self.drafts.volumes[volume].pressure.reads().is_fixed()
+            {
+                lowest = lowest.min(self.drafts.volumes[volume].pressure);
+            }
+        }
+        Ok(lowest.if_less(Term::Literal(HIGHEST_TANK_PRESSURE), lowest, self.fluid_number("ambient", used_at)?))
     }
 
     fn require_absolute(&mut self, pressure: Term<'a>, span: Span, owner: &str) {
@@ -68,10 +97,8 @@ impl<'a> Checker<'a> {
         self.require_absolute(first, fields.span_of(if start.is_some() { "start" } else { "guess" }), &name);
         let state = self.add_state(name, span, Role::Pressure, D::PRESSURE);
         let held = self.symbols.state(state);
-        let (first, pressure) = match self.aeration(span) {
-            Ok(Some(aeration)) => (aeration.state(first), aeration.pressure(held)),
-            _ => (first, held),
-        };
+        let cavitation = self.cavitation(span).unwrap_or(Cavitation::Never);
+        let (first, pressure) = (cavitation.state(first), cavitation.pressure(held));
         (self.drafts.states[state].start, self.drafts.states[state].free) = (first, start.is_none());
         self.add_volume(binding, pressure, Some(state), own)
     }
@@ -93,6 +120,23 @@ impl<'a> Checker<'a> {
             Value::Volume(volume) => Ok(volume),
             other => Err(self.mismatch(expr.span, "a volume or a source", &other)),
         }
+    }
+
+    pub(super) fn volume_member(&mut self, volume: VolumeId, word: &Word) -> Checked<Value<'a>> {
+        self.resolver.pick(word, "a volume", &["pressure", "viscosity", "bulk_modulus"])?;
+        self.drafts.volumes[volume].readers.push(self.resolver.scope);
+        let (pressure, at) = (self.drafts.volumes[volume].pressure, word.span);
+        Ok(match word.text.as_str() {
+            "pressure" => Value::of(pressure, D::PRESSURE),
+            "viscosity" => Value::of(
+                self.fluid_number("viscosity", at)? * self.thickening([pressure; 2], at)?,
+                D::KINEMATIC_VISCOSITY,
+            ),
+            name => {
+                self.fluid_value(name, at)?;
+                Value::of(Term::one() / self.compression(pressure, at)?.compressibility, D::PRESSURE)
+            }
+        })
     }
 
     pub(super) fn connect_flow(&mut self, [from, to]: [&'a Expr; 2], rate: &'a Expr) -> Checked<()> {
@@ -124,19 +168,17 @@ impl<'a> Checker<'a> {
             let Flow { ends, rate: law, .. } = self.drafts.flows[index];
             let owner = self.resolver.names.scopes[law.scope].prefix.split('.').next().unwrap_or_default().to_owned();
             let rate = self.flow_rate(index, law.syntax.span);
-            checked::Flow { ends, rate: self.or_invalid(rate), owner }
+            checked::Flow { ends, rate: self.or_invalid(rate), owner, is_in_library: law.syntax.span.file == LIBRARY }
         });
         let (flows, volumes) = (flows.collect(), self.volumes());
-        let [ambient, air] = ["ambient", "air"].map(|name| self.fluid_number(name, TOP).unwrap_or(Term::zero()));
+        let holds_oil = volumes.iter().any(|volume| volume.oil.is_some());
         Circuit {
             volumes,
             flows,
-            passages: std::mem::take(&mut self.drafts.passages),
-            laws: self.laws(),
-            ambient,
-            states_ambient: self.fluid_field("ambient").is_some(),
-            viscosity: self.viscosity_or_usual(TOP).unwrap_or(Term::one()),
-            cavitates: !air.is_zero(),
+            is_real: self.is_real_oil(),
+            ambient: self.fluid_number("ambient", TOP).unwrap_or(Term::zero()),
+            cavitation: self.cavitation(TOP).unwrap_or(Cavitation::Never),
+            warming: holds_oil.then(|| self.warming(TOP).ok()).flatten().unwrap_or(Warming::NONE),
         }
     }
 
@@ -145,11 +187,11 @@ impl<'a> Checker<'a> {
         let is_sound = |id| !self.binding(id).is_port() || self.values.known(id).is_some();
         let trust_connections = !self.drafts.joint_lost && self.resolver.names.bindings.ids().all(is_sound);
         let volumes = self.drafts.volumes.ids().map(|volume| {
-            let Volume { ref name, span, scope, pressure, .. } = self.drafts.volumes[volume];
+            let Volume { ref name, scope, pressure, .. } = self.drafts.volumes[volume];
             let name = name.clone();
             let content = self.within(scope, |this| this.content(volume, trust_connections));
             let (oil, chambers, compression) = content.unwrap_or((None, Vec::new(), Compression::NONE));
-            checked::Volume { name, pressure, compression, chambers, oil, is_in_library: span.file == LIBRARY }
+            checked::Volume { name, pressure, compression, chambers, oil }
         });
         volumes.collect()
     }
@@ -170,8 +212,8 @@ impl<'a> Checker<'a> {
             .map(|(target, fields)| self.within(fields.scope, |this| this.chamber(target, fields.syntax, state)));
         let chambers = chambers.collect::<Checked<_>>()?;
         let oil = state.map(|state| {
-            let (compressibility, aeration) = (self.compressibility(pressure, span)?, self.aeration(span)?);
-            Ok(Oil { state, held: self.symbols.state(state), own, compressibility, aeration })
+            self.fluid_value("bulk_modulus", span)?;
+            Ok(Oil { state, held: self.symbols.state(state), own })
         });
         Ok((oil.transpose()?, chambers, self.compression(pressure, span)?))
     }
@@ -188,12 +230,11 @@ impl<'a> Checker<'a> {
             true => Ok(Term::zero()),
             false => this.rate_of_leaf(leaf, expr.span, "a chamber's size"),
         });
-        let part = self.resolver.names.scopes[self.resolver.scope].prefix.clone();
         let Some(own) = own else {
             // Only the energy balance asks how a chamber on a source grows, so that may be unknown.
             self.resolver.errors.truncate(errors);
-            return Ok(Chamber { space, by_state: Term::zero(), by_time: by_time.unwrap_or(Term::zero()), part });
+            return Ok(Chamber { space, by_state: Term::zero(), by_time: by_time.unwrap_or(Term::zero()) });
         };
-        Ok(Chamber { space, by_time: by_time?, by_state: self.partial(space.size, own, expr.span)?, part })
+        Ok(Chamber { space, by_time: by_time?, by_state: self.partial(space.size, own, expr.span)? })
     }
 }

@@ -38,10 +38,7 @@ impl<'a> Checker<'a> {
             Value::Axis(axis) => self.axis_member(axis, word, &[]),
             Value::Joint(joint) => self.joint_member(joint, word),
             Value::Fluid => self.fluid_member(word),
-            Value::Volume(volume) => {
-                self.resolver.pick(word, "a volume", &["pressure"])?;
-                Ok(Value::of(self.drafts.volumes[volume].pressure, Dimension::PRESSURE))
-            }
+            Value::Volume(volume) => self.volume_member(volume, word),
             Value::Energy => {
                 let index = self.resolver.pick(word, "`energy`", &["kinetic", "potential"])?;
                 Ok(Value::of(self.symbols.leaf(Leaf::Energy(index)), Dimension::ENERGY))

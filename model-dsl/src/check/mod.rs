@@ -18,10 +18,14 @@ mod flexible;
 mod fluid;
 mod functions;
 mod hydraulics;
+mod intrinsics;
 mod joints;
+mod losses;
 mod members;
 mod offsets;
+mod oil;
 mod operators;
+mod ranges;
 mod rates;
 mod requirements;
 mod review;
@@ -36,7 +40,6 @@ mod terrain;
 mod value;
 
 pub use axes::dimensions;
-pub use fluid::Laws;
 pub use review::{Findings, Outline};
 
 use crate::graph::Graph;
@@ -137,6 +140,7 @@ impl<'a> Checker<'a> {
         let loads = self.frame_loads();
         self.check_axis_forces();
         let dampers = self.modal_dampers();
+        self.watch_ranges();
         let accounts = self.accounts(&circuit, &loads);
         self.estimate_guesses();
         self.structure.terrain = self.drawn_terrain();

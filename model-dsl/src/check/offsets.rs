@@ -19,7 +19,9 @@ use crate::units::ATMOSPHERE;
 /// The dimension of a parameter that is declared with one, and given a value of the same.
 pub fn declared_as(declared: Dimension, found: Loose) -> Dimension {
     let is_temperature = declared == Dimension::TEMPERATURE && declared.has_offset();
-    declared.with_offset(is_temperature || found.is_some_and(Dimension::has_offset))
+    found
+        .map_or(declared, |found| declared.given(found))
+        .with_offset(is_temperature || found.is_some_and(Dimension::has_offset))
 }
 
 impl<'a> Checker<'a> {

@@ -1,7 +1,7 @@
 //! Arithmetic, comparison and logic.
 
 use super::Checker;
-use super::value::{Value, describe_dimension, unify};
+use super::value::{TURNS_AND_RADIANS, Value, describe_dimension, unify};
 use crate::dimension::Dimension;
 use crate::resolve::Checked;
 use crate::scalar::{Binary, Scalar};
@@ -36,22 +36,21 @@ impl<'a> Checker<'a> {
             Operator::Mul => (
                 Binary::Mul,
                 a.len() == 1 || b.len() == 1,
-                Some(first.unwrap_or_default().times(second.unwrap_or_default())),
+                Some(first.unwrap_or_default().product(second.unwrap_or_default(), 1)),
             ),
             Operator::Div if b.iter().all(|term| term.is_zero()) => {
                 return Err(self.error(right.span, "division by zero"));
             }
             Operator::Div => {
-                (Binary::Div, b.len() == 1, Some(first.unwrap_or_default().per(second.unwrap_or_default())))
+                (Binary::Div, b.len() == 1, Some(first.unwrap_or_default().product(second.unwrap_or_default(), -1)))
             }
             _ => {
                 let (op, verb) =
                     if operator == Operator::Add { (Binary::Add, "add") } else { (Binary::Sub, "subtract") };
                 let dimension = unify(first, second).ok_or_else(|| {
-                    self.error(
-                        right.span,
-                        format!("cannot {verb} {} and {}", describe_dimension(first), describe_dimension(second)),
-                    )
+                    let (one, other) = (describe_dimension(first), describe_dimension(second));
+                    let reason = if first == second { format!(": {TURNS_AND_RADIANS}") } else { String::new() };
+                    self.error(right.span, format!("cannot {verb} {one} and {other}{reason}"))
                 })?;
                 (op, a.len() == b.len() || first.is_none() || second.is_none(), dimension)
             }

@@ -1,6 +1,6 @@
 //! Conditions that a model's values must meet.
 
-use flatmech_layout::{Subject, Text};
+use flatmech_layout::Text;
 
 use super::Checker;
 use super::checked::{Requirement, Watch};
@@ -87,10 +87,10 @@ impl<'a> Checker<'a> {
             }
             (part, _) => part.to_owned(),
         };
-        let [owner, message, unit] = [&owner, message, &dimension.to_string()].map(Text::copy);
-        let description = flatmech_layout::Watch { subject: Subject::Stated, owner, message, unit };
         let excess = if matches!(operator, Less | AtMost) { value - limit } else { limit - value };
-        self.drafts.watches.push(Watch { value, excess, description });
+        if excess.literal().is_none_or(|excess| excess > 0.0) {
+            self.drafts.watches.push(Watch::stated(&owner, message, (value, dimension), excess));
+        }
         Ok(())
     }
 

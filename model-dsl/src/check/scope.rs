@@ -86,7 +86,7 @@ impl<'a> Checker<'a> {
             return self.use_binding(binding, span);
         }
         Ok(match key.as_str() {
-            "pi" => Value::of(Term::Literal(std::f64::consts::PI), Dimension::NONE),
+            "pi" => Value::of(Term::Literal(std::f64::consts::PI), Dimension::NONE.with_any_angle()),
             "time" => Value::of(self.symbols.leaf(Leaf::Time), Dimension::TIME),
             "true" => Value::Truth(Term::one()),
             "false" => Value::Truth(Term::zero()),

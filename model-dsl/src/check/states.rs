@@ -8,6 +8,7 @@ use super::drafts::{Lazy, Sample, State};
 use super::value::Value;
 use crate::dimension::Dimension;
 use crate::ids::{BindingId, IdVec, StateId};
+use crate::load::LIBRARY;
 use crate::model::Leaf;
 use crate::resolve::Checked;
 use crate::scalar::Scalar;
@@ -27,6 +28,7 @@ impl<'a> Checker<'a> {
             dimension,
             start,
             free: false,
+            last_resort: false,
             der: None,
             rate: Lazy::Waiting,
         })
@@ -34,12 +36,15 @@ impl<'a> Checker<'a> {
 
     pub(super) fn state(&mut self, binding: BindingId, start: &'a Expr) -> Checked<Value<'a>> {
         let (start, free) = start.without_guess();
+        let (start, last_resort) =
+            if start.span.file == LIBRARY { start.without_call("last_resort") } else { (start, false) };
         let (term, dimension) = self.any_number(start)?;
         self.keep_off_reactions(&[term], start.span, "a start value")?;
         let dimension = dimension.unwrap_or_default();
         let index =
             self.add_state(self.binding(binding).name.clone(), self.binding(binding).span, Role::State, dimension);
-        (self.drafts.states[index].start, self.drafts.states[index].free) = (term, free);
+        let state = &mut self.drafts.states[index];
+        (state.start, state.free, state.last_resort) = (term, free, last_resort);
         Ok(Value::of(self.symbols.state(index), dimension))
     }
 
@@ -70,7 +75,7 @@ impl<'a> Checker<'a> {
             |this| &mut this.drafts.states[index].rate,
             (&what, used_at),
             |this| match der {
-                Some(der) => Ok(this.law(der, dimension.per(Dimension::TIME).without_angle_below(), &what)),
+                Some(der) => Ok(this.law(der, dimension.product(Dimension::TIME, -1).as_implied(), &what)),
                 None => Err(this.within(scope, |this| {
                     this.error(span, format!("the state `{name}` has no rate; add `der {name} = ...;`"))
                 })),
@@ -119,13 +124,8 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn states(&self) -> IdVec<StateId, checked::State<'a>> {
-        self.drafts.states.map(|&State { ref name, role, dimension, start, free, ref rate, .. }| checked::State {
-            name: name.clone(),
-            role,
-            dimension,
-            start,
-            free,
-            rate: rate.known(),
+        self.drafts.states.map(|&State { ref name, role, dimension, start, free, last_resort, ref rate, .. }| {
+            checked::State { name: name.clone(), role, dimension, start, free, last_resort, rate: rate.known() }
         })
     }
 }

@@ -50,11 +50,14 @@ pub fn describe_dimension(dimension: Loose) -> String {
     dimension.unwrap_or_default().describe()
 }
 
+/// Why two dimensions that are equal do not agree.
+pub const TURNS_AND_RADIANS: &str = "one counts radians and the other whole turns; write a speed in `rpm` or `[rad/s]`, \
+                                     not in `Hz`, and a displacement in `[mL/rev]`";
+
 /// The dimension that both have, if they agree.
 pub fn unify(a: Loose, b: Loose) -> Option<Loose> {
     match (a, b) {
-        (Some(a), Some(b)) if a != b => None,
-        (Some(a), _) if a.has_angle() => Some(Some(a)),
+        (Some(a), Some(b)) => (a == b && !a.counts_otherwise(b)).then(|| Some(a.shared_with(b))),
         _ => Some(b.or(a)),
     }
 }

@@ -1,6 +1,8 @@
 //! Completes the accounts of the energy balance with those of the oil itself and of flexible bodies.
 
-use super::circuit::{stored_energy, unpaid_compression};
+use flatmech_layout::Remainder;
+
+use super::circuit::{own_power, stored_energy};
 use super::forces::Forces;
 use crate::check::checked::{Account, CheckedModel};
 use crate::scalar::Scalar;
@@ -10,11 +12,17 @@ pub fn complete<'a>(model: &mut CheckedModel<'a>, forces: &Forces<'a>) {
     let zero = Term::zero();
     for losses in forces.modal_losses.chunk_by(|a, b| a.0 == b.0) {
         let (name, taken) = (model.structure.bodies[losses[0].0].name.clone(), losses.iter().map(|loss| loss.1).sum());
-        model.accounts.push(Account { name, taken, lost: zero, stored: zero, passive: true });
+        model.accounts.push(Account { name, taken, lost: zero, stored: zero, remainder: Remainder::Lost });
     }
-    let taken = -unpaid_compression(&model.circuit);
+    let taken = -own_power(&model.circuit);
     if !taken.is_zero() {
-        model.accounts.push(Account { name: "fluid".to_owned(), taken, lost: zero, stored: zero, passive: false });
+        model.accounts.push(Account {
+            name: "fluid".to_owned(),
+            taken,
+            lost: zero,
+            stored: zero,
+            remainder: Remainder::Work,
+        });
     }
 }
 

@@ -9,6 +9,7 @@ use crate::check::dimensions;
 use crate::dimension::Dimension;
 use crate::graph::Reads;
 use crate::model::Leaf;
+use crate::physics::cavitation::Cavitation;
 use crate::symbols::Symbols;
 
 pub fn layout(model: &CheckedModel<'_>, tree: &Tree<'_>, constraints: usize) -> Layout {
@@ -28,7 +29,6 @@ pub fn layout(model: &CheckedModel<'_>, tree: &Tree<'_>, constraints: usize) -> 
         estimated: model.interface.estimated.len(),
         watches: 0,
         cheap_watches: 0,
-        summed_watches: 0,
         accounts: model.accounts.len(),
         method: model.solver.method,
         integrator: model.solver.integrator,
@@ -50,6 +50,7 @@ impl<'a> System<'_, 'a> {
             size,
             force,
             free: false,
+            last_resort: false,
             free_speed: false,
             elastic: false,
         };
@@ -70,6 +71,7 @@ impl<'a> System<'_, 'a> {
             self.constraints.iter().map(|constraint| mechanical(&constraint.name, constraint.role, constraint.rotary));
         let states = model.states.iter().map(|state| Unknown {
             free: state.free,
+            last_resort: state.last_resort,
             ..unknown(&state.name, state.role, state.dimension, state.dimension.usual_size(), 0.0)
         });
         coordinates.chain(constraints).chain(states).collect()
@@ -94,7 +96,6 @@ impl<'a> System<'_, 'a> {
             layout: Layout {
                 watches: self.watches.all().count(),
                 cheap_watches: self.watches.cheap.len(),
-                summed_watches: self.watches.summed.len(),
                 ..layout(model, tree, self.constraints.len())
             },
             hinges: tree.hinges.iter().copied().collect(),
@@ -115,7 +116,7 @@ impl<'a> System<'_, 'a> {
             accounts: model
                 .accounts
                 .iter()
-                .map(|it| Account { name: Text::copy(&it.name), passive: it.passive })
+                .map(|it| Account { name: Text::copy(&it.name), remainder: it.remainder })
                 .collect(),
             drains: self.drain_names().into_iter().map(Text::copy).collect(),
             initial_follows_balance: model.initials.iter().map(|term| term.reads().any(Reads::STATE)).collect(),
@@ -128,7 +129,8 @@ impl<'a> System<'_, 'a> {
                 .into_iter()
                 .chain(accounts::powers(model))
                 .any(|term| term.reads().any(Reads::REACTION)),
-            cavitates: model.circuit.cavitates,
+            cavitates: !matches!(model.circuit.cavitation, Cavitation::Never),
+            holds_air: matches!(model.circuit.cavitation, Cavitation::Air(_)),
             step: model.solver.step,
             tolerance: model.solver.tolerance,
             damping: model.solver.damping,

@@ -8,7 +8,6 @@ mod circuit;
 mod constraints;
 mod description;
 mod forces;
-mod idealisations;
 mod queries;
 mod scene;
 mod states;

@@ -59,7 +59,6 @@ impl<'a> System<'_, 'a> {
             }
             Query::CheapWatches => watched(&self.watches.cheap),
             Query::CostlyWatches => watched(&self.watches.costly),
-            Query::SummedWatches => self.watches.summed.iter().map(|watch| watch.excess).collect(),
             Query::Powers => accounts::powers(model),
             Query::Stores => accounts::stores(model),
             Query::Probes => model.structure.ground_probes.concat(),

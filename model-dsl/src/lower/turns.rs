@@ -53,6 +53,7 @@ pub fn count<'a>(model: &mut CheckedModel<'a>, tree: &mut Tree<'a>, symbols: &mu
                 start: symbols.leaf(Leaf::Initial(initial)),
                 free: true,
                 rate: Some(speed + pull * behind),
+                last_resort: false,
             });
             Guide::State(state.0)
         });

@@ -1,14 +1,15 @@
-//! What a run is watched for: the model's own `watch`es, pressures below vacuum, and gimbal lock.
+//! What a run is watched for: the model's own `watch`es, oil that is overdrawn, and gimbal lock.
 
 use flatmech_layout::{Subject, Text};
 
-use super::idealisations;
 use super::tree::Tree;
-use crate::check::checked::{CheckedModel, Watch};
+use crate::check::checked::{CheckedModel, Circuit, Watch};
+use crate::dimension::Dimension;
 use crate::geometry::{Matrix, Pose, Vector};
 use crate::graph::Reads;
 use crate::mechanism::{Link, Measure, Mobility};
 use crate::model::Leaf;
+use crate::physics::cavitation::Cavitation;
 use crate::scalar::{Scalar, Unary};
 use crate::symbols::Symbols;
 use crate::term::Term;
@@ -24,27 +25,37 @@ pub struct Watches<'a> {
     /// Those that are cheap enough for every step.
     pub cheap: Vec<Watch<'a>>,
     pub costly: Vec<Watch<'a>>,
-    /// Those that are summed over the run.
-    pub summed: Vec<Watch<'a>>,
 }
 
 impl<'a> Watches<'a> {
     pub fn of(model: &CheckedModel<'a>, tree: &Tree<'a>, symbols: &mut Symbols<'a>) -> Self {
         let (mut cheap, mut costly): (Vec<_>, Vec<_>) =
             model.watches.iter().cloned().partition(|watch| !needs_geometry(watch, tree, symbols));
-        // Oil with air in it cannot reach vacuum.
-        for volume in model.circuit.volumes.iter() {
-            if let Some(oil) = volume.oil.as_ref().filter(|oil| oil.aeration.is_none()) {
-                cheap.push(at_least(Subject::Vacuum, &volume.name, oil.held, VACUUM));
-            }
-        }
+        cheap.extend(overdrawn(&model.circuit));
         costly.extend((0..tree.mechanism.links.len()).filter_map(|link| gimbal(model, tree, link, symbols)));
-        Self { cheap, costly, summed: idealisations::watches(model, symbols) }
+        Self { cheap, costly }
     }
 
     pub fn all(&self) -> impl Iterator<Item = &Watch<'a>> {
-        self.cheap.iter().chain(&self.costly).chain(&self.summed)
+        self.cheap.iter().chain(&self.costly)
     }
+}
+
+/// Ideal oil can be stretched below vacuum. Oil that cavitates can only run out, and the library's parts never draw on
+/// a void that far.
+fn overdrawn<'a>(circuit: &Circuit<'a>) -> impl Iterator<Item = Watch<'a>> {
+    circuit.volumes.entries().filter_map(|(id, volume)| {
+        let state = volume.oil.as_ref()?.held;
+        let filling = match circuit.cavitation {
+            Cavitation::Never => return Some(at_least(Subject::Vacuum, &volume.name, state, VACUUM)),
+            Cavitation::Vapour(_) => Term::one() + state * volume.compression.compressibility,
+            Cavitation::Air(aeration) => aeration.filling(state),
+        };
+        let message =
+            "a `flow` draws more oil from this volume than there is, and the share that is left falls below zero";
+        let is_drawn = circuit.flows.iter().any(|flow| !flow.is_in_library && flow.ends.contains(&id));
+        is_drawn.then(|| Watch::stated(&volume.name, message, (filling, Dimension::NONE), -filling))
+    })
 }
 
 fn at_least<'a>(subject: Subject, owner: &str, value: Term<'a>, limit: f64) -> Watch<'a> {

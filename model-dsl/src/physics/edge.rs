@@ -33,7 +33,22 @@ pub enum Edge<'a> {
 }
 
 impl<'a> Edge<'a> {
-    pub fn ideal_flow(self, opening: Term<'a>, drop: Term<'a>) -> Term<'a> {
+    /// No edge opens by less than nothing, whatever it is told, or it would pump.
+    pub fn flow(self, opening: Term<'a>, drop: Term<'a>, real_viscosity: Option<Term<'a>>) -> Term<'a> {
+        let (opening, zero) = (opening.max(Term::zero()), Term::zero());
+        let edge = match self {
+            Self::Rated { flow, drop } => Self::Rated { flow: flow.max(zero), drop },
+            Self::Hole { area, discharge, density } => {
+                Self::Hole { area: area.max(zero), discharge: discharge.max(zero), density }
+            }
+        };
+        match real_viscosity {
+            Some(viscosity) => edge.real_flow(opening, drop, viscosity),
+            None => edge.ideal_flow(opening, drop),
+        }
+    }
+
+    fn ideal_flow(self, opening: Term<'a>, drop: Term<'a>) -> Term<'a> {
         let usual = Term::Literal(IDEAL_LAMINAR_DROP);
         match self {
             Self::Rated { flow, drop: rated } => {
@@ -48,8 +63,8 @@ impl<'a> Edge<'a> {
     }
 
     /// A rating holds at the usual viscosity.
-    pub fn real_flow(self, opening: Term<'a>, drop: Term<'a>, viscosity: Term<'a>) -> Term<'a> {
-        let viscous = self.viscous_drop(viscosity) / opening.abs().max(Term::Literal(LEAST_OPENING));
+    fn real_flow(self, opening: Term<'a>, drop: Term<'a>, viscosity: Term<'a>) -> Term<'a> {
+        let viscous = self.viscous_drop(viscosity) / opening.max(Term::Literal(LEAST_OPENING));
         let (gain, least) = match self {
             Self::Rated { flow, drop: rated } => (
                 flow * (rated + self.viscous_drop(Term::Literal(USUAL_VISCOSITY))).sqrt() / rated,

@@ -2,7 +2,8 @@
 
 use super::beam::Beam;
 use crate::geometry::Vector;
-use crate::modal::{Deflection, Shape};
+use crate::modal::{Amplitude, Deflection, Shape};
+use crate::scalar::Scalar;
 use crate::term::Term;
 
 /// What a flexible body has beyond a rigid one. Its modes are the first of its shapes.
@@ -12,6 +13,29 @@ pub struct Flexible<'a> {
     /// Each mode's damping ratio.
     pub damping: Term<'a>,
     pub nodes: Nodes<'a>,
+}
+
+impl<'a> Flexible<'a> {
+    /// The largest angle by which a node has turned, at these modal coordinates. Not all nodes can turn, so a
+    /// displacement counts as the turn that goes with it at a cantilever's tip.
+    pub fn bend(&self, modes: &[Term<'a>]) -> Term<'a> {
+        let nodes = match &self.nodes {
+            Nodes::Along(beam) => [0.0, 0.5, 1.0].map(|share| beam.node(beam.length * Term::Literal(share))).to_vec(),
+            Nodes::Listed(nodes) => nodes.clone(),
+        };
+        let spans = nodes.iter().map(|node| (node.position - nodes[0].position).norm());
+        let per_length = Term::Literal(1.5) * spans.fold(Term::zero(), Term::max).reciprocal_or_zero();
+        let squares = nodes.iter().flat_map(|node| node.deflections.iter().zip([per_length, Term::one()])).map(
+            |(parts, scale)| {
+                let sum = parts.iter().fold(Vector::zero(), |sum, part| match part.amplitude {
+                    Amplitude::Mode(mode) => sum + part.vector * scale * modes[mode],
+                    Amplitude::Products(_) => sum,
+                });
+                sum.dot(sum)
+            },
+        );
+        squares.fold(Term::zero(), Term::max).sqrt()
+    }
 }
 
 pub struct Mode {

@@ -2,9 +2,10 @@
 //!
 //! They take terms and give terms. They know no names, and cannot fail.
 
-pub mod aeration;
 pub mod beam;
 mod cantilever;
+pub mod cavitation;
+pub mod compression;
 pub mod contact;
 pub mod edge;
 pub mod flexible;

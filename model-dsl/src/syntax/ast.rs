@@ -208,9 +208,14 @@ impl Definition {
 impl Expr {
     /// What stands inside, if this is `guess(..)`, and whether it was.
     pub fn without_guess(&self) -> (&Self, bool) {
+        self.without_call("guess")
+    }
+
+    /// The same for a mark of any name.
+    pub fn without_call(&self, mark: &str) -> (&Self, bool) {
         match &self.kind {
             ExprKind::Call(callee, arguments) => match (&callee.kind, arguments.as_slice()) {
-                (ExprKind::Name(name), [inner]) if name.word.text == "guess" => (inner, true),
+                (ExprKind::Name(name), [inner]) if name.word.text == mark => (inner, true),
                 _ => (self, false),
             },
             _ => (self, false),

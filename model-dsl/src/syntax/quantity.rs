@@ -26,7 +26,7 @@ pub fn parse_quantity(text: &str) -> Result<Quantity, String> {
 
 /// Reads a unit such as `bar` or `L/min`. Empty text is no unit.
 pub fn parse_unit(text: &str) -> Result<Unit, String> {
-    parse_all(text, |parser| if *parser.peek() == Token::End { Ok(Unit::ONE) } else { parser.free_unit() })
+    parse_all(text, |parser| if *parser.peek() == Token::End { Ok(Unit::ONE.as_written()) } else { parser.free_unit() })
 }
 
 fn parse_all<T>(text: &str, read: impl FnOnce(&mut Parser<'_>) -> Parsed<T>) -> Result<T, String> {
@@ -44,7 +44,7 @@ impl Parser<'_> {
     pub(super) fn unit_suffix(&mut self) -> Parsed<Option<Unit>> {
         if self.eat("[") {
             let unit = self.compound_unit()?;
-            return self.expect("]").map(|()| Some(unit));
+            return self.expect("]").map(|()| Some(unit.as_written()));
         }
         let Token::Word(name) = *self.peek() else { return Ok(None) };
         let starts_statement = matches!(self.ahead(1), Token::Word(_)) && Unit::named(name).is_err();
@@ -58,16 +58,16 @@ impl Parser<'_> {
             let message = format!("a unit with a power goes in brackets: write `[{name}^{power}]`");
             return Err(Diagnostic::new(start.to(self.span()), message));
         }
-        Ok(Some(unit))
+        Ok(Some(unit.as_written()))
     }
 
     /// A unit that needs no brackets, as nothing can follow it.
     fn free_unit(&mut self) -> Parsed<Unit> {
         if self.eat("[") {
             let unit = self.compound_unit()?;
-            self.expect("]").map(|()| unit)
+            self.expect("]").map(|()| unit.as_written())
         } else {
-            self.compound_unit()
+            self.compound_unit().map(Unit::as_written)
         }
     }
 

@@ -192,7 +192,7 @@ pub unsafe fn warning_count<R: Runs>(slot: *const Slot<R>) -> usize {
 pub unsafe fn get_warning<R: Runs>(slot: *const Slot<R>, index: usize, place: *mut Warning) -> Status {
     let job = |it: &R| {
         let warning = it.warnings().nth(index).filter(|_| !place.is_null()).ok_or(MISSING)?;
-        let kind = WARNING_KINDS.iter().position(|kind| kind.0 == warning.kind).map_or(0, |place| place as c_int + 1);
+        let kind = WARNING_KINDS.iter().find(|kind| kind.0 == warning.kind).map_or(0, |kind| kind.1);
         unsafe { place.write(Warning { kind, time: warning.time, worst: warning.worst }) };
         Ok(())
     };
@@ -206,19 +206,18 @@ pub unsafe fn warning_text<R: Runs>(slot: *const Slot<R>, index: usize, text: *m
     }
 }
 
-/// The header numbers them from 1, so a new kind goes last.
-pub const WARNING_KINDS: [(WarningKind, &str); 13] = [
-    (WarningKind::Tolerance, "TOLERANCE"),
-    (WarningKind::FastInput, "FAST_INPUT"),
-    (WarningKind::Vacuum, "VACUUM"),
-    (WarningKind::GimbalLock, "GIMBAL_LOCK"),
-    (WarningKind::Watch, "WATCH"),
-    (WarningKind::Energy, "ENERGY"),
-    (WarningKind::LongStep, "LONG_STEP"),
-    (WarningKind::Folded, "FOLDED"),
-    (WarningKind::UnstableStart, "UNSTABLE_START"),
-    (WarningKind::IdealOil, "IDEAL_OIL"),
-    (WarningKind::InnovationBias, "INNOVATION_BIAS"),
-    (WarningKind::InnovationSize, "INNOVATION_SIZE"),
-    (WarningKind::InnovationCorrelation, "INNOVATION_CORRELATION"),
+/// Each with its number and name in the header. Programs hold these numbers, so none may change or serve twice.
+pub const WARNING_KINDS: [(WarningKind, c_int, &str); 12] = [
+    (WarningKind::Tolerance, 1, "TOLERANCE"),
+    (WarningKind::FastInput, 2, "FAST_INPUT"),
+    (WarningKind::Vacuum, 3, "VACUUM"),
+    (WarningKind::GimbalLock, 4, "GIMBAL_LOCK"),
+    (WarningKind::Watch, 5, "WATCH"),
+    (WarningKind::Energy, 6, "ENERGY"),
+    (WarningKind::LongStep, 7, "LONG_STEP"),
+    (WarningKind::Folded, 8, "FOLDED"),
+    (WarningKind::UnstableStart, 9, "UNSTABLE_START"),
+    (WarningKind::InnovationBias, 11, "INNOVATION_BIAS"),
+    (WarningKind::InnovationSize, 12, "INNOVATION_SIZE"),
+    (WarningKind::InnovationCorrelation, 13, "INNOVATION_CORRELATION"),
 ];

@@ -4,7 +4,7 @@
 
 use std::prelude::rust_2024::*;
 
-use flatmech_layout::Query;
+use flatmech_layout::{Query, Remainder};
 
 use crate::engine::{Feed, Moment};
 use crate::system::{System, View};
@@ -166,13 +166,13 @@ impl<S: Solver> Metered<S> {
             list.extend((energy != 0.0).then(|| Entry { name: name.to_owned(), energy }));
         };
         for ((account, sums), &stored) in accounts.iter().zip(self.meters.sums.chunks(2)).zip(&growths) {
-            let lost = if account.passive { sums[0] - stored } else { sums[1] };
-            let passed_on = sums[0] - stored - lost;
-            book(
-                if passed_on < 0.0 { &mut balance.supplied } else { &mut balance.useful },
-                &account.name,
-                passed_on.abs(),
-            );
+            let (mut stored, mut lost) = (stored, sums[1]);
+            match (account.remainder, sums[0] - stored - lost) {
+                (Remainder::Lost, rest) => lost += rest,
+                (Remainder::Stored, rest) | (Remainder::Returned, rest @ 0.0..) => stored += rest,
+                (Remainder::Work, rest @ 0.0..) => book(&mut balance.useful, &account.name, rest),
+                (Remainder::Work | Remainder::Returned, rest) => book(&mut balance.supplied, &account.name, -rest),
+            }
             book(&mut balance.stored, &account.name, stored);
             book(&mut balance.lost, &account.name, lost);
         }

@@ -38,7 +38,9 @@ pub enum Fault {
     /// A trim leaves this acceleration or rate.
     #[cfg_attr(not(feature = "generic"), expect(dead_code))]
     Unsteady(usize, f64),
-    Vacuum(usize, f64),
+    Vacuum(usize),
+    /// There would be a rest, but for this volume's `start`.
+    Pinned(usize),
     /// Also holds the part that lets the oil out.
     Overload(usize, f64, usize),
     State(usize),
@@ -109,11 +111,12 @@ impl Error {
             | Fault::SpeedsConflict(index, _)
             | Fault::Unbalanced(index, _)
             | Fault::Unsteady(index, _)
-            | Fault::Vacuum(index, _)
             | Fault::Overload(index, ..)
             | Fault::NotConverged(index, _)
             | Fault::Drift(index, _)
             | Fault::State(index)
+            | Fault::Pinned(index)
+            | Fault::Vacuum(index)
             | Fault::NoInertia(index)
             | Fault::NotFinite(index)
             | Fault::Unstable(index)
@@ -144,7 +147,7 @@ impl Error {
                 ErrorKind::InvalidValue
             }
             Fault::OpenLoop(..) | Fault::SpeedsConflict(..) => ErrorKind::OpenLoop,
-            Fault::Unbalanced(..) | Fault::Unsteady(..) | Fault::Vacuum(..) | Fault::Overload(..) => {
+            Fault::Unbalanced(..) | Fault::Unsteady(..) | Fault::Vacuum(_) | Fault::Pinned(_) | Fault::Overload(..) => {
                 ErrorKind::NoBalance
             }
             Fault::NoInertia(_) => ErrorKind::NoInertia,
@@ -239,9 +242,13 @@ impl fmt::Display for Error {
                 Amount(rate),
                 if role == Role::Coordinate { "^2" } else { "" }
             ),
-            Fault::Vacuum(_, pressure) => {
-                write!(f, "the load cannot be held at rest: it needs {} Pa in `{name}`, below vacuum", Amount(pressure))
+            Fault::Vacuum(_) => {
+                write!(f, "the load cannot be held at rest: it needs a pressure below vacuum in `{name}`")
             }
+            Fault::Pinned(_) => write!(
+                f,
+                "there is no state of rest while its `start:` pins the pressure in `{name}`; write `guess:` in its place"
+            ),
             Fault::Overload(_, pressure, _) => {
                 let gauge = (pressure - ATMOSPHERE) / 1e5;
                 write!(

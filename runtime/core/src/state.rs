@@ -147,7 +147,7 @@ pub fn state_names(description: &Description) -> std::vec::Vec<std::string::Stri
     let named = |index: usize| {
         let unknown = unknown_of(layout, index);
         match description.unknowns[unknown].role {
-            flatmech_layout::Role::Pressure if description.cavitates => {
+            flatmech_layout::Role::Pressure if description.holds_air => {
                 format!("{}.equivalent_pressure", description.unknowns[unknown].name)
             }
             _ => name(description, unknown, index < layout.coordinates),

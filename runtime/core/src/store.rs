@@ -8,14 +8,15 @@ use std::prelude::rust_2024::*;
 use std::{error, fmt};
 
 use crc::{CRC_32_ISO_HDLC, Crc};
-use flatmech_layout::{Layout, Variable};
+use flatmech_layout::{Layout, Query, Unknown, Variable};
 
 use crate::engine::{Concern, Control, RECORD, Scheme, State, Work};
 use crate::system::System;
 use crate::{Error, Simulation, Solver, Warning};
 
 const SIGNATURE: &[u8] = b"flatmech state\n";
-const VERSION: u8 = 1;
+/// Version 1 has the same form. It lacks the states that [`added_in_version_2`] names.
+const VERSION: u8 = 2;
 const CHECKSUM: Crc<u32> = Crc::<u32>::new(&CRC_32_ISO_HDLC);
 
 type Named = Vec<(String, f64)>;
@@ -77,6 +78,21 @@ fn arrange(kind: &str, names: Vec<String>, mut stored: Named) -> Result<Vec<f64>
     });
     let values = values.collect::<Result<_, _>>()?;
     stored.first().map_or(Ok(values), |(name, _)| Err(RestoreError::OtherModel(format!("it has a {kind} `{name}`"))))
+}
+
+/// The bristles with which friction sticks, and the temperature that the oil's swelling follows.
+fn added_in_version_2(state: &Unknown) -> bool {
+    state.last_resort || &*state.name == "fluid.lagged_temperature"
+}
+
+/// Gives some states the values with which they would start from the point.
+fn start_anew(work: &mut Work<'_, dyn System, f64>, rows: &[usize]) {
+    let layout = work.layout();
+    let mut starts = vec![0.0; layout.answer(Query::Starts)];
+    work.system.query(Query::Starts, work.state.constants, work.state.point, &mut starts);
+    for state in rows.iter().map(|row| row - layout.state_rows().start) {
+        work.state.point[layout.state_slots()][state] = starts[layout.start_states()][state];
+    }
 }
 
 /// Hands a function each named number of a control, and keeps what it gives back.
@@ -177,16 +193,20 @@ impl<S: Solver> Simulation<S> {
     /// # Errors
     /// If the bytes are not a whole stored state, or are from a model with other variables. Nothing is changed then.
     pub fn restore(&mut self, bytes: &[u8]) -> Result<(), RestoreError> {
-        let body = match bytes.strip_prefix(SIGNATURE).ok_or(RestoreError::NotAState)? {
-            [VERSION, body @ ..] => body,
+        let (version, body) = match bytes.strip_prefix(SIGNATURE).ok_or(RestoreError::NotAState)? {
+            [version @ 1..=VERSION, body @ ..] => (*version, body),
             [later, ..] if *later > VERSION => return Err(RestoreError::LaterVersion(*later)),
             _ => return Err(RestoreError::Damaged),
         };
-        let (facts, params, inputs, state, unnamed, warned, cache): Content =
+        let (facts, params, inputs, mut state, unnamed, warned, cache): Content =
             postcard::from_bytes_crc32(body, CHECKSUM.digest()).map_err(|_| RestoreError::Damaged)?;
         let (description, layout) = (self.description(), self.description().layout);
         let params = arrange("parameter", names(&description.params), params)?;
         let inputs = arrange("input", names(&description.inputs), inputs)?;
+        let is_lacking = |row: &usize| state.iter().all(|stored| stored.0 != *description.unknowns[*row].name);
+        let added = layout.state_rows().filter(|&row| version == 1 && added_in_version_2(&description.unknowns[row]));
+        let added: Vec<usize> = added.filter(is_lacking).collect();
+        state.extend(added.iter().map(|&row| (description.unknowns[row].name.to_string(), 0.0)));
         let state = arrange("state", self.state_names(), state)?;
         if unnamed_slots(&layout).iter().zip(&unnamed).any(|(slots, values)| slots.len() != values.len()) {
             return Err(RestoreError::OtherModel(
@@ -212,6 +232,7 @@ impl<S: Solver> Simulation<S> {
         let resumed = restored.with_scratch(|engine, scratch| {
             engine.take_params(&params)?;
             engine.load_state(&state)?;
+            start_anew(&mut engine.work, &added);
             engine.set_settings(engine.control.settings)?;
             engine.reassemble(scratch, false, &|_| true)
         });
@@ -221,13 +242,7 @@ impl<S: Solver> Simulation<S> {
     }
 
     fn warned(&self) -> Warned {
-        let (description, all) = (self.description(), self.arrays().warnings);
-        let layout = &description.layout;
-        // A sum counts on, even while it raises no warning.
-        let sums = (layout.watches - layout.summed_watches..layout.watches)
-            .map(Concern::Watch)
-            .filter_map(|sum| Some((Warning::blank(sum, description).key(), *all[sum.place(layout)..].first_chunk()?)));
-        let records = sums.chain(self.warnings().map(|warning| (warning.key(), warning.record())));
+        let records = self.warnings().map(|warning| (warning.key(), warning.record()));
         (self.arrays().energy_in_play[0], records.collect())
     }
 

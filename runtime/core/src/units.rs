@@ -36,10 +36,10 @@ pub fn parse(name: &str, unit: &str, text: &str) -> Result<f64, ParseError> {
         Some(written) if written != wanted => {
             format!("`{name}` needs {}, found {}", wanted.describe(), written.describe())
         }
-        Some(written) if !wanted.accepts_angle_of(written) => {
-            format!("`{name}` needs an angle in its unit, like `{unit}`")
-        }
-        Some(_) => return Ok(quantity.value),
+        Some(written) => match wanted.angle_slip(written) {
+            Some(slip) => format!("`{name}` {}", wanted.explain(slip)),
+            None => return Ok(quantity.value),
+        },
     }))
 }
 

@@ -16,7 +16,7 @@ pub enum WarningKind {
     Tolerance,
     /// An input of the cycle changes too fast for the step: the estimated error divided by the tolerance.
     FastInput,
-    /// A volume's pressure fell below vacuum: the lowest pressure.
+    /// The pressure of ideal oil fell below vacuum: the lowest pressure.
     Vacuum,
     /// Three hinges came near gimbal lock: the least angle from it.
     GimbalLock,
@@ -30,9 +30,6 @@ pub enum WarningKind {
     Folded,
     /// `start at_rest` found no balance but an unstable one: 1.
     UnstableStart,
-    /// The oil is ideal by default, and real oil would behave otherwise: the share of its pressure that a sealed
-    /// circuit has lost, or else the energy in question beyond what is allowed.
-    IdealOil,
     /// A sensor keeps reading above or below what a filter predicts: the mean innovation, in standard deviations.
     InnovationBias,
     /// A sensor is further from a filter's predictions than the filter expects: the root mean square innovation, in
@@ -84,21 +81,8 @@ impl Warning {
                     Subject::Vacuum => WarningKind::Vacuum,
                     Subject::GimbalLock => WarningKind::GimbalLock,
                     Subject::Stated => WarningKind::Watch,
-                    Subject::Atmosphere | Subject::LaminarRange | Subject::LostMass => WarningKind::IdealOil,
                 };
-                let words = match watch.subject {
-                    Subject::Atmosphere => Text::new(
-                        "has a vacuum outside, as no `ambient` is given, which changes the machine's work by over 10%",
-                    ),
-                    Subject::LaminarRange => Text::new(
-                        "turns laminar at 2 bar whatever the Reynolds number, which changes the losses by over 10%",
-                    ),
-                    Subject::LostMass => {
-                        Text::new("loses mass as it is throttled, so the sealed circuit's pressure sags")
-                    }
-                    _ => watch.message.clone(),
-                };
-                (kind, watch.owner.clone(), words, watch.unit.clone())
+                (kind, watch.owner.clone(), watch.message.clone(), watch.unit.clone())
             }
             Concern::Folded(joint) => (WarningKind::Folded, description.unknowns[joint].name.clone(), none(), none()),
             Concern::UnstableStart(joint) => {
@@ -178,8 +162,8 @@ impl fmt::Display for Warning {
             }
             WarningKind::Vacuum => write!(
                 f,
-                "the pressure in `{variable}` falls below vacuum, to {} bar absolute; give the `fluid` some `air`, \
-                 such as 0.1%, so that it cavitates, or feed the volume through a `check_valve`",
+                "the pressure in `{variable}` falls below vacuum, to {} bar absolute; leave out `laws: \"ideal\"` \
+                 so that the oil cavitates, or feed the volume through a `check_valve`",
                 Amount(self.worst / 1e5)
             ),
             WarningKind::GimbalLock => write!(
@@ -194,11 +178,6 @@ impl fmt::Display for Warning {
                 }
                 write!(f, "{words} (at worst {worst}{}{unit})", if unit.is_empty() { "" } else { " " })
             }
-            WarningKind::IdealOil => write!(
-                f,
-                "the ideal oil of `{variable}` {words}; give the `fluid` a `grade` or `laws: \"real\"`, \
-                 or `laws: \"ideal\"` if that is meant"
-            ),
             WarningKind::Energy => write!(
                 f,
                 "the `energy` balance is off by up to {:.0}% of the energy in play; use a shorter step",

@@ -180,7 +180,7 @@ fn expressions_mean_what_the_language_says() {
         ("norm([3, 4] m) + dot(cross([1, 0], [0, 1]), [0, 0, 2] m)", 7.0),
         ("if 1 < 2 && !(2 <= 1) || false { 1 } else { 2 }", 1.0),
         ("clamp(5, 0, 2) + min(1, 2) + max(1, 2) + sign(-3) + abs(-3) + smoothstep(0, 2, 0.5)", 7.156_25),
-        ("root(-8 bar) / root(1 bar)", -4.0),
+        ("root(-8 bar) / root(1 bar)", -(8_f64.sqrt())),
         ("table { 0 V => 0, 10 V => 1, 20 V => 5 }(15 V) + table { 1 => 7 }(-9)", 10.0),
         ("table { 0 => table { 0 => 0, 1 => 1 }, 2 => table { 0 => 10, 1 => 31 } }(1, 0.5)", 10.5),
         ("(|x, y| x - y)(5, 3) + 50%", 2.5),

@@ -147,6 +147,19 @@ fn version_1_opens_on_both_solvers() {
 }
 
 #[test]
+fn version_1_opens_although_the_parts_have_gained_states() {
+    let mut sim = flatmech_tests::start(include_str!("../../data/parts_state_1.mech"));
+    sim.restore(include_bytes!("../../data/parts_state_1.bin")).unwrap();
+    let (pressure, temperature) = (sim.output("pressure").unwrap(), sim.output("temperature").unwrap());
+    assert!((sim.time() - 5.0).abs() < 1e-9 && temperature > 303.15);
+    assert_eq!(sim.state("fluid.lagged_temperature").unwrap(), temperature);
+    // The accumulator settles on its new gas law. The pump then turns the motor at a fifth of its own 1500 rpm, as before.
+    sim.advance(3.0).unwrap();
+    assert!((sim.output("speed").unwrap() / (10.0 * std::f64::consts::PI) - 1.0).abs() < 2e-3);
+    assert!((sim.output("pressure").unwrap() / pressure - 1.0).abs() < 2e-3);
+}
+
+#[test]
 fn bytes_that_are_not_a_whole_state_of_this_model_are_refused() {
     let (bytes, mut sim) = (driven_slider().to_bytes(), Simulation::<slider::Model>::new(Default::default()).unwrap());
     let before = sim.to_bytes();

@@ -219,8 +219,8 @@ fn each_friction_law_gives_its_curve_in_both_directions() {
         assert_close(steady_friction(&with("lugre", "bristle_stiffness: 7e6 [N/m]"), v, 2.0), stribeck(830.0), 1e-4);
         let thinned = 830.0 - 620.0 * (v.abs() / 0.7).powf(2.0 / 3.0);
         assert_close(steady_friction(&with("modified_lugre", film), v, 5.0), stribeck(thinned), 1e-3);
-        let law =
-            "efficiency(j) { load: -2 kN, efficiency: 88%, shape: table { 0 => 0, 10 [mm/s] => 1.5, 20 [mm/s] => 1 } }";
+        let law = "efficiency(j) { load: -2 kN, efficiency: 88%, breakaway_speed: 0 [m/s],
+                   shape: table { 0 => 0, 10 [mm/s] => 1.5, 20 [mm/s] => 1 } }";
         let shape = if v.abs() < 0.01 { 150.0 * v.abs() } else { (2.0 - 50.0 * v.abs()).max(1.0) };
         assert_close(steady_friction(law, v, 0.1), 240.0 * shape * sign, 1e-6);
     }

@@ -76,7 +76,7 @@ impl Review<'_, '_> {
             ports.iter().filter(|port| self.names.instance_of(port.scope).is_some_and(|part| is_outside(part.outer)));
         let name = &volume.name;
         match outermost.map(|port| &port.name).collect::<Vec<_>>()[..] {
-            _ if volume.users.iter().any(|&user| is_outside(user)) => None,
+            _ if volume.users.iter().chain(&volume.readers).any(|&user| is_outside(user)) => None,
             [] => Some(format!("nothing is connected to `{name}`")),
             [port] if volume.state.is_some() => {
                 Some(format!("the port `{port}` leads to `{name}`, and nothing else is connected there"))

@@ -74,7 +74,7 @@ impl Unknown {
 
     /// `value` is that of the model's own start.
     pub fn start(description: &Description, state: &Independent, value: f64) -> Self {
-        let has_vacuum = description.unknowns[state.unknown].role == Role::Pressure && !description.cavitates;
+        let has_vacuum = description.unknowns[state.unknown].role == Role::Pressure && !description.holds_air;
         let bounds = [if has_vacuum { -value.max(0.0) } else { f64::NEG_INFINITY }, f64::INFINITY];
         Self { kind: Kind::Start, name: state.name.clone(), first: 0.0, size: state.size, bounds }
     }

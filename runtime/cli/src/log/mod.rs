@@ -87,7 +87,7 @@ impl Log {
             }
             read => (read.map_err(|message| self.fault(index, &message))?, column.dimension),
         };
-        if unit.dimension != wanted || !wanted.accepts_angle_of(unit.dimension) {
+        if unit.dimension != wanted || wanted.angle_slip(unit.dimension).is_some() {
             return Err(
                 self.fault(index, &format!("expected {}, found {}", wanted.describe(), unit.dimension.describe()))
             );

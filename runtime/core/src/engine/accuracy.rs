@@ -56,9 +56,9 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
     #[inline(always)]
     fn range(&self, row: usize, value: usize) -> R {
         let (description, value) = (self.description(), self.state.point[value]);
-        // A void drives the state of oil with air far below zero, and must not loosen the tolerance of its pressure.
-        let is_aerated = description.cavitates && description.unknowns[row].role == Role::Pressure;
-        self.state.ranges[row].larger(if is_aerated { value } else { value.magnitude() })
+        // A void drives the state of oil far below zero, and must not loosen the tolerance of its pressure.
+        let cavitates = description.cavitates && description.unknowns[row].role == Role::Pressure;
+        self.state.ranges[row].larger(if cavitates { value } else { value.magnitude() })
     }
 
     /// An unknown's unfiltered error, divided by the step and the error constant.

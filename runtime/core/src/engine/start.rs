@@ -2,12 +2,13 @@
 
 mod assembly;
 mod balance;
+mod blame;
 mod continuation;
 mod stability;
 
 use core::ops::Range;
 
-use flatmech_layout::{Description, Layout, Query, Role};
+use flatmech_layout::{Description, Layout, Query, Role, Unknown};
 
 use super::dense::Elimination;
 use super::least_squares::{LeastSquares, Problem, Search, scattered};
@@ -46,10 +47,15 @@ arrays! {
 
         /// The balance's offsets after the last step of a continuation, or after the last search.
         previous: layout.unknowns() + layout.params,
+        /// The offsets from which its searches begin.
+        settled: layout.unknowns() + layout.params,
         /// How the joints moved in the last step of a creep.
         last_creep: layout.coordinates,
-        /// 1 for each state that need not be at rest, while an overload is looked for.
+        /// 1 for each pressure that need not be at rest.
         excused: layout.states,
+        /// The states' rates at a balance, and how much of each a creeping joint could make up for.
+        rates: layout.states,
+        slight_rates: layout.states,
         /// The answer to [`Query::Drains`].
         drains: layout.answer(Query::Drains),
     }
@@ -128,13 +134,28 @@ struct Start<'w, 'a> {
     /// What holds the joints back while they creep, and otherwise zero.
     drag: f64,
     drives_released: bool,
+    /// Whether the joints are held whatever their forces, while the circuit settles.
+    joints_held: bool,
+    /// Whether the balance may also load the bristles of friction, and move the pressures that have a `start`.
+    loads_friction: bool,
+    unpins_pressures: bool,
 }
 
 impl<'w, 'a> Start<'w, 'a> {
     /// Takes its arrays from the front of `scratch`.
     fn new(work: &'w mut Work<'a, dyn System, f64>, scratch: &mut &'w mut [f64]) -> Self {
         let arrays = Arrays::cut(scratch, work.layout());
-        Self { arrays, work, stage: Stage::Assembly, inverse_pseudo_step: 0.0, drag: 0.0, drives_released: false }
+        Self {
+            arrays,
+            work,
+            stage: Stage::Assembly,
+            inverse_pseudo_step: 0.0,
+            drag: 0.0,
+            drives_released: false,
+            joints_held: false,
+            loads_friction: false,
+            unpins_pressures: false,
+        }
     }
 
     /// Sets the point from the start values and the offsets. Those values may read the point, so
@@ -234,10 +255,19 @@ impl<'w, 'a> Start<'w, 'a> {
         if self.stage == Stage::Speeds { layout.gap_speed_rows() } else { layout.gap_rows() }
     }
 
+    /// Whether the balance solves for an unknown.
+    fn adjusts(&self, unknown: &Unknown) -> bool {
+        match unknown.role {
+            Role::Loop | Role::Drive => true,
+            Role::Pressure => unknown.free || self.unpins_pressures,
+            _ => unknown.free || unknown.last_resort && self.loads_friction,
+        }
+    }
+
     /// Whether the balance asks that a state stands still.
     fn must_rest(&self, state: usize) -> bool {
         let unknown = &self.work.description().unknowns[self.work.layout().state_rows()][state];
-        (unknown.free || unknown.role == Role::Pressure) && self.arrays.excused[state] == 0.0
+        (self.adjusts(unknown) || unknown.role == Role::Pressure) && self.arrays.excused[state] == 0.0
     }
 }
 
@@ -269,8 +299,8 @@ impl Problem for Start<'_, '_> {
         if self.stage == Stage::Balance {
             let moved = |row: usize| offsets[row] - self.arrays.previous[row];
             for row in layout.force_rows() {
-                residual[row] =
-                    (self.work.scratch.rows[row] / unknowns[row].force + self.drag * moved(row)) / SMALLEST_FORCE;
+                let force = self.work.scratch.rows[row] / unknowns[row].force + self.drag * moved(row);
+                residual[row] = if self.joints_held { 0.0 } else { force / SMALLEST_FORCE };
             }
             self.work.find_rates();
             for (index, row) in layout.state_rows().enumerate() {

@@ -110,23 +110,6 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
         self.check_watches(Query::CostlyWatches, self.layout().cheap_watches);
     }
 
-    /// Adds `span` seconds at their present rates to the summed watches. A sum's record is that of a watch whose
-    /// excess may also fall, and its time is when it last passed its allowance.
-    #[inline(never)]
-    fn sum_watches(&mut self, span: f64) {
-        let (layout, watches) = (self.layout(), &self.description().watches);
-        let (first, now) = (layout.watches - layout.summed_watches, self.state.point[layout.time()]);
-        let rates = &mut self.scratch.watched[..layout.summed_watches];
-        self.system.query(Query::SummedWatches, self.state.constants, self.state.point, rates);
-        for (index, rate) in (first..).zip(rates.iter()) {
-            let place = Concern::Watch(index).place(layout);
-            let [since, excess, sum] = &mut self.state.warnings[place..place + RECORD] else { return };
-            *since = R::select(R::of(0.0).less(*excess), *since, now);
-            *sum += *rate * span;
-            *excess = *sum - R::of(watches[index].subject.allowance());
-        }
-    }
-
     /// Holds the drift against the most that the kinetic energy or any one work has been.
     #[inline(never)]
     fn check_energy(&mut self, given_energy: R) {
@@ -161,9 +144,6 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Engine<'_, S, R> {
         }
         if count.is_multiple_of(ENERGY_PERIOD) {
             self.work.apart().check_energy(self.control.given_energy);
-            if self.work.layout().summed_watches > 0 {
-                self.work.apart().sum_watches(step * (ENERGY_PERIOD / pace) as f64);
-            }
             if self.work.description().duration.is_some_and(|duration| is_long_step(step, duration)) {
                 self.work.warn(Concern::LongStep, R::of(step));
             }

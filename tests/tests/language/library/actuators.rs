@@ -28,7 +28,7 @@ fn a_cylinder_pushes_with_its_areas_and_rests_on_either_stop() {
 #[test]
 fn a_single_acting_cylinder_lifts_and_lowers_against_the_air() {
     let mut sim = start(
-        "fluid { bulk_modulus: 1500 MPa, ambient: 1 bar }; gravity [-10, 0] [m/s^2];
+        "fluid { laws: \"ideal\", bulk_modulus: 1500 MPa, ambient: 1 bar }; gravity [-10, 0] [m/s^2];
          input feed = 0 [L/s]; source tank = 1 bar; volume a { size: 0.1 L };
          body load = rigid { mass: 2 t }; joint slide = prismatic(ground, load) { start: 0 m };
          part jack = single_acting_cylinder(slide, a) { bore: 80 mm, stroke: 0.5 m, start: 0.1 m };

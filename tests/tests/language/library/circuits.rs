@@ -8,7 +8,7 @@ use flatmech_tests::{assert_close, assert_near, start};
 use super::{BAR, LITRES_A_MINUTE, OIL, oiled, range, read};
 
 const SOLVERS: [&str; 2] = ["", "solver { integrator: generalized_alpha };"];
-const AERATED: &str = "fluid { density: 860 [kg/m^3], bulk_modulus: 1500 MPa, air: 0.2% };";
+const AERATED: &str = r#"fluid { laws: "ideal", density: 860 [kg/m^3], bulk_modulus: 1500 MPa, air: 0.2% };"#;
 const AREA: f64 = PI / 4.0 * 0.08 * 0.08;
 const ANNULUS: f64 = PI / 4.0 * (0.08 * 0.08 - 0.04 * 0.04);
 
@@ -160,7 +160,7 @@ fn a_circuit_with_no_rest_is_refused_by_name() {
     let hanging = "gravity [10, 0] [m/s^2]; source tank = 1 bar; volume a { size: 1 L };
                    body load = rigid { mass: 1 t }; joint slide = prismatic(ground, load) { start: 0 m };
                    part ram = cylinder(slide, a, tank) { bore: 80 mm, rod: 40 mm, stroke: 1 m, start: 0.5 m };";
-    assert!(refusal(&format!("{OIL} {hanging}")).contains("in `a`, below vacuum"));
+    assert!(refusal(&format!("{OIL} {hanging}")).contains("below vacuum in `a`"));
     assert!(refusal(&format!("{AERATED} {hanging}")).contains("the joint `slide` is out of balance"));
 }
 

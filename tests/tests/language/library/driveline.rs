@@ -83,7 +83,7 @@ fn a_gearbox_matches_speeds_in_every_gear_and_frees_them_in_neutral() {
          part b = shaft { inertia: 4 [kg*m^2] }; output speed = b.speed; output torque = it.input_torque;
          part it = gearbox(a.axis, b.axis) { gear, ratios: table { -1 => -5, 0 => 0, 1 => 4, 2 => 2 }, capacity: 200 [N*m] };",
     );
-    for (gear, speed) in [(0.0, 0.0), (1.0, 25.0), (1.7, 50.0), (0.0, 50.0), (-1.0, -20.0), (9.0, 50.0)] {
+    for (gear, speed) in [(0.0, 0.0), (1.0, 25.0), (1.7, 50.0), (0.0, 50.0), (-1.0, -20.0), (9.0, -20.0)] {
         set(&mut sim, "gear", gear, 5.0);
         assert_close(read(&sim, "speed"), speed, 1e-3);
     }

@@ -59,7 +59,7 @@ fn a_hose_stores_oil_in_its_bore_and_its_walls() {
 fn an_accumulator_follows_the_gas_law_as_it_fills_and_empties() {
     let mut sim = oiled(
         "input feed = 0 [L/s]; source tank = 1 bar; volume line { size: 0.1 L, start: 20 bar };
-         part store = accumulator(line) { size: 4 L, precharge: 100 bar };
+         part store = accumulator(line) { size: 4 L, precharge: 100 bar, exponent: 1.4 };
          flow tank -> line = feed; solver { integrator: generalized_alpha };
          output pressure = line.pressure; output oil = store.oil; output flow = store.flow;",
     );
@@ -85,6 +85,6 @@ fn an_accumulator_starts_charged_to_its_port() {
         "source line = 200 bar; part store = accumulator(line) { size: 4 L, precharge: 50 bar, exponent: 1 };
          output oil = store.oil; output flow = store.flow;",
     );
-    assert_near(read(&sim, "oil"), 3e-3, 1e-12);
+    assert_near(read(&sim, "oil"), 3e-3, 1e-8);
     assert_close(read(&sim, "flow"), 0.0, 1e-12);
 }

@@ -89,3 +89,14 @@ fn of_a_models_own_expectation_and_of_a_guess_that_nothing_solves() {
         &["`hold` stays at its guess, as there is no `start at_rest;`"],
     );
 }
+
+#[test]
+fn not_of_a_pilot_line_whose_pressure_is_read() {
+    assert_warns(
+        &format!(
+            "source s = 9 bar; source setting = 5 bar; volume pilot {{ size: 9 mL }}; part feed = leakage(s, pilot) {LEAK};
+             flow s -> s = if pilot.pressure > setting.pressure {{ 1 lpm }} else {{ 0 }};"
+        ),
+        &[],
+    );
+}

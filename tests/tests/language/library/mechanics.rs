@@ -99,7 +99,8 @@ fn a_winch_holds_hoists_and_lowers_on_a_stretched_rope() {
         sim.set_input("wind", 0.0).unwrap();
         sim.advance(3.0).unwrap();
         assert_near(read(&sim, "tension"), 1e4, 1e-4);
-        assert_near(read(&sim, "torque"), 2e3, 1e-4);
+        // The drum also stretches the rope that it takes in.
+        assert_near(read(&sim, "torque"), 2e3 * (1.0 + 1e4 / 5e6 / 2.0), 1e-4);
         assert_close(read(&sim, "depth"), rope / 2.0 * (1.0 + 1e4 / 5e6), 1e-5);
     }
 }

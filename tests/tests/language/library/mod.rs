@@ -11,8 +11,11 @@ mod engines;
 mod lines;
 mod lints;
 mod mechanics;
+mod passivity;
 mod pressure_valves;
 mod pumps;
+mod ranges;
+mod sticking;
 mod stress;
 
 use flatmech::Simulation;
@@ -21,7 +24,8 @@ use flatmech_tests::{assert_close, range, read};
 
 const BAR: f64 = 1e5;
 const LITRES_A_MINUTE: f64 = 1e-3 / 60.0;
-const OIL: &str = "fluid { density: 860 [kg/m^3], bulk_modulus: 1500 MPa, viscosity: 40 cSt };";
+/// Ideal oil, on which a part follows its closed form exactly.
+const OIL: &str = r#"fluid { laws: "ideal", density: 860 [kg/m^3], bulk_modulus: 1500 MPa, viscosity: 40 cSt };"#;
 
 type Sim = Simulation<Model>;
 

@@ -4,7 +4,7 @@ use flatmech_tests::{assert_close, assert_near};
 
 use super::{BAR, LITRES_A_MINUTE, assert_flow, assert_refused, flows, oiled, read};
 
-const LOSSES: &str = "volumetric_efficiency: 0.95, rated_drop: 200 bar, mechanical_efficiency: 0.9";
+const LOSSES: &str = "volumetric_efficiency: 0.95, rated_drop: 200 bar, mechanical_efficiency: 0.9, case_share: 0";
 /// Of 40 mL/rev at 200 bar.
 const IDEAL_TORQUE: f64 = 40e-6 / TAU * 200.0 * BAR;
 

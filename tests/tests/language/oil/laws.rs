@@ -1,6 +1,5 @@
 use std::f64::consts::PI;
 
-use flatmech::WarningKind;
 use flatmech_tests::{assert_close, assert_near, range, read, start};
 
 use super::{ATMOSPHERE, BAR, IDEAL, LITRES_A_MINUTE, REAL, assert_refused, steady, value};
@@ -97,7 +96,7 @@ fn a_sealed_accumulator_reaches_the_same_peak_in_each_cycle() {
     let mut sim = start(&format!(
         "{REAL} volume v {{ size: 0.1 L, start: 40 bar }}; chamber v {{ size: 0.6 L + 0.49 L * sin(2 * pi * 1 Hz * time) }};
          part bottle = accumulator(v) {{ size: 1 L, precharge: 25 bar, rated_flow: 30 [L/min] }};
-         solver {{ step: 4 ms }}; output p = v.pressure;"
+         solver {{ step: 2 ms }}; output p = v.pressure;"
     ));
     let peaks = [2.0, 97.0, 1.0].map(|duration| range(&mut sim, "p", duration).1);
     assert!(peaks[0] > 150.0 * BAR);
@@ -124,28 +123,59 @@ fn a_vented_ram_sinks_under_its_load_on_real_oil() {
 }
 
 #[test]
-fn ideal_oil_warns_where_real_oil_would_differ_unless_it_is_asked_for() {
-    let low_drop = |oil: &str| {
-        format!("{oil} source p = 0.5 barg; source t = 0 barg; part it = throttle(p, t) {{ area: 70 [mm^2] }};")
-    };
-    let cold = |oil: &str| {
-        let oil = oil.replace("};", ", viscosity: 4200 cSt };");
-        format!("{oil} source p = 20 barg; source t = 0 barg; part it = throttle(p, t) {{ area: 0.3 [mm^2] }};")
-    };
-    type Text<'t> = &'t dyn Fn(&str) -> String;
-    let cases: [(Text<'_>, f64, &str); 4] = [
-        (&vented_ram, 1.0, "`ambient`"),
-        (&low_drop, 0.01, "Reynolds"),
-        (&cold, 0.01, "Reynolds"),
-        (&|oil| sealed_pair(oil, ""), 100.0, "loses mass"),
-    ];
-    for (text, duration, words) in cases {
-        let said = |oil: &str| {
-            let mut sim = start(&text(oil));
-            sim.advance(duration).unwrap();
-            sim.warnings().filter(|it| it.kind == WarningKind::IdealOil).map(|it| it.to_string()).collect::<String>()
-        };
-        assert!(said(IDEAL).contains(words), "{words}: {}", said(IDEAL));
-        assert_eq!(said(&REAL.replace("real", "ideal")) + &said(REAL), "");
+fn oil_is_real_unless_it_is_called_ideal() {
+    let valve =
+        "source a = 1.5 bar; source b = 1 bar; part it = orifice(a, b) { rated_flow: 60 lpm, rated_drop: 10 bar };";
+    for oil in ["", REAL] {
+        assert_near(value(&format!("{oil} {valve}"), "it.flow"), 60.0 * 0.05_f64.sqrt() * LITRES_A_MINUTE, 5e-3);
     }
+    assert_near(value(&format!("{IDEAL} {valve}"), "it.flow"), 30.0 / 20_f64.sqrt() * LITRES_A_MINUTE, 1e-12);
+}
+
+#[test]
+fn a_grade_stiffens_and_thickens_under_pressure() {
+    let oil = r#"fluid { grade: "ISO VG 46" }; source low = 0 barg; source high = 300 barg; source next = 299 barg; source first = 1 barg;"#;
+    assert_near(value(oil, "low.bulk_modulus / high.bulk_modulus"), 0.82, 0.03);
+    assert_near(value(oil, "low.viscosity / high.viscosity"), 0.55, 0.05);
+    let thinning = value(oil, "first.viscosity / high.viscosity");
+    for part in [
+        "hose(#) { diameter: 2 mm, length: 1 m }",
+        "leakage(#) { rated_flow: 1 lpm, rated_drop: 200 bar, rated_viscosity: 30 cSt }",
+        "filter(#) { rated_flow: 1 lpm, rated_drop: 1 bar }",
+        "throttle(#) { area: 1e-5 [mm^2] }",
+    ] {
+        let pair = format!(
+            "{oil} part a = {}; part b = {};",
+            part.replace('#', "high, next"),
+            part.replace('#', "first, low")
+        );
+        assert_near(value(&pair, "a.flow / b.flow"), thinning, 0.01);
+    }
+    let rated = "part it = leakage(high, low) { rated_flow: 1 lpm, rated_drop: 300 bar, rated_viscosity: 46 cSt };";
+    assert_near(value(&format!("{oil} {rated}"), "it.flow"), LITRES_A_MINUTE, 1e-9);
+
+    // Hayward's secant modulus gives the volume that it takes to reach a pressure.
+    let secant = value(oil, "fluid.bulk_modulus") + 5.6 * 300.0 * BAR;
+    let mut sim = start(&format!(
+        "{oil} volume v; chamber v {{ size: 1 L * (1 - 300 bar / {secant} Pa * time / 1 s) }}; output p = v.pressure - 1 atm;"
+    ));
+    sim.advance(1.0).unwrap();
+    assert_near(read(&sim, "p"), 300.0 * BAR, 1e-5);
+}
+
+#[test]
+fn a_viscosity_index_gives_the_viscosity_at_100_degrees_by_astm_d2270() {
+    // The standard's table: the oil of index 100 that has 8 cSt at 100 °C has 59.6 cSt at 40 °C, and one of 9 cSt has 71.1.
+    for (hot, reference) in [(8.0_f64, 59.6_f64), (9.0, 71.1)] {
+        let index = 100.0 + (10_f64.powf((reference / 46.0).ln() / hot.ln()) - 1.0) / 0.00715;
+        let oil = |celsius| {
+            format!(
+                "param index = {index}; fluid {{ grade: \"VG 46\", viscosity_index: index, temperature: {celsius} degC }};"
+            )
+        };
+        assert_near(value(&oil(100), "fluid.viscosity"), hot * 1e-6, 5e-3);
+        assert_near(value(&oil(40), "fluid.viscosity"), 46e-6, 1e-12);
+    }
+    assert_refused("fluid { viscosity_index: 150 };", "goes with a `grade`");
+    assert_refused(r#"fluid { grade: "VG 46", viscosity_index: 1.5 };"#, "from 50 to 400");
 }

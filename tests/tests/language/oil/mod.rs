@@ -1,10 +1,14 @@
 //! Real oil, its heat and its energy, against closed forms.
 
+mod angles;
 mod balance;
+mod cavitation;
 mod heat;
 mod laws;
 mod lines;
+mod nitrogen;
 mod parts;
+mod pumps;
 mod tables;
 mod units;
 
@@ -15,8 +19,8 @@ const BAR: f64 = 1e5;
 const ATMOSPHERE: f64 = 101_325.0;
 const LITRES_A_MINUTE: f64 = 1e-3 / 60.0;
 const ZERO_CELSIUS: f64 = 273.15;
-const REAL: &str = r#"fluid { laws: "real", density: 860 [kg/m^3], bulk_modulus: 1.5 GPa };"#;
-const IDEAL: &str = "fluid { density: 860 [kg/m^3], bulk_modulus: 1.5 GPa };";
+const REAL: &str = "fluid { density: 860 [kg/m^3], bulk_modulus: 1.5 GPa };";
+const IDEAL: &str = r#"fluid { laws: "ideal", density: 860 [kg/m^3], bulk_modulus: 1.5 GPa };"#;
 
 /// An expression at the start of a model.
 #[track_caller]

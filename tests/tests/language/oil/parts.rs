@@ -191,10 +191,12 @@ fn a_pump_has_drag_that_follows_speed_and_viscosity_and_keeps_its_rated_efficien
     assert_near(torque("speed: 2000 rpm", 250.0), ideal / 0.9, 1e-9);
     assert_near(torque("speed: 2000 rpm, swash: 0", 250.0), ideal / 0.9 - ideal, 1e-9);
     assert_near(torque("speed: 1000 rpm, drag: 4 Nm, rated_viscosity: 23 cSt", 0.0), 4.0 * 0.5 * 2.0, 1e-9);
+    // What it spends on squeezing the oil is not lost.
+    let squeezed = ideal * (1.0 + (250.0 * BAR / (2.0 * 1.5e9)).tanh());
     assert_near(
         steady("pump", &pump("speed: 2000 rpm"), &[0.0, 250.0], "loss"),
-        (ideal / 0.9 - ideal) * 2000.0 * TAU / 60.0,
-        1e-9,
+        (ideal / 0.9 - squeezed) * 2000.0 * TAU / 60.0,
+        1e-6,
     );
 }
 

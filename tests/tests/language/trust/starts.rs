@@ -5,7 +5,7 @@ use std::f64::consts::{FRAC_PI_2, PI};
 use flatmech::generic::Model;
 use flatmech_tests::{assert_close, assert_near, start};
 
-use super::{BAR, G, OIL, read, warned};
+use super::{BAR, G, OIL, Sim, read, warned};
 
 const GRAVITY: &str = "gravity [0, -9.81] [m/s^2];";
 
@@ -85,4 +85,74 @@ fn a_sprung_chain_of_200_links_sags_by_the_sum_of_its_turns() {
     // With n links beyond it, a joint bears n kg at half of their length.
     let sag: f64 = (1..=200).map(f64::from).map(|n| n * G * 0.05 * n / 1e9 * 0.1 * n).sum();
     assert_near(read(&sim, "y"), -sag, 1e-4);
+}
+
+#[test]
+fn a_load_that_friction_holds_starts_at_rest_and_a_heavier_one_does_not() {
+    let bristles = "coulomb: 1 kN, stiction: 1.3 kN, stribeck_speed: 10 [mm/s], bristle_stiffness: 1e7 [N/m], bristle_damping: 3e4 [N*s/m]";
+    let film = "film_speed: 0.7 [m/s], rise_time: 0.25 s, fall_time: 1.5 s, dwell_time: 40 s";
+    for friction in [
+        format!("lugre(rail) {{ {bristles} }}"),
+        format!("modified_lugre(rail) {{ {bristles}, {film} }}"),
+        "efficiency(rail) { load: 13 kN, efficiency: 0.9 }".to_owned(),
+        "brake(rail) { capacity: 1.3 kN }".to_owned(),
+    ] {
+        let model = Model::parse(&format!(
+            "param mass = 120 kg; gravity [-10, 0] [m/s^2]; body slide = rigid {{ mass }}; joint rail = prismatic(ground, slide) {{ start: 0 m }};
+             part seals = {friction}; start at_rest; output x = rail.position;"
+        ));
+        let mut sim = model.as_ref().unwrap().start(&[]).unwrap();
+        sim.advance(2.0).unwrap();
+        assert_close(read(&sim, "x"), 0.0, 1e-9);
+        assert_eq!(model.unwrap().start(&[("mass", 140.0)]).unwrap_err().kind(), flatmech::ErrorKind::NoBalance);
+    }
+}
+
+/// A ram of 80 mm holds 4 t.
+fn loaded_ram(volumes: &str, parts: &str) -> Result<Sim, flatmech::Error> {
+    let text = format!(
+        "gravity [-9.81, 0] [m/s^2]; {OIL} source sump = 0 barg; {volumes} {parts}
+         body load = rigid {{ mass: 4 t }}; joint rail = prismatic(ground, load) {{ start: 0 m }};
+         part ram = cylinder(rail, held, rod_side) {{ bore: 80 mm, rod: 40 mm, stroke: 1 m, start: 0.5 m }};
+         start at_rest; output x = rail.position; output p = held.pressure - 1 atm;"
+    );
+    Model::parse(&text).unwrap().start(&[])
+}
+
+const RAM_AREA: f64 = PI * 0.04 * 0.04;
+
+#[test]
+fn a_load_that_sinks_through_a_slight_leak_starts_at_rest() {
+    let (volumes, pressure) =
+        ("volume held { size: 0.5 L }; volume line { size: 1 L }; volume rod_side { size: 1 L };", 4e3 * G / RAM_AREA);
+    let leaks = |flow: f64| {
+        format!(
+            "part jet = throttle(held, line) {{ area: 50 [mm^2] }}; part way_back = throttle(rod_side, sump) {{ area: 50 [mm^2] }};
+             part seep = leakage(line, sump) {{ rated_flow: {flow} [m^3/s], rated_drop: {pressure} Pa }};"
+        )
+    };
+    for flow in [1e-9, 1e-6] {
+        let mut sim = loaded_ram(volumes, &leaks(flow)).unwrap();
+        assert_near(read(&sim, "p"), pressure, 1e-6);
+        sim.advance(5.0).unwrap();
+        assert_near(read(&sim, "x"), -5.0 * flow / RAM_AREA, 0.01);
+    }
+    let said = loaded_ram(volumes, &leaks(1e-3)).err().unwrap().to_string();
+    assert!(said.contains("`held`") && said.contains("oil leaves"), "{said}");
+}
+
+#[test]
+fn a_start_that_prevents_the_rest_is_named_with_its_remedy() {
+    for (volumes, parts, pinned) in [
+        ("volume held { size: 1 L, start: 20 bar }; source rod_side = 0 barg;", "", "`held`"),
+        (
+            "volume held { size: 1 L }; volume rod_side { size: 1 L, start: 30 bar };",
+            "part jet = throttle(rod_side, sump) { area: 50 [mm^2] };",
+            "`rod_side`",
+        ),
+    ] {
+        let said = loaded_ram(volumes, parts).err().unwrap().to_string();
+        assert!(said.contains(pinned) && said.contains("`guess:`"), "{said}");
+        loaded_ram(&volumes.replace("start:", "guess:"), parts).unwrap();
+    }
 }

@@ -7,20 +7,18 @@ use flatmech_tests::{assert_close, assert_near};
 use super::{BAR, OIL, run, warned};
 
 #[test]
-fn a_pressure_below_vacuum() {
+fn ideal_oil_below_vacuum() {
     // Drawing 1 mL/s from 1 L lowers the pressure by 15 bar a second.
     let sim = run(
-        &format!(
-            "{OIL} source tank = 1 bar; volume line {{ size: 1 L, start: 3 bar }};
-             part draw = pump(line, tank) {{ displacement: 1 [mL/rev], speed: 60 rpm }};"
-        ),
+        "fluid { laws: \"ideal\", bulk_modulus: 1500 MPa }; source tank = 1 bar; volume line { size: 1 L, start: 3 bar };
+         part draw = pump(line, tank) { displacement: 1 [mL/rev], speed: 60 rpm };",
         1.0,
     );
     assert_eq!(warned(&sim), [(WarningKind::Vacuum, "line".into())]);
     let warning = sim.warnings().next().unwrap();
     assert!((0.2..0.3).contains(&warning.time), "{warning}");
     assert_close(warning.worst, -12.0 * BAR, 0.1 * BAR);
-    assert!(warning.to_string().contains("`air`"), "{warning}");
+    assert!(warning.to_string().contains("cavitates"), "{warning}");
 }
 
 #[test]

@@ -57,8 +57,7 @@ pub fn header(description: &Description, name: &str, target: Option<&str>, libra
             .replace("@it@", it)
     };
     let filter = include_str!("filter.h.in").to_owned() + &common("@name@_filter", "filter");
-    let warnings =
-        (1..).zip(WARNING_KINDS).map(|(number, kind)| format!(",\n    FLATMECH_WARNING_{} = {number}", kind.1));
+    let warnings = WARNING_KINDS.iter().map(|(_, number, name)| format!(",\n    FLATMECH_WARNING_{name} = {number}"));
     // The model's own text comes last, so that nothing in it is taken for a blank.
     let blanks = [
         ("@SIMULATION@", common("@name@", "simulation")),

@@ -31,11 +31,7 @@ impl Units {
             _ => None,
         };
         let written = written.and_then(|name| Some((name, parse_unit(name).ok()?)));
-        let has_radian =
-            |name: &str| name.split(|c: char| !c.is_alphabetic()).any(|word| ["rad", "deg", "rev"].contains(&word));
         let name = match (&*variable.unit, written) {
-            // The language counts a torque as work per angle, so it has the same unit as a stiffness. People tell them apart.
-            ("N*m", Some((written, _))) if has_radian(written) => "N*m/rad",
             ("", Some(("%" | "percent", _))) => "1",
             (name, _) => name,
         };

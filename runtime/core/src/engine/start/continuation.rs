@@ -17,11 +17,26 @@ const CREEP_STEPS: usize = 200;
 const PUSH: f64 = 0.01;
 
 impl Start<'_, '_> {
+    /// Brings the pressures and states to rest while the joints are held, if they can be. Steps that must find a valve's
+    /// seat and a pose at once cross the seat again and again, and throw the pose about.
+    pub(super) fn settle_circuit(&mut self, search: &mut LeastSquares<'_>) {
+        let states = self.work.layout().state_rows();
+        self.arrays.settled.copy_from_slice(search.movable);
+        (0..search.movable.len()).filter(|index| !states.contains(index)).for_each(|index| search.movable[index] = 0.0);
+        self.joints_held = true;
+        if !search.minimise(self) {
+            search.offsets.fill(0.0);
+        }
+        self.joints_held = false;
+        search.movable.copy_from_slice(self.arrays.settled);
+        self.arrays.settled.copy_from_slice(search.offsets);
+    }
+
     /// Lets what hangs in the air slide from its guess until something holds it, as no slope shows
     /// the search where the ground is. It is not turned, or it could come to rest on its nose.
     pub(super) fn fall(&mut self, search: &mut LeastSquares<'_>) -> bool {
         let (unknowns, rows) = (&self.work.description().unknowns, self.work.layout().force_rows());
-        search.offsets.fill(0.0);
+        search.offsets.copy_from_slice(self.arrays.settled);
         self.residual(search.offsets, search.residual);
         let slides = rows.filter(|&row| !unknowns[row].rotary && search.movable[row] == 1.0);
         let Some(row) = search.worst(slides) else { return false };
@@ -54,7 +69,7 @@ impl Start<'_, '_> {
     /// leads downhill, and so to the stable balance that the machine would reach.
     pub(super) fn creep(&mut self, search: &mut LeastSquares<'_>) -> bool {
         let (joints, (least, first, most)) = (self.work.layout().force_rows(), DRAG);
-        search.offsets.fill(0.0);
+        search.offsets.copy_from_slice(self.arrays.settled);
         joints.clone().for_each(|joint| search.offsets[joint] = PUSH * scattered(1, joint) * search.movable[joint]);
         self.arrays.last_creep.fill(0.0);
         self.drag = first;
