@@ -21,7 +21,28 @@ fn a_grid_gives_the_chosen_statistics_and_a_failure_stays_in_its_row() {
         (5.0_f64 / 3.0).sqrt(),
         15_f64.sqrt()
     );
-    assert_eq!(sweep(&format!("{} {flags}", model.display())).unwrap(), expected);
+    let table = folder.path().join("rows.csv");
+    let said = sweep(&format!("{} {flags} --out {}", model.display(), table.display())).unwrap_err();
+    assert!(said.contains("2 of 4 cases failed"), "{said}");
+    assert_eq!(std::fs::read_to_string(table).unwrap(), expected);
+}
+
+#[test]
+fn a_case_ends_where_a_run_does_although_that_is_within_a_step() {
+    let folder = crate::Folder::with(&[(
+        "m.mech",
+        "param k = 1; output y = k * time; solver { step: 0.1 s }; cycle { duration: 0.25 s };",
+    )]);
+    let last = |arguments: &str, column: usize| -> f64 {
+        folder.run(&format!("{arguments} --out it.csv"));
+        folder.read("it.csv").lines().last().unwrap().split(',').nth(column).unwrap().parse().unwrap()
+    };
+    assert!((last("sweep m.mech --vary k=1,2", 2) - 0.5).abs() < 1e-12);
+    // This model has lanes.
+    let swept = last("sweep four_bar --duration 1.0505s --vary g=9.81m/s^2 --stat final:angle", 2);
+    folder.run("run four_bar --duration 1.0505s --out it.csv");
+    let column = folder.read("it.csv").lines().next().unwrap().split(',').position(|title| title == "angle").unwrap();
+    assert!((swept - last("run four_bar --duration 1.0505s", column)).abs() < 1e-9);
 }
 
 #[test]

@@ -176,7 +176,11 @@ impl Sweep {
         warnings.say(recurring.iter().map(|recurring| recurring.message(log.as_ref())));
         #[cfg(feature = "report")]
         report.finish(subject, &plan, log.as_ref(), &mut warnings)?;
-        eprintln!("{} cases, {failures} failed", own.end - own.start);
+        let count = own.end - own.start;
+        if failures > 0 {
+            return Err(format!("{failures} of {count} cases failed; the column `error` says why").into());
+        }
+        eprintln!("{count} cases, 0 failed");
         warnings.finish()
     }
 

@@ -69,11 +69,19 @@ pub fn in_turn<S: Solver>(solver: &S, plan: &Plan, jobs: &mut [Job<'_>]) {
     let mut outputs = vec![0.0; solver.description().layout.outputs];
     for job in jobs {
         job.outcome = job.start(solver, plan).and_then(|mut simulation| {
+            let take = |it: &mut Simulation<S>| if plan.follow_cycle { it.step_cycle() } else { it.step() };
+            let (mut left, is_whole) = steps_in(plan.duration, simulation.settings().step);
             plan.stretches(simulation.settings().step).try_for_each(|steps| {
                 let time = simulation.time();
                 simulation.output_values(&mut outputs);
                 S::with_inputs(&mut simulation.inputs, |inputs| job.driver.update(time, &outputs, inputs));
-                (0..steps).try_for_each(|_| if plan.follow_cycle { simulation.step_cycle() } else { simulation.step() })
+                (0..steps).try_for_each(|_| {
+                    left -= 1;
+                    match left == 0 && !is_whole {
+                        true => simulation.advance_by(plan.duration - simulation.time(), take),
+                        false => take(&mut simulation),
+                    }
+                })
             })?;
             simulation.warnings_after(plan.duration).for_each(|warning| job.driver.warned(warning));
             Ok(())
@@ -86,7 +94,7 @@ pub fn in_lanes<M: Model + Arithmetic<Lanes>>(plan: &Plan, jobs: &mut [Job<'_>])
     let (layout, settings) = (&M::DESCRIPTION.layout, plan.settings.unwrap_or(Settings::of(M::DESCRIPTION, true)));
     let plain =
         layout.method.projects() && layout.integrator == Integrator::Implicit && layout.substeps == Substeps::Unified;
-    if !plain || settings.max_iterations.is_some() {
+    if !plain || settings.max_iterations.is_some() || !steps_in(plan.duration, settings.step).1 {
         return in_turn(&M::default(), plan, jobs);
     }
     let mut cases: Vec<Option<Simulation<M>>> = jobs
