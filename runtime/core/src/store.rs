@@ -27,6 +27,7 @@ type Content = (Named, Named, Named, Named, Unnamed, Warned, Cache);
 type Warned = (f64, Vec<(String, [f64; RECORD])>);
 /// The values of `initial(..)`, the last step's inputs, what sampled signals hold, and the ground under each probe.
 type Unnamed = [Vec<f64>; 4];
+const LAST_INPUTS: usize = 1;
 /// What tells the solver from others, its arrays, and its control.
 type Cache = (Vec<u64>, Vec<f64>, Named);
 
@@ -198,11 +199,21 @@ impl<S: Solver> Simulation<S> {
             [later, ..] if *later > VERSION => return Err(RestoreError::LaterVersion(*later)),
             _ => return Err(RestoreError::Damaged),
         };
-        let (facts, params, inputs, mut state, unnamed, warned, cache): Content =
+        let (facts, params, inputs, mut state, mut unnamed, warned, cache): Content =
             postcard::from_bytes_crc32(body, CHECKSUM.digest()).map_err(|_| RestoreError::Damaged)?;
         let (description, layout) = (self.description(), self.description().layout);
+        // The solver's memory holds values by their places, so it serves only if each name has kept its own.
+        let orders = [
+            (&params, names(&description.params)),
+            (&inputs, names(&description.inputs)),
+            (&state, self.state_names()),
+        ];
+        let is_in_order = orders.iter().all(|(stored, own)| stored.iter().map(|it| &it.0).eq(own));
         let params = arrange("parameter", names(&description.params), params)?;
+        let last_inputs =
+            inputs.iter().zip(&unnamed[LAST_INPUTS]).map(|(input, last)| (input.0.clone(), *last)).collect();
         let inputs = arrange("input", names(&description.inputs), inputs)?;
+        unnamed[LAST_INPUTS] = arrange("input", names(&description.inputs), last_inputs)?;
         let is_lacking = |row: &usize| state.iter().all(|stored| stored.0 != *description.unknowns[*row].name);
         let added = layout.state_rows().filter(|&row| version == 1 && added_in_version_2(&description.unknowns[row]));
         let added: Vec<usize> = added.filter(is_lacking).collect();
@@ -218,7 +229,7 @@ impl<S: Solver> Simulation<S> {
         let mut restored = self.clone();
         restored.set_input_values(&inputs);
         write(&mut restored.control, lasting, &facts);
-        if let Some(exact) = restored.with_cache(&cache) {
+        if let Some(exact) = restored.with_cache(&cache).filter(|_| is_in_order) {
             *self = exact;
             return Ok(());
         }

@@ -218,3 +218,19 @@ fn a_load_error_gives_its_places_as_data() {
     let missing = generic::Model::load("no/such.mech").unwrap_err();
     assert_eq!((&*missing.problems()[0].file, missing.problems()[0].line), ("no/such.mech", 0));
 }
+
+#[test]
+fn values_follow_their_names_when_a_model_is_reordered() {
+    let laws = "output y = a + 10 * b + 100 * u + 1000 * v; der p = 0 [1/s]; der q = 0 [1/s];";
+    let statements =
+        [["param a = 1;", "param b = 2;"], ["input u = 3;", "input v = 4;"], ["state p = 5;", "state q = 6;"]];
+    let mut first = flatmech_tests::start(&(statements.concat().concat() + laws));
+    first.step().unwrap();
+    for swapped in 0..statements.len() {
+        let mut statements = statements;
+        statements[swapped].reverse();
+        let mut second = flatmech_tests::start(&(statements.concat().concat() + laws));
+        second.restore(&first.to_bytes()).unwrap();
+        assert_eq!([second.output("y"), second.state("p"), second.state("q")], [Ok(4321.0), Ok(5.0), Ok(6.0)]);
+    }
+}
