@@ -88,15 +88,18 @@ fn a_log_is_added_to_a_mode_is_kept_and_a_full_disk_is_named() {
     folder.refuses("run m.mech --duration 0.1 --out /dev/full", "cannot write `/dev/full`: no storage space");
 }
 
-#[cfg(unix)]
+#[cfg(target_os = "linux")]
 #[test]
 fn a_signal_keeps_the_whole_rows_under_their_name() {
     use std::os::unix::process::ExitStatusExt;
     let run = "run m.mech --duration 1e6 --out a.csv --report a.html";
     let sweep = "sweep m.mech --duration 1ms --vary k=1..2:100000000 --out a.csv";
-    for (command, signal, columns) in [(run, 2, 2), (run, 15, 2), (sweep, 2, 4)] {
+    for (command, signal, columns) in [(run, 1, 2), (run, 2, 2), (run, 15, 2), (sweep, 2, 4)] {
         let folder = Folder::with(&[("m.mech", "param k = 1; output y = sin(k * time / 1 s);")]);
-        let child = folder.command(command).stderr(Stdio::piped()).spawn().unwrap();
+        // The tests may themselves run under `nohup`, which a child would inherit.
+        let mut heeding = std::process::Command::new("env");
+        heeding.args(["--default-signal=HUP", env!("CARGO_BIN_EXE_flatmech")]).args(command.split(' '));
+        let child = heeding.current_dir(&folder.0).stderr(Stdio::piped()).spawn().unwrap();
         let begun = std::time::Instant::now();
         let is_written = |name: &String| folder.0.path().join(name).metadata().is_ok_and(|file| file.len() > 1000);
         while !folder.names().iter().any(is_written) {

@@ -1,4 +1,4 @@
-//! Lets a command that writes rows end in good order at Ctrl-C or SIGTERM. A second signal ends it at once.
+//! Lets a command that writes rows end in good order at Ctrl-C, SIGTERM or a hang-up. A second signal ends it at once.
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
@@ -14,12 +14,30 @@ static CAUGHT: OnceLock<Arc<AtomicUsize>> = OnceLock::new();
 /// From now on, a signal is only noted.
 pub fn defer() -> Result<(), Failure> {
     let (caught, is_caught) = (CAUGHT.get_or_init(Arc::default), Arc::new(AtomicBool::new(false)));
-    for signal in [SIGINT, SIGTERM] {
+    for signal in [SIGINT, SIGTERM].into_iter().chain(hang_up()) {
         flag::register_conditional_default(signal, is_caught.clone())?;
         flag::register(signal, is_caught.clone())?;
         flag::register_usize(signal, caught.clone(), signal as usize)?;
     }
     Ok(())
+}
+
+/// The signal of a terminal that closes, unless `nohup` has asked for it to be ignored.
+#[cfg(unix)]
+#[allow(unsafe_code)]
+fn hang_up() -> Option<i32> {
+    // SAFETY: Zeros are a valid `sigaction`, and with no new action the call only writes the present one there.
+    let handler = unsafe {
+        let mut present: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(libc::SIGHUP, std::ptr::null(), &raw mut present);
+        present.sa_sigaction
+    };
+    (handler != libc::SIG_IGN).then_some(libc::SIGHUP)
+}
+
+#[cfg(not(unix))]
+fn hang_up() -> Option<i32> {
+    None
 }
 
 fn caught() -> Option<i32> {
