@@ -56,12 +56,22 @@ fn every_form_of_file_gives_the_same_triangle() {
         [b"glTF", &sizes(&[2, 1088, 1024])[..], b"JSON", text.as_bytes(), &sizes(&[36]), b"BIN\0", &stored].concat();
     let folder =
         Folder::with(&[("text.stl", TEXT_STL), ("t.gltf", &gltf(json!({ "byteLength": 36, "uri": "t%20t.bin" })))]);
-    for (name, bytes) in [("binary.STL", binary_stl(&[TRIANGLE])), ("t t.bin", stored), ("t.glb", glb)] {
+    let mut no_normal = binary_stl(&[TRIANGLE]);
+    no_normal[84..96].copy_from_slice(&floats(&[[f32::NAN; 3]]));
+    let odd =
+        format!("\u{feff}{}", TEXT_STL.replace("solid t", "solid").replace("0 0 1", "nan nan -1.#IND").to_uppercase());
+    for (name, bytes) in [
+        ("binary.STL", binary_stl(&[TRIANGLE])),
+        ("t t.bin", stored),
+        ("t.glb", glb),
+        ("nan.stl", no_normal),
+        ("odd.stl", odd.into()),
+    ] {
         fs::write(folder.0.path().join(name), bytes).unwrap();
     }
     // The nine floats of `TRIANGLE`, and the corners 0, 1 and 2.
     let piece = json!({ "points": "AAAAAAAAAAAAAAAAAADIQwAAAAAAAAAAAAAAAAAA8EEAAABA", "corners": "AAAAAAEAAAACAAAA", "color": null });
-    for file in ["text.stl", "binary.STL", "t.gltf", "t.glb"] {
+    for file in ["text.stl", "odd.stl", "binary.STL", "nan.stl", "t.gltf", "t.glb"] {
         let (scenery, warnings) = scenery(&folder, file);
         assert_eq!((&scenery["meshes"], warnings), (&json!([[piece]]), vec![]), "{file}");
         assert_eq!(scenery["shapes"][0]["size"], json!([0.001, 0.001, 0.001]));
@@ -98,4 +108,32 @@ fn a_fine_mesh_is_thinned_to_fit_a_report() {
     fs::write(folder.0.path().join("plate.stl"), binary_stl(&Vec::from_iter((0..90_000).flat_map(cell)))).unwrap();
     let triangles = scenery(&folder, "plate.stl").0["meshes"][0][0]["corners"].as_str().unwrap().len() / 16;
     assert!((50_000..=150_000).contains(&triangles), "{triangles}");
+}
+
+#[test]
+fn every_solid_of_a_file_is_drawn() {
+    let folder = Folder::with(&[("two.stl", &(TEXT_STL.to_owned() + &TEXT_STL.replace("4e2", "9")))]);
+    // The corners 0, 1 and 2, and then 0, 3 and 2.
+    assert_eq!(scenery(&folder, "two.stl").0["meshes"][0][0]["corners"], "AAAAAAEAAAACAAAAAAAAAAMAAAACAAAA");
+}
+
+#[test]
+fn a_damaged_gltf_file_loses_neither_the_rows_nor_the_report() {
+    let sound =
+        gltf(json!({ "byteLength": 36, "uri": format!("data:application/octet-stream;base64,{}", "A".repeat(48)) }));
+    for (from, to) in [
+        (r#""POSITION":0"#, r#""POSITION":7"#),
+        (r#""buffer":0"#, r#""buffer":0,"byteStride":4"#),
+        (r#""count":3"#, r#""count":0"#),
+        ("5126", "5123"),
+        (r#""attributes""#, r#""indices":0,"attributes""#),
+    ] {
+        assert!(sound.contains(from));
+        let folder = Folder::with(&[
+            ("m.mech", "shape ground = mesh { file: \"t.gltf\" };"),
+            ("t.gltf", &sound.replace(from, to)),
+        ]);
+        assert_holds(&folder.run("run m.mech --duration 1ms --out m.csv --report m.html"), &["`t.gltf` is not drawn"]);
+        assert_eq!(folder.names(), ["m.csv", "m.html", "m.mech", "t.gltf"]);
+    }
 }
