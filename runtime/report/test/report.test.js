@@ -367,6 +367,7 @@ test("a sweep's report has the CSV's statistics, and the curves of its cases", (
       const ends = await numbersIn(figure(page, "force").locator(".readout span").last());
       near(ends[0], rows[3].min_force, 0.01);
     },
+    1,
   );
 });
 
