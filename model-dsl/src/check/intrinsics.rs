@@ -89,6 +89,10 @@ fn of_numbers<'a>(name: &str) -> Option<OfNumbers<'a>> {
         }
         "tank_temperature" => |this, _, at| Ok(Value::of(this.tank_temperature(at)?, D::TEMPERATURE.with_offset(true))),
         "tank_pressure" => |this, _, at| Ok(Value::of(this.tank_pressure(at)?, D::PRESSURE)),
+        "noise_stream" => |this, _, at| match this.resolver.names.scopes[MODEL].names.get("noise_stream") {
+            Some(&binding) => this.use_binding(binding, at),
+            None => Ok(Value::of(Term::zero(), D::NONE)),
+        },
         "heat_into_tank" => |this, x, at| this.heat_into_tank(x[0], at),
         _ => return None,
     })
