@@ -24,6 +24,29 @@ const CUSTOMARY: [(&str, &str, std::ops::RangeInclusive<f64>); 15] = [
     ("W", "kW", 2e3..=f64::MAX),
 ];
 
+/// The other units in which loggers record a quantity of this SI unit. Feet and pounds are left out, as a
+/// model may well be that far off.
+pub fn logged_units(si: &str) -> impl Iterator<Item = (&'static str, Unit)> {
+    let names: &[&str] = match si {
+        "Pa" => &["bar", "barg", "MPa", "kPa", "psi", "psig"],
+        "rad" => &["deg", "rev"],
+        "rad/s" => &["rpm", "deg/s"],
+        "m" => &["mm", "cm", "inch"],
+        "m/s" => &["mm/s", "km/h", "m/min"],
+        "m^3" => &["L"],
+        "m^3/s" => &["L/min", "gpm"],
+        "kg" => &["t"],
+        "N" => &["kN", "lbf"],
+        "N*m" => &["kN*m"],
+        "W" => &["kW"],
+        "K" => &["degC", "degF"],
+        "A" => &["mA"],
+        "V" => &["mV"],
+        _ => &[],
+    };
+    names.iter().filter_map(|name| Some((*name, parse_unit(name).ok()?)))
+}
+
 /// The unit in which to show a quantity of about this size, with that unit's size in SI.
 pub fn customary_unit(si: &str, size: f64) -> (&str, f64) {
     let found = CUSTOMARY.iter().find(|(unit, _, sizes)| *unit == si && sizes.contains(&size.abs()));

@@ -31,7 +31,7 @@ mod syntax;
 mod term;
 mod units;
 
-pub use customary::{customary_unit, shown_unit};
+pub use customary::{customary_unit, logged_units, shown_unit};
 pub use dimension::Dimension;
 pub use dual::Dual;
 pub use equations::{Equations, Placements};

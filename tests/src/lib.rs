@@ -5,16 +5,15 @@ mod checks;
 pub mod kalman_paper;
 mod random_machine;
 mod reference;
+mod shared;
 mod timing;
 
 pub use accuracy::Trace;
 pub use checks::{Strict, assert_close, assert_near};
 pub use random_machine::random_machine;
 pub use reference::Reference;
+pub use shared::shared;
 pub use timing::{Race, StepTimes, cycle_steps, figure};
-
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
 
 use flatmech::generic::Model;
 use flatmech::{Simulation, Solver};
@@ -70,19 +69,6 @@ pub fn fixed_step<S: Solver>(mut sim: Simulation<S>) -> Simulation<S> {
     settings.tolerance = None;
     sim.set_settings(settings).expect("the settings are valid");
     sim
-}
-
-/// A file or folder of a third party's, read in place from the folder `shared` beside the checkout. Where there is no
-/// such folder, it says that the test is skipped.
-#[must_use]
-pub fn shared(path: &str) -> Option<PathBuf> {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared");
-    if !folder.is_dir() {
-        // The test harness hides what `eprintln!` writes.
-        writeln!(io::stderr(), "skipped: a test needs ../shared/{path}").ok();
-        return None;
-    }
-    Some(folder.join(path))
 }
 
 /// The Rust in the README and the manual.

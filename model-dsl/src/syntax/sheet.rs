@@ -49,17 +49,20 @@ fn points(file: usize, text: &str) -> Read<Vec<Point>> {
     let tried = DELIMITERS.into_iter().map(|delimiter| (rows(file, text, delimiter), delimiter));
     let mut tables = tried.filter_map(|(mut rows, delimiter)| {
         // The titles stand just above the first numbers, and anything above them is a heading.
-        let first = rows.iter().position(|row| row.cells.len() > 1 && number(&row.cells[0]).is_some())?;
+        let first = rows.iter().position(|row| row.cells.len() > 1 && number(&row.cells[0]).is_some());
+        let after_remark = || rows.iter().position(|row| row.cells.len() > 2 && number(&row.cells[1]).is_some());
+        let first = first.or_else(after_remark)?;
         Some((rows.split_off(first), rows.pop(), delimiter))
     });
     let complaint = "a table needs a row of titles such as `stroke [mm],area [mm^2]`, and rows of numbers under it";
-    let Some((rows, Some(titles), delimiter)) = tables.next() else {
+    let Some((mut rows, Some(mut titles), delimiter)) = tables.next() else {
         return Err(Diagnostic::new(Span { file, start: 0, end: 0 }, complaint));
     };
+    drop_remarks(&mut titles, &mut rows);
     let unit = |text: &str| parse_title_unit(text).map_err(|message| Diagnostic::new(titles.span, message));
-    let columns: Option<Vec<f64>> = titles.cells[1..].iter().map(|cell| number(cell)).collect();
+    let columns: Option<Vec<f64>> = titles.cells.iter().skip(1).map(|cell| number(cell)).collect();
     let names: Vec<&str> = match &columns {
-        Some(_) => titles.cells[0].split('\\').map(str::trim).collect(),
+        Some(_) => titles.cells.iter().take(1).flat_map(|corner| corner.split('\\')).map(str::trim).collect(),
         None => titles.cells.iter().map(String::as_str).collect(),
     };
     if names.len() != 3 && (columns.is_some() || names.len() != 2) {
@@ -95,6 +98,21 @@ fn points(file: usize, text: &str) -> Read<Vec<Point>> {
         }
     }
     Ok(points)
+}
+
+/// Takes out each column that has neither a unit nor a number.
+fn drop_remarks(titles: &mut Row, rows: &mut [Row]) {
+    let width = rows.iter().chain([&*titles]).map(|row| row.cells.len()).max().unwrap_or(0);
+    for column in (0..width).rev() {
+        let has_unit = titles.cells.get(column).is_some_and(|title| !split_title(title).1.is_empty());
+        let has_number = |row: &Row| row.cells.get(column).is_some_and(|cell| number(cell).is_some());
+        if !(has_unit || has_number(titles) || rows.iter().any(has_number)) {
+            rows.iter_mut()
+                .chain([&mut *titles])
+                .filter(|row| column < row.cells.len())
+                .for_each(|row| _ = row.cells.remove(column));
+        }
+    }
 }
 
 fn number(cell: &str) -> Option<f64> {

@@ -32,6 +32,10 @@ const SPELLINGS: &[(&str, &[&str])] = &[
 const IN_ANY_CASE: [&str; 13] =
     ["barg", "psig", "kPa", "MPa", "kg", "kN", "kW", "lb", "lbf", "lpm", "gpm", "rpm", "Hz"];
 
+/// Whole units that data sheets write otherwise. What they count by the minute is turns, and their kilogram on an area is a force.
+const IDIOMS: [(&str, &[&str]); 2] =
+    [("rpm", &["1/min", "min^-1", "min-1", "min⁻¹", "u/min", "r/min"]), ("kgf/cm^2", &["kg/cm^2", "kp/cm^2"])];
+
 /// Splits a column's title, such as `p1 [bar]` or `p1 (bar)`, into a name and a unit.
 pub fn split_title(title: &str) -> (&str, &str) {
     let title = title.trim_start_matches('#');
@@ -40,13 +44,18 @@ pub fn split_title(title: &str) -> (&str, &str) {
     (name.trim(), unit.trim())
 }
 
-/// Reads a unit such as `°C`, `%`, `mm²`, `Volts`, `DEG/sec` or `bar(g)`.
+/// Reads a unit such as `°C`, `%`, `mm²`, `mm2`, `Volts`, `DEG/sec` or `bar(g)`.
 pub fn parse_title_unit(text: &str) -> Result<Unit, String> {
     if text.contains(char::REPLACEMENT_CHARACTER) {
         return Err("the unit is not in UTF-8; save the file in UTF-8, or spell the unit out, as in `deg`".to_owned());
     }
     let signs = [("°", "deg"), ("%", "percent"), ("²", "^2"), ("³", "^3"), ("·", "*")];
     let spelled = signs.into_iter().fold(text.to_owned(), |text, (sign, word)| text.replace(sign, word));
+    let spelled = with_power_signs(&spelled);
+    if let Some((unit, _)) = IDIOMS.iter().find(|(_, forms)| forms.contains(&&*spelled.to_lowercase().replace(' ', "")))
+    {
+        return parse_unit(unit);
+    }
     parse_unit(if text == "-" { "" } else { &spelled }).or_else(|complaint| {
         // What follows a pressure's unit says whether it is gauge or absolute.
         let joined: String = spelled.to_lowercase().chars().filter(|letter| letter.is_alphanumeric()).collect();
@@ -61,6 +70,18 @@ pub fn parse_title_unit(text: &str) -> Result<Unit, String> {
         });
         parse_unit(&marked.unwrap_or_else(|| words.collect())).map_err(|_| complaint)
     })
+}
+
+/// `mm2` as `mm^2`.
+fn with_power_signs(text: &str) -> String {
+    let mut spelled = String::new();
+    for letter in text.chars() {
+        if matches!(letter, '2'..='4') && spelled.ends_with(char::is_alphabetic) {
+            spelled.push('^');
+        }
+        spelled.push(letter);
+    }
+    spelled
 }
 
 fn usual_spelling(word: &str) -> &str {

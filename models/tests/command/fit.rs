@@ -159,8 +159,8 @@ fn a_filter_names_the_sensor_that_it_cannot_follow_and_what_to_estimate() {
 
 #[test]
 fn the_shared_cases_are_right() {
-    let cases = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/cases/logs");
-    let Ok(files) = std::fs::read_dir(cases) else { return };
+    let Some(cases) = crate::shared("cases/logs") else { return };
+    let files = std::fs::read_dir(cases).unwrap();
     let folder = Folder::with(&[]);
     for file in files.map(Result::unwrap).filter(|file| file.path().is_file()) {
         std::fs::copy(file.path(), folder.0.path().join(file.file_name())).unwrap();

@@ -47,6 +47,10 @@ fn every_usual_form_of_time_is_read() {
         ("time", ["02:00:00 PM", "02:00:00.5 PM", "02:00:01 PM"]),
         ("timestamp", ["1772719200000", "1772719200500", "1772719201000"]),
         ("timestamp", ["1772719200.1", "1772719200.6", "1772719201.1"]),
+        ("timestamp", ["20260305135959.5", "20260305140000", "20260305140000.5"]),
+        ("timestamp", ["20260305135959500", "20260305140000000", "20260305140000500"]),
+        ("timestamp", ["20260305T135959.5Z", "20260305T140000Z", "20260305T140000.5Z"]),
+        ("timestamp", ["2001011200001", "2001011200501", "2001011201001"]),
         ("time_ms", ["0", "500", "1000"]),
         ("Time (sec)", SECONDS),
         ("t/s", SECONDS),
@@ -55,6 +59,10 @@ fn every_usual_form_of_time_is_read() {
     }
     let either_way = log("t,push,x,p", ["05/03/2026 14:00:00"; 3], SI);
     folder(either_way).refuses("estimate m.mech log.csv", "which is the day and which the month");
+    for short in ["05/03/26 14:00:00", "05.03.26 14:00:00", "26-03-05 14:00:00"] {
+        folder(log("t,push,x,p", [short; 3], SI))
+            .refuses("estimate m.mech log.csv", "which is the year and which the day");
+    }
 }
 
 #[test]
@@ -64,6 +72,8 @@ fn every_usual_form_of_unit_and_file_is_read() {
         ("t,push,x_mm,p_bar", [1e3, 70.0]),
         ("t,push [-],x/mm,p [bar(g)]", [1e3, 70.0 - 1.01325]),
         ("t,push (Newtons),x (MM),p (PSI)", [1e3, psi]),
+        ("t,push,x,p [kg/cm2]", [1.0, 70e5 / 98_066.5]),
+        ("t,push,x,p [N/mm2]", [1.0, 7.0]),
         ("t,push,x,p\nsec,-,meters,Bar", [1.0, 70.0]),
     ] {
         assert_read(log(titles, SECONDS, scales), &[]);
@@ -124,11 +134,98 @@ fn a_bad_row_keeps_the_rows_and_the_report_before_it() {
 
 #[test]
 fn the_shared_forms_are_read() {
-    let forms = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/cases/logs/forms");
+    let Some(forms) = crate::shared("cases/logs/forms") else { return };
     // Each file's rows are 10 ms apart.
     for (name, rows) in [("iso_time", 2), ("time_ms", 2), ("units_row_words", 1), ("bar_g", 2), ("epoch_ms", 30)] {
-        let Ok(log) = fs::read(forms.join(format!("{name}.csv"))) else { return };
+        let log = fs::read(forms.join(format!("{name}.csv"))).unwrap();
         let said = folder(log).run("estimate estimator_four_bar log.csv --strict");
         assert_holds(&said, &[&format!(": {} s in", f64::from(rows - 1) / 100.0), &format!("p3: {rows} readings")]);
     }
+}
+
+const SHAFT: &str =
+    "output speed = 600 rpm * time / 1 s; output strokes = 2 Hz; output oil = 313.15 K; output p = 50 barg;";
+
+#[test]
+fn a_count_by_the_minute_is_a_speed_or_a_frequency_as_the_model_has_it() {
+    let folder =
+        Folder::with(&[("m.mech", SHAFT), ("log.csv", "t,speed [1/min],strokes [1/min]\n0,0,120\n1,600,120\n")]);
+    let said = folder.run("run m.mech --inputs log.csv --strict");
+    for name in ["speed", "strokes"] {
+        let rms = said.split_once(&format!("error         {name}: ")).expect(&said).1.split(' ').next().unwrap();
+        assert!(rms.parse::<f64>().unwrap() < 1e-9, "{said}");
+    }
+}
+
+#[test]
+fn a_column_without_a_unit_is_told_the_one_that_would_fit() {
+    for (name, [first, last], si, unit) in [
+        ("speed", [0.0, 630.0], "rad/s", "rpm"),
+        ("speed", [0.0, 3500.0], "rad/s", "deg/s"),
+        ("oil", [41.0, 42.0], "K", "degC"),
+        ("p", [730.0, 750.0], "Pa", "psi"),
+    ] {
+        let folder = Folder::with(&[("m.mech", SHAFT), ("log.csv", &format!("t,{name}\n0,{first}\n1,{last}\n"))]);
+        let said = folder.run("run m.mech --inputs log.csv");
+        assert_holds(&said, &[&format!("no unit       {name} in {si}"), &format!("`{name} [{unit}]`")]);
+    }
+    // A model that is merely wrong says nothing of the unit.
+    Folder::with(&[("m.mech", SHAFT), ("log.csv", "t,speed,oil\n0,0,300\n1,95,330\n")])
+        .run("run m.mech --inputs log.csv --strict");
+}
+
+#[test]
+fn controldesks_columns_are_found_by_the_end_of_their_path_or_by_number() {
+    let log = "descriptions,General,User,rig\n,General,DateTime,2026-03-05 14:00:00\n\ntrace_size,3\ntrace_names,,In1,In1,In1\n\
+               trace_units,,,mm,\npath,,Model Root/Valve/Push,Model Root/Sensors/Travel,Model Root/Sensors/Head pressure\nflags,,2,2,2\n\
+               trace_values,0,4,0,70\n,0.5,4,250,70\n,1,4,1000,70\n";
+    assert_read(log, &["--column", "x=Sensors/Travel", "--column", "p=Head pressure [bar]"]);
+    assert_read(log, &["--column", "x=4", "--column", "p=5 [bar]"]);
+}
+
+#[test]
+fn a_time_of_day_lies_on_the_day_on_which_the_log_passes_it() {
+    let shift = |hours: u32| {
+        let rows = (6..=6 + hours).map(|hour| format!("2026-03-{:02} {:02}:00:00,0\n", 5 + hour / 24, hour % 24));
+        folder(format!("t,push\n{}", rows.collect::<String>()))
+    };
+    let run = "run m.mech --inputs log.csv --step 60s";
+    for (window, hours) in [("--from 19:00:00", 1), ("--until 19:00:00", 13), ("--from 05:00:00 --until 23:00:00", 14)]
+    {
+        assert_holds(&shift(14).run(&format!("{run} {window}")), &[&format!("m: {} s in", 3600 * hours)]);
+    }
+    shift(30).refuses(&format!("{run} --from 07:00:00"), "on more than one day");
+}
+
+#[test]
+fn parameters_and_tables_are_read_as_logs_are() {
+    let folder = Folder::with(&[
+        (
+            "m.mech",
+            "param supply = 1 psi; param lag = 1 s; output p = supply; output area = table \"it.csv\"(1500 rpm); output late = lag;",
+        ),
+        (
+            "it.csv",
+            "point,speed [1/min],area [mm2],remark\nA,1000,2,measured\nB,2000,4,\nC,3000,9,\"guessed, by eye\"\n",
+        ),
+        ("mixed.csv", "name;value;unit\nsupply;1.500;psi\nlag;0,4;s\n"),
+        ("alone.csv", "name;value;unit\nsupply;1.500;psi\n"),
+        ("commas.csv", "name;value;unit\nsupply;1,500;Pa\nlag;0,4;s\n"),
+    ]);
+    for file in ["mixed.csv", "alone.csv"] {
+        folder.refuses(&format!("run m.mech --duration 1ms --params {file}"), "is ambiguous");
+    }
+    folder.run("run m.mech --duration 1ms --params commas.csv --out out.csv");
+    let rows = folder.read("out.csv");
+    let found = rows.lines().last().unwrap().split(',').skip(1).map(|cell| cell.parse::<f64>().unwrap());
+    assert!(found.zip([1.5, 3e-6, 0.4]).all(|(found, expected)| (found / expected - 1.0).abs() < 1e-12), "{rows}");
+}
+
+#[test]
+fn a_fits_poor_first_guess_casts_no_doubt_on_a_unit() {
+    let log = "t,speed\n0,0\n0.25,2.4\n0.5,4.8\n1,9.5\n";
+    let model = "param gain = 1 [rad/s^2]; output speed = gain * time;";
+    let folder = Folder::with(&[("m.mech", model), ("log.csv", log)]);
+    assert!(!folder.run("fit m.mech log.csv --estimate gain").contains("rpm]"));
+    assert_holds(&folder.run("run m.mech --inputs log.csv"), &["`speed [rpm]`"]);
 }

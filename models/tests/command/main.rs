@@ -13,10 +13,14 @@ mod logs;
 mod meshes;
 mod oil;
 mod reduce;
+#[path = "../../../tests/src/shared.rs"]
+mod shared;
 mod sweep;
 
 use std::fs;
 use std::process::Command;
+
+use shared::shared;
 
 /// A scratch folder in which commands run.
 struct Folder(tempfile::TempDir);

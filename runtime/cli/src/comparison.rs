@@ -7,7 +7,7 @@ use flatmech_layout::{Datum, Variable};
 
 use crate::Failure;
 use crate::course::Course;
-use crate::log::{LogSummary, Signal};
+use crate::log::{Agreement, LogSummary, Signal};
 use crate::replay::{Follower, Replay};
 use crate::summary::short;
 
@@ -34,12 +34,22 @@ pub struct Comparison<'l> {
     predictions: Vec<f64>,
     /// Each signal's last measurement, with the turns that were added to it.
     latest: Vec<Option<(f64, f64)>>,
+    /// The model's signals at the start, and how each has agreed with the log since.
+    start: Vec<f64>,
+    agreements: Vec<Agreement>,
     pub samples: Vec<Sample>,
 }
 
 impl<'l> Comparison<'l> {
     pub fn new(simulation: Box<dyn Running>, log: &'l LogSummary) -> Self {
-        Self { simulation, log, predictions: Vec::new(), latest: vec![None; log.signals.len()], samples: Vec::new() }
+        let (start, count) = (log.predictions(&*simulation), log.signals.len());
+        let (latest, agreements) = (vec![None; count], vec![Agreement::default(); count]);
+        Self { simulation, log, predictions: Vec::new(), latest, start, agreements, samples: Vec::new() }
+    }
+
+    /// What is doubtful about the log so far.
+    pub fn warnings(&self) -> Vec<String> {
+        self.log.warnings(&self.start, &self.agreements)
     }
 }
 
@@ -56,6 +66,7 @@ impl Follower for Comparison<'_> {
             self.log.signals.iter().zip(readings).enumerate().filter(|it| !it.1.1.is_nan())
         {
             let modelled = self.predictions[signal.place];
+            self.agreements[index].add(reading, modelled);
             // Only the first reading looks to the model, so that a model which falls a turn behind shows it.
             let turns = match self.latest[index] {
                 None if signal.variable.datum == Datum::Angle => whole_turns(reading, modelled),
@@ -107,15 +118,14 @@ pub struct Replayed<'l> {
     replay: Replay,
     /// For each of the log's signals.
     pub errors: Vec<Errors>,
-    warnings: Vec<String>,
 }
 
 impl<'l> Replayed<'l> {
     pub fn new(simulation: Box<dyn Running>, log: &'l LogSummary) -> Result<Self, Failure> {
-        let (step, warnings) = (simulation.settings().step, log.warnings(&*simulation));
+        let step = simulation.settings().step;
         let mut comparison = Comparison::new(simulation, log);
         let replay = Replay::begin(log, None, step, &mut comparison)?;
-        let mut replayed = Self { comparison, replay, errors: vec![Errors::default(); log.signals.len()], warnings };
+        let mut replayed = Self { comparison, replay, errors: vec![Errors::default(); log.signals.len()] };
         replayed.add_errors();
         Ok(replayed)
     }
@@ -148,7 +158,7 @@ impl Course for Replayed<'_> {
     }
 
     fn own_warnings(&self) -> Vec<String> {
-        self.warnings.clone()
+        self.comparison.warnings()
     }
 
     fn notes(&self) -> String {

@@ -51,7 +51,7 @@ pub mod jobs {
     pub use crate::estimate::{Estimation, begin as begin_filter, estimate_statements, tuning};
     pub use crate::fit::{Request, Solution, Start};
     pub use crate::linearize::carriers;
-    pub use crate::log::{LogFlags, LogSource, LogSummary, Wanted};
+    pub use crate::log::{Cell, Columns, Content, LogFlags, LogSource, LogSummary, Wanted, is_time_title};
     pub use crate::options::{time, value_of};
     #[cfg(feature = "report")]
     pub use crate::recorder::Recorder;

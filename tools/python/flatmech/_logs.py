@@ -1,22 +1,22 @@
-"""Hands arrays and data frames to the reader that the command line has for logs."""
+"""Hands files, arrays and data frames to the reader of logs."""
 
 from __future__ import annotations
 
-import csv
-import io
 import os
 from collections.abc import Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+
+from ._native import is_time_title
 
 if TYPE_CHECKING:
     import pandas as pd
 
 Log: TypeAlias = "str | os.PathLike[str] | Mapping[str, Any] | pd.DataFrame"
-
-TIME_NAMES = {"t", "time", "timestamp", "timestamps", "datetime", "date_time"}
+Column: TypeAlias = tuple[str, bytes | list[str]]
+Source: TypeAlias = tuple[str, bytes | list[Column] | None]
 
 
 def name_in(title: str) -> str:
@@ -24,39 +24,44 @@ def name_in(title: str) -> str:
     return title.replace("(", "[").partition("[")[0].strip()
 
 
-def columns_of(log: Mapping[str, Any] | pd.DataFrame) -> dict[str, Any]:
-    """A data frame's time is a column, or else its index."""
-    columns = {str(title): values for title, values in log.items()}
-    if not isinstance(log, Mapping) and not has_time(columns):
-        if log.index.name is None and log.index.dtype.kind in "iu":
-            raise ValueError("the data frame has no column `t`, and its index only counts rows")
-        title = str(log.index.name)
-        columns = {title if name_in(title).lower() in TIME_NAMES else "t": log.index, **columns}
-    return columns
+def _index_title(index: pd.Index[Any]) -> str:
+    """The title of an index that serves as the time, with any unit that its name gives."""
+    if index.name is None and index.dtype.kind in "iu":
+        raise ValueError("the data frame has no column `t`, and its index only counts rows")
+    name = str(index.name).strip()
+    bracketed, last_word = name.removeprefix(name_in(name)), name.replace("_", " ").replace("/", " ").split()[-1:]
+    titles = [name, "t" + bracketed] if bracketed else [name, *(f"t_{word}" for word in last_word), "t"]
+    return next(filter(is_time_title, titles), "t")
 
 
-def has_time(columns: Mapping[str, Any]) -> bool:
-    return any(name_in(title).lower() in TIME_NAMES for title in columns)
-
-
-def _cells(values: Any) -> NDArray[Any]:
-    is_date = hasattr(values, "dtype") and values.dtype.kind == "M"
-    array = np.asarray(values - next(iter(values)) if is_date else values)
+def _column(title: str, values: Any) -> Column:
+    """Numbers become the bytes of doubles, with NaN where one is missing."""
+    if hasattr(values, "dtype") and values.dtype.kind == "M" and len(values):
+        values = values - next(iter(values))
+    array = np.asarray(values).reshape(-1)
     if array.dtype.kind == "m":
-        return np.asarray(array / np.timedelta64(1, "s"))
-    return array.astype(float) if array.dtype.kind in "biuf" else array
+        title, array = ("t" if is_time_title(title) else name_in(title)) + " [s]", array / np.timedelta64(1, "s")
+    missing = np.asarray(values.isna() if hasattr(values, "isna") else np.ma.getmask(values))
+    if array.dtype.kind not in "biuf":
+        cells = zip(array.tolist(), np.broadcast_to(missing, array.shape), strict=True)
+        return title, ["" if is_missing or cell is None else str(cell) for cell, is_missing in cells]
+    return title, (np.where(missing, np.nan, array) if missing.any() else array).astype(float, copy=False).tobytes()
 
 
-def source(log: Log) -> tuple[str, bytes | None]:
-    """A file's path, or a name and the text of a CSV file, whose numbers read back exactly."""
+def source(log: Log) -> Source:
+    """A file's path, or a name and a copy of the columns. A data frame's time is a column, or else its index."""
     if isinstance(log, str | os.PathLike):
         return os.fspath(log), None
-    columns = {title: np.atleast_1d(_cells(values)) for title, values in columns_of(log).items()}
-    shapes = {title: array.shape for title, array in columns.items() if array.shape != (1,)}
+    columns: list[tuple[str, Any]] = [(str(title), values) for title, values in log.items()]
+    if not isinstance(log, Mapping) and not any(is_time_title(title) for title, _ in columns):
+        columns.insert(0, (_index_title(log.index), log.index))
+    shapes = {title: shape for title, values in columns if (shape := np.shape(values)) not in ((), (1,))}
     if len(set(shapes.values())) > 1 or any(len(shape) > 1 for shape in shapes.values()):
         raise ValueError(f"the columns must be flat and equally long, but their shapes are {shapes}")
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(columns)
-    writer.writerows(zip(*(array.tolist() for array in np.broadcast_arrays(*columns.values())), strict=True))
-    return "the data", text.getvalue().encode()
+    return "the data", [_column(title, values) for title, values in columns]
+
+
+def kept(source: Source) -> Source:
+    """The same log, whatever becomes of its file."""
+    name, content = source
+    return name, Path(name).read_bytes() if content is None and Path(name).is_file() else content

@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 import gymnasium
 import numpy as np
 from gymnasium.spaces import Box
+from gymnasium.utils import seeding
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
@@ -22,9 +23,10 @@ __all__ = ["MachineEnv", "MachineVectorEnv", "Task", "excavator_reach"]
 
 Floats: TypeAlias = NDArray[np.float32]
 Flags: TypeAlias = NDArray[np.bool_]
+Randoms: TypeAlias = Sequence[np.random.Generator]
 Signals: TypeAlias = Mapping[str, Array]
 
-LARGEST = float(np.finfo(np.float32).max) / 2
+NOISE_STREAMS = 10_000_000
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,7 @@ class Task:
     """What an agent does with a model.
 
     `reward` and `terminated` get each output and each action's input by name, as an array over the cases, in SI units.
-    An input that is no action follows the model's cycle.
+    An input that is no action follows the model's cycle. Each episode draws its own numbers for the `noise` parts.
     """
 
     model: Model
@@ -60,7 +62,12 @@ class _Cases:
     def __init__(self, task: Task, count: int, threads: int | None) -> None:
         if count < 1:
             raise ValueError("there must be at least one environment")
-        self.task, described = task, task.model._described
+        model = task.model
+        if model._described.has_noise and "noise_stream" not in model.params:
+            model = model.with_statements("param noise_stream = 0;")
+        self.task, self.model, self.threads, described = task, model, threads, model._described
+        is_fixed = "noise_stream" in dict({} if task.params is None else task.params)
+        self.stream = [at for at, name in enumerate(model.params) if name == "noise_stream" and not is_fixed]
 
         def bounds(kind: str, ranges: Mapping[str, tuple[Value, Value]]) -> tuple[list[int], Array]:
             ends = [[described.value(kind, name, end) for end in both] for name, both in ranges.items()]
@@ -71,19 +78,29 @@ class _Cases:
         scales = task.observations if isinstance(task.observations, Mapping) else dict.fromkeys(task.observations, 1.0)
         self.observed = [described.index("output", name) for name in scales]
         self.scales = np.array([described.value("output", name, scale) for name, scale in scales.items()])
-        self.params = np.array(task.model._param_values(task.params))
+        self.params = np.array(model._param_values(task.params))
         self.period = seconds(task.period)
         self.length = max(round(seconds(task.duration) / self.period), 1)
-        self.fleet = _native.Fleet(task.model._setup(task.params, task.settings), count, threads)
+        self.fleet = _native.Fleet(model._setup(task.params, task.settings), count, threads)
         self.inputs = np.full((count, len(task.model.inputs)), np.nan)
         self.steps = np.zeros(count, dtype=int)
         self.action_space = Box(-1.0, 1.0, (len(self.acted),), np.float32)
-        self.observation_space = Box(-LARGEST, LARGEST, (len(self.observed),), np.float32)
+        self.observation_space = Box(-np.inf, np.inf, (len(self.observed),), np.float32)
 
-    def advance(self, restart: Flags, random: np.random.Generator, period: float) -> tuple[Array, dict[int, str]]:
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "fleet": self.fleet.to_bytes()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        setup = self.model._setup(self.task.params, self.task.settings)
+        self.fleet = _native.Fleet(setup, len(self.steps), self.threads)
+        self.fleet.restore(state["fleet"])
+
+    def advance(self, restart: Flags, randoms: Randoms, period: float) -> tuple[Array, dict[int, str]]:
         restarts: list[list[float] | None] = [None] * len(restart)
-        for case in np.flatnonzero(restart):
-            self.params[self.drawn] = random.uniform(*self.draw_ends)
+        for case in np.flatnonzero(restart).tolist():
+            self.params[self.drawn] = randoms[case].uniform(*self.draw_ends)
+            self.params[self.stream] = randoms[case].integers(NOISE_STREAMS, size=len(self.stream))
             restarts[case], self.steps[case] = self.params.tolist(), 0
         outputs, failures = self.fleet.advance(period, self.inputs, restarts)
         return outputs, dict(failures)
@@ -92,16 +109,19 @@ class _Cases:
         return np.asarray(outputs[:, self.observed] / self.scales, dtype=np.float32)
 
     def step(
-        self, actions: ArrayLike, restart: Flags, random: np.random.Generator
+        self, actions: ArrayLike, restart: Flags, randoms: Randoms
     ) -> tuple[Floats, Array, Flags, Flags, dict[int, str]]:
         """The cases that `restart` begin a new episode in place of a step."""
-        shares = np.clip(np.asarray(actions, dtype=float).reshape(len(restart), len(self.acted)), -1.0, 1.0)
+        given, shape = np.asarray(actions, dtype=float), (len(restart), len(self.acted))
+        if np.squeeze(given).shape != tuple(length for length in shape if length != 1):
+            raise ValueError(f"the actions have the shape {given.shape}, where {shape} gives a row to each case")
+        shares = np.clip(given.reshape(shape), -1.0, 1.0)
         if np.isnan(shares).any():
             raise ValueError("an action is NaN")
         low, high = self.action_ends
         values = self.inputs[:, self.acted] = low + (shares + 1) / 2 * (high - low)
         self.steps += 1
-        outputs, failures = self.advance(restart, random, self.period)
+        outputs, failures = self.advance(restart, randoms, self.period)
         signals = dict(zip(self.task.actions, values.T, strict=True))
         signals.update(zip(self.task.model.outputs, outputs.T, strict=True))
         rewards = np.where(restart, 0.0, self.task.reward(signals))
@@ -120,10 +140,10 @@ class MachineEnv(gymnasium.Env[Floats, Floats]):
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Floats, dict[str, Any]]:
         super().reset(seed=seed)
-        return self._cases.observe(self._cases.advance(np.ones(1, dtype=bool), self.np_random, 0.0)[0])[0], {}
+        return self._cases.observe(self._cases.advance(np.ones(1, dtype=bool), [self.np_random], 0.0)[0])[0], {}
 
     def step(self, action: Floats) -> tuple[Floats, float, bool, bool, dict[str, Any]]:
-        seen, rewards, ended, truncated, failures = self._cases.step(action, np.zeros(1, dtype=bool), self.np_random)
+        seen, rewards, ended, truncated, failures = self._cases.step(action, np.zeros(1, dtype=bool), [self.np_random])
         return (
             seen[0],
             float(rewards[0]),
@@ -145,15 +165,28 @@ class MachineVectorEnv(VectorEnv[Floats, Floats, NDArray[Any]]):
         self.action_space = batch_space(self.single_action_space, num_envs)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self._restart = np.zeros(num_envs, dtype=bool)
+        self._seeded: dict[int, np.random.Generator] = {}
 
-    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Floats, dict[str, Any]]:
-        super().reset(seed=seed)
+    def _randoms(self) -> Randoms:
+        return [self._seeded.get(case, self.np_random) for case in range(self.num_envs)]
+
+    def reset(
+        self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Floats, dict[str, Any]]:
+        """A list of seeds gives each case the episodes that a single environment has with its seed."""
+        if isinstance(seed, int):
+            super().reset(seed=seed)
+            self._seeded = {}
+        elif seed is not None:
+            if len(seed) != self.num_envs:
+                raise ValueError(f"there are {len(seed)} seeds for {self.num_envs} environments")
+            self._seeded |= {case: seeding.np_random(int(it))[0] for case, it in enumerate(seed) if it is not None}
         chosen = np.asarray((options or {}).get("reset_mask", np.ones(self.num_envs)), dtype=bool)
         self._restart &= ~chosen
-        return self._cases.observe(self._cases.advance(chosen, self.np_random, 0.0)[0]), {}
+        return self._cases.observe(self._cases.advance(chosen, self._randoms(), 0.0)[0]), {}
 
     def step(self, actions: Floats) -> tuple[Floats, Array, Flags, Flags, dict[str, Any]]:
-        seen, rewards, ended, truncated, failures = self._cases.step(actions, self._restart, self.np_random)
+        seen, rewards, ended, truncated, failures = self._cases.step(actions, self._restart, self._randoms())
         self._restart = ended | truncated
         info: dict[str, Any] = {}
         for case, error in failures.items():
@@ -201,11 +234,18 @@ def excavator_reach() -> Task:
     )
 
 
-def _reach_env() -> MachineEnv:
+def _refuse_rendering(render_mode: str | None) -> None:
+    if render_mode is not None:
+        raise ValueError(f"this environment draws nothing, so it has no render mode {render_mode!r}")
+
+
+def _reach_env(render_mode: str | None = None) -> MachineEnv:
+    _refuse_rendering(render_mode)
     return MachineEnv(excavator_reach())
 
 
-def _reach_vector_env(num_envs: int, threads: int | None = None) -> MachineVectorEnv:
+def _reach_vector_env(num_envs: int, threads: int | None = None, render_mode: str | None = None) -> MachineVectorEnv:
+    _refuse_rendering(render_mode)
     return MachineVectorEnv(excavator_reach(), num_envs, threads)
 
 

@@ -189,7 +189,7 @@ class Model:
 
     def _values(self, kind: str, given: Params, others: list[float]) -> list[float]:
         value: Any
-        for name, value in (given or {}).items():
+        for name, value in ({} if given is None else given).items():
             is_vector = np.ndim(value) > 0
             parts = zip([f"{name}.{axis}" for axis in "xyz"], value, strict=True) if is_vector else [(name, value)]
             for part, number in parts:
@@ -212,18 +212,20 @@ class Model:
             settings.get("max_iterations"),
         )
 
-    def _input_log(self, inputs: Log | None) -> tuple[str, bytes | None] | None:
+    def _input_log(self, inputs: Log | None) -> _logs.Source | None:
         if not isinstance(inputs, Mapping):
             return None if inputs is None else _logs.source(inputs)
         columns = {}
         for title, values in inputs.items():
-            if not _logs.has_time({title: values}):
+            if not _native.is_time_title(title):
                 name = _logs.name_in(title)
                 self._described.index("input", name)
                 if isinstance(values, str):
                     title, values = name, self._described.value("input", name, values)
+                if np.size(values) and np.asarray(values).dtype.kind == "f" and np.isnan(values).all():
+                    raise ValueError(f"the input `{name}` is NaN throughout; leave it out if it is to follow the cycle")
             columns[title] = values
-        if not _logs.has_time(columns):
+        if not any(map(_native.is_time_title, columns)):
             if any(np.ndim(values) for values in columns.values()):
                 raise ValueError("inputs that change need their times, as `t`")
             columns["t"] = 0.0
@@ -249,7 +251,8 @@ class Model:
         next, and an input that is not given follows the model's cycle.
         """
         times = _optional_seconds(duration), _optional_seconds(every)
-        return _Job(self, _frozen(self, params), settings, self._input_log(inputs), *times, None).run(progress)
+        log = self._input_log(inputs)
+        return _Job(self, _frozen(self, params), settings, log and _logs.kept(log), *times, None).run(progress)
 
     def estimate(
         self,
@@ -276,7 +279,8 @@ class Model:
             for name, value in (tune or {}).items()
         ]
         times = _optional_seconds(duration), _optional_seconds(every)
-        return _Job(model, _frozen(self, params), settings, _logs.source(log), *times, (gate, changes)).run(progress)
+        source = _logs.kept(_logs.source(log))
+        return _Job(model, _frozen(self, params), settings, source, *times, (gate, changes)).run(progress)
 
     def sweep(
         self,
@@ -378,7 +382,8 @@ class Model:
                 return name
             self._described.index("parameter", name)
             unit = self.params[name].unit
-            ends = (end or "" if end is None or isinstance(end, str) else f"{float(end)} {unit}" for end in bounds)
+            finite = (None if end in (-math.inf, math.inf) else end for end in bounds)
+            ends = (end or "" if end is None or isinstance(end, str) else f"{float(end)} {unit}" for end in finite)
             return f"{name}={'..'.join(ends)}"
 
         request = SimpleNamespace(
@@ -415,7 +420,7 @@ class _Job:
     model: Model
     params: dict[str, float]
     settings: Settings
-    log: tuple[str, bytes | None] | None
+    log: _logs.Source | None
     duration: float | None
     every: float | None
     tuning: tuple[float | None, list[str]] | None

@@ -6,7 +6,7 @@ import html
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,34 +21,31 @@ if TYPE_CHECKING:
 Array = NDArray[np.float64]
 
 
-class Table(Mapping[str, Array]):
+class Table(dict[str, Array]):
     """Columns of equal length, by name."""
 
     def __init__(self, columns: Mapping[str, Array], warnings: list[str]) -> None:
-        self._columns = dict(columns)
+        super().__init__(columns)
         self.warnings = warnings
         """The reasons to doubt it."""
 
-    def __getitem__(self, name: str) -> Array:
-        if name not in self._columns:
-            raise UnknownName(f"there is no column `{name}`; there are {', '.join(self._columns)}")
-        return self._columns[name]
+    def __missing__(self, name: str) -> Array:
+        raise UnknownName(f"there is no column `{name}`; there are {', '.join(self)}")
 
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._columns)
-
-    def __len__(self) -> int:
-        return len(self._columns)
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # A pickle of format 1 may hold the columns as an attribute.
+        self.update(state.pop("_columns", {}))
+        vars(self).update(state)
 
     def __repr__(self) -> str:
-        rows = len(next(iter(self._columns.values()), ()))
-        return f"<flatmech.{type(self).__name__} of {rows} rows: {', '.join(self._columns)}>"
+        rows = len(next(iter(self.values()), ()))
+        return f"<flatmech.{type(self).__name__} of {rows} rows: {', '.join(self)}>"
 
     def to_pandas(self) -> pd.DataFrame:
         """The same columns as a data frame."""
         import pandas as pd
 
-        return pd.DataFrame(self._columns)
+        return pd.DataFrame(self)
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,8 @@ use pyo3::prelude::*;
 use rayon::prelude::*;
 
 use crate::failure::of_job;
-use crate::setup::{Log, Setup, source};
+use crate::log::{Log, source};
+use crate::setup::Setup;
 use crate::watch::{Watch, watched};
 
 /// A pool of its own, as a process that Python forks would wait for ever on the threads of a shared one.

@@ -4,6 +4,8 @@ use flatmech_core::Error;
 use numpy::{IntoPyArray, PyArray2, PyArrayMethods, PyReadonlyArray2};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
+use pyo3::types::PyBytes;
 use rayon::prelude::*;
 
 use crate::analysis::pool;
@@ -15,8 +17,9 @@ use crate::simulation::{Plain, Told};
 pub struct Fleet {
     setup: Py<Setup>,
     cases: Vec<Plain>,
-    /// One case needs no threads.
-    pool: Option<rayon::ThreadPool>,
+    threads: Option<usize>,
+    /// With the process that it was made in.
+    pool: Option<(u32, rayon::ThreadPool)>,
     told: Told,
 }
 
@@ -29,8 +32,17 @@ impl Fleet {
     fn new(py: Python<'_>, setup: Py<Setup>, count: usize, threads: Option<usize>) -> PyResult<Self> {
         let first = py.detach(|| setup.get().start()).map_err(of_run)?;
         warn(py, setup.get().model.start_warnings(first.point()))?;
-        let pool = (count > 1).then(|| pool(threads)).transpose().map_err(of_job)?;
-        Ok(Self { setup, cases: vec![first; count], pool, told: Told::default() })
+        Ok(Self { setup, cases: vec![first; count], threads, pool: None, told: Told::default() })
+    }
+
+    /// Each case's state.
+    fn to_bytes<'py>(&self, py: Python<'py>) -> Vec<Bound<'py, PyBytes>> {
+        self.cases.iter().map(|case| PyBytes::new(py, &case.to_bytes())).collect()
+    }
+
+    fn restore(&mut self, stored: Vec<PyBackedBytes>) -> PyResult<()> {
+        let restored = self.cases.iter_mut().zip(stored).try_for_each(|(case, bytes)| case.restore(&bytes));
+        restored.map_err(|error| PyValueError::new_err(error.to_string()))
     }
 
     /// Starts anew each case that has parameters in `restarts`, and moves the others on by `duration`, each with its row
@@ -51,6 +63,10 @@ impl Fleet {
         {
             return Err(PyValueError::new_err("one row for each case"));
         }
+        // One case needs no threads. A forked process has none of its parent's, and must not wait for them to end.
+        if count > 1 && self.pool.as_ref().is_none_or(|(maker, _)| *maker != std::process::id()) {
+            std::mem::forget(self.pool.replace((std::process::id(), pool(self.threads).map_err(of_job)?)));
+        }
         let told = &self.told;
         let go = |(index, case): (usize, &mut Plain)| -> Result<(Vec<f64>, Option<Error>, bool), Error> {
             let mut failure = None;
@@ -66,7 +82,7 @@ impl Fleet {
         };
         let (cases, pool) = (&mut self.cases, &self.pool);
         let results: Result<Vec<_>, Error> = py.detach(|| match pool {
-            Some(pool) => pool.install(|| cases.par_iter_mut().enumerate().with_max_len(1).map(go).collect()),
+            Some((_, pool)) => pool.install(|| cases.par_iter_mut().enumerate().with_max_len(1).map(go).collect()),
             None => cases.iter_mut().enumerate().map(go).collect(),
         });
         let (mut outputs, mut failures) = (Vec::with_capacity(count * layout.outputs), Vec::new());

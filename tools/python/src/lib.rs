@@ -3,6 +3,7 @@
 mod analysis;
 mod failure;
 mod fleet;
+mod log;
 mod model;
 mod run;
 mod setup;
@@ -15,6 +16,8 @@ mod _native {
     use crate::analysis::{fit, linearize, sweep};
     #[pymodule_export]
     use crate::fleet::Fleet;
+    #[pymodule_export]
+    use crate::log::is_time_title;
     #[pymodule_export]
     use crate::model::Model;
     #[pymodule_export]

@@ -89,6 +89,11 @@ impl Model {
         self.0.checked().sources().iter().map(|file| (&*file.path, &*file.text)).collect()
     }
 
+    #[getter]
+    fn has_noise(&self) -> bool {
+        self.0.checked().scene.parts.iter().any(|part| part.is_from_library && part.kind == "noise")
+    }
+
     fn text_warnings(&self) -> Vec<String> {
         self.0.text_warnings()
     }

@@ -8,7 +8,8 @@ use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 
 use crate::failure::of_job;
-use crate::setup::{Log, Setup, source};
+use crate::log::{Log, source};
+use crate::setup::Setup;
 use crate::watch::{Watch, watched};
 
 /// What to keep of a run.

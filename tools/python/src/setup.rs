@@ -1,8 +1,6 @@
 //! A model with the parameters and settings of one run.
 
-use std::path::PathBuf;
-
-use flatmech_cli::jobs::{self, LogSource};
+use flatmech_cli::jobs;
 use flatmech_core::generic;
 use flatmech_core::{Error, Settings, Simulation};
 use flatmech_layout::Description;
@@ -16,13 +14,6 @@ pub struct Setup {
     pub model: generic::Model,
     pub params: Vec<f64>,
     pub settings: Settings,
-}
-
-/// A log: its path, or what to call it and its content.
-pub type Log = (PathBuf, Option<Vec<u8>>);
-
-pub fn source((path, content): Log) -> LogSource {
-    LogSource { path, content: content.map(Into::into), flags: jobs::LogFlags::default() }
 }
 
 /// A time such as `2 ms`.

@@ -56,6 +56,8 @@ impl Told {
 pub struct Simulation {
     plain: Plain,
     checked: generic::Model,
+    /// The parameters that it began with. Those that it has now may allow no start.
+    first_params: Vec<f64>,
     /// The package's own model, which pickles.
     #[pyo3(get)]
     model: Py<PyAny>,
@@ -110,7 +112,12 @@ impl Simulation {
 impl Simulation {
     #[new]
     fn new(py: Python<'_>, setup: &Setup, model: Py<PyAny>, stored: Option<&[u8]>) -> PyResult<Self> {
-        let (mut plain, mut told) = (py.detach(|| setup.start()).map_err(of_run)?, Told::default());
+        // A stored state brings its own parameters, so any start will do for it.
+        let defaults: Vec<f64> = setup.description().params.iter().map(|param| param.default).collect();
+        let start = |params: &[f64]| setup.start_with(params).map(|plain| (plain, params.to_vec()));
+        let started =
+            py.detach(|| start(&setup.params).or_else(|error| stored.map_or(Err(error), |_| start(&defaults))));
+        let ((mut plain, first_params), mut told) = (started.map_err(of_run)?, Told::default());
         if let Some(bytes) = stored {
             plain.restore(bytes).map_err(|error| PyValueError::new_err(error.to_string()))?;
             told.news(&plain);
@@ -119,7 +126,7 @@ impl Simulation {
         }
         let places: HashMap<String, usize> = plain.output_list().map(|it| it.name.to_owned()).zip(0..).collect();
         let outputs = vec![0.0; plain.output_list().len()];
-        Ok(Self { plain, checked: setup.model.clone(), model, places, outputs, is_stale: true, told })
+        Ok(Self { plain, checked: setup.model.clone(), first_params, model, places, outputs, is_stale: true, told })
     }
 
     /// Takes one step, with the inputs as they stand.
@@ -190,7 +197,7 @@ impl Simulation {
     }
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyAny>, Bound<'py, PyAny>)> {
-        let arguments = (&self.model, self.plain.param_values().to_vec(), PyBytes::new(py, &self.plain.to_bytes()));
+        let arguments = (&self.model, &self.first_params, PyBytes::new(py, &self.plain.to_bytes()));
         Ok((py.import("flatmech.model")?.getattr("_restore_simulation")?, arguments.into_pyobject(py)?.into_any()))
     }
 

@@ -1,3 +1,7 @@
+import copy
+import os
+import signal
+
 import gymnasium
 import numpy as np
 import pytest
@@ -30,7 +34,7 @@ def task(**changes):
     return Task(flatmech.parse(PUCK), **fields | changes)
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error", "ignore:(?s).*Box observation space m.*infinity")
 def test_the_excavator_passes_gymnasiums_own_check():
     check_env(gymnasium.make("flatmech/ExcavatorReach-v0").unwrapped)
 
@@ -64,3 +68,51 @@ def test_threads_change_nothing():
         return [envs.step(np.sin(np.arange(20).reshape(5, 4) + step))[0].tolist() for step in range(10)]
 
     assert episode(1) == episode(3)
+
+
+def test_each_episode_and_each_case_has_its_own_noise():
+    model = flatmech.parse("input u = 0; part hiss = noise { deviation: 0.1 }; output seen = u + hiss.output;")
+    noisy = Task(model, actions={"u": (-1, 1)}, observations=["seen"], reward=lambda now: now["seen"])
+    env = MachineEnv(noisy)
+
+    def episode(seed):
+        env.reset(seed=seed)
+        return tuple(env.step(np.zeros(1))[0][0] for _ in range(5))
+
+    first = episode(1)
+    assert episode(1) == first and len({first, episode(None), episode(2)}) == 3
+    envs = MachineVectorEnv(noisy, 400)
+    envs.reset(seed=1)
+    assert envs.step(np.zeros((400, 1)))[0].std() == pytest.approx(0.1, rel=0.15)
+
+
+def test_a_list_of_seeds_gives_the_episodes_of_single_environments():
+    singles = [MachineEnv(task()).reset(seed=seed)[0].tolist() for seed in (7, 3)]
+    assert MachineVectorEnv(task(), 2).reset(seed=[7, 3])[0].tolist() == singles
+
+
+def test_actions_with_their_axes_turned_are_refused():
+    envs = gymnasium.make_vec("flatmech/ExcavatorReach-v0", 3, render_mode=None)
+    envs.reset(seed=0)
+    with pytest.raises(ValueError, match="a row to each case"):
+        envs.step(np.zeros((4, 3)))
+
+
+def test_a_copy_goes_on_as_the_original_does():
+    env = MachineEnv(task())
+    env.reset(seed=1)
+    env.step(np.zeros(1))
+    twin = copy.deepcopy(env)
+    assert twin.step(np.zeros(1))[0].tolist() == env.step(np.zeros(1))[0].tolist()
+    assert twin.reset()[0].tolist() == env.reset()[0].tolist()
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_forked_process_steps_its_parents_environments():
+    envs = MachineVectorEnv(task(), 4)
+    first = envs.reset(seed=0)[0].tolist()
+    if not (child := os.fork()):
+        signal.alarm(20)
+        os._exit(envs.reset(seed=0)[0].tolist() != first)
+    assert os.waitpid(child, 0)[1] == 0

@@ -101,6 +101,7 @@ impl Problem<'_> {
             warnings.extend(
                 comparison.simulation.warnings_after(duration).iter().map(|warning| log.clock.warning(warning)),
             );
+            warnings.extend(comparison.warnings());
             samples.append(&mut comparison.samples);
             ends.push(samples.len());
         }

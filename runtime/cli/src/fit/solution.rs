@@ -73,7 +73,9 @@ impl Request<'_> {
         unknowns.iter().for_each(|unknown| unknown.param().into_iter().for_each(|param| first[param] = unknown.first));
 
         let start = Simulation::start(model.clone(), &first)?;
-        let mut warnings: Vec<String> = logs.iter().flat_map(|(log, _)| log.warnings(&start)).collect();
+        // A first guess may be far off, so only the fitted run can say more of a log's units than its first row does.
+        let mut warnings: Vec<String> =
+            logs.iter().flat_map(|(log, _)| log.warnings(&log.predictions(&start), &[])).collect();
         let states = match self.start {
             Some(Start::Model) => Vec::new(),
             Some(Start::Fitted) => start.independent_states()?,
@@ -113,6 +115,7 @@ impl Request<'_> {
         // A log in the wrong unit is the true cause of whatever follows.
         let mut solution =
             judged.map_err(|failure| warnings.iter().fold(failure.to_string(), |text, it| format!("{text}; {it}")))?;
+        solution.warnings.retain(|warning| !warnings.contains(warning));
         warnings.append(&mut solution.warnings);
         Ok(Solution { warnings, ..solution })
     }

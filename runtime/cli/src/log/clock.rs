@@ -1,12 +1,16 @@
 //! A log's own way of telling the time.
 
-use chrono::{DateTime, FixedOffset, NaiveDateTime, NaiveTime, Timelike};
+use chrono::{DateTime, Datelike, FixedOffset, NaiveDateTime, NaiveTime, Timelike};
 use flatmech_core::{Error, Warning};
 use flatmech_dsl::{Dimension, Unit, parse_quantity};
 
 use crate::Failure;
 
 const DATE_FORMATS: [&str; 3] = ["%Y-%m-%d %H:%M:%S%.f", "%Y/%m/%d %H:%M:%S%.f", "%d.%m.%Y %H:%M:%S%.f"];
+/// Those with digits alone, each with the number of digits before any fraction.
+const COMPACT_FORMATS: [(usize, &str); 2] = [(14, "%Y%m%d%H%M%S%.f"), (17, "%Y%m%d%H%M%S%3f")];
+/// Read as a count since 1970, a compact date in these years would lie centuries ahead.
+const COMPACT_YEARS: std::ops::Range<i32> = 1970..2200;
 const DAY: f64 = 86_400.0;
 /// A count of seconds since 1970 passes this in 1973, and a thousand times this not for three thousand years.
 const EARLIEST_EPOCH: f64 = 1e8;
@@ -32,12 +36,21 @@ pub struct Clock {
 /// A date and time in seconds since 1970, with its zone.
 fn date(text: &str) -> Option<(f64, Option<FixedOffset>)> {
     let text = text.replacen('T', " ", usize::from(!text.ends_with("UTC"))).replace(',', ".").replace(" UTC", "Z");
-    let (moment, zone) = DATE_FORMATS.into_iter().find_map(|format| {
-        let plain = NaiveDateTime::parse_from_str(&text, format).map(|moment| (moment.and_utc(), None));
+    let read = |text: &str, format: &str| {
+        let plain = NaiveDateTime::parse_from_str(text, format).map(|moment| (moment.and_utc(), None));
         let zoned =
-            || DateTime::parse_from_str(&text, &format!("{format}%#z")).map(|it| (it.to_utc(), Some(*it.offset())));
+            || DateTime::parse_from_str(text, &format!("{format}%#z")).map(|it| (it.to_utc(), Some(*it.offset())));
         plain.or_else(|_| zoned()).ok()
-    })?;
+    };
+    let compact = || {
+        let text = text.replacen([' ', '_'], "", 1);
+        let digits = text.bytes().take_while(u8::is_ascii_digit).count();
+        let (_, format) = COMPACT_FORMATS.into_iter().find(|format| format.0 == digits)?;
+        read(&text, format).filter(|(moment, _)| COMPACT_YEARS.contains(&moment.year()))
+    };
+    // A year of two digits could as well be the day.
+    let spelled = |format| read(&text, format).filter(|(moment, _)| moment.year() >= 1000);
+    let (moment, zone) = DATE_FORMATS.into_iter().find_map(spelled).or_else(compact)?;
     Some((moment.timestamp() as f64 + 1e-9 * f64::from(moment.timestamp_subsec_nanos()), zone))
 }
 
@@ -58,7 +71,10 @@ impl Clock {
             (Some((_, zone)), ..) => Form::Date(zone),
             (_, Some(_), _) => Form::TimeOfDay,
             _ if first.contains(':') => {
-                let doubt = if first.contains('/') {
+                let mut numbers = first.split(['/', '.', '-', ' ']).take(3);
+                let doubt = if numbers.all(|number| number.len() <= 2) {
+                    "it does not say which is the year and which the day"
+                } else if first.contains('/') {
                     "it does not say which is the day and which the month"
                 } else {
                     "its form is not known"
@@ -95,14 +111,21 @@ impl Clock {
         }
     }
 
-    /// The time that `--from` or `--until` names, given that of the first row.
-    pub fn named(&self, text: &str, first: f64) -> Result<f64, String> {
+    /// The time that `--from` or `--until` names, given those of the first row and the last.
+    pub fn named(&self, text: &str, [first, last]: [f64; 2]) -> Result<f64, String> {
         let offset = |zone: Option<FixedOffset>| zone.map_or(0.0, |zone| zone.local_minus_utc().into());
-        let on_the_day = |time: f64| time + DAY * ((first - time) / DAY).round();
+        // A time of day is on the day on which the log passes it, or else comes nearest to it.
+        let on_the_day = |time: f64| match time + DAY * ((first - time) / DAY).ceil() {
+            next if next + DAY <= last => {
+                Err("the log passes this time on more than one day; give the date, or a time such as 26h".to_owned())
+            }
+            next if next - last > first - (next - DAY) => Ok(next - DAY),
+            next => Ok(next),
+        };
         match (&self.form, date(text), time_of_day(text)) {
             (Form::Date(zone), Some((time, own)), _) => return Ok(time - offset(zone.filter(|_| own.is_none()))),
-            (Form::Date(zone), _, Some(time)) => return Ok(on_the_day(time - offset(*zone))),
-            (Form::TimeOfDay, _, Some(time)) => return Ok(on_the_day(time)),
+            (Form::Date(zone), _, Some(time)) => return on_the_day(time - offset(*zone)),
+            (Form::TimeOfDay, _, Some(time)) => return on_the_day(time),
             _ => {}
         }
         let quantity =

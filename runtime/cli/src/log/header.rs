@@ -3,7 +3,8 @@
 use flatmech_dsl::{Dimension, parse_title_unit, parse_unit, split_title, suggest};
 use flatmech_layout::Variable;
 
-use super::source::{Dialect, LogSource, cells};
+use super::controldesk;
+use super::source::{Content, Dialect, LogSource, cells};
 use crate::Failure;
 
 const TIME_NAMES: [&str; 6] = ["t", "time", "timestamp", "timestamps", "datetime", "date_time"];
@@ -54,7 +55,16 @@ fn is_spelled(title: &str, name: &str) -> bool {
     title.replace([' ', '-'], "_").eq_ignore_ascii_case(name)
 }
 
+/// Whether a column with this title is taken for the time.
+pub fn is_time_title(title: &str) -> bool {
+    !Wish::time().candidates(&[title.to_owned()], &|_| true).is_empty()
+}
+
 impl Wish<'_> {
+    fn time() -> Self {
+        Self { names: TIME_NAMES.to_vec(), dimension: Dimension::TIME, title: None }
+    }
+
     /// The unit in a title such as `p1_bar`, `t/s` or `flow_l_min`.
     fn unit_after_name(&self, title: &str) -> Option<String> {
         let mut splits =
@@ -73,23 +83,46 @@ impl Wish<'_> {
             let (name, unit) = split_title(title);
             is_named(name).then(|| unit.to_owned())
         };
-        let rules: [Rule<'_>; 3] = match self.title {
+        let rules: [Rule<'_>; 4] = match self.title {
             Some(given) => [
                 &move |title| named(title, &|_| title == given),
                 &move |title| named(title, &|name| name == split_title(given).0),
                 &move |title| named(title, &|name| name.eq_ignore_ascii_case(split_title(given).0)),
+                &move |title| {
+                    named(title, &|name| {
+                        name.strip_suffix(split_title(given).0).is_some_and(|path| path.ends_with('/'))
+                    })
+                },
             ],
             None => [
                 &|title| named(title, &|name| self.names.contains(&name)),
                 &|title| named(title, &|name| self.names.iter().any(|own| is_spelled(name, own))),
                 &|title| self.unit_after_name(title),
+                &|title| {
+                    named(title, &|name| {
+                        end_of_path(name).is_some_and(|end| self.names.iter().any(|own| is_spelled(end, own)))
+                    })
+                },
             ],
         };
         let open = |rule| {
             those(rule).into_iter().filter(|it| self.title.is_some() || is_open(&titles[it.0])).collect::<Vec<_>>()
         };
-        rules.into_iter().map(open).find(|found| !found.is_empty()).unwrap_or_default()
+        let found = rules.into_iter().map(open).find(|found| !found.is_empty());
+        found.unwrap_or_else(|| self.numbered(titles).into_iter().collect())
     }
+
+    /// The column that `--column` gives by its number. A row of samples has no titles, and so no such column.
+    fn numbered(&self, titles: &[String]) -> Option<(usize, String)> {
+        let index = split_title(self.title?).0.parse::<usize>().ok()?.checked_sub(1)?;
+        let title = titles.get(index).filter(|title| title.replace(',', ".").parse::<f64>().is_err())?;
+        Some((index, split_title(title).1.to_owned()))
+    }
+}
+
+/// The last name in a title such as `Model Root/Sensors/Head pressure`, unless that is a unit.
+fn end_of_path(name: &str) -> Option<&str> {
+    name.rsplit_once('/').map(|(_, end)| end).filter(|end| parse_title_unit(end).is_err())
 }
 
 struct Search<'a> {
@@ -100,7 +133,7 @@ struct Search<'a> {
 
 impl<'a> Search<'a> {
     fn new(source: &'a LogSource, wanted: &'a [Variable]) -> Result<Self, Failure> {
-        let mut wishes = vec![Wish { names: TIME_NAMES.to_vec(), dimension: Dimension::TIME, title: None }];
+        let mut wishes = vec![Wish::time()];
         for variable in wanted {
             wishes.push(Wish {
                 names: vec![&variable.name],
@@ -161,7 +194,11 @@ impl<'a> Search<'a> {
                 }
                 ([(first, _), (second, _), ..], _) => {
                     let both = format!("columns {} and {} are both `{name}`", first + 1, second + 1);
-                    return Err(format!("`{path}`, row {rows}: {both}; choose one with --column or --ignore").into());
+                    return Err(match self.source.content {
+                        Content::Columns(_) => format!("`{path}`: {both}; leave one out"),
+                        _ => format!("`{path}`, row {rows}: {both}; choose one with --column or --ignore"),
+                    }
+                    .into());
                 }
             });
         }
@@ -175,13 +212,22 @@ impl<'a> Search<'a> {
     }
 }
 
+/// Each row that may hold the titles, with the number of rows above the samples.
+fn possible_headers(source: &LogSource, dialect: Dialect) -> Result<Vec<(Vec<String>, usize)>, Failure> {
+    if let Content::Columns(columns) = &source.content {
+        return Ok(vec![(columns.titles(), 0)]);
+    }
+    let records = source.rows(dialect, HEADER_BYTES)?.into_byte_records().take(HEADER_ROWS);
+    let rows: Vec<Vec<String>> = records.map(|record| record.map(|record| cells(&record))).collect::<Result<_, _>>()?;
+    Ok(controldesk::header(&rows).map_or_else(|| rows.into_iter().zip(1..).collect(), |header| vec![header]))
+}
+
 pub fn find(source: &LogSource, wanted: &[Variable]) -> Result<Header, Failure> {
     let (search, path) = (Search::new(source, wanted)?, source.path.display());
     // The likeliest header so far: one with a time before one without, and then the widest.
     let mut likeliest = ((false, 0), None);
     for dialect in Dialect::all() {
-        for (row, record) in source.rows(dialect, HEADER_BYTES)?.byte_records().take(HEADER_ROWS).enumerate() {
-            let titles = cells(&record?);
+        for (titles, rows) in possible_headers(source, dialect)? {
             let has = |wish: &Wish<'_>| !search.candidates(wish, &titles).is_empty();
             let is_timed = has(&search.wishes[0]);
             if dialect.terminator == b'\n' && titles.concat().contains('\r')
@@ -190,7 +236,7 @@ pub fn find(source: &LogSource, wanted: &[Variable]) -> Result<Header, Failure> 
                 continue;
             }
             if is_timed && search.wishes[1..].iter().any(has) {
-                return search.header(dialect, row + 1, titles);
+                return search.header(dialect, rows, titles);
             }
             let words = titles.iter().filter(|title| title.starts_with(char::is_alphabetic)).count();
             if (is_timed, words) > likeliest.0 && (is_timed || words > 1) {

@@ -1,25 +1,34 @@
 //! Reads a log from a data logger or a spreadsheet, one row at a time.
 
+mod agreement;
 mod clock;
+mod controldesk;
 mod header;
 mod numbers;
+mod rows;
 mod source;
 mod summary;
 
+use std::borrow::Cow;
+
 use csv::ByteRecord;
-use flatmech_dsl::{Dimension, Unit, parse_title_unit, split_title};
+use flatmech_dsl::{Dimension, Unit, parse_title_unit, parse_unit, split_title};
 use flatmech_layout::Variable;
 
+pub use agreement::Agreement;
 pub use clock::Clock;
 use header::Header;
-pub use header::listed;
-use numbers::{Numbers, Reading, shown};
-pub use source::{Dialect, LogFlags, LogSource, cells};
+pub use header::{is_time_title, listed};
+use numbers::shown;
+pub use numbers::{Numbers, Reading};
+use rows::Rows;
+pub use rows::{Cell, Columns};
+pub use source::{Content, Dialect, LogFlags, LogSource, cells};
 pub use summary::{LogSummary, Signal, Wanted};
 
 use crate::Failure;
 
-/// Seconds between two rows. More is a slip of the clock, which would take very long to simulate.
+/// Seconds between two rows of a file. More is a slip of the clock, which would take very long to simulate.
 const LONGEST_PAUSE: f64 = 3600.0;
 /// The column of the time, among the header's.
 const TIME: usize = 0;
@@ -27,8 +36,7 @@ const TIME: usize = 0;
 pub struct Log {
     source: LogSource,
     header: Header,
-    rows: source::Rows,
-    record: ByteRecord,
+    rows: Rows,
     /// The rows above the samples, which a logger may write again further down.
     repeatable: Vec<Vec<String>>,
     /// For each of the header's columns, if the log or a flag gives it.
@@ -40,6 +48,8 @@ pub struct Log {
     is_ambiguous: bool,
     /// Known from the first row on.
     clock: Option<Clock>,
+    /// The last row's time, if the window needs it.
+    last: f64,
     /// The times of `--from` and `--until`.
     window: [f64; 2],
     /// How many of the wanted variables, from the first, are read before the window too.
@@ -51,18 +61,21 @@ pub struct Log {
 }
 
 impl Log {
-    fn open(source: &LogSource, wanted: &[Variable], inputs: usize) -> Result<Self, Failure> {
+    fn open(source: &LogSource, wanted: &[Variable], inputs: usize, last: f64) -> Result<Self, Failure> {
         let header = header::find(source, wanted)?;
         let mut log = Self {
             source: source.clone(),
-            rows: source.rows(header.dialect, u64::MAX)?,
-            record: ByteRecord::new(),
+            rows: match &source.content {
+                Content::Columns(columns) => Rows::Columns(columns.clone(), 0),
+                _ => Rows::Text(source.rows(header.dialect, u64::MAX)?, ByteRecord::new()),
+            },
             repeatable: vec![header.titles.clone()],
             units: vec![None; header.columns.len()],
             numbers: Numbers::new(header.dialect),
             doubt: None,
             is_ambiguous: false,
             clock: None,
+            last,
             window: [f64::NEG_INFINITY, f64::INFINITY],
             inputs,
             time: f64::NAN,
@@ -70,7 +83,7 @@ impl Log {
             header,
         };
         for _ in 0..log.header.rows {
-            log.rows.read_byte_record(&mut log.record)?;
+            log.rows.advance()?;
         }
         (0..log.units.len()).try_for_each(|column| log.take_unit(column))?;
         Ok(log)
@@ -87,11 +100,13 @@ impl Log {
             }
             read => (read.map_err(|message| self.fault(index, &message))?, column.dimension),
         };
-        if unit.dimension != wanted || wanted.angle_slip(unit.dimension).is_some() {
+        // `1/min` is a shaft's speed, unless a plain frequency is wanted.
+        let fits = |unit: &Unit| unit.dimension == wanted && wanted.angle_slip(unit.dimension).is_none();
+        let Some(unit) = [unit].into_iter().chain(parse_unit(&column.unit)).find(fits) else {
             return Err(
                 self.fault(index, &format!("expected {}, found {}", wanted.describe(), unit.dimension.describe()))
             );
-        }
+        };
         self.units[index] = Some(unit);
         Ok(())
     }
@@ -103,8 +118,7 @@ impl Log {
 
     /// The file and its latest row.
     pub fn place(&self) -> String {
-        let position = self.rows.position();
-        format!("`{}`, row {}", self.source.path.display(), position.record().max(position.line() - 1))
+        format!("`{}`, row {}", self.source.path.display(), self.rows.number())
     }
 
     fn fault(&self, column: usize, message: &str) -> Failure {
@@ -114,20 +128,26 @@ impl Log {
         format!("{}{column}: {message}", self.place()).into()
     }
 
-    fn cell<'r>(record: &'r ByteRecord, header: &Header, column: usize) -> std::borrow::Cow<'r, str> {
-        String::from_utf8_lossy(header.columns[column].as_ref().and_then(|it| record.get(it.index)).unwrap_or_default())
+    fn text<'r>(rows: &'r Rows, header: &Header, column: usize) -> Cow<'r, str> {
+        header.columns[column].as_ref().map(|column| rows.text(column.index)).unwrap_or_default()
     }
 
     /// A cell of the latest row, in SI; NaN if it is empty.
     fn number(&mut self, column: usize) -> Result<f64, Failure> {
-        let text = Self::cell(&self.record, &self.header, column);
-        let number = match self.numbers.read(text.trim()) {
+        let reading = match self.header.columns[column].as_ref().map(|column| self.rows.cell(column.index)) {
+            None => Reading::Sure(f64::NAN),
+            Some(Cell::Number(number)) if number.is_infinite() => Reading::Unreadable,
+            Some(Cell::Number(number)) => Reading::Sure(number),
+            Some(Cell::Text(text)) => self.numbers.read(text.trim()),
+        };
+        let text = || shown(&Self::text(&self.rows, &self.header, column));
+        let number = match reading {
             Reading::Sure(number) => number,
             Reading::Doubtful(number) => {
                 let advice =
                     "as its mark may part thousands; save the log without them, or with another number of decimals";
                 if self.doubt.is_none() {
-                    self.doubt = Some(self.fault(column, &format!("`{}` is ambiguous, {advice}", shown(&text))));
+                    self.doubt = Some(self.fault(column, &format!("`{}` is ambiguous, {advice}", text())));
                 }
                 number
             }
@@ -136,7 +156,7 @@ impl Log {
                 return Err(self.fault(column, &message));
             }
             Reading::Unreadable => {
-                return Err(self.fault(column, &format!("cannot read `{}` as a number", shown(&text))));
+                return Err(self.fault(column, &format!("cannot read `{}` as a number", text())));
             }
         };
         Ok(self.units[column].map_or(number, |unit| unit.to_si(number)))
@@ -144,7 +164,7 @@ impl Log {
 
     /// Loggers often give the units in a row of their own, under the names.
     fn take_unit_row(&mut self) -> Result<bool, Failure> {
-        let cells = cells(&self.record);
+        let cells = self.rows.record().map(cells).unwrap_or_default();
         let unit = |index: usize| {
             let cell = cells.get(index).map_or("", String::as_str);
             if cell.starts_with(['[', '(']) { split_title(cell).1 } else { cell }
@@ -154,8 +174,7 @@ impl Log {
             units.next().is_some_and(|it| parse_title_unit(it).is_ok_and(|unit| unit.dimension == Dimension::TIME));
         // A column of dates has no unit, so the others must tell.
         let is_named = |unit: &str| unit.contains(char::is_alphabetic) && parse_title_unit(unit).is_ok();
-        if !(is_time || !Self::cell(&self.record, &self.header, TIME).contains(char::is_numeric) && units.any(is_named))
-        {
+        if !(is_time || !Self::text(&self.rows, &self.header, TIME).contains(char::is_numeric) && units.any(is_named)) {
             return Ok(false);
         }
         for index in 0..self.units.len() {
@@ -172,16 +191,15 @@ impl Log {
 
     /// Goes to the next row of samples, and tells whether there is one.
     fn next_record(&mut self) -> Result<bool, Failure> {
-        while self.rows.read_byte_record(&mut self.record)? {
-            let is_blank = self.record.iter().all(<[u8]>::is_empty);
-            let is_comment = self.record.get(0).is_some_and(|cell| cell.starts_with(b"# "));
+        while self.rows.advance()? {
+            let Some(record) = self.rows.record() else { return Ok(true) };
+            let is_blank = record.iter().all(<[u8]>::is_empty);
+            let is_comment = record.get(0).is_some_and(|cell| cell.starts_with(b"# "));
             // Where two files were joined, the second one's byte order mark may stand before its header.
             let is_same =
                 |(cell, title): (&[u8], &String)| String::from_utf8_lossy(cell).trim_start_matches('\u{feff}') == title;
-            let is_repeated = self
-                .repeatable
-                .iter()
-                .any(|row| row.len() == self.record.len() && self.record.iter().zip(row).all(is_same));
+            let is_repeated =
+                self.repeatable.iter().any(|row| row.len() == record.len() && record.iter().zip(row).all(is_same));
             if !(is_blank || is_comment || is_repeated || self.clock.is_none() && self.take_unit_row()?) {
                 return Ok(true);
             }
@@ -190,7 +208,10 @@ impl Log {
     }
 
     fn read_time(&mut self) -> Result<f64, Failure> {
-        let text = Self::cell(&self.record, &self.header, TIME);
+        if self.clock.as_ref().is_some_and(|clock| clock.unit().is_some()) {
+            return self.number(TIME);
+        }
+        let text = Self::text(&self.rows, &self.header, TIME);
         let clock = match &self.clock {
             Some(clock) => clock,
             None => {
@@ -217,8 +238,8 @@ impl Log {
             return self.end();
         }
         let width = self.header.titles.len();
-        if self.record.iter().skip(width).any(|cell| !cell.is_empty()) {
-            return Err(format!("{}: there are {} cells under {width} titles", self.place(), self.record.len()).into());
+        if let Some(record) = self.rows.record().filter(|it| it.iter().skip(width).any(|cell| !cell.is_empty())) {
+            return Err(format!("{}: there are {} cells under {width} titles", self.place(), record.len()).into());
         }
         let (before, time) = (self.time, self.read_time()?);
         let Some(clock) = self.clock.as_ref().filter(|_| !time.is_nan()) else {
@@ -228,13 +249,16 @@ impl Log {
             let LogFlags { from, until, .. } = &self.source.flags;
             for ((edge, flag), text) in self.window.iter_mut().zip(["from", "until"]).zip([from, until]) {
                 let Some(text) = text else { continue };
-                *edge = clock.named(text, time).map_err(|message| format!("--{flag} {text}: {message}"))?;
+                *edge =
+                    clock.named(text, [time, self.last]).map_err(|message| format!("--{flag} {text}: {message}"))?;
             }
         }
         let slip = match time - before {
             _ if time > self.window[1] + edge_margin(time) => return self.end(),
             ..0.0 => "runs backwards",
-            pause if pause > LONGEST_PAUSE && before >= self.window[0] => "jumps by more than an hour",
+            pause if pause > LONGEST_PAUSE && before >= self.window[0] && self.rows.record().is_some() => {
+                "jumps by more than an hour"
+            }
             _ => "",
         };
         if !slip.is_empty() {
@@ -248,6 +272,16 @@ impl Log {
             self.values[index] = if counts { self.number(index + 1)? } else { f64::NAN };
         }
         Ok(true)
+    }
+
+    /// The time of the last row that has one.
+    fn last_time(mut self) -> f64 {
+        while let Ok(true) = self.next_record()
+            && let Ok(time) = self.read_time()
+        {
+            self.time = self.time.max(time);
+        }
+        self.time
     }
 
     fn is_in_window(&self) -> bool {

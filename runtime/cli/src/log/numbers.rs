@@ -41,7 +41,7 @@ impl Numbers {
             _ if text.is_empty() => Reading::Sure(f64::NAN),
             Ok(_) if text.contains([',', '.']) && *self.commas.get_or_insert(has_comma) != has_comma => {
                 let marks = if has_comma { "points" } else { "commas" };
-                let advice = "save the log with one decimal mark, and no thousands separator";
+                let advice = "save the file with one decimal mark, and no thousands separator";
                 Reading::Ambiguous(format!(
                     "`{}` is ambiguous, as earlier numbers have decimal {marks}; {advice}",
                     shown(text)

@@ -8,9 +8,10 @@ use std::sync::Arc;
 use csv::{ByteRecord, Reader, ReaderBuilder, Terminator, Trim};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
+use super::Columns;
 use crate::Failure;
 
-pub type Rows = Reader<Box<dyn Read + Send>>;
+pub type TextRows = Reader<Box<dyn Read + Send>>;
 
 /// The bytes between two cells, and after a row.
 #[derive(Clone, Copy)]
@@ -46,7 +47,7 @@ pub struct LogFlags {
 
 impl LogFlags {
     pub fn of(&self, path: &Path) -> LogSource {
-        LogSource { path: path.to_owned(), content: None, flags: self.clone() }
+        LogSource { path: path.to_owned(), content: Content::File, flags: self.clone() }
     }
 
     /// The same for a command that needs no log.
@@ -60,27 +61,32 @@ impl LogFlags {
     }
 }
 
+#[derive(Clone)]
+pub enum Content {
+    File,
+    Text(Arc<[u8]>),
+    Columns(Arc<dyn Columns>),
+}
+
 /// A log, which is read more than once.
 #[derive(Clone)]
 pub struct LogSource {
     /// The file, or what messages call the content.
     pub path: PathBuf,
-    pub content: Option<Arc<[u8]>>,
+    pub content: Content,
     pub flags: LogFlags,
 }
 
 impl LogSource {
-    /// Reads no more than `limit` bytes.
-    pub fn rows(&self, dialect: Dialect, limit: u64) -> Result<Rows, Failure> {
+    /// For a log that is text. Reads no more than `limit` bytes.
+    pub fn rows(&self, dialect: Dialect, limit: u64) -> Result<TextRows, Failure> {
         let path = self.path.display();
         let bytes: Box<dyn Read + Send> = match &self.content {
-            Some(content) => Box::new(Cursor::new(content.clone())),
-            None if self.path.exists() && !self.path.is_file() => {
+            Content::Text(content) => Box::new(Cursor::new(content.clone())),
+            _ if self.path.exists() && !self.path.is_file() => {
                 return Err(format!("`{path}` is not a plain file, and a log is read more than once").into());
             }
-            None => {
-                Box::new(File::open(&self.path).map_err(|error| format!("cannot read `{path}`: {}", error.kind()))?)
-            }
+            _ => Box::new(File::open(&self.path).map_err(|error| format!("cannot read `{path}`: {}", error.kind()))?),
         };
         let text = DecodeReaderBytesBuilder::new().build(bytes);
         let mut builder = ReaderBuilder::new();

@@ -5,9 +5,8 @@ use std::f64::consts::{PI, TAU};
 use flatmech_core::internal::Running;
 use flatmech_layout::{Datum, Description, Variable};
 
-use super::{Clock, Log, LogSource, TIME, listed};
+use super::{Agreement, Clock, Log, LogSource, TIME, listed};
 use crate::Failure;
-use crate::summary::short;
 
 /// A log that begins later than this, or before zero, has a clock of its own, and the model starts at its first row.
 const LATEST_START: f64 = 60.0;
@@ -78,12 +77,19 @@ impl Signal {
         self.variable.datum == Datum::Angle && self.largest_jump > PI && self.range[1] - self.range[0] < 1.02 * TAU
     }
 
-    fn is_in_other_unit(&self, predictions: &[f64]) -> bool {
-        let (expected, noise) = (predictions[self.place].abs(), self.noise.map_or(0.0, |place| predictions[place]));
-        let largest = self.range[0].abs().max(self.range[1].abs());
+    /// The unit that its readings seem to be in, if that is not the SI one.
+    fn likelier_unit(&self, start: &[f64], run: Option<&Agreement>) -> Option<&str> {
+        let (unit, expected) = (&*self.variable.unit, start[self.place].abs());
+        let (largest, noise) =
+            (self.range[0].abs().max(self.range[1].abs()), self.noise.map_or(0.0, |place| start[place]));
         let is_small = expected > OTHER_UNIT * largest.max(noise) && largest > 0.0;
         let is_large = self.first.abs() > OTHER_UNIT * expected.max(noise).max(1.0);
-        !self.has_unit && !self.variable.unit.is_empty() && (is_small || is_large)
+        let at_start = ((is_small || is_large) && !unit.is_empty()).then(|| {
+            let mut first = Agreement::default();
+            first.add(self.first, start[self.place]);
+            first.likelier_unit(unit).unwrap_or(flatmech_dsl::customary_unit(unit, expected).0)
+        });
+        run.and_then(|run| run.likelier_unit(unit)).or(at_start)
     }
 }
 
@@ -105,6 +111,8 @@ pub struct LogSummary {
     /// What a summary should say of the log.
     pub notes: String,
     warning: Option<String>,
+    /// The time of the log's last row, if the window needs it.
+    end: f64,
 }
 
 impl LogSummary {
@@ -130,7 +138,7 @@ impl LogSummary {
     }
 
     pub fn open(&self) -> Result<Log, Failure> {
-        open(&self.source, &self.inputs, &self.signals)
+        open(&self.source, &self.inputs, &self.signals, self.end)
     }
 
     fn read(source: LogSource, description: &Description, wanted: Wanted) -> Result<Self, Failure> {
@@ -139,7 +147,10 @@ impl LogSummary {
         if inputs.is_empty() && signals.is_empty() {
             return Err("the model has nothing that a log could hold".into());
         }
-        let (mut log, mut latest) = (open(&source, &inputs, &signals)?, vec![f64::NAN; signals.len()]);
+        let is_by_the_clock =
+            [&source.flags.from, &source.flags.until].into_iter().flatten().any(|time| time.contains(':'));
+        let end = if is_by_the_clock { open(&source, &inputs, &signals, f64::NAN)?.last_time() } else { f64::NAN };
+        let (mut log, mut latest) = (open(&source, &inputs, &signals, end)?, vec![f64::NAN; signals.len()]);
         let (mut rows, mut counted, [mut earliest, mut first, mut last]) = (0, 0_u64, [f64::NAN; 3]);
         let fault = loop {
             match log.advance() {
@@ -192,6 +203,10 @@ impl LogSummary {
         let unlogged = inputs.iter().zip(&is_logged).filter(|it| !it.1).map(|it| it.0.name.to_string()).collect();
         let wrapped =
             signals.iter().filter(|signal| signal.wraps()).map(|signal| signal.variable.name.to_string()).collect();
+        let variables = inputs.iter().chain(signals.iter().map(|signal| &signal.variable)).enumerate();
+        let bare =
+            variables.filter(|(at, variable)| log.has(*at) && log.units[at + 1].is_none() && !variable.unit.is_empty());
+        let bare = bare.map(|(_, variable)| format!("{} in {}", variable.name, variable.unit)).collect();
         let left = if description.duration.is_some() {
             ", left to the model's cycle"
         } else {
@@ -200,6 +215,7 @@ impl LogSummary {
         for (label, names, meaning) in [
             ("not logged", &unlogged, left),
             ("ignored", &ignored, ""),
+            ("no unit", &bare, ", taken as SI"),
             ("wrapped", &wrapped, ", whose jumps count as whole turns"),
         ] {
             if !names.is_empty() {
@@ -212,31 +228,51 @@ impl LogSummary {
             format!("the times in `{path}` were taken as seconds, but look like a spreadsheet's days; save them as dates, or give their unit")
         });
         let (duration, sensors) = (clock.model_time(last), description.sensors.len());
-        Ok(Self { source, inputs, is_logged, signals, sensors, clock, duration, rows, fault, ignored, notes, warning })
+        Ok(Self {
+            source,
+            inputs,
+            is_logged,
+            signals,
+            sensors,
+            clock,
+            duration,
+            rows,
+            fault,
+            ignored,
+            notes,
+            warning,
+            end,
+        })
     }
 
-    /// What is doubtful about the log, seen from the start of a simulation.
-    pub fn warnings(&self, start: &dyn Running) -> Vec<String> {
-        let mut predictions = Vec::new();
-        Signal::predictions(start, self.sensors, &mut predictions);
-        let far: Vec<&Signal> = self.signals.iter().filter(|signal| signal.is_in_other_unit(&predictions)).collect();
-        let of_units = far.first().map(|&Signal { variable: Variable { name, unit, .. }, first, place, .. }| {
+    /// What is doubtful about the log, seen from the start of a simulation, and from how each signal has agreed with it since.
+    pub fn warnings(&self, start: &[f64], agreements: &[Agreement]) -> Vec<String> {
+        let doubts = self.signals.iter().enumerate().filter(|(_, signal)| !signal.has_unit);
+        let doubts =
+            doubts.filter_map(|(index, signal)| Some((signal, signal.likelier_unit(start, agreements.get(index))?)));
+        let (far, units): (Vec<&Signal>, Vec<&str>) = doubts.unzip();
+        let of_units = far.first().map(|&Signal { variable: Variable { name, unit, .. }, .. }| {
             let names: Vec<&str> = far.iter().map(|signal| &*signal.variable.name).collect();
-            let (usual, _) = flatmech_dsl::customary_unit(unit, predictions[*place].abs());
             format!(
                 "the readings of {} are far from the model, and their columns have no unit, so they were taken as SI: \
-                 `{name}` begins at {} {unit}, where the model has {} {unit}; put the unit in the title, as in \
+                 `{name}` was read in {unit}, and may be in {usual}; put the unit in the title, as in \
                  `{name} [{usual}]`, or give it with --column",
                 listed(&names),
-                short(*first),
-                short(predictions[*place]),
+                usual = units[0],
             )
         });
         self.warning.iter().cloned().chain(of_units).collect()
     }
+
+    /// What a simulation gives for the signals now, as [`Signal::predictions`] writes it.
+    pub fn predictions(&self, simulation: &dyn Running) -> Vec<f64> {
+        let mut predictions = Vec::new();
+        Signal::predictions(simulation, self.sensors, &mut predictions);
+        predictions
+    }
 }
 
-fn open(source: &LogSource, inputs: &[Variable], signals: &[Signal]) -> Result<Log, Failure> {
+fn open(source: &LogSource, inputs: &[Variable], signals: &[Signal], end: f64) -> Result<Log, Failure> {
     let wanted: Vec<Variable> = inputs.iter().chain(signals.iter().map(|signal| &signal.variable)).cloned().collect();
-    Log::open(source, &wanted, inputs.len())
+    Log::open(source, &wanted, inputs.len(), end)
 }
