@@ -264,7 +264,7 @@ impl LogSummary {
         self.warning.iter().cloned().chain(of_units).collect()
     }
 
-    /// What a simulation gives for the signals now, as [`Signal::predictions`] writes it.
+    /// What the sensors should read now, then their noises, then the outputs.
     pub fn predictions(&self, simulation: &dyn Running) -> Vec<f64> {
         let mut predictions = Vec::new();
         Signal::predictions(simulation, self.sensors, &mut predictions);
