@@ -151,8 +151,7 @@ impl<'d> Estimation<'d> {
         innovations: bool,
     ) -> Result<Self, Failure> {
         let (filter, summary) = (start.0(start.1)?, LogSummary::of(log, description, Wanted::Sensors)?);
-        let (step, of_log) =
-            (filter.running().settings().step, summary.warnings(&summary.predictions(filter.running()), &[]));
+        let (step, of_log) = (filter.running().settings().step, summary.warnings_at(filter.running()));
         let mut watched = Watched { filter, tallies: vec![Tally::default(); description.sensors.len()] };
         Ok(Self {
             description,

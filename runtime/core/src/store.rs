@@ -72,7 +72,7 @@ fn names(variables: &[Variable]) -> Vec<String> {
 }
 
 /// The stored values in the order of the model's names.
-fn arrange(kind: &str, names: Vec<String>, mut stored: Named) -> Result<Vec<f64>, RestoreError> {
+fn arrange(kind: &str, names: &[String], mut stored: Named) -> Result<Vec<f64>, RestoreError> {
     let values = names.iter().map(|name| match stored.iter().position(|(stored, _)| stored == name) {
         Some(place) => Ok(stored.remove(place).1),
         None => Err(RestoreError::OtherModel(format!("it lacks the {kind} `{name}`"))),
@@ -202,23 +202,21 @@ impl<S: Solver> Simulation<S> {
         let (facts, params, inputs, mut state, mut unnamed, warned, cache): Content =
             postcard::from_bytes_crc32(body, CHECKSUM.digest()).map_err(|_| RestoreError::Damaged)?;
         let (description, layout) = (self.description(), self.description().layout);
+        let (param_names, input_names, state_names) =
+            (names(&description.params), names(&description.inputs), self.state_names());
         // The solver's memory holds values by their places, so it serves only if each name has kept its own.
-        let orders = [
-            (&params, names(&description.params)),
-            (&inputs, names(&description.inputs)),
-            (&state, self.state_names()),
-        ];
-        let is_in_order = orders.iter().all(|(stored, own)| stored.iter().map(|it| &it.0).eq(own));
-        let params = arrange("parameter", names(&description.params), params)?;
+        let orders = [(&params, &param_names), (&inputs, &input_names), (&state, &state_names)];
+        let is_in_order = orders.into_iter().all(|(stored, own)| stored.iter().map(|it| &it.0).eq(own));
+        let params = arrange("parameter", &param_names, params)?;
         let last_inputs =
             inputs.iter().zip(&unnamed[LAST_INPUTS]).map(|(input, last)| (input.0.clone(), *last)).collect();
-        let inputs = arrange("input", names(&description.inputs), inputs)?;
-        unnamed[LAST_INPUTS] = arrange("input", names(&description.inputs), last_inputs)?;
+        let inputs = arrange("input", &input_names, inputs)?;
+        unnamed[LAST_INPUTS] = arrange("input", &input_names, last_inputs)?;
         let is_lacking = |row: &usize| state.iter().all(|stored| stored.0 != *description.unknowns[*row].name);
         let added = layout.state_rows().filter(|&row| version == 1 && added_in_version_2(&description.unknowns[row]));
         let added: Vec<usize> = added.filter(is_lacking).collect();
         state.extend(added.iter().map(|&row| (description.unknowns[row].name.to_string(), 0.0)));
-        let state = arrange("state", self.state_names(), state)?;
+        let state = arrange("state", &state_names, state)?;
         if unnamed_slots(&layout).iter().zip(&unnamed).any(|(slots, values)| slots.len() != values.len()) {
             return Err(RestoreError::OtherModel(
                 "its `initial` values, sampled signals or contacts differ".to_owned(),
@@ -229,7 +227,7 @@ impl<S: Solver> Simulation<S> {
         let mut restored = self.clone();
         restored.set_input_values(&inputs);
         write(&mut restored.control, lasting, &facts);
-        if let Some(exact) = restored.with_cache(&cache).filter(|_| is_in_order) {
+        if is_in_order && let Some(exact) = restored.with_cache(&cache) {
             *self = exact;
             return Ok(());
         }

@@ -34,19 +34,29 @@ impl Column {
 }
 
 /// A column of one value holds it in every row.
-struct Titled(Vec<(String, Column)>);
+struct Titled {
+    columns: Vec<(String, Column)>,
+    rows: usize,
+}
+
+impl Titled {
+    fn new(columns: Vec<(String, Column)>) -> Self {
+        let rows = columns.iter().map(|(_, column)| column.len()).filter(|length| *length != 1).min().unwrap_or(1);
+        Self { columns, rows }
+    }
+}
 
 impl Columns for Titled {
     fn titles(&self) -> Vec<String> {
-        self.0.iter().map(|(title, _)| title.clone()).collect()
+        self.columns.iter().map(|(title, _)| title.clone()).collect()
     }
 
     fn rows(&self) -> usize {
-        self.0.iter().map(|(_, column)| column.len()).filter(|length| *length != 1).min().unwrap_or(1)
+        self.rows
     }
 
     fn cell(&self, row: usize, column: usize) -> Cell<'_> {
-        let column = &self.0[column].1;
+        let column = &self.columns[column].1;
         let row = row.min(column.len() - 1);
         match column {
             Column::Numbers(bytes) => Cell::Number(f64::from_ne_bytes(bytes.as_chunks().0[row])),
@@ -59,7 +69,7 @@ pub fn source(Log(path, held): Log) -> LogSource {
     let content = match held {
         None => Content::File,
         Some(Held::Text(bytes)) => Content::Text(bytes[..].into()),
-        Some(Held::Columns(columns)) => Content::Columns(Arc::new(Titled(columns))),
+        Some(Held::Columns(columns)) => Content::Columns(Arc::new(Titled::new(columns))),
     };
     LogSource { path, content, flags: jobs::LogFlags::default() }
 }

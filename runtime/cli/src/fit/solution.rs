@@ -74,8 +74,7 @@ impl Request<'_> {
 
         let start = Simulation::start(model.clone(), &first)?;
         // A first guess may be far off, so only the fitted run can say more of a log's units than its first row does.
-        let mut warnings: Vec<String> =
-            logs.iter().flat_map(|(log, _)| log.warnings(&log.predictions(&start), &[])).collect();
+        let mut warnings: Vec<String> = logs.iter().flat_map(|(log, _)| log.warnings_at(&start)).collect();
         let states = match self.start {
             Some(Start::Model) => Vec::new(),
             Some(Start::Fitted) => start.independent_states()?,

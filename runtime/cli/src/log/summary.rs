@@ -264,6 +264,11 @@ impl LogSummary {
         self.warning.iter().cloned().chain(of_units).collect()
     }
 
+    /// The same before any run.
+    pub fn warnings_at(&self, start: &dyn Running) -> Vec<String> {
+        self.warnings(&self.predictions(start), &[])
+    }
+
     /// What the sensors should read now, then their noises, then the outputs.
     pub fn predictions(&self, simulation: &dyn Running) -> Vec<f64> {
         let mut predictions = Vec::new();
