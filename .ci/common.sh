@@ -14,7 +14,7 @@ export CARGO_TARGET_DIR=$kept/target XDG_CACHE_HOME=$kept/cache
 
 # Builds the command, and names it in FLATMECH. The tests' own build holds it, and a plain one would compile it anew.
 build_flatmech() {
-    cargo test --workspace --no-run --locked --quiet --target-dir "$workspace_target"
+    cargo test --no-run --locked --quiet --target-dir "$workspace_target"
     export FLATMECH=$workspace_target/debug/flatmech
 }
 

@@ -75,7 +75,12 @@ pub fn differentiate<'g>(
     seed: impl Fn(u32) -> Sparse<'g>,
 ) -> Result<Vec<Sparse<'g>>, TooLarge> {
     let roots: Vec<Id> = rows.iter().map(|row| graph.id(*row)).collect();
-    let order = graph.nodes().needed_by(roots.iter().copied());
+    // A test, and what only steps, pass on no slope. So nothing is derived for their sake.
+    let order = graph.nodes().reached_from(roots.iter().copied(), |node| match node {
+        Node::IfLess(_) => 2,
+        Node::Lookup(..) | Node::Unary(Unary::Hold | Unary::Floor, _) => 1,
+        _ => 0,
+    });
     let mut gradients: Vec<Option<Gradient<'g>>> = vec![None; graph.nodes().list.len()];
     for id in order {
         TooLarge::check(graph)?;
@@ -84,7 +89,7 @@ pub fn differentiate<'g>(
         gradients[id.index()] = match node {
             Node::Leaf(number) => Gradient::new(seed(number)),
             _ if node.operands().all(|operand| of(operand).is_none()) => None,
-            Node::Literal(_) | Node::Unary(Unary::Hold, _) => None,
+            Node::Literal(_) | Node::Lookup(..) | Node::Unary(Unary::Hold, _) => None,
             Node::Unary(op, a) => of(a).and_then(|inner| inner.scaled(op.slope(graph.term(a), graph.term(id)))),
             Node::Binary(op, a, b) => {
                 let [by_a, by_b] = op.slopes(graph.term(a), graph.term(b), graph.term(id));

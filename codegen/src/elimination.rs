@@ -33,13 +33,13 @@ pub fn factorise<'g>(
             columns[j].insert(i);
         }
     }
-    let (mut remaining, mut waits): (Vec<usize>, _) = ((0..rows.len()).collect(), vec![0; rows.len()]);
-    let mut pivots = Vec::new();
-    while let Some(place) = (0..remaining.len()).min_by_key(|&place| {
-        let k = remaining[place];
-        (stage(k), rows[k].len().saturating_sub(1) * columns[k].len().saturating_sub(1), waits[k])
-    }) {
-        let index = remaining.remove(place);
+    let mut waits = vec![0; rows.len()];
+    let rank = |k: usize, rows: &[BTreeMap<_, _>], columns: &[BTreeSet<_>], waits: &[usize]| {
+        (stage(k), rows[k].len().saturating_sub(1) * columns[k].len().saturating_sub(1), waits[k], k)
+    };
+    let mut ranks: Vec<_> = (0..rows.len()).map(|k| rank(k, &rows, &columns, &waits)).collect();
+    let (mut remaining, mut pivots) = (BTreeSet::from_iter(ranks.iter().copied()), Vec::new());
+    while let Some((.., index)) = remaining.pop_first() {
         let mut row = std::mem::take(&mut rows[index]);
         let reciprocal = Term::one() / row.remove(&index).unwrap_or(Term::zero());
         for &j in row.keys() {
@@ -56,6 +56,11 @@ pub fn factorise<'g>(
             }
             waits[i] = waits[i].max(waits[index] + 1);
             column.push((i, multiplier));
+        }
+        for k in row.keys().copied().chain(column.iter().map(|entry| entry.0)) {
+            remaining.remove(&ranks[k]);
+            ranks[k] = rank(k, &rows, &columns, &waits);
+            remaining.insert(ranks[k]);
         }
         pivots.push(Pivot {
             index,

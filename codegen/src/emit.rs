@@ -1,7 +1,7 @@
 //! Writes a kernel as Rust. The arithmetic is built as text, which is several times quicker than tokens.
 
 use flatmech_dsl::graph::{Id, Node};
-use flatmech_dsl::{Binary, Unary};
+use flatmech_dsl::{Binary, Lookup, Unary};
 
 use crate::kernel::{Array, Kernel, KernelKind};
 use crate::order::{Guard, Statement};
@@ -18,6 +18,15 @@ pub fn literal(value: f64) -> String {
         _ if value.is_nan() => "f64::NAN".to_owned(),
         _ => format!("{}f64::INFINITY", if value < 0.0 { "-" } else { "" }),
     }
+}
+
+/// The data that the kernels look up.
+pub fn lookup_data(plan: &Plan) -> String {
+    let declare = |(number, lookup): (usize, &Lookup)| {
+        let values: String = lookup.data().iter().map(|value| literal(*value) + ",").collect();
+        format!("static DATA{number}: [f64; {}] = [{values}];", lookup.data().len())
+    };
+    plan.nodes.lookups.iter().enumerate().map(declare).collect()
 }
 
 /// How tightly an expression binds.
@@ -182,6 +191,11 @@ impl<'p> Writer<'p> {
                 self.call(&format!("{op:?}").to_lowercase(), &[a, b])
             }
             Node::IfLess(operands) => self.call("if_less", &operands),
+            Node::Lookup(number, a) => {
+                self.text += &format!("{}(&DATA{number}, ", self.plan.nodes.lookups[number as usize].name());
+                self.value(a, Binding::Sum);
+                self.text += ")";
+            }
             Node::Binary(op, a, b) => {
                 let (symbol, own, right) = match op {
                     Binary::Add => (" + ", Binding::Sum, Binding::Product),

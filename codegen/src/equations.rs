@@ -30,6 +30,13 @@ pub fn equations(model: &Model) -> Result<String, TooLarge> {
         text +=
             &format!("# row and column {index}: {} ({})\n", unknown.name, format!("{:?}", unknown.role).to_lowercase());
     }
+    if !plan.nodes.lookups.is_empty() {
+        text +=
+            "# search(data, x) counts the data that are at most x. pick(data, i) is the one at i, counted from 0.\n";
+    }
+    for (number, lookup) in plan.nodes.lookups.iter().enumerate() {
+        text += &format!("# data{number}: {:?}\n", lookup.data());
+    }
     text += &format!("# given: {}\n", slots.join(", "));
     for id in plan.nodes.needed_by(results.iter().map(|result| result.1)) {
         let formula = match plan.nodes.list[id.index()] {
@@ -40,6 +47,9 @@ pub fn equations(model: &Model) -> Result<String, TooLarge> {
             Node::Binary(Binary::Pow, a, b) => format!("({}) ^ ({})", name(a), name(b)),
             Node::Binary(op, a, b) => format!("{} {} {}", name(a), ["+", "-", "*", "/"][op as usize], name(b)),
             Node::IfLess(operands) => format!("if_less({})", operands.map(name).join(", ")),
+            Node::Lookup(number, a) => {
+                format!("{}(data{number}, {})", plan.nodes.lookups[number as usize].name(), name(a))
+            }
         };
         text += &format!("{} = {formula}\n", name(id));
     }
@@ -58,7 +68,15 @@ fn slot_names(description: &Description) -> Vec<String> {
     names.extend(["gain", "stiffening", "time"].map(str::to_owned));
     names.extend(variables("input", &description.inputs));
     names.extend((0..layout.samples).map(|index| format!("sample{index}")));
-    names.extend((0..layout.ground_slots().len()).map(|index| format!("ground{index}")));
+    for (prefix, slots) in [
+        ("discrete", layout.discrete_slots()),
+        ("when", layout.when_slots()),
+        ("switch", layout.switch_slots()),
+        ("delay", layout.delay_slots()),
+        ("ground", layout.ground_slots()),
+    ] {
+        names.extend((0..slots.len()).map(|index| format!("{prefix}{index}")));
+    }
     names.extend(layout.force_rows().map(|index| unknown("q", index)));
     for (prefix, coordinates) in [("cos", &description.hinges), ("sin", &description.hinges), ("w", &description.balls)]
     {

@@ -100,7 +100,7 @@ impl Header {
             on_disk => quote!({ let _ = ::core::include_bytes!(#on_disk); #text }),
         };
         let model = compile(&self.name.to_string(), root, &read).map_err(|errors| self.report(&errors))?;
-        let lanes = self.lanes;
+        let (model, lanes) = (model.for_generated_code().unwrap_or(model), self.lanes);
         let code = with_deep_stack(|| Code::of(&model, lanes))
             .map_err(|error| vec![error_at([self.name.span(); 2], &error.to_string())])?;
         let (items, doc) = (code.items(&model), metadata::doc(&model.description.doc));

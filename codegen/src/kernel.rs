@@ -121,6 +121,11 @@ impl KernelKind {
             Self::Query(Query::Breakpoints) => "breakpoints",
             Self::Query(Query::Drains) => "drains",
             Self::Query(Query::Sensors) => "sensors",
+            Self::Query(Query::Horizon) => "horizon",
+            Self::Query(Query::Crossings) => "crossings",
+            Self::Query(Query::Updates) => "updates",
+            Self::Query(Query::Delayed) => "delayed",
+            Self::Query(Query::Bends) => "bends",
         }
     }
 
@@ -155,6 +160,7 @@ impl KernelKind {
                         | Query::Samples
                         | Query::InputLimits
                         | Query::CheapWatches
+                        | Query::Horizon
                 )
             }
         }
@@ -169,6 +175,7 @@ impl KernelKind {
                 | Self::Query(
                     Query::Starts | Query::Requirements | Query::Gap | Query::Probes | Query::Powers | Query::Stores
                 )
+                | Self::Query(Query::Crossings | Query::Updates | Query::Delayed | Query::Bends)
         )
     }
 }

@@ -47,7 +47,7 @@ pub fn independent<'g>(graph: &'g Graph, description: &Description, slopes: &[Sp
         slot => ((slot * slot) as f64).sin(),
     });
     let mut candidates: Vec<usize> = layout.force_rows().rev().collect();
-    candidates.sort_by_key(|&index| !unknowns[index].free);
+    candidates.sort_by_key(|&index| (index < layout.joints(), !unknowns[index].free));
     let inner = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
     let mut basis: Vec<Vec<f64>> = Vec::new();
     candidates.retain(|&index| {

@@ -1,6 +1,8 @@
 //! Writes a model's description, and the structs of its parameters, inputs and outputs.
 
-use flatmech_layout::{Account, Description, Estimated, Layout, Requirement, Substeps, Unknown, Variable, Watch};
+use flatmech_layout::{
+    Account, Delay, Description, Effect, Estimated, Layout, Requirement, Substeps, Trigger, Unknown, Variable, Watch,
+};
 use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 
@@ -63,7 +65,7 @@ fn layout(layout: &Layout) -> TokenStream {
     }
     let (names, sizes) = named!(
         params initials inputs samples probes coordinates hinges balls constraints states outputs sensors estimated
-        watches cheap_watches accounts
+        watches cheap_watches accounts discretes whens switches locks paces bends welded delays knots
     );
     let (method, integrator) = (variant(layout.method), variant(layout.integrator));
     let substeps = match layout.substeps {
@@ -71,7 +73,7 @@ fn layout(layout: &Layout) -> TokenStream {
         Substeps::Euler(steps) => quote!(Euler(#steps)),
         Substeps::Trapezoidal(steps) => quote!(Trapezoidal(#steps)),
     };
-    quote!(Layout { #(#names: #sizes,)* method: Method::#method, integrator: Integrator::#integrator, substeps: Substeps::#substeps })
+    quote!(Layout { #(#names: #sizes,)* method: Method::#method, integrator: Integrator::#integrator, substeps: Substeps::#substeps, ends: [0; POINT_RANGES] }.placed())
 }
 
 fn variable(variable: &Variable) -> TokenStream {
@@ -82,9 +84,9 @@ fn variable(variable: &Variable) -> TokenStream {
 }
 
 fn unknown(unknown: &Unknown) -> TokenStream {
-    let Unknown { name, unit, role, rotary, size, force, free, last_resort, free_speed, elastic } = unknown;
+    let Unknown { name, unit, role, rotary, size, force, arm, free, last_resort, free_speed, elastic } = unknown;
     let (name, unit, role, size, force) = (text(name), text(unit), variant(role), number(*size), number(*force));
-    quote!(Unknown { name: #name, unit: #unit, role: Role::#role, rotary: #rotary, size: #size, force: #force, free: #free, last_resort: #last_resort, free_speed: #free_speed, elastic: #elastic })
+    quote!(Unknown { name: #name, unit: #unit, role: Role::#role, rotary: #rotary, size: #size, force: #force, arm: #arm, free: #free, last_resort: #last_resort, free_speed: #free_speed, elastic: #elastic })
 }
 
 fn requirement(Requirement { owner, message }: &Requirement) -> TokenStream {
@@ -95,6 +97,20 @@ fn requirement(Requirement { owner, message }: &Requirement) -> TokenStream {
 fn watch(Watch { subject, owner, message, unit }: &Watch) -> TokenStream {
     let (subject, [owner, message, unit]) = (variant(subject), [owner, message, unit].map(|value| text(value)));
     quote!(Watch { subject: Subject::#subject, owner: #owner, message: #message, unit: #unit })
+}
+
+fn trigger(Trigger { name, effect }: &Trigger) -> TokenStream {
+    let effect = match *effect {
+        Effect::Break(requirement) => quote!(Break(#requirement)),
+        plain => variant(plain).into_token_stream(),
+    };
+    let name = text(name);
+    quote!(Trigger { name: #name, effect: Effect::#effect })
+}
+
+fn delay(Delay { name, points, samples_before }: &Delay) -> TokenStream {
+    let name = text(name);
+    quote!(Delay { name: #name, points: #points, samples_before: #samples_before })
 }
 
 fn account(Account { name, remainder }: &Account) -> TokenStream {
@@ -124,6 +140,9 @@ pub fn description(description: &Description) -> TokenStream {
     let (pushes, watches) = (description.input_pushes.iter(), description.watches.iter().map(watch));
     let (drains, accounts) =
         (description.drains.iter().map(|name| text(name)), description.accounts.iter().map(account));
+    let discretes = description.discretes.iter().map(|name| text(name));
+    let (triggers, delays) = (description.triggers.iter().map(trigger), description.delays.iter().map(delay));
+    let cycle_reads = variant(description.cycle_reads);
     let (tolerance, cycle_curves) = (optional(description.tolerance.map(number)), description.cycle_curves);
     let (max_iterations, duration) = (optional(description.max_iterations), optional(description.duration.map(number)));
     quote! {
@@ -136,6 +155,9 @@ pub fn description(description: &Description) -> TokenStream {
         const DRAINS: &[Shared<str>] = &[#(#drains),*];
         const ACCOUNTS: &[Account] = &[#(#accounts),*];
         const WATCHES: &[Watch] = &[#(#watches),*];
+        const DISCRETES: &[Shared<str>] = &[#(#discretes),*];
+        const TRIGGERS: &[Trigger] = &[#(#triggers),*];
+        const DELAYS: &[Delay] = &[#(#delays),*];
         const DESCRIPTION: &Description = &Description {
             name: #name,
             doc: #doc,
@@ -151,6 +173,9 @@ pub fn description(description: &Description) -> TokenStream {
             requirements: Shared::new(REQUIREMENTS),
             param_requirements: #param_requirements,
             watches: Shared::new(WATCHES),
+            discretes: Shared::new(DISCRETES),
+            triggers: Shared::new(TRIGGERS),
+            delays: Shared::new(DELAYS),
             accounts: Shared::new(ACCOUNTS),
             drains: Shared::new(DRAINS),
             initial_follows_balance: Shared::new(&[#(#follows),*]),
@@ -165,6 +190,7 @@ pub fn description(description: &Description) -> TokenStream {
             damping: #damping,
             max_iterations: #max_iterations,
             cycle_curves: #cycle_curves,
+            cycle_reads: CycleReads::#cycle_reads,
             duration: #duration,
         };
     }

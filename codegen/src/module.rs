@@ -4,7 +4,7 @@ use flatmech_dsl::Model;
 use proc_macro2::TokenStream;
 use quote::quote;
 
-use crate::emit::{Writer, array_name};
+use crate::emit::{Writer, array_name, lookup_data};
 use crate::kernel::{Kernel, KernelKind};
 use crate::metadata::{self, count};
 use crate::plan::{Plan, TooLarge};
@@ -23,7 +23,7 @@ pub struct Code {
 impl Code {
     pub fn of(model: &Model, lanes: bool) -> Result<Self, TooLarge> {
         let (plan, point) = (Plan::new(model)?, model.description.layout.point());
-        let mut kernels = arithmetic(&plan, point, false);
+        let mut kernels = lookup_data(&plan) + &arithmetic(&plan, point, false);
         if lanes {
             kernels += &arithmetic(&plan, point, true);
         }
@@ -140,6 +140,7 @@ fn arithmetic(plan: &Plan, point: usize, lanes: bool) -> String {
          mod {module} {{ use ::flatmech::__private::{}::*;",
         if lanes { "lanes" } else { "math" }
     );
+    text.extend((0..plan.nodes.lookups.len()).map(|number| format!("use super::DATA{number};")));
     for kernel in methods.into_iter().chain(queries.into_iter().map(|query| query.1)) {
         text += &Writer::kernel(plan, kernel, point, lanes);
     }

@@ -64,7 +64,7 @@ impl<'g> Builder<'g> {
         let nodes = holding.nodes();
         let mut terms = vec![Term::zero(); nodes.list.len()];
         for id in nodes.needed_by(roots.iter().copied()) {
-            terms[id.index()] = nodes.list[id.index()].evaluate(&terms, |leaf| self.point[Array::of_leaf(leaf).1]);
+            terms[id.index()] = nodes.value(id, &terms, |leaf| self.point[Array::of_leaf(leaf).1]);
         }
         let slope = |&(column, row, _): &(usize, usize, _)| {
             let place = lean.binary_search_by_key(&(column, row), |entry| (entry.0, entry.1));

@@ -1,6 +1,6 @@
 //! Exact derivatives without generated code.
 
-use crate::scalar::{Binary, Scalar, Unary, scalar_operators};
+use crate::scalar::{Binary, Lookup, Scalar, Unary, scalar_operators};
 
 /// A value and its derivative in one direction.
 #[derive(Clone, Copy, Debug, Default)]
@@ -39,6 +39,11 @@ impl Scalar for Dual {
     #[inline]
     fn if_less(self, limit: Self, then: Self, otherwise: Self) -> Self {
         if self.value < limit.value { then } else { otherwise }
+    }
+
+    #[inline]
+    fn look_up(self, lookup: &Lookup) -> Self {
+        Self::of(self.value.look_up(lookup))
     }
 }
 

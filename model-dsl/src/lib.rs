@@ -7,11 +7,13 @@
 
 mod check;
 mod customary;
+pub mod dialect;
 mod dimension;
 mod dual;
 mod equations;
 pub mod geometry;
 pub mod graph;
+mod grid;
 mod ids;
 pub mod limits;
 mod load;
@@ -35,9 +37,9 @@ pub use customary::{customary_unit, logged_units, shown_unit};
 pub use dimension::Dimension;
 pub use dual::Dual;
 pub use equations::{Equations, Placements};
-pub use load::{Reader, compile, read_text, with_deep_stack};
+pub use load::{Reader, compile, read_text, text_among, with_deep_stack};
 pub use model::{FrameVector, Leaf, Model, Program, Summary};
-pub use scalar::{Binary, Scalar, Unary};
+pub use scalar::{Binary, Lookup, Scalar, Unary};
 pub use seeds::seeds;
 pub use source::{Diagnostic, Errors, File, Located, Span, is_built_in, suggest};
 pub use syntax::{Quantity, parse_quantity, parse_title_unit, parse_unit, split_title};

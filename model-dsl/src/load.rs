@@ -2,6 +2,7 @@
 
 use std::io;
 
+use crate::check::checked::Coordinates;
 use crate::graph::Graph;
 use crate::model::Model;
 use crate::resolve::Resolver;
@@ -43,6 +44,28 @@ pub type Reader<'r> = &'r (dyn Fn(&str) -> io::Result<String> + Sync);
 
 /// Checks a model. Every error is returned, in the order of the text.
 pub fn compile(name: &str, root: File, read: Reader<'_>) -> Result<Model, Errors> {
+    compile_in(Coordinates::Joint, name, root, read)
+}
+
+impl Model {
+    /// The same model in absolute coordinates, if it does not choose, and sparse code would gain by those.
+    pub fn for_generated_code(&self) -> Option<Self> {
+        let root = self.sources().first().filter(|_| self.summary.prefers_absolute)?.clone();
+        let read = |path: &str| text_among(self.sources(), path);
+        let mut model = compile_in(Coordinates::Absolute, &self.description.name, root, &read).ok()?;
+        // They may have been renamed since.
+        model.description.outputs = self.description.outputs.clone();
+        Some(model)
+    }
+}
+
+/// The text of one of some files.
+pub fn text_among(files: &[File], path: &str) -> io::Result<String> {
+    files.iter().find(|file| file.path == path).map(|file| file.text.clone()).ok_or(io::ErrorKind::NotFound.into())
+}
+
+/// `coordinates` serve unless the model chooses.
+fn compile_in(coordinates: Coordinates, name: &str, root: File, read: Reader<'_>) -> Result<Model, Errors> {
     with_deep_stack(|| {
         let mut loader =
             Loader { read, files: Vec::new(), documents: Vec::new(), open: Vec::new(), errors: Vec::new() };
@@ -51,7 +74,7 @@ pub fn compile(name: &str, root: File, read: Reader<'_>) -> Result<Model, Errors
         let Loader { files, documents, errors, .. } = loader;
         let graph = Graph::default();
         let approved = check::check(&graph, Resolver::new(&files, errors), &documents);
-        approved.map(|approved| lower::lower(name, &files, approved)).map_err(|mut list| {
+        approved.map(|approved| lower::lower(name, &files, approved, coordinates)).map_err(|mut list| {
             list.sort_by_key(|error| error.span);
             list.dedup();
             list.truncate(limits::ERRORS);

@@ -132,6 +132,30 @@ pub enum Reaction {
     },
 }
 
+/// In absolute coordinates: holds a body, which moves on the ground by coordinates of its own, to the end of its joint.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Weld {
+    /// The joint's last link, which has no mass, and the body's.
+    pub links: [usize; 2],
+    /// The ground's axis about which the body turns, if it keeps to a plane.
+    pub plane: Option<usize>,
+    /// The first of its coordinates, counted from the first that any body has.
+    pub first: usize,
+}
+
+impl Weld {
+    /// The ground's axes along which the body slides. After those, it turns about one axis or about three.
+    pub fn slides(self) -> impl Iterator<Item = usize> {
+        (0..3).filter(move |&k| self.plane != Some(k))
+    }
+
+    /// What it holds at zero. Each moves with one of the body's coordinates alone, in their order.
+    pub fn locks(self) -> impl Iterator<Item = Relation> {
+        let turns = (0..3).filter(move |&k| self.plane.is_none_or(|own| own == k));
+        self.slides().map(Relation::Offset).chain(turns.map(|k| Relation::Tilt((k + 1) % 3, (k + 2) % 3)))
+    }
+}
+
 /// The part of a model that needs geometry.
 #[derive(Clone, Debug)]
 pub struct Mechanism<T> {
@@ -147,6 +171,8 @@ pub struct Mechanism<T> {
     pub measures: Vec<Measure>,
     /// The twists that count their turns, by measure.
     pub(crate) guides: Vec<(usize, Guide)>,
+    /// In the order of their joints' links.
+    pub(crate) welds: Vec<Weld>,
 }
 
 impl<T: Copy> Mechanism<T> {
@@ -172,6 +198,7 @@ impl<T: Copy> Mechanism<T> {
             views: self.views.clone(),
             measures: self.measures.clone(),
             guides: self.guides.clone(),
+            welds: self.welds.clone(),
         }
     }
 

@@ -30,9 +30,14 @@ pub enum Leaf {
     Time,
     Input(usize),
     Sample(usize),
+    Discrete(usize),
+    /// One of the slots of the `when`s, the switches or the dead times.
+    When(usize),
+    Switch(usize),
+    Delay(usize),
     /// One of the numbers that tell of the ground under the probes.
     Ground(usize),
-    /// A component of the point at which a view asks for the terrain's height. No law reads one.
+    /// A component of the point at which a view or a bound asks for the terrain's height. No law reads one.
     TerrainPoint(usize),
     Multiplier(usize),
     State(usize),
@@ -41,6 +46,8 @@ pub enum Leaf {
     Measure(usize, usize),
     /// A site seen from the ground, one of its vectors, and a component.
     Frame(usize, FrameVector, usize),
+    /// The position (0) or the speed (1) that the joints give to one of the bodies' own coordinates.
+    Welded(usize, usize),
     /// Kinetic (0) or potential (1) energy.
     Energy(usize),
     /// A reaction, and a component of its force and then its torque.
@@ -56,9 +63,12 @@ impl Leaf {
             Self::Initial(_) | Self::Gain | Self::Stiffening | Self::Invalid => Reads::INITIAL,
             // The ground moves a little in every step, as time does, so it is not followed as a jump.
             Self::Time | Self::Ground(_) | Self::TerrainPoint(_) => Reads::TIME,
-            Self::Input(_) | Self::Sample(_) => Reads::INPUT,
+            Self::Input(_) | Self::Sample(_) | Self::Discrete(_) => Reads::INPUT,
+            Self::When(_) | Self::Switch(_) | Self::Delay(_) => Reads::INPUT,
             Self::State(_) | Self::Rate(_) => Reads::STATE,
-            Self::Multiplier(_) | Self::Measure(..) | Self::Frame(..) | Self::Energy(_) => Reads::MOTION,
+            Self::Multiplier(_) | Self::Measure(..) | Self::Frame(..) | Self::Welded(..) | Self::Energy(_) => {
+                Reads::MOTION
+            }
             Self::Reaction(..) => Reads::REACTION,
         }
     }
@@ -75,6 +85,7 @@ pub struct Program {
     pub(crate) sites: Vec<usize>,
     pub(crate) measures: Vec<usize>,
     pub(crate) energy: bool,
+    pub(crate) welds: bool,
     pub(crate) forces: bool,
     pub(crate) reactions: bool,
 }
@@ -88,6 +99,8 @@ pub struct Summary {
     pub samples: Vec<String>,
     /// Constraints that are zero by construction, as across the plane of a flat loop.
     pub vanishing_constraints: usize,
+    /// Whether it is in joint coordinates only by default, and has a chain so long that absolute ones would pay.
+    pub prefers_absolute: bool,
 }
 
 /// A model that has passed every check.

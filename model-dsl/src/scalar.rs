@@ -1,6 +1,9 @@
 //! The arithmetic that the equations are written in, and the rules for differentiating it.
 
 use std::ops::{Add, Div, Mul, Neg, Sub};
+use std::sync::Arc;
+
+use flatmech_layout::lookup;
 
 /// A function of one number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -34,6 +37,28 @@ pub enum Binary {
     Atan2,
 }
 
+/// A function of one number that is given by data. It is level between its jumps.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Lookup {
+    /// See [`lookup::search`].
+    Search(Arc<[f64]>),
+    /// See [`lookup::pick`].
+    Pick(Arc<[f64]>),
+}
+
+impl Lookup {
+    /// Its keys or values.
+    pub fn data(&self) -> &[f64] {
+        let (Self::Search(data) | Self::Pick(data)) = self;
+        data
+    }
+
+    /// The name of its function.
+    pub fn name(&self) -> &'static str {
+        if matches!(self, Self::Search(_)) { "search" } else { "pick" }
+    }
+}
+
 /// A number, or something that stands for one: a graph node, or a value with its derivative.
 pub trait Scalar:
     Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self> + Neg<Output = Self>
@@ -46,6 +71,8 @@ pub trait Scalar:
     fn binary(self, op: Binary, other: Self) -> Self;
     /// `then` if `self < limit`, else `otherwise`. A NaN in the branch not taken does not leak.
     fn if_less(self, limit: Self, then: Self, otherwise: Self) -> Self;
+    /// Reads some data.
+    fn look_up(self, lookup: &Lookup) -> Self;
 
     /// The same value. The lean tangent of Newton's method takes it for a constant, which suits what changes little
     /// in a step, such as a lever arm or a direction. Its slope would be smaller than inertia's by the square of the step.
@@ -174,6 +201,14 @@ impl Scalar for f64 {
     #[inline]
     fn if_less(self, limit: Self, then: Self, otherwise: Self) -> Self {
         if self < limit { then } else { otherwise }
+    }
+
+    #[inline]
+    fn look_up(self, lookup: &Lookup) -> Self {
+        match lookup {
+            Lookup::Search(keys) => lookup::search(keys, self),
+            Lookup::Pick(values) => lookup::pick(values, self),
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use crate::geometry::Vector;
-use crate::graph::{Graph, Id, Node};
+use crate::graph::{Graph, Id, Node, Reads};
 use crate::ids::{MeasureId, StateId};
 use crate::model::{FrameVector, Leaf};
 use crate::scalar::Scalar;
@@ -70,10 +70,48 @@ impl<'a> Symbols<'a> {
                 Node::Unary(op, a) => new[&a].unary(op),
                 Node::Binary(op, a, b) => new[&a].binary(op, new[&b]),
                 Node::IfLess([a, b, then, otherwise]) => new[&a].if_less(new[&b], new[&then], new[&otherwise]),
+                Node::Lookup(number, a) => new[&a].look_up(&self.graph.lookup(number)),
             };
             new.insert(id, own);
         }
         new[&self.graph.id(term)]
+    }
+
+    /// The derivative of a term in the direction that `slopes` gives for each of its leaves.
+    pub fn derivative(&self, term: Term<'a>, slopes: &HashMap<Leaf, Term<'a>>) -> Term<'a> {
+        let (graph, mut of) = (self.graph, HashMap::<Id, Term<'a>>::new());
+        for id in self.nodes_under([term]) {
+            let own = match graph.node(id) {
+                Node::Literal(_) | Node::Lookup(..) => Term::zero(),
+                Node::Leaf(number) => slopes[&self.leaves[number as usize]],
+                Node::Unary(op, a) => op.slope(graph.term(a), graph.term(id)) * of[&a],
+                Node::Binary(op, a, b) => {
+                    let [by_a, by_b] = op.slopes(graph.term(a), graph.term(b), graph.term(id));
+                    by_a * of[&a] + by_b * of[&b]
+                }
+                Node::IfLess([a, b, x, y]) => graph.term(a).if_less(graph.term(b), of[&x], of[&y]),
+            };
+            of.insert(id, own);
+        }
+        of[&graph.id(term)]
+    }
+
+    /// The rate of the time, a position or a speed. What is held during a step has a rate of zero.
+    pub fn rate_of(&mut self, leaf: Leaf) -> Option<Term<'a>> {
+        Some(match leaf {
+            _ if leaf.reads().only(Reads::HELD) => Term::zero(),
+            Leaf::Ground(_) | Leaf::TerrainPoint(_) => Term::zero(),
+            Leaf::Time => Term::one(),
+            Leaf::Measure(measure, order @ 0..2) => self.leaf(Leaf::Measure(measure, order + 1)),
+            Leaf::Frame(site, FrameVector::Linear(order @ 0..2), k) => {
+                self.leaf(Leaf::Frame(site, FrameVector::Linear(order + 1), k))
+            }
+            Leaf::Frame(site, FrameVector::Angular(1), k) => self.leaf(Leaf::Frame(site, FrameVector::Angular(2), k)),
+            Leaf::Frame(site, axis @ FrameVector::Axis(_), k) => {
+                self.site_vector(site, FrameVector::Angular(1)).cross(self.site_vector(site, axis)).0[k]
+            }
+            _ => return None,
+        })
     }
 
     /// Changes what the leaves stand for. No two may become the same.

@@ -1,7 +1,7 @@
 //! Arithmetic that builds a [`Graph`], folding and sharing as it goes. No rewrite adds work to a step.
 
 use crate::graph::{Graph, Id, Node, Reads};
-use crate::scalar::{Binary, Scalar, Unary, scalar_operators};
+use crate::scalar::{Binary, Lookup, Scalar, Unary, scalar_operators};
 
 /// A literal, or a node of a graph.
 #[derive(Clone, Copy)]
@@ -288,6 +288,13 @@ impl Scalar for Term<'_> {
                 let reads = self.reads() | limit.reads() | then.reads() | otherwise.reads();
                 graph.add(Node::IfLess([self, limit, then, otherwise].map(|term| graph.id(term))), reads)
             }
+        }
+    }
+
+    fn look_up(self, lookup: &Lookup) -> Self {
+        match self {
+            Self::Literal(value) => Self::Literal(value.look_up(lookup)),
+            Self::Node { graph, reads, .. } => graph.add(Node::Lookup(graph.number_of(lookup), graph.id(self)), reads),
         }
     }
 }

@@ -1,6 +1,8 @@
-//! The published cases, outside benchmarks and example machines that ship with flatmech.
+//! The published cases, outside benchmarks and example machines that ship with flatmech. The feature `generated` gives a
+//! module for each of the small ones.
 //!
 //! ```
+//! # #[cfg(feature = "generated")] {
 //! use flatmech_models::four_bar;
 //!
 //! let params = four_bar::Params { pump_pressure: 9e6, ..Default::default() };
@@ -9,25 +11,33 @@
 //! sim.inputs_mut().command = 10.0;
 //! sim.advance(1.0)?;
 //! assert!(sim.outputs().length > start + 0.05);
+//! # }
 //! # Ok::<(), flatmech::Error>(())
 //! ```
 //!
-//! To write a model of your own, see the [`flatmech`] crate.
+//! To write a model of your own, see the `flatmech` crate.
 
-/// Compiles the models of this crate, and lists them with the large machines. Those ship as text, since compiling
-/// them all would take longer than the rest of the installation.
+/// Compiles the models of this crate for a program, and lists them with the large machines for the command and
+/// Python. Those hold them all as text, since compiling them would take longer than the rest of the installation.
 macro_rules! ship {
-    ({ $($(#[$attribute:ident])* $name:ident = $path:literal;)* } $($package:ident::$module:ident;)*) => {
+    ({ $($(#[$attribute:ident])* $name:ident = $path:literal;)* } $parts:tt $($package:ident::$module:ident;)*) => {
+        #[cfg(feature = "generated")]
         flatmech::mechanism! { $($(#[$attribute])* pub mod $name = $path;)* }
 
-        /// Every shipped model, for the command.
-        #[cfg(feature = "command")]
+        #[cfg(feature = "texts")]
+        const FILES: &[(&str, &str)] = texts!([$($path),*] $parts);
+
+        /// Each shipped model's name, with the path and text of its own file and those beside it.
+        #[cfg(feature = "texts")]
         #[doc(hidden)]
-        pub static MODELS: &[flatmech_command::Entry] = &[
-            $(flatmech_command::Entry::of::<$name::Model>(),)*
-            $(flatmech_command::Entry::text(stringify!($module), $package::FILES),)*
-        ];
+        pub static MODELS: &[(&str, &[(&str, &str)])] =
+            &[$((stringify!($name), FILES),)* $((stringify!($module), $package::FILES),)*];
     };
+}
+
+#[cfg(feature = "texts")]
+macro_rules! texts {
+    ($([$($path:literal),*])*) => { &[$($(($path, include_str!(concat!("../", $path))),)*)*] };
 }
 
 ship! {
@@ -47,6 +57,7 @@ ship! {
         bricard = "mech/bricard.mech";
         flyball = "mech/flyball.mech";
     }
+    ["mech/parts/four_bar_without_seal.mech", "mech/parts/long_cylinder.mech", "mech/parts/paper_circuit.mech"]
     flatmech_machines::excavator;
     flatmech_machines::excavator_yard;
     flatmech_machines::log_crane;

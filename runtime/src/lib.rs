@@ -27,6 +27,7 @@
 //! | `std` | yes | the standard library's mathematical functions, and `Metered`; without it the crate is `no_std` and needs no allocator |
 //! | `generic` | yes | the `generic` solver, which reads a model at run time, `compare` and `units` |
 //! | `store` | yes | a simulation as bytes: `Simulation::to_bytes` and `restore` |
+//! | `study` | yes | `study`: runs, logs, estimates and fits, and with `batch`, sweeps |
 //! | `cli` | yes | `cli`, a command line for a model |
 //! | `jit` | no | `generic::Model::compiled`: a model that is read at run time, as machine code |
 //! | `batch` | no | `batch`, many cases in SIMD lanes and across threads, and with `cli`, the `sweep` command |
@@ -48,8 +49,8 @@ pub use flatmech_core::{Balance, Entry, Metered};
 #[cfg(feature = "generic")]
 pub use flatmech_core::{Comparison, Linearization, Margin, Mode, Response, compare, generic, units};
 pub use flatmech_core::{
-    Energy, Error, ErrorKind, Filter, Innovation, Model, Sensed, Settings, Simulation, Solver, Statistics, Transition,
-    Tuning, Variable, Warning, WarningKind, ground,
+    Energy, Error, ErrorKind, Event, Filter, Innovation, Model, Sensed, Settings, Simulation, Solver, Statistics,
+    Transition, Tuning, Variable, Warning, WarningKind, ground,
 };
 /// Compiles a model to a module that holds `Model`, `Params`, `Inputs` and `Outputs`.
 ///
@@ -63,6 +64,24 @@ pub use flatmech_core::{
 pub use flatmech_macros::mechanism;
 #[cfg(feature = "view")]
 pub use flatmech_report::view;
+/// What one does with a model: runs, logs, sweeps, estimates and fits. The command and Python stand on it.
+///
+/// ```
+/// use flatmech::study::{Fit, Source, Study};
+///
+/// flatmech::mechanism! { mod lag { param tau = 1 s; state x = 1 m; der x = -x / tau; output place = x; } }
+///
+/// # fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// let times: Vec<f64> = (0..100).map(|row| 0.01 * f64::from(row)).collect();
+/// let places: Vec<f64> = times.iter().map(|time| (-time / 0.4).exp()).collect();
+/// let study = Study::new(flatmech::generic::Model::generated::<lag::Model>());
+/// let fitted = study.fit(&[Source::columns([("t", times), ("place", places)])], &Fit::of(["tau"]))?;
+/// assert!((fitted.values[0] - 0.4).abs() < 1e-4);
+/// # Ok(())
+/// # }
+/// ```
+#[cfg(feature = "study")]
+pub use flatmech_study as study;
 
 /// A command line for one model. With no command it runs the model's cycle; `--help` tells the rest.
 ///
@@ -75,7 +94,7 @@ pub use flatmech_report::view;
 #[cfg(feature = "cli")]
 #[must_use]
 pub fn cli<M: Model>() -> std::process::ExitCode {
-    flatmech_cli::serve(flatmech_cli::Subject::generated::<M>())
+    flatmech_cli::serve(generic::Model::generated::<M>())
 }
 
 /// A model's generated code, formatted, for a snapshot test.
@@ -97,7 +116,7 @@ pub mod __private {
     pub use flatmech_c as c;
     #[cfg(feature = "cli")]
     pub use flatmech_cli::{
-        Destination, Failure, ForceFlag, ModelCommand, SetFlag, StrictFlag, Subject, Warnings, exit_code, fastest,
+        Destination, Failure, ForceFlag, ModelCommand, SetFlag, StrictFlag, Warnings, exit_code, fastest, files_of,
         is_standard_output, print,
     };
     pub use flatmech_core::internal::*;

@@ -26,6 +26,7 @@ fn export(mut sim: Simulation<Model>) {
             Node::Unary(op, _) => json!([id.0, format!("{op:?}"), operands]),
             Node::Binary(op, ..) => json!([id.0, format!("{op:?}"), operands]),
             Node::IfLess(_) => json!([id.0, "IfLess", operands]),
+            Node::Lookup(..) => unimplemented!("the peer reads no tables as data"),
         }
     });
     let mut equations = Equations::new(checked);

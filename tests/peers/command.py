@@ -20,3 +20,8 @@ def flatmech(*arguments: object) -> str:
 def run(*arguments: object) -> Any:
     """The rows of `flatmech run`, as an array with named columns."""
     return np.genfromtxt(flatmech("run", *arguments, "--out", "-").splitlines(), delimiter=",", names=True)
+
+
+def run_clocked(*arguments: object) -> Any:
+    """The same on the clock, as a program takes its steps."""
+    return run(*arguments, "--clocked")

@@ -2,10 +2,10 @@
 
     python3 tests/peers/compare.py --peers FOLDER [--native] [--against CHECKOUT] [--only PART ...]
 
-FOLDER holds casadi_four_bar.py, exudyn_four_bar.py, mujoco_four_bar.py, machine_derivatives.py and
-their requirements.txt, which are installed in a virtual environment under target/. Leave the
-machine otherwise idle. Ours is a plain release build, unless --native is given. CHECKOUT holds
-an earlier release, whose vehicles are timed beside ours.
+FOLDER holds casadi_four_bar.py, diffsol_four_bar.py, exudyn_four_bar.py, mujoco_four_bar.py,
+machine_derivatives.py and their requirements.txt, which are installed in a virtual environment under
+target/. Leave the machine otherwise idle. Ours is a plain release build, unless --native is given.
+CHECKOUT holds an earlier release, whose command and vehicles are timed beside ours.
 """
 
 import argparse
@@ -15,6 +15,7 @@ import re
 import shutil
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
 import venv
@@ -38,7 +39,8 @@ def output_of(command: list[str]) -> str:
 
 def bench(name: str, *arguments: str) -> dict[str, float]:
     """Runs one of our benchmarks, shows what it prints, and gives its figures."""
-    text = output_of(["cargo", "bench", "-q", "-p", "flatmech-tests", "--bench", name, "--", *arguments])
+    cargo = ["cargo", "bench", "-q", "-p", "flatmech-tests", "--features", "machines"]
+    text = output_of([*cargo, "--bench", name, "--", *arguments])
     print(text, flush=True)
     return figures(text)
 
@@ -116,6 +118,22 @@ def compare_four_bars(peers: Path) -> None:
 
     slower = {"CasADi, default": time_of("casadi_four_bar.py"), "Exudyn": time_of("exudyn_four_bar.py")}
     print_ratios("Four-bar", medians(turn) | slower)
+
+
+def compare_diffsol(peers: Path) -> None:
+    python = str(install(peers))
+    output_of([python, "-m", "pip", "install", "-q", "--force-reinstall", "--no-deps", str(ROOT / "tools/python")])
+    print(output_of([python, str(ROOT / "tests/peers/diffsol_race.py"), str(peers)]), flush=True)
+
+
+def time_whole_runs(earlier: Path | None) -> None:
+    def program(checkout: Path) -> str:
+        build = ["cargo", "build", "-q", "--release", "--bin", "flatmech", "--target-dir", str(checkout / "target")]
+        output_of([*build, "--manifest-path", str(checkout / "models/Cargo.toml")])
+        return str(checkout / "target/release/flatmech")
+
+    against = ["--against", program(earlier.resolve()), str(earlier.resolve())] if earlier else []
+    print(output_of([sys.executable, str(ROOT / "tests/peers/whole_runs.py"), program(ROOT), *against]), flush=True)
 
 
 def compare_trees(peers: Path) -> None:
@@ -213,6 +231,8 @@ def run_benches() -> None:
 
 def main() -> None:
     parts: dict[str, Callable[[], None]] = {
+        "diffsol": lambda: compare_diffsol(options.peers.resolve()),
+        "runs": lambda: time_whole_runs(options.against),
         "four-bar": lambda: compare_four_bars(options.peers.resolve()),
         "tree": lambda: compare_trees(options.peers.resolve()),
         "machine": lambda: compare_machines(options.peers.resolve()),

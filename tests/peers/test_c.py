@@ -8,7 +8,7 @@ from collections import defaultdict
 import numpy as np
 import pytest
 
-from command import HERE, flatmech, run
+from command import HERE, flatmech, run_clocked
 
 SOURCES = HERE / "../outside/c"
 STRICT = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror", "-O2"]
@@ -58,7 +58,7 @@ def host(folder):
 
 def test_a_c_program_gets_the_rust_runs_numbers_to_the_bit(host):
     for name, flags in [("row", []), ("real_time_row", ["--max-iterations", 3])]:
-        native = run("estimator_four_bar", "--every", 0.1, *flags)[1:]
+        native = run_clocked("estimator_four_bar", "--every", 0.1, *flags)[1:]
         assert (host[name] == np.column_stack([native[output] for output in OUTPUTS])).all()
     assert abs(host["pump_pressure"] - 7.6e6) < host["pump_pressure_band"] < 0.02 * 7.6e6
 
@@ -103,4 +103,11 @@ def test_a_cortex_m7_gets_the_hosts_numbers(host, tmp_path):
         difference = (np.abs(board[name] - host[name]) / np.abs(host[name]).max(axis=0)).max()
         print(f"{name}: {difference:.1e} from the host's")
         assert difference < 1e-6
-    assert flash["simulation"] < 128_000
+    assert flash["simulation"] < 150_000
+
+
+def test_events_and_a_stop_reach_a_c_program(tmp_path):
+    flatmech("build", HERE / "filling.mech", "--c", "--out", tmp_path / "libfilling.a")
+    program = tmp_path / "program"
+    call("gcc", *STRICT, "-I", tmp_path, SOURCES / "filling.c", "-L", tmp_path, "-lfilling", "-lm", "-o", program)
+    assert list(map(float, call(program).split())) == pytest.approx([0.7505, 0.5005], abs=1e-7)

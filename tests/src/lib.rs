@@ -78,7 +78,8 @@ mod manual {
     struct Readme;
     #[doc = include_str!("../../docs/tutorial.md")]
     struct Tutorial;
-    #[cfg(feature = "machines")]
+    #[doc = include_str!("../../docs/studies.md")]
+    struct Studies;
     #[doc = include_str!("../../docs/soil.md")]
     struct Soil;
 }
@@ -88,7 +89,12 @@ mod manual {
 mod released {
     #[doc = include_str!("../released/programs.md")]
     struct Programs;
-    #[cfg(feature = "machines")]
-    #[doc = include_str!("../released/machine_programs.md")]
-    struct MachinePrograms;
+}
+
+/// Every value of a simulation's state.
+#[must_use]
+pub fn state_of<S: Solver>(sim: &Simulation<S>) -> Vec<f64> {
+    let mut values = vec![0.0; sim.state_count()];
+    sim.state_values(&mut values);
+    values
 }

@@ -1,6 +1,6 @@
 //! Seeded random machines, each made of a supply, a valve, a guard, an actuator and a load from the part library.
 //!
-//! The sizes are plausible, but nothing is tuned: volumes go down to 10 mL, stops are stiff, and inputs jump between steps.
+//! Some have switches, dead times, sequences or contact. The sizes are plausible, but nothing is tuned: volumes go down to 10 mL, stops are stiff, and inputs jump between steps.
 
 use std::f64::consts::PI;
 
@@ -102,7 +102,7 @@ impl Draft {
     fn supply(&mut self) {
         let (bar, size) = (self.bar, format!("displacement: {} [mL/rev]", rounded(self.flow / 1.5)));
         self.volume("supply");
-        match self.rng.usize(..7) {
+        match self.rng.usize(..11) {
             0 => say!(self, "source main = {bar} bar; part feed = check_valve(main, supply) {{ {} }};", self.rating()),
             1 => say!(
                 self,
@@ -138,6 +138,39 @@ impl Draft {
                     "part feed = pump(tank, supply) {{ {size}, speed: crank.speed }}; force crank.axis = -feed.torque;"
                 );
             }
+            6 => say!(
+                self,
+                "part feed = pump(tank, supply) {{ {size}, speed: 1500 rpm, swash: if supply.pressure < {bar} bar {{ 1 }} else {{ 0 }} }};"
+            ),
+            7 => {
+                say!(self, "part full = pressure_switch(supply) {{ setting: {bar} bar, reset: {bar} bar * 0.8 }};");
+                say!(
+                    self,
+                    "part feed = pump(tank, supply) {{ {size}, speed: 1500 rpm, swash: if full.on {{ 0 }} else {{ 1 }} }};"
+                );
+                say!(
+                    self,
+                    "part store = accumulator(supply) {{ size: {} L, precharge: {bar} bar / 2 }};",
+                    self.spread(0.5, 4.0)
+                );
+            }
+            8 => say!(
+                self,
+                "source main = {bar} bar; part feed = flow_control(main, supply) {{ setting: {} [L/min] }};",
+                self.flow
+            ),
+            9 => {
+                self.volume("pumped");
+                self.volume("aside");
+                self.relief("pump_relief", "pumped", 1.2);
+                say!(self, "part feed = pump(tank, pumped) {{ {size}, speed: 1500 rpm }};");
+                let (rating, share) = (self.rating(), self.between(0.4, 0.8));
+                say!(
+                    self,
+                    "part split = flow_divider(pumped, supply, aside) {{ {rating}, share: {share}, error: 2% }};"
+                );
+                say!(self, "part other = orifice(aside, tank) {{ {} }};", self.rating());
+            }
             _ => {
                 say!(self, "part feed = pump(tank, supply) {{ {size}, speed: 1500 rpm }};");
                 say!(
@@ -156,10 +189,15 @@ impl Draft {
         self.volume("line");
         self.volume("b");
         self.input("lever", -1.0);
-        let command = match self.rng.usize(..5) {
+        let command = match self.rng.usize(..8) {
             0 => format!("sample command = lever {{ period: {} ms }};", self.spread(2.0, 40.0)),
             1 => "part smooth = low_pass { signal: lever, lag: 20 ms }; let command = smooth.output;".to_owned(),
             2 => "part servo = pid { error: lever * 0.2 - travel / reach, kp: 4, lower: -1, upper: 1 }; let command = servo.output;".to_owned(),
+            3 => format!("part late = delay {{ signal: lever, lag: {} ms }}; let command = late.output;", self.spread(0.1, 100.0)),
+            4 => "part reached = latch { set: abs(travel) > 0.05 * reach, reset: lever < 0 };
+                  let command = if reached.on { min(lever, 0) } else { lever };".to_owned(),
+            5 => "sequence job { out until abs(travel) > 0.1 * reach || elapsed > 0.4 s; pause until elapsed > 0.123 s; }
+                  let command = if job.out { 1 } else if job.pause { 0 } else { lever };".to_owned(),
             _ => "let command = lever;".to_owned(),
         };
         let center = ["closed", "closed", "tandem", "float", "open"][self.rng.usize(..5)];
@@ -178,6 +216,13 @@ impl Draft {
             "supply"
         };
         let (rating, lag) = (self.rating(), self.spread(2.0, 40.0));
+        if self.rng.usize(..6) == 0 {
+            let frequency = self.spread(10.0, 100.0);
+            return say!(
+                self,
+                "{command} part valve = servo_valve({inlet}, tank, line, b) {{ command, {rating}, frequency: {frequency} Hz }};"
+            );
+        }
         say!(self, "{command} part valve = directional_valve({inlet}, tank, line, b) {{");
         say!(self, "    command, {rating}, lag: {lag} ms, center: \"{center}\", {extra} }};");
     }
@@ -240,7 +285,7 @@ impl Draft {
             "coulomb: {coulomb} N, stiction: {coulomb} N * 1.3, stribeck_speed: 10 [mm/s], viscous: {coulomb} N / 0.1 [m/s]"
         );
         let bristles = format!("bristle_stiffness: {coulomb} N / 0.05 mm, bristle_damping: {coulomb} N / 0.05 [m/s]");
-        match self.rng.usize(..5) {
+        match self.rng.usize(..6) {
             0 => say!(self, "part seals = brown_mcphee(axis) {{ {seals} }};"),
             1 => say!(self, "part seals = bengisu_akay(axis) {{ {seals}, decay: 50 [s/m] }};"),
             2 => say!(self, "part seals = lugre(axis) {{ {seals}, {bristles} }};"),
@@ -248,6 +293,7 @@ impl Draft {
                 let film = "film_speed: 30 [mm/s], rise_time: 0.2 s, fall_time: 1 s, dwell_time: 20 s";
                 say!(self, "part seals = modified_lugre(axis) {{ {seals}, {bristles}, {film} }};");
             }
+            4 => say!(self, "force axis = -{coulomb} N * sign(axis.speed);"),
             _ => say!(self, "part seals = damper(axis) {{ damping: {coulomb} N / 0.05 [m/s] }};"),
         }
         say!(
@@ -262,7 +308,13 @@ impl Draft {
         say!(self, "body load = rigid {{ mass: {mass} kg }};");
         say!(self, "joint axis = prismatic(ground, load) {{ axis: [1, {}], start: 0 m }};", self.between(-0.2, 2.0));
         let (upper, stiffness) = (self.between(0.02, 0.3), self.spread(1e8, 1e10));
-        say!(self, "part stop = joint_limit(axis) {{ upper: {upper} m, stiffness: {stiffness} [N/m] }};");
+        if self.rng.bool() {
+            say!(self, "part stop = joint_limit(axis) {{ upper: {upper} m, stiffness: {stiffness} [N/m] }};");
+        } else {
+            say!(self, "solid nose = sphere(load) {{ diameter: 0.1 m }};");
+            say!(self, "solid wall = box(ground.at([{upper} m / 2 + 0.1 m, 0 m])) {{ size: [0.1, 4, 4] m }};");
+            say!(self, "part stop = contact(nose, wall) {{ stiffness: {stiffness} [N/m], friction: 0.1 }};");
+        }
         self.cylinder(mass * 9.81);
     }
 

@@ -1,6 +1,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use flatmech::study::Table;
 use flatmech::{Simulation, Solver};
 
 use crate::Strict;
@@ -41,6 +42,22 @@ impl Reference {
         let rows: Vec<_> = reader.deserialize().collect::<Result<_, _>>().expect("it holds numbers");
         assert!(rows.len() > 1, "the table has no rows after the start");
         Self { columns, rows }
+    }
+
+    /// The largest error of each of a run's outputs that has a column of its name.
+    ///
+    /// # Panics
+    /// If the run misses a row.
+    #[must_use]
+    pub fn errors_of(&self, run: &Table) -> BTreeMap<String, f64> {
+        let places = self.rows.iter().map(|row| run.columns[0].iter().position(|time| (time - row[0]).abs() < 1e-9));
+        let places: Vec<usize> = places.collect::<Option<_>>().expect("the run has each row");
+        let errors = self.columns.iter().enumerate().filter_map(|(index, name)| {
+            let found = run.column(name)?;
+            let errors = places.iter().zip(&self.rows).map(|(&place, row)| (found[place] - row[index]).abs());
+            Some((name.clone(), errors.fold(0.0, f64::strict_max)))
+        });
+        errors.collect()
     }
 
     /// Follows the cycle to the table's end, at this step. Gives the largest error of each output

@@ -1,6 +1,6 @@
 use core::fmt;
 
-use crate::{Layout, List, Text};
+use crate::{Delay, Layout, List, Text, Trigger};
 
 /// The standard atmosphere, in pascals.
 pub const ATMOSPHERE: f64 = 101_325.0;
@@ -113,6 +113,8 @@ pub struct Unknown {
     pub size: f64,
     /// The usual size of the force that goes with a coordinate or a constraint.
     pub force: f64,
+    /// For a joint's angle, the radius of gyration of all that it carries, with the joints stretched out. Otherwise zero.
+    pub arm: f64,
     /// Whether the start may move it.
     pub free: bool,
     /// Whether the balance may move it only if nothing else holds the load, as with the bristles of a seal.
@@ -165,6 +167,17 @@ pub struct Watch {
     pub unit: Text,
 }
 
+/// What a cycle needs to know, to set the inputs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum CycleReads {
+    /// The time, and what holds between events.
+    Time,
+    /// The state too, as an operator does.
+    State,
+    /// What its own inputs decide at once. Only the delay of a step gives that a meaning.
+    Itself,
+}
+
 /// Everything about a model that is not arithmetic.
 #[derive(Clone, Debug)]
 pub struct Description {
@@ -176,7 +189,7 @@ pub struct Description {
     pub layout: Layout,
     /// The coordinates that are angles about one axis.
     pub hinges: List<usize>,
-    /// The first of the three coordinates of each free rotation.
+    /// The first of the three coordinates of each free rotation, in rising order.
     pub balls: List<usize>,
     /// The parameters.
     pub params: List<Variable>,
@@ -196,6 +209,12 @@ pub struct Description {
     pub param_requirements: usize,
     /// The watches, the cheap ones first.
     pub watches: List<Watch>,
+    /// The names of the values that hold between events.
+    pub discretes: List<Text>,
+    /// What each `when` is.
+    pub triggers: List<Trigger>,
+    /// The dead times.
+    pub delays: List<Delay>,
     /// The accounts of the energy balance.
     pub accounts: List<Account>,
     /// The parts through which oil flows, if the model starts at rest. A `flow` outside any part has no name.
@@ -206,7 +225,7 @@ pub struct Description {
     pub at_rest: bool,
     /// For each input, whether it acts on the mechanism directly, and not only through a state.
     pub input_pushes: List<bool>,
-    /// Whether any sampled signal does so.
+    /// Whether any sampled signal or dead time does so.
     pub samples_push: bool,
     /// Whether anything reads a joint's or a cut's reaction.
     pub reads_reactions: bool,
@@ -225,6 +244,8 @@ pub struct Description {
     pub max_iterations: Option<u32>,
     /// Whether the cycle sets any input by more than steps and ramps.
     pub cycle_curves: bool,
+    /// What it reads.
+    pub cycle_reads: CycleReads,
     /// The length of the work cycle, in seconds.
     pub duration: Option<f64>,
 }

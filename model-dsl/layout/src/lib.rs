@@ -7,6 +7,8 @@
 extern crate alloc;
 
 mod description;
+mod events;
+pub mod lookup;
 mod method;
 mod point;
 mod reduced;
@@ -14,10 +16,11 @@ pub mod rim;
 mod shared;
 
 pub use description::{
-    ATMOSPHERE, Account, DEFAULT_STEP, DEFAULT_TOLERANCE, Datum, Description, Estimated, Remainder, Requirement, Role,
-    Subject, TOLERANCES, USUAL_ACCELERATION, Unknown, Variable, Watch,
+    ATMOSPHERE, Account, CycleReads, DEFAULT_STEP, DEFAULT_TOLERANCE, Datum, Description, Estimated, Remainder,
+    Requirement, Role, Subject, TOLERANCES, USUAL_ACCELERATION, Unknown, Variable, Watch,
 };
+pub use events::{Crossing, Delay, Effect, Horizon, Lag, Switch, Trigger, When};
 pub use method::{Integrator, Method, Substeps};
-pub use point::{Breakpoints, Layout, PROBE, Query, SURFACE};
+pub use point::{Breakpoints, Layout, POINT_RANGES, PROBE, Query, SURFACE};
 pub use reduced::Reduced;
 pub use shared::{List, Shared, Text};

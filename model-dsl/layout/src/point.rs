@@ -1,4 +1,4 @@
-use crate::{Integrator, Method, Substeps};
+use crate::{Crossing, Horizon, Integrator, Lag, Method, Substeps, Switch, When};
 use core::ops::Range;
 
 /// The numbers that tell of the ground under one probe: 1 if the program has laid it, its unit
@@ -20,10 +20,29 @@ pub struct Layout {
     pub inputs: usize,
     /// Numbers that sampled signals hold between steps.
     pub samples: usize,
+    /// Values that hold between events.
+    pub discretes: usize,
+    /// Conditions that fire as they become true.
+    pub whens: usize,
+    /// Comparisons whose crossings are located.
+    pub switches: usize,
+    /// How many of them, from the first, make an equation jump.
+    pub locks: usize,
+    /// Ripples, peaks and solids that limit a step.
+    pub paces: usize,
+    /// Values at whose zeros a law bends, which a stride must not pass unawares.
+    pub bends: usize,
+    /// Dead times.
+    pub delays: usize,
+    /// The room in the history of each.
+    pub knots: usize,
     /// Points at which the model asks for the ground.
     pub probes: usize,
-    /// Joint coordinates.
+    /// Coordinates.
     pub coordinates: usize,
+    /// How many of the last of them are the bodies' own, in absolute coordinates. The last constraints weld those bodies
+    /// to their joints, one for each coordinate and in the same order.
+    pub welded: usize,
     /// Coordinates that keep a cosine and a sine.
     pub hinges: usize,
     /// Free rotations. Each keeps a unit quaternion, whose vector part stands among the positions.
@@ -50,7 +69,12 @@ pub struct Layout {
     pub integrator: Integrator,
     /// How first-order states advance.
     pub substeps: Substeps,
+    /// Where the ranges of a point end. [`Layout::placed`] finds that once, and saves each step the sums.
+    pub ends: [usize; POINT_RANGES],
 }
+
+/// How many ranges follow the time in a point.
+pub const POINT_RANGES: usize = 16;
 
 /// Declares ranges that follow one another.
 macro_rules! ranges {
@@ -67,6 +91,34 @@ macro_rules! ranges {
     };
 }
 pub(crate) use ranges;
+
+/// The same for those that follow the time, whose ends the layout keeps.
+macro_rules! point_ranges {
+    ($layout:ident; $($(#[$doc:meta])* $name:ident: $len:expr,)*) => {
+        /// The same layout, with its ranges in their places.
+        #[must_use]
+        pub const fn placed(mut self) -> Self {
+            let $layout = &self;
+            let (lengths, mut end, mut index) = ([$($len),*], self.time() + 1, 0);
+            while index < POINT_RANGES {
+                end += lengths[index];
+                (self.ends[index], index) = (end, index + 1);
+            }
+            self
+        }
+        point_ranges!(@ $layout, $layout.time() + 1, 0; $($(#[$doc])* $name,)*);
+    };
+    (@ $layout:ident, $start:expr, $index:expr;) => {};
+    (@ $layout:ident, $start:expr, $index:expr; $(#[$doc:meta])* $name:ident, $($rest:tt)*) => {
+        $(#[$doc])*
+        #[inline(always)]
+        pub const fn $name(&self) -> Range<usize> {
+            let $layout = self;
+            $start..self.ends[$index]
+        }
+        point_ranges!(@ $layout, $layout.$name().end, $index + 1; $($rest)*);
+    };
+}
 
 impl Layout {
     ranges! { l, 0;
@@ -94,17 +146,37 @@ impl Layout {
         self.stiffening() + 1
     }
 
+    /// The coordinates of the joints and the modes, which are all that users see.
+    #[inline(always)]
+    pub const fn joints(&self) -> usize {
+        self.coordinates - self.welded
+    }
+
+    /// The constraints of the cuts and the drives.
+    #[inline(always)]
+    pub const fn closures(&self) -> usize {
+        self.constraints - self.welded
+    }
+
     /// Whether a step ends by projecting the speeds onto some constraints.
     #[inline(always)]
     pub const fn projects_speeds(&self) -> bool {
         self.method.projects() && self.constraints > 0
     }
 
-    ranges! { l, l.time() + 1;
+    point_ranges! { l;
         /// The inputs.
         input_slots: l.inputs,
         /// What sampled signals hold.
         sample_slots: l.samples,
+        /// The values that hold between events.
+        discrete_slots: l.discretes,
+        /// What each [`When`] remembers.
+        when_slots: When::COUNT * l.whens,
+        /// How the equations read each [`Switch`].
+        switch_slots: Switch::COUNT * l.switches,
+        /// The output of each dead time, as [`Lag`] says.
+        delay_slots: Lag::COUNT * l.delays,
         /// The ground under each probe.
         ground_slots: SURFACE * l.probes,
         /// The joint positions.
@@ -171,6 +243,10 @@ impl Layout {
         start_states: l.states,
         /// What the sampled signals hold before their first sample.
         start_samples: l.samples,
+        /// The first values of the `discrete`s.
+        start_discretes: l.discretes,
+        /// The signal of each dead time.
+        start_delays: l.delays,
     }
 
     ranges! { l, 0;
@@ -200,6 +276,18 @@ impl Layout {
         self.method.partitions_coordinates() || matches!(self.substeps, Substeps::Trapezoidal(_))
     }
 
+    /// Whether one implicit system holds all the unknowns.
+    #[inline(always)]
+    pub const fn has_one_tangent(&self) -> bool {
+        matches!((self.integrator, self.substeps), (Integrator::Implicit, Substeps::Unified))
+    }
+
+    /// Whether anything happens at instants that only the run can find.
+    #[inline(always)]
+    pub const fn has_events(&self) -> bool {
+        self.switches + self.whens > 0
+    }
+
     /// How many numbers answer a query.
     #[inline(always)]
     pub const fn answer(&self, query: Query) -> usize {
@@ -208,7 +296,7 @@ impl Layout {
             Query::Rates | Query::JumpedRates => self.states,
             Query::Cycle => self.inputs,
             Query::Samples => self.samples,
-            Query::Starts => self.start_samples().end,
+            Query::Starts => self.start_delays().end,
             Query::Requirements | Query::InputLimits | Query::Gap => 1,
             Query::Energy => 2,
             Query::CheapWatches => 2 * self.cheap_watches,
@@ -219,6 +307,12 @@ impl Layout {
             Query::Breakpoints => Breakpoints::COUNT,
             Query::Drains => 2 * self.states,
             Query::Sensors => 2 * self.sensors,
+            Query::Horizon => Horizon::COUNT,
+            Query::Crossings => Crossing::COUNT * self.switches,
+            Query::Updates if self.whens == 0 => 0,
+            Query::Updates => self.discretes + When::COUNT * self.whens + self.states,
+            Query::Delayed => 2 * self.delays,
+            Query::Bends => 2 * self.bends + 1,
         }
     }
 }
@@ -263,6 +357,17 @@ pub enum Query {
     Drains,
     /// What each sensor should read, then each one's noise.
     Sensors,
+    /// How near the next event is, laid out as [`Horizon`] says.
+    Horizon,
+    /// Where each switch stands, laid out as [`Crossing`] says.
+    Crossings,
+    /// The slots of the `discrete`s and the `when`s, and then the first-order states, once those that are due have fired.
+    Updates,
+    /// The signal of each dead time, then each one's lag.
+    Delayed,
+    /// The value and the rate of each bend. Last comes the reciprocal of the longest stride that passes over no ripple
+    /// and no bump in the ground.
+    Bends,
 }
 
 /// The places in the answer to [`Query::Breakpoints`]. It holds until one of its instants is reached.
@@ -276,13 +381,15 @@ impl Breakpoints {
     pub const CYCLE: usize = 1;
     /// The longest step that misses nothing in the equations.
     pub const LONGEST_STEP: usize = 2;
+    /// The next instant at which the time makes an equation jump, or the speed of a drive.
+    pub const JUMP: usize = 3;
     /// How many places there are.
-    pub const COUNT: usize = 3;
+    pub const COUNT: usize = 4;
 }
 
 impl Query {
     /// Every query, in the order of their discriminants.
-    pub const ALL: [Self; 18] = [
+    pub const ALL: [Self; 23] = [
         Self::Outputs,
         Self::Rates,
         Self::JumpedRates,
@@ -301,5 +408,10 @@ impl Query {
         Self::Breakpoints,
         Self::Drains,
         Self::Sensors,
+        Self::Horizon,
+        Self::Crossings,
+        Self::Updates,
+        Self::Delayed,
+        Self::Bends,
     ];
 }

@@ -21,7 +21,9 @@ const STEEPEST: f64 = 8.0;
 const HOLLOW: f64 = 2.5;
 const PROUD: f64 = 5e-4;
 /// The slope across the wheel is taken over this many metres to either side.
-const ACROSS: f64 = 0.05;
+pub const ACROSS: f64 = 0.05;
+/// Ground that curves less than a circle of this many radii holds no edge and no tight hollow.
+pub const EVEN: f64 = 2.0;
 /// Two slopes whose squares are below this are averaged, as at the bottom of a hollow.
 const LEVEL: f64 = 1e-4;
 /// In metres: keeps a length from zero.
@@ -144,8 +146,31 @@ impl<N: Number> Rim<N> {
             let ([_, share], outside) = (first.standing(point, radius), dot(point, point) - radius * radius);
             of(0.0).below(share, max(outside, outside * share), of(f64::MAX))
         });
-        let Line { spoke: [forward, down], distance } = first.with(Line::at(sample(offset)), radius);
+        let line = first.with(Line::at(sample(offset)), radius);
+        self.tilted(line, (under, middle), level)
+    }
 
+    /// The same for [even](EVEN) ground, from a few heights. A parabola under the hub tells where the nearest point is.
+    /// `held` may mark that place as one which changes little.
+    pub fn plane_on_even_ground(self, mut level: impl FnMut([N; 3]) -> N, held: impl Fn(N) -> N) -> ([N; 3], N) {
+        let (Self { hub, heading, up, radius }, of) = (self, N::constant);
+        let (height, span) = (dot(hub, up), radius * of(1.0 / SAMPLES as f64));
+        let (middle, [behind, ahead]) =
+            (level(hub), [-1.0, 1.0].map(|side| level(moved(hub, heading, span * of(side)))));
+        let (slope, curvature) = ((ahead - behind) / (span + span), (ahead + behind - middle - middle) / (span * span));
+        let depth = (height - middle).below(radius, height - middle, radius);
+        let offset = held(depth * slope / (of(1.0) + slope * slope - depth * curvature));
+
+        let (under, finest) = (moved(hub, heading, offset), span * of(1.0 / f64::from(1 << HALVINGS)));
+        let [behind, ahead] = [-1.0, 1.0].map(|side| level(moved(under, heading, finest * of(side))));
+        let (spoke, middle) =
+            (Line::at([(ahead - behind) / (finest + finest), of(1.0)]).spoke, (ahead + behind) * of(0.5));
+        self.tilted(Line { spoke, distance: dot(spoke, [offset, height - middle]) }, (under, middle), level)
+    }
+
+    /// The plane through a line, which leans to the side as the ground does at a point with this level.
+    fn tilted(self, line: Line<N>, (under, middle): ([N; 3], N), mut level: impl FnMut([N; 3]) -> N) -> ([N; 3], N) {
+        let (Self { heading, up, .. }, Line { spoke: [forward, down], distance }, of) = (self, line, N::constant);
         let side = from_fn(|k| heading[(k + 1) % 3] * up[(k + 2) % 3] - heading[(k + 2) % 3] * up[(k + 1) % 3]);
         let [left, right] = [-ACROSS, ACROSS].map(|by| (level(moved(under, side, of(by))) - middle) / of(by));
         let tilt = limited_slope(left, right) * down;

@@ -203,6 +203,10 @@ impl<'a> Checker<'a> {
                     let message = "a `drive` cannot jump with an input; let the input set the `der` of a `state`, and drive by that";
                     return Err(self.error(expr.span, message));
                 }
+                Leaf::Discrete(_) | Leaf::Delay(_) => {
+                    let message = "a `drive` cannot jump with a `discrete` or a `delay`; let that set the `der` of a `state`, and drive by that";
+                    return Err(self.error(expr.span, message));
+                }
                 Leaf::Time | Leaf::State(_) => {}
                 _ if leaf.reads().is_fixed() => {}
                 _ => {

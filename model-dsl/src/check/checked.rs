@@ -1,8 +1,9 @@
 //! What checking hands to lowering. Every expression has become a term, so no syntax is left in it.
 
-use flatmech_layout::{Estimated, Integrator, Method, Remainder, Role, Subject, Substeps, Text, Variable};
+use flatmech_layout::{Estimated, Integrator, Method, Remainder, Role, Subject, Substeps, Text, Trigger, Variable};
 
 pub use super::circuit::{Chamber, Circuit, Flow, Oil, Space, Volume};
+use super::marks::Marks;
 use super::structure::Structure;
 use crate::dimension::Dimension;
 use crate::geometry::Vector;
@@ -27,6 +28,11 @@ pub struct CheckedModel<'a> {
     /// What `initial` is taken of.
     pub initials: Vec<Term<'a>>,
     pub samples: Vec<Sample<'a>>,
+    pub discretes: Vec<Discrete<'a>>,
+    pub whens: Vec<When<'a>>,
+    /// One that reads another comes after it.
+    pub delays: Vec<Delay<'a>>,
+    pub marks: Marks<'a>,
     pub requirements: Vec<Requirement<'a>>,
     pub expectations: Vec<Requirement<'a>>,
     pub watches: Vec<Watch<'a>>,
@@ -133,8 +139,33 @@ pub struct Sample<'a> {
     pub start: Term<'a>,
 }
 
+pub struct Discrete<'a> {
+    pub name: String,
+    pub start: Term<'a>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Target {
+    Discrete(usize),
+    State(usize),
+}
+
+pub struct When<'a> {
+    pub trigger: Trigger,
+    pub holds: Term<'a>,
+    pub sets: Vec<(Target, Term<'a>)>,
+}
+
+pub struct Delay<'a> {
+    pub signal: Term<'a>,
+    pub lag: Term<'a>,
+    pub description: flatmech_layout::Delay,
+}
+
 pub struct Requirement<'a> {
     pub holds: Term<'a>,
+    /// Whether the model's own text makes it. The library's are about a part's data, and are not followed in a run.
+    pub is_stated: bool,
     /// For the build: on the offending token.
     pub diagnostic: Diagnostic,
     /// For run time.
@@ -162,6 +193,8 @@ pub struct Solver {
     pub step: f64,
     pub tolerance: Option<f64>,
     pub method: Method,
+    /// If the model chooses them.
+    pub coordinates: Option<Coordinates>,
     pub integrator: Integrator,
     pub damping: f64,
     pub substeps: Substeps,
@@ -171,4 +204,10 @@ pub struct Solver {
     /// Baumgarte's natural frequency and damping ratio.
     pub frequency: f64,
     pub damping_ratio: f64,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Coordinates {
+    Joint,
+    Absolute,
 }

@@ -4,7 +4,7 @@ use super::Checker;
 use crate::dimension::Dimension;
 use crate::model::Leaf;
 use crate::resolve::{Checked, Constants, Origin};
-use crate::scalar::{Scalar, Unary};
+use crate::scalar::{Lookup, Scalar, Unary};
 use crate::source::suggest;
 use crate::syntax::ast::{Definition, Expr, ExprKind, Field, Points};
 use crate::term::{Term, interpolate};
@@ -87,13 +87,16 @@ impl<'a> Checker<'a> {
                 for ([_, entry], (time, _)) in entries.iter().zip(&table.points) {
                     points.push((*time, self.number(entry, dimension, &what)?));
                 }
-                let (time, default) =
-                    (self.symbols.leaf(Leaf::Time), Term::Literal(self.interface.inputs[first].variable.default));
-                values[first] = match kind {
-                    Points::Steps => {
-                        points.into_iter().fold(default, |before, (from, level)| time.if_less(from, before, level))
+                let (time, default) = (self.symbols.leaf(Leaf::Time), self.interface.inputs[first].variable.default);
+                values[first] = match (kind, table.as_data().filter(|(grid, _)| grid.axes.len() == 1)) {
+                    (Points::Steps, Some((grid, _))) => {
+                        let reached = time.look_up(&Lookup::Search(grid.axes[0][..].into()));
+                        reached.look_up(&Lookup::Pick([default].into_iter().chain(grid.values).collect()))
                     }
-                    _ => interpolate(&points, time),
+                    (Points::Steps, None) => (points.into_iter())
+                        .fold(Term::Literal(default), |before, (from, level)| time.if_less(from, before, level)),
+                    (_, Some((grid, _))) => grid.interpolate(&[time]),
+                    (_, None) => interpolate(&points, time),
                 };
             }
             _ => values[first] = self.number(value, dimension, &what)?,

@@ -63,6 +63,8 @@ impl<'a> Checker<'a> {
                 Ok(value)
             }
             Definition::State(start) => self.state(binding, start),
+            Definition::Discrete(start) => self.discrete(binding, start),
+            Definition::Sequence(steps) => self.sequence(binding, steps),
             Definition::Sample(value, fields) => self.sample(binding, value, fields),
             Definition::Sensor(value, fields) => self.sensor(binding, value, fields),
             Definition::Body(construct) => self.body(binding, construct),

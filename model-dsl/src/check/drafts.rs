@@ -1,19 +1,22 @@
 //! What has been declared, but still holds expressions that wait to be evaluated.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use flatmech_layout::Role;
 
-use super::checked::{Constraint, Requirement, Solver, Space, Watch};
+use super::checked::{Constraint, Delay, Discrete, Requirement, Solver, Space, Watch, When};
 use super::circuit::Warming;
 use super::fluid::Fluid;
+use super::marks::Marks;
 use super::terrain::Terrain;
+use super::value::Value;
 use crate::dimension::Dimension;
 use crate::geometry::Vector;
+use crate::graph::Id;
 use crate::ids::{AxisId, BindingId, BodyId, FrameId, IdVec, MeasureId, ScopeId, StateId, VolumeId};
 use crate::resolve::{Checked, Scoped};
 use crate::source::Span;
-use crate::syntax::ast::{Expr, Field};
+use crate::syntax::ast::{Expr, Field, Word};
 use crate::term::Term;
 
 /// A value that is worked out on first use.
@@ -106,6 +109,15 @@ pub struct Sample<'a> {
     pub start: Term<'a>,
 }
 
+pub struct Sequence<'a> {
+    pub name: String,
+    pub steps: Scoped<'a, [(Word, Expr)]>,
+    /// The `discrete`s that hold the number of its step, and when that began.
+    pub counter: usize,
+    pub clock: usize,
+    pub elapsed: Value<'a>,
+}
+
 #[derive(Default)]
 pub struct Drafts<'a> {
     /// Whether every action has found its target.
@@ -116,6 +128,16 @@ pub struct Drafts<'a> {
     pub initials: Vec<Term<'a>>,
     pub samples: Vec<Sample<'a>>,
     pub states: IdVec<StateId, State<'a>>,
+
+    pub discretes: Vec<Discrete<'a>>,
+    pub sequences: Vec<Sequence<'a>>,
+    pub whens: Vec<When<'a>>,
+    /// Each state that a `when` sets, and where.
+    pub jumping_states: Vec<(usize, Span)>,
+    pub delays: Vec<Delay<'a>>,
+    pub marks: Marks<'a>,
+    /// How far each `smoothstep` is from its first edge to its second.
+    pub smoothsteps: HashMap<Id, Term<'a>>,
 
     pub axes: IdVec<AxisId, Axis<'a>>,
     pub pushes: Vec<Push<'a>>,

@@ -1,7 +1,7 @@
 //! Calls: built-in functions, closures and tables.
 
 use super::Checker;
-use super::value::{Function, Loose, Table, Value};
+use super::value::{Function, Loose, Value};
 use crate::dimension::Dimension;
 use crate::load::LIBRARY;
 use crate::model::Leaf;
@@ -9,7 +9,7 @@ use crate::resolve::{Checked, Origin};
 use crate::scalar::{Binary, Scalar, Unary};
 use crate::source::{Span, suggest};
 use crate::syntax::ast::{Expr, ExprKind, Word};
-use crate::term::{Term, interpolate};
+use crate::term::Term;
 
 const OF_A_PURE_NUMBER: [(&str, Unary); 8] = [
     ("sin", Unary::Sin),
@@ -111,24 +111,6 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn read_table(&mut self, table: &Table<'a>, arguments: &[(Value<'a>, Span)], span: Span) -> Checked<Value<'a>> {
-        self.spend(table.points.len(), span)?;
-        let Some(((argument, at), rest)) = arguments.split_first() else {
-            return Err(self.error(span, "this table needs one more argument"));
-        };
-        let (x, found) = self.as_number(argument, *at)?;
-        self.agree(table.argument, found, *at, "a table's points and its argument")?;
-        let (mut points, mut result) = (Vec::new(), None);
-        for (key, entry) in &table.points {
-            let is_leaf = rest.is_empty() && !matches!(entry, Value::Function(_));
-            let value = if is_leaf { entry.clone() } else { self.apply(entry, rest, span)? };
-            let (y, dimension) = self.as_number(&value, span)?;
-            result = self.agree(result, dimension, span, "a table's values")?;
-            points.push((*key, y));
-        }
-        Ok(Value::Number(interpolate(&points, x), result))
-    }
-
     fn call_built_in(&mut self, word: &Word, arguments: &'a [Expr]) -> Checked<Value<'a>> {
         let name = word.text.as_str();
         if word.span.file == LIBRARY
@@ -150,10 +132,14 @@ impl<'a> Checker<'a> {
                 Unary::Sin | Unary::Cos => Dimension::NONE.with_any_angle(),
                 _ => Dimension::NONE,
             };
-            return Ok(Value::of(self.number(first, Dimension::NONE, &what)?.unary(op), result));
+            let argument = self.number(first, Dimension::NONE, &what)?;
+            return Ok(Value::of(self.marked(op, argument, word.span), result));
         }
         match name {
-            "floor" => Ok(Value::of(self.number(first, Dimension::NONE, &what)?.unary(Unary::Floor), Dimension::NONE)),
+            "floor" => {
+                let argument = self.number(first, Dimension::NONE, &what)?;
+                Ok(Value::of(self.marked(Unary::Floor, argument, word.span), Dimension::NONE))
+            }
             "root" => {
                 let drop = self.number(first, Dimension::PRESSURE, &what)?;
                 Ok(Value::Number(self.root(drop), Dimension::PRESSURE.power(0.5)))
@@ -184,6 +170,12 @@ impl<'a> Checker<'a> {
             x.push(term);
         }
         let (zero, one) = (Term::zero(), Term::one());
+        let bends = match name {
+            "abs" => vec![x[0]],
+            "smoothstep" => vec![x[2] - x[0], x[2] - x[1]],
+            _ => x[1..].iter().filter(|_| name != "atan2").map(|&limit| x[0] - limit).collect(),
+        };
+        self.mark_bends(bends, arguments[0].span);
         Ok(match name {
             "sqrt" => {
                 let root = dimension
@@ -194,11 +186,17 @@ impl<'a> Checker<'a> {
             "min" => Value::Number(x[0].min(x[1]), dimension),
             "max" => Value::Number(x[0].max(x[1]), dimension),
             "clamp" => Value::Number(x[0].max(x[1]).min(x[2]), dimension),
-            "sign" => Value::of(x[0].if_less(zero, -one, zero.less(x[0])), Dimension::NONE),
+            "sign" => {
+                self.mark_comparison([x[0], zero], dimension.unwrap_or_default(), arguments[0].span);
+                Value::of(zero.if_less(x[0].abs(), x[0].if_less(zero, -one, one), zero), Dimension::NONE)
+            }
             "atan2" => Value::of(x[0].binary(Binary::Atan2, x[1]), Dimension::ANGLE),
             _ => {
-                let t = ((x[2] - x[0]) / (x[1] - x[0])).max(zero).min(one);
-                Value::of(t * t * (Term::Literal(3.0) - Term::Literal(2.0) * t), Dimension::NONE)
+                let share = (x[2] - x[0]) / (x[1] - x[0]);
+                let t = share.max(zero).min(one);
+                let step = t * t * (Term::Literal(3.0) - Term::Literal(2.0) * t);
+                self.drafts.smoothsteps.insert(self.symbols.graph.id(step), share);
+                Value::of(step, Dimension::NONE)
             }
         })
     }

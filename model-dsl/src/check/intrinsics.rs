@@ -1,6 +1,7 @@
 //! The functions that only the part library can call. They change with it, so they trust their arguments.
 
 use super::Checker;
+use super::checked::Solver;
 use super::value::{Function, Value};
 use crate::dimension::Dimension as D;
 use crate::physics::edge::Edge;
@@ -18,6 +19,7 @@ impl<'a> Checker<'a> {
     pub(super) fn intrinsic(&mut self, word: &Word, arguments: &'a [Expr]) -> Option<Checked<Value<'a>>> {
         Some(match word.text.as_str() {
             "pressing" => self.pressing(arguments, word.span),
+            "delayed" => self.delayed(arguments, word.span),
             "terrain_at_rim" => self.terrain_at_rim(arguments),
             "thickness" => self.thickness(arguments),
             "moving_mass" => self.moving_mass(arguments),
@@ -67,6 +69,10 @@ impl<'a> Checker<'a> {
 fn of_numbers<'a>(name: &str) -> Option<OfNumbers<'a>> {
     Some(match name {
         "solver_step" => |this, _, _| Ok(Value::of(Term::Literal(this.solver().step), D::TIME)),
+        "splits_steps" => |this, _, _| {
+            let Solver { tolerance, max_iterations, .. } = this.solver();
+            Ok(Value::Truth(Term::Literal(f64::from(tolerance.is_some() && max_iterations.is_none()))))
+        },
         // Of the opening, the drop, the thickening, and the rated flow and drop.
         "rated_edge" => |this, x, at| this.through(Edge::Rated { flow: x[3], drop: x[4] }, [x[0], x[1], x[2]], at),
         // Of the drop, the thickening, the area, the discharge coefficient and the density.

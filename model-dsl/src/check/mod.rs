@@ -12,6 +12,8 @@ mod circuit;
 mod cycle;
 mod definitions;
 mod drafts;
+mod evenness;
+mod events;
 mod expression;
 mod fields;
 mod flexible;
@@ -21,6 +23,7 @@ mod hydraulics;
 mod intrinsics;
 mod joints;
 mod losses;
+pub mod marks;
 mod members;
 mod offsets;
 mod oil;
@@ -36,6 +39,7 @@ mod shapes;
 mod solids;
 mod states;
 pub mod structure;
+mod tables;
 mod terrain;
 mod value;
 
@@ -143,6 +147,7 @@ impl<'a> Checker<'a> {
         self.watch_ranges();
         let accounts = self.accounts(&circuit, &loads);
         self.estimate_guesses();
+        let whens = self.whens();
         self.structure.terrain = self.drawn_terrain();
         CheckedModel {
             doc,
@@ -158,6 +163,10 @@ impl<'a> Checker<'a> {
             accounts,
             initials: std::mem::take(&mut self.drafts.initials),
             samples,
+            discretes: std::mem::take(&mut self.drafts.discretes),
+            whens,
+            delays: std::mem::take(&mut self.drafts.delays),
+            marks: std::mem::take(&mut self.drafts.marks),
             requirements: std::mem::take(&mut self.drafts.requirements),
             expectations: std::mem::take(&mut self.drafts.expectations),
             watches: std::mem::take(&mut self.drafts.watches),

@@ -90,7 +90,12 @@ impl<'a> Checker<'a> {
             (a, b) => {
                 let ((a, first), (b, second)) =
                     (self.as_number(a, operands[0].span)?, self.as_number(b, operands[1].span)?);
-                self.agree(first, second, operands[1].span, "both sides of a comparison").map(|_| (a, b))?
+                let dimension = self.agree(first, second, operands[1].span, "both sides of a comparison")?;
+                if !equality {
+                    let sides = if matches!(operator, Operator::Less | Operator::AtLeast) { [a, b] } else { [b, a] };
+                    self.mark_comparison(sides, dimension.unwrap_or_default(), operands[0].span);
+                }
+                (a, b)
             }
         };
         Ok(Value::Truth(match operator {

@@ -5,11 +5,9 @@ use std::collections::HashMap;
 use flatmech_layout::Role;
 
 use super::Checker;
-use crate::graph::{Id, Node};
 use crate::ids::StateId;
-use crate::model::{FrameVector, Leaf};
+use crate::model::Leaf;
 use crate::resolve::Checked;
-use crate::scalar::Scalar;
 use crate::source::Span;
 use crate::term::Term;
 
@@ -21,23 +19,10 @@ impl<'a> Checker<'a> {
         span: Span,
         mut slope: impl FnMut(&mut Self, Leaf) -> Checked<Term<'a>>,
     ) -> Checked<Term<'a>> {
-        let (graph, nodes) = (self.symbols.graph, self.symbols.nodes_under([term]));
-        self.spend(nodes.len(), span)?;
-        let mut slopes: HashMap<Id, Term<'a>> = HashMap::new();
-        for id in nodes {
-            let own = match graph.node(id) {
-                Node::Literal(_) => Term::zero(),
-                Node::Leaf(number) => slope(self, self.symbols.leaves()[number as usize])?,
-                Node::Unary(op, a) => op.slope(graph.term(a), graph.term(id)) * slopes[&a],
-                Node::Binary(op, a, b) => {
-                    let [by_a, by_b] = op.slopes(graph.term(a), graph.term(b), graph.term(id));
-                    by_a * slopes[&a] + by_b * slopes[&b]
-                }
-                Node::IfLess([a, b, x, y]) => graph.term(a).if_less(graph.term(b), slopes[&x], slopes[&y]),
-            };
-            slopes.insert(id, own);
-        }
-        Ok(slopes[&graph.id(term)])
+        self.spend(self.symbols.nodes_under([term]).len(), span)?;
+        let slopes = self.symbols.leaves_of([term]).into_iter().map(|leaf| Ok((leaf, slope(self, leaf)?)));
+        let slopes = slopes.collect::<Checked<HashMap<Leaf, Term<'a>>>>()?;
+        Ok(self.symbols.derivative(term, &slopes))
     }
 
     pub(super) fn partial(&mut self, term: Term<'a>, by: Leaf, span: Span) -> Checked<Term<'a>> {
@@ -50,20 +35,10 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn rate_of_leaf(&mut self, leaf: Leaf, span: Span, what: &str) -> Checked<Term<'a>> {
+        if let Some(rate) = self.symbols.rate_of(leaf) {
+            return Ok(rate);
+        }
         Ok(match leaf {
-            _ if leaf.reads().is_fixed() => Term::zero(),
-            Leaf::Input(_) | Leaf::Sample(_) | Leaf::Ground(_) | Leaf::TerrainPoint(_) => Term::zero(),
-            Leaf::Time => Term::one(),
-            Leaf::Measure(measure, order @ 0..2) => self.symbols.leaf(Leaf::Measure(measure, order + 1)),
-            Leaf::Frame(site, FrameVector::Linear(order @ 0..2), k) => {
-                self.symbols.leaf(Leaf::Frame(site, FrameVector::Linear(order + 1), k))
-            }
-            Leaf::Frame(site, FrameVector::Angular(1), k) => {
-                self.symbols.leaf(Leaf::Frame(site, FrameVector::Angular(2), k))
-            }
-            Leaf::Frame(site, axis @ FrameVector::Axis(_), k) => {
-                self.symbols.site_vector(site, FrameVector::Angular(1)).cross(self.symbols.site_vector(site, axis)).0[k]
-            }
             Leaf::State(index) if self.drafts.states[StateId(index)].role == Role::State && self.drafts.connected => {
                 self.der(StateId(index), span)?
             }

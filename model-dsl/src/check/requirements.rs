@@ -13,7 +13,7 @@ use crate::term::Term;
 
 impl<'a> Checker<'a> {
     /// The name of the part that is being checked; empty outside any.
-    fn part_name(&self) -> &str {
+    pub(super) fn part_name(&self) -> &str {
         self.resolver.names.scopes[self.resolver.scope].prefix.trim_end_matches('.')
     }
 
@@ -21,7 +21,7 @@ impl<'a> Checker<'a> {
         let owner = if owner.is_empty() { self.part_name() } else { owner };
         let description = flatmech_layout::Requirement { owner: Text::copy(owner), message: Text::copy(message) };
         let diagnostic = Diagnostic::new(self.resolver.shown_at(span), description.to_string());
-        Requirement { holds, diagnostic, description }
+        Requirement { holds, is_stated: false, diagnostic, description }
     }
 
     /// Demands a condition of a named owner, or with an empty name, of the current part.
@@ -58,14 +58,23 @@ impl<'a> Checker<'a> {
     }
 
     fn condition(&mut self, statement: &'a Statement) -> Checked<()> {
-        let StatementKind::Require { condition, message, demand } = &statement.kind else { return Ok(()) };
-        if *demand == Demand::Watch {
-            return self.watch(condition, message);
-        }
+        let (condition, message, demand) = match &statement.kind {
+            StatementKind::Require { condition, message, demand: Demand::Watch } => {
+                return self.watch(condition, message);
+            }
+            StatementKind::Require { condition, message, demand } => (condition, message, demand),
+            StatementKind::When(condition, assignments) => return self.when(condition, assignments),
+            StatementKind::Stop(condition) => return self.stop(condition),
+            _ => return Ok(()),
+        };
         let holds = self.truth(condition)?;
         let span = self.culprit(self.resolver.scope, condition).unwrap_or(condition.span);
         match demand {
-            Demand::Require => self.require(holds, span, "", message),
+            Demand::Require if holds.literal() == Some(1.0) => {}
+            Demand::Require => {
+                let is_stated = statement.span.file != LIBRARY;
+                self.drafts.requirements.push(Requirement { is_stated, ..self.requirement(holds, span, "", message) });
+            }
             _ => self.drafts.expectations.push(self.requirement(holds, span, "", message)),
         }
         Ok(())
@@ -88,6 +97,7 @@ impl<'a> Checker<'a> {
             (part, _) => part.to_owned(),
         };
         let excess = if matches!(operator, Less | AtMost) { value - limit } else { limit - value };
+        self.mark_bends([excess], condition.span);
         if excess.literal().is_none_or(|excess| excess > 0.0) {
             self.drafts.watches.push(Watch::stated(&owner, message, (value, dimension), excess));
         }

@@ -3,7 +3,7 @@
 use flatmech_layout::{DEFAULT_STEP, DEFAULT_TOLERANCE, Integrator, Method, Substeps, TOLERANCES};
 
 use super::Checker;
-use super::checked::Solver;
+use super::checked::{Coordinates, Solver};
 use super::drafts::Drafts;
 use crate::dimension::Dimension;
 use crate::geometry::Vector;
@@ -12,10 +12,11 @@ use crate::source::suggest;
 use crate::syntax::ast::Expr;
 use crate::term::Term;
 
-const SOLVER_FIELDS: [&str; 11] = [
+const SOLVER_FIELDS: [&str; 12] = [
     "step",
     "tolerance",
     "method",
+    "coordinates",
     "integrator",
     "damping",
     "hydraulics",
@@ -44,6 +45,8 @@ enum Scheme {
 
 const SCHEMES: [(&str, Scheme); 3] =
     [("trapezoidal", Scheme::Trapezoidal), ("generalized_alpha", Scheme::GeneralizedAlpha), ("rk4", Scheme::Rk4)];
+
+const COORDINATES: [(&str, Coordinates); 2] = [("joint", Coordinates::Joint), ("absolute", Coordinates::Absolute)];
 
 type Subdivide = fn(usize) -> Substeps;
 const HYDRAULICS: [(&str, Subdivide); 3] =
@@ -128,6 +131,7 @@ impl<'a> Checker<'a> {
         let method = self.choice(get("method"), "method", &Method::NAMED);
         let scheme = self.choice(get("integrator"), "integrator", &SCHEMES);
         let hydraulics = self.choice(get("hydraulics"), "hydraulics", &HYDRAULICS);
+        let coordinates = get("coordinates").map(|expr| self.choice(Some(expr), "kind of coordinates", &COORDINATES));
         let mut positive = |name: &str, dimension| get(name).and_then(|expr| self.positive(expr, dimension, name));
         let step = positive("step", Dimension::TIME).unwrap_or(DEFAULT_STEP);
         let count = |this: &mut Self, name: &str, most| get(name).and_then(|expr| this.bounded_count(expr, name, most));
@@ -135,6 +139,7 @@ impl<'a> Checker<'a> {
             step,
             tolerance: Some(DEFAULT_TOLERANCE),
             method,
+            coordinates,
             integrator: if scheme == Scheme::Rk4 { Integrator::Rk4 } else { Integrator::Implicit },
             penalty: match method.closes_positions() {
                 // The trapezoidal rule turns a stiffness into a mass by a quarter of the squared step.
@@ -167,6 +172,11 @@ impl<'a> Checker<'a> {
                 "hydraulics",
                 multirate && (scheme != Scheme::Trapezoidal || method.partitions_coordinates()),
                 "substeps need `integrator: trapezoidal`, and any method but `double_step`",
+            ),
+            (
+                "coordinates",
+                coordinates == Some(Coordinates::Absolute) && method != Method::AugmentedLagrangian,
+                "`absolute` coordinates need `method: augmented_lagrangian`",
             ),
             ("max_iterations", explicit, "`rk4` does not iterate, so it takes no `max_iterations`"),
         ];

@@ -1,6 +1,7 @@
 //! The `solid` statement, and what the library's `contact` asks of a pair of solids.
 
 use super::Checker;
+use super::marks::Obstacle;
 use super::shapes::{BOX, SPHERE};
 use super::structure::{Figure, Shape};
 use super::value::Value;
@@ -14,6 +15,10 @@ use crate::scalar::Scalar;
 use crate::source::Span;
 use crate::syntax::ast::{Construct, Expr};
 use crate::term::Term;
+
+/// The share of the thinner of two solids by which one step may drive them together. Past a half, they would be
+/// pushed out on the far side.
+const PENETRATION: f64 = 0.25;
 
 #[derive(Clone, Copy)]
 pub struct Solid<'a> {
@@ -78,6 +83,9 @@ impl<'a> Checker<'a> {
         });
         // Everything is taken about the first solid's origin, and relative to the second.
         let (velocity, spin) = (velocity - other[1] - other[2].cross(origin - other[0]), spin - other[2]);
+        if let Some(gap) = contact::clearance((a.form, self.pose_of(a.frame)), (b.form, self.pose_of(b.frame))) {
+            self.drafts.marks.solids.push(Obstacle { gap, slack: thickness([a, b]) * Term::Literal(PENETRATION) });
+        }
         let (mut pushes, mut deepest) = (Vec::new(), Term::zero());
         for (Touch { point, normal, depth, share }, grip) in self.touches(a, b, span)? {
             let (arm, depth) = (point - origin, depth.max(Term::zero()));
@@ -112,13 +120,7 @@ impl<'a> Checker<'a> {
 
     /// `thickness(a, b)`: the least size of two solids.
     pub(super) fn thickness(&mut self, arguments: &'a [Expr]) -> Checked<Value<'a>> {
-        let solids = [self.solid(&arguments[0])?, self.solid(&arguments[1])?];
-        let halves = solids.into_iter().filter_map(|solid| match solid.form {
-            Form::Ground => None,
-            Form::Sphere(radius) => Some(radius),
-            Form::Box([x, y, z]) => Some(x.min(y).min(z)),
-        });
-        Ok(Value::of(halves.reduce(Term::min).map_or(Term::one(), |half| half + half), D::LENGTH))
+        Ok(Value::of(thickness([self.solid(&arguments[0])?, self.solid(&arguments[1])?]), D::LENGTH))
     }
 
     /// `moving_mass(a, b)`: the mass of the lighter of the bodies that carry two solids.
@@ -128,4 +130,13 @@ impl<'a> Checker<'a> {
         let mass = bodies.map(|body| self.structure.bodies[body].mass).reduce(Term::min);
         Ok(Value::of(mass.unwrap_or(Term::one()), D::MASS))
     }
+}
+
+fn thickness(solids: [Solid<'_>; 2]) -> Term<'_> {
+    let halves = solids.into_iter().filter_map(|solid| match solid.form {
+        Form::Ground => None,
+        Form::Sphere(radius) => Some(radius),
+        Form::Box([x, y, z]) => Some(x.min(y).min(z)),
+    });
+    halves.reduce(Term::min).map_or(Term::one(), |half| half + half)
 }

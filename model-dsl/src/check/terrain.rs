@@ -3,10 +3,10 @@
 use std::array::from_fn;
 
 use flatmech_layout::SURFACE;
-use flatmech_layout::rim::{Number, Rim};
+use flatmech_layout::rim::{ACROSS, EVEN, Number, Rim};
 
 use super::value::Value;
-use super::{Checker, TOP};
+use super::{Checker, TOP, evenness};
 use crate::dimension::Dimension as D;
 use crate::geometry::{Matrix, Vector};
 use crate::model::Leaf;
@@ -80,20 +80,35 @@ impl<'a> Checker<'a> {
         let any = Matrix::with_z(up).0[0];
         let heading = from_fn(|k| level.dot(level).if_less(Term::Literal(LYING), any.0[k], level.normalized().0[k]));
         let rim = Rim { hub: hub.0, heading, up: up.0, radius };
-        let own = match terrain.height {
-            Some(height) if self.is_rough(terrain, height, hub)? => self.under_rim(terrain, height, rim)?,
-            _ => self.own_surface(hub, span)?,
+        let probe = [&heading[..], &up.0, &[radius]].concat();
+        let height = match terrain.height {
+            Some(height) if self.is_rough(terrain, height, hub)? => height,
+            _ => return self.own_surface(hub, span).map(|own| record(self.unless_laid(own, hub, &probe).0)),
         };
-        Ok(record(self.unless_laid(own, hub, &[&heading[..], &up.0, &[radius]].concat())))
+        let even = self.under_rim(terrain, height, |level| rim.plane_on_even_ground(level, Term::marked_held))?;
+        let searched = self.under_rim(terrain, height, |level| rim.plane(level))?;
+        let reaches = from_fn::<_, 3, _>(|k| {
+            (self.symbols.leaf(Leaf::TerrainPoint(k)), radius * heading[k].abs() + Term::Literal(ACROSS))
+        });
+        let bend = self.height_anywhere(height).map_or(radius, |height| {
+            let bend = evenness::bend(height, &reaches, &self.drafts.smoothsteps, &self.symbols);
+            (0..3).fold(bend, |bend, k| self.symbols.replace(bend, Leaf::TerrainPoint(k), hub.0[k]))
+        });
+        // The search stands behind one test, so that it is skipped as a whole.
+        let (plain, is_laid) = self.unless_laid(even, hub, &probe);
+        let bend = is_laid.choose(Term::zero(), bend * Term::Literal(EVEN));
+        let choose = |plain: Term<'a>, searched: Term<'a>| bend.if_less(radius, plain, searched);
+        let normal = Vector(from_fn(|k| choose(plain.normal.0[k], searched.normal.0[k])));
+        Ok(record(Surface { normal, clearance: choose(plain.clearance, searched.clearance), grip: plain.grip }))
     }
 
     pub(super) fn surface(&mut self, point: Vector<Term<'a>>, span: Span) -> Checked<Surface<'a>> {
         let own = self.own_surface(point, span)?;
-        Ok(self.unless_laid(own, point, &[]))
+        Ok(self.unless_laid(own, point, &[]).0)
     }
 
-    /// The model's own surface, or else the one that the program has laid under a probe.
-    fn unless_laid(&mut self, own: Surface<'a>, point: Vector<Term<'a>>, rim: &[Term<'a>]) -> Surface<'a> {
+    /// The model's own surface, or else the one that the program has laid under a probe, and whether it has.
+    fn unless_laid(&mut self, own: Surface<'a>, point: Vector<Term<'a>>, rim: &[Term<'a>]) -> (Surface<'a>, Term<'a>) {
         let numbers = from_fn(|k| point.0.iter().chain(rim).nth(k).copied().unwrap_or(Term::zero()));
         let probes = &mut self.structure.ground_probes;
         let probe = probes.iter().position(|known| *known == numbers).unwrap_or_else(|| {
@@ -103,11 +118,12 @@ impl<'a> Checker<'a> {
         let [laid, x, y, z, level, grip] =
             from_fn::<_, SURFACE, _>(|k| self.symbols.leaf(Leaf::Ground(SURFACE * probe + k)));
         let normal = Vector([x, y, z]);
-        Surface {
+        let surface = Surface {
             normal: Vector(from_fn(|k| laid.choose(normal.0[k], own.normal.0[k]))),
             clearance: laid.choose(normal.dot(point) - level, own.clearance),
             grip: laid.choose(grip, own.grip),
-        }
+        };
+        (surface, laid)
     }
 
     /// A `terrain` is checked even if nothing touches it.
@@ -123,12 +139,14 @@ impl<'a> Checker<'a> {
             return None;
         }
         let Terrain { origin, normal, height, .. } = self.own_terrain(TOP).ok()?;
+        Some(scene::Terrain { origin, normal, height: height.and_then(|height| self.height_anywhere(height)) })
+    }
+
+    /// The height at a point that is not yet known. There is none if it asks for an `initial` value of that.
+    fn height_anywhere(&mut self, height: &'a Expr) -> Option<Term<'a>> {
         let point = Vector(from_fn(|k| self.symbols.leaf(Leaf::TerrainPoint(k))));
-        // A start cannot take the `initial` value of a point that only a view knows.
         let initials = self.drafts.initials.len();
-        let height = height.and_then(|height| self.height_at(height, point).ok());
-        let height = height.filter(|_| self.drafts.initials.split_off(initials).is_empty());
-        Some(scene::Terrain { origin, normal, height })
+        self.height_at(height, point).ok().filter(|_| self.drafts.initials.split_off(initials).is_empty())
     }
 
     fn own_terrain(&mut self, used_at: Span) -> Checked<Terrain<'a>> {
@@ -156,12 +174,16 @@ impl<'a> Checker<'a> {
     }
 
     fn height_at(&mut self, height: &'a Expr, at: Vector<Term<'a>>) -> Checked<Term<'a>> {
-        self.within(MODEL, |this| {
+        // A rim rolls smoothly over a step in the terrain, so nothing here is a switch.
+        let marks = std::mem::take(&mut self.drafts.marks);
+        let found = self.within(MODEL, |this| {
             let function = this.evaluate(height)?;
             let value = this.apply(&function, &[(Value::Vector(at, Some(D::LENGTH)), height.span)], height.span)?;
             let (term, dimension) = this.as_number(&value, height.span)?;
             this.fit(height, dimension, D::LENGTH, "`height`").map(|()| term)
-        })
+        });
+        self.drafts.marks = marks;
+        found
     }
 
     /// The plane that touches the terrain under a point.
@@ -179,7 +201,7 @@ impl<'a> Checker<'a> {
         Ok(Surface { normal: up.normalized(), clearance, grip })
     }
 
-    /// Whether a rim must search the terrain.
+    /// Whether a rim may have to search the terrain.
     fn is_rough(&mut self, terrain: Terrain<'a>, height: &'a Expr, hub: Vector<Term<'a>>) -> Checked<bool> {
         if let Some(gentle) = terrain.gentle {
             return Ok(!gentle);
@@ -194,9 +216,14 @@ impl<'a> Checker<'a> {
         Ok(is_small)
     }
 
-    fn under_rim(&mut self, terrain: Terrain<'a>, height: &'a Expr, rim: Rim<Term<'a>>) -> Checked<Surface<'a>> {
+    fn under_rim(
+        &mut self,
+        terrain: Terrain<'a>,
+        height: &'a Expr,
+        plane: impl FnOnce(&mut dyn FnMut([Term<'a>; 3]) -> Term<'a>) -> ([Term<'a>; 3], Term<'a>),
+    ) -> Checked<Surface<'a>> {
         let mut outcome = Ok(Term::zero());
-        let (normal, clearance) = rim.plane(|at| {
+        let (normal, clearance) = plane(&mut |at| {
             outcome = outcome.and_then(|_| self.height_at(height, Vector(at)));
             terrain.normal.dot(terrain.origin) + outcome.unwrap_or(Term::zero())
         });

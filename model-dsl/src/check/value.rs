@@ -20,8 +20,8 @@ pub enum Value<'a> {
     Text(&'a str),
     Function(Function<'a>),
     Solid(Solid<'a>),
-    /// What a built-in function gives that has members, and what to call it.
-    Record(&'static str, Rc<[(&'static str, Value<'a>)]>),
+    /// A sequence, or what a built-in function gives that has members, and what to call it.
+    Record(&'static str, Rc<[(&'a str, Value<'a>)]>),
     Frame(FrameId),
     Axis(AxisId),
     Joint(JointId),

@@ -7,6 +7,7 @@ mod mass_matrix;
 mod measure;
 mod placements;
 mod program;
+mod welds;
 
 use flatmech_layout::Layout;
 
@@ -18,6 +19,7 @@ use crate::scalar::Scalar;
 use dynamics::{LinkMotion, Wrench};
 use kinematics::{Coordinates, JointMotion, Motion};
 pub use placements::Placements;
+use welds::Welded;
 
 /// Evaluates a model's equations at a point, laid out as [`Layout`] says. Only [`Self::new`] and
 /// [`Self::prepare`] allocate.
@@ -31,6 +33,7 @@ pub struct Equations<S> {
     sites: Vec<Motion<S>>,
     measures: Vec<[S; 3]>,
     energy: [S; 2],
+    welded: Welded<S>,
     links: Vec<LinkMotion<S>>,
     /// What each link needs from its parent to move as it does, in its own axes.
     wrenches: Vec<Wrench<S>>,
@@ -54,6 +57,7 @@ impl<S: Scalar> Equations<S> {
             sites: vec![Motion::still(); mechanism.sites.len()],
             measures: vec![[S::zero(); 3]; mechanism.measures.len()],
             energy: [S::zero(); 2],
+            welded: Welded::new(links, model.description.layout.welded),
             links: vec![LinkMotion::base(Vector::zero()); links],
             wrenches: vec![Wrench::zero(); links],
             carried: vec![None; mechanism.views.len()],
@@ -96,12 +100,15 @@ impl<S: Scalar> Equations<S> {
     pub fn run(&mut self, model: &Model, program: &Program, point: &[S], results: &mut [S]) {
         let layout = &model.description.layout;
         let coordinates = Coordinates::of(layout, point);
-        if program.forces || program.energy || !program.views.is_empty() {
+        if program.forces || program.energy || program.welds || !program.views.is_empty() {
             for (joint, link) in self.joints.iter_mut().zip(&self.mechanism.links) {
                 *joint = JointMotion::of(link, layout, point);
             }
         }
         self.observe(program, layout, point);
+        if program.welds {
+            self.welded.follow(&self.mechanism, &self.joints, coordinates);
+        }
         if program.energy {
             self.energy = dynamics::energy(&self.mechanism, coordinates, &self.joints, &mut self.links);
         }
@@ -149,7 +156,7 @@ impl<S: Scalar> Equations<S> {
     fn run_nodes(&mut self, model: &Model, ids: &[Id], point: &[S]) {
         for id in ids {
             let leaf = |number: u32| self.leaf(model.leaves[number as usize], &model.description.layout, point);
-            self.values[id.index()] = model.nodes.list[id.index()].evaluate(&self.values, leaf);
+            self.values[id.index()] = model.nodes.value(*id, &self.values, leaf);
         }
     }
 
@@ -162,6 +169,10 @@ impl<S: Scalar> Equations<S> {
             Leaf::Time => point[layout.time()],
             Leaf::Input(i) => point[layout.input_slots().start + i],
             Leaf::Sample(i) => point[layout.sample_slots().start + i],
+            Leaf::Discrete(i) => point[layout.discrete_slots().start + i],
+            Leaf::When(i) => point[layout.when_slots().start + i],
+            Leaf::Switch(i) => point[layout.switch_slots().start + i],
+            Leaf::Delay(i) => point[layout.delay_slots().start + i],
             Leaf::Ground(i) => point[layout.ground_slots().start + i],
             Leaf::Multiplier(i) => point[layout.multipliers().start + i],
             Leaf::State(i) => point[layout.state_slots().start + i],
@@ -170,6 +181,7 @@ impl<S: Scalar> Equations<S> {
             Leaf::Frame(site, FrameVector::Linear(order), k) => self.sites[site].origin[order].0[k],
             Leaf::Frame(site, FrameVector::Angular(order), k) => self.sites[site].spin[order - 1].0[k],
             Leaf::Frame(site, FrameVector::Axis(axis), k) => self.sites[site].rotation.0[axis].0[k],
+            Leaf::Welded(i, order) => self.welded.coordinates[i][order],
             Leaf::Energy(i) => self.energy[i],
             Leaf::Reaction(i, k) => [self.reactions[i].force, self.reactions[i].torque][k / 3].0[k % 3],
             Leaf::Invalid | Leaf::TerrainPoint(_) => S::of(f64::NAN),

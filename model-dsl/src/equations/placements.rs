@@ -39,7 +39,7 @@ impl Placements {
             let leaf =
                 |number: u32| if let Leaf::TerrainPoint(k) = model.leaves[number as usize] { at[k] } else { 0.0 };
             for id in &varying {
-                values[id.index()] = model.nodes.list[id.index()].evaluate(&values, leaf);
+                values[id.index()] = model.nodes.value(*id, &values, leaf);
             }
             values[height.index()]
         })

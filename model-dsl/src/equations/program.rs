@@ -46,6 +46,7 @@ impl Model {
                 match self.leaves[number as usize] {
                     Leaf::Measure(measure, _) => program.measures.push(measure),
                     Leaf::Frame(site, ..) => program.sites.push(site),
+                    Leaf::Welded(..) => program.welds = true,
                     Leaf::Energy(_) => program.energy = true,
                     _ => {}
                 }

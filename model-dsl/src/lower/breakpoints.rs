@@ -4,14 +4,14 @@ use std::collections::HashMap;
 
 use crate::graph::{Id, Node, Reads};
 use crate::model::Leaf;
-use crate::scalar::{Binary, Scalar, Unary};
+use crate::scalar::{Binary, Lookup, Scalar, Unary};
 use crate::symbols::Symbols;
 use crate::term::Term;
 
 /// In seconds: later than any run's end, and finite, so that it can be subtracted from.
 pub const NEVER: f64 = 1e300;
 /// In radians. A step that turned a sine much further could land on its zeros alone, and see nothing of it.
-const LONGEST_PHASE: f64 = 1.0;
+pub const LONGEST_PHASE: f64 = 1.0;
 
 /// How some terms depend on the time.
 pub struct Timing<'a> {
@@ -21,13 +21,14 @@ pub struct Timing<'a> {
     pub longest_step: Term<'a>,
     /// Whether any is more than a straight line in time between those instants.
     pub curves: bool,
+    /// The present slope of each node that is a straight line in time, piece by piece, and reads nothing else that moves.
+    slopes: HashMap<Id, Term<'a>>,
 }
 
 impl<'a> Timing<'a> {
     pub fn of(terms: impl IntoIterator<Item = Term<'a>>, symbols: &mut Symbols<'a>) -> Self {
         let (now, graph, never) = (symbols.leaf(Leaf::Time), symbols.graph, Term::Literal(NEVER));
-        let mut timing = Self { next: never, longest_step: never, curves: false };
-        // The present slope of each node that is a straight line in time, piece by piece, and reads nothing else that moves.
+        let mut timing = Self { next: never, longest_step: never, curves: false, slopes: HashMap::new() };
         let mut slopes: HashMap<Id, Term<'a>> = HashMap::new();
         for id in symbols.nodes_under(terms.into_iter().filter(|term| term.reads().any(Reads::TIME))) {
             let (node, slope) = (graph.node(id), |id: Id| slopes.get(&id).copied());
@@ -75,11 +76,22 @@ impl<'a> Timing<'a> {
                     }
                     Some(graph.term(a).if_less(graph.term(b), slope(then)?, slope(otherwise)?))
                 }),
+                Node::Lookup(number, a) => {
+                    let (keys, rate) = (graph.lookup(number), slopes[&a]);
+                    let ends = Lookup::Pick([&[-NEVER], keys.data(), &[NEVER]].concat().into());
+                    let ahead = graph.term(id) + rate.if_less(Term::zero(), Term::zero(), Term::one());
+                    crosses_zero(graph.term(a) - ahead.look_up(&ends), rate);
+                    Some(Term::zero())
+                }
                 Node::Literal(_) => unreachable!("a literal is fixed"),
             };
             timing.curves |= own.is_none() && node.operands().any(moves);
             slopes.extend(own.map(|own| (id, own)));
         }
-        timing
+        Self { slopes, ..timing }
+    }
+
+    pub fn is_linear(&self, id: Id) -> bool {
+        self.slopes.contains_key(&id)
     }
 }

@@ -10,6 +10,7 @@ use crate::check::checked::{CheckedModel, Constraint};
 use crate::check::structure::Measure;
 use crate::equations::vanishing;
 use crate::graph::{Graph, Reads};
+use crate::ids::MeasureId;
 use crate::mechanism::Relation;
 use crate::model::Leaf;
 use crate::scalar::Scalar;
@@ -22,7 +23,7 @@ const PENALTY_RATIO: f64 = 1e4;
 /// A plain penalty keeps the gap that it gives, so it needs more.
 const PLAIN_PENALTY_RATIO: f64 = 1e6;
 
-/// Adds a constraint and its force for each lock of each cut. Gives the number of locks that vanish by construction.
+/// Adds a constraint and its force for each lock of each cut and each weld. Gives the number of locks that vanish by construction.
 pub fn close_loops<'a>(
     model: &CheckedModel<'a>,
     tree: &Tree<'a>,
@@ -40,8 +41,9 @@ pub fn close_loops<'a>(
     });
     let locks = model.structure.joints.iter().flat_map(|joint| joint.locks.iter().map(|&lock| (&joint.name, lock)));
     let (idle, real): (Vec<_>, Vec<_>) = locks.partition(|&(_, lock)| vanishing(&geometry, &layout, &point, lock.0));
-    for (name, lock) in real {
-        let rotary = matches!(model.structure.measures[lock], Measure::Between(Relation::Tilt(..), _));
+    let is_tilt = |lock| matches!(model.structure.measures[lock], Measure::Between(Relation::Tilt(..), _));
+    let of_welds = tree.locks.iter().map(|lock| (&lock.joint, MeasureId(lock.measure), lock.rotary));
+    for (name, lock, rotary) in real.into_iter().map(|(name, lock)| (name, lock, is_tilt(lock))).chain(of_welds) {
         forces.along.push((lock, -symbols.leaf(Leaf::Multiplier(constraints.len()))));
         let gap = [0, 1, 2].map(|order| symbols.measure(lock, order));
         constraints.push(Constraint { name: name.clone(), role: Role::Loop, rotary, gap });

@@ -3,7 +3,8 @@
 use flatmech_layout::{Breakpoints, Query};
 
 use super::breakpoints::{NEVER, Timing};
-use super::{System, accounts};
+use super::switches::Switches;
+use super::{System, accounts, bends, events};
 use crate::check::checked::Watch;
 use crate::graph::Reads;
 use crate::model::{FrameVector, Leaf};
@@ -28,9 +29,20 @@ fn may_jump(leaf: Leaf) -> bool {
 }
 
 impl<'a> System<'_, 'a> {
-    pub(super) fn answer(&self, query: Query, symbols: &mut Symbols<'a>) -> Vec<Term<'a>> {
+    pub(super) fn answer(&self, query: Query, switches: &mut Switches<'a>, symbols: &mut Symbols<'a>) -> Vec<Term<'a>> {
         let Self { model, tree, .. } = self;
-        match query {
+        // The answers that return early tell of instants, or of the start, where a comparison is read as it stands.
+        let answer = match query {
+            Query::Horizon => return events::horizon(model, switches, symbols).to_vec(),
+            Query::Crossings => return events::crossings(switches, symbols).concat(),
+            Query::Updates => return events::updates(model, symbols),
+            Query::Bends => return bends::answer(model, &self.bends, symbols),
+            Query::Delayed => model
+                .delays
+                .iter()
+                .map(|delay| delay.signal)
+                .chain(model.delays.iter().map(|delay| delay.lag))
+                .collect(),
             Query::Outputs => model.interface.outputs.iter().map(|output| output.term).collect(),
             Query::Rates => self.rates().collect(),
             Query::JumpedRates => {
@@ -40,19 +52,27 @@ impl<'a> System<'_, 'a> {
                 };
                 self.rates().enumerate().map(jumped).collect()
             }
-            Query::Cycle => model.cycle.clone(),
+            Query::Cycle => return model.cycle.clone(),
             Query::Samples => self.samples.clone(),
-            Query::Starts => (model.initials.iter().copied())
-                .chain(tree.coordinates.iter().map(|coordinate| coordinate.start))
-                .chain(tree.coordinates.iter().map(|coordinate| coordinate.speed.unwrap_or(Term::zero())))
-                .chain(model.states.iter().map(|state| state.start))
-                .chain(model.samples.iter().flat_map(|sample| [sample.start, Term::zero()]))
-                .collect(),
-            Query::Requirements => vec![self.first_failure(|_| true)],
+            Query::Starts => {
+                let (welded, joints) =
+                    (0..tree.locks.len(), &tree.coordinates[..tree.coordinates.len() - tree.locks.len()]);
+                let [positions, speeds] =
+                    [0, 1].map(|order| Vec::from_iter(welded.clone().map(|it| symbols.leaf(Leaf::Welded(it, order)))));
+                return (model.initials.iter().copied())
+                    .chain(joints.iter().map(|coordinate| coordinate.start))
+                    .chain(positions)
+                    .chain(joints.iter().map(|coordinate| coordinate.speed.unwrap_or(Term::zero())))
+                    .chain(speeds)
+                    .chain(model.states.iter().map(|state| state.start))
+                    .chain(model.samples.iter().flat_map(|sample| [sample.start, Term::zero()]))
+                    .chain(model.discretes.iter().map(|discrete| discrete.start))
+                    .chain(model.delays.iter().map(|delay| delay.signal))
+                    .collect();
+            }
+            Query::Requirements => return vec![self.first_failure(|_| true)],
             Query::InputLimits => {
-                vec![self.first_failure(|reads| {
-                    reads.any(Reads::INPUT) && reads.only(Reads::PARAM | Reads::INITIAL | Reads::INPUT)
-                })]
+                return vec![self.first_failure(|reads| reads.any(Reads::INPUT) && reads.only(Reads::HELD))];
             }
             Query::Gap => {
                 vec![self.constraints.iter().map(|constraint| constraint.gap[0].abs()).fold(Term::zero(), Term::max)]
@@ -62,13 +82,14 @@ impl<'a> System<'_, 'a> {
             Query::Powers => accounts::powers(model),
             Query::Stores => accounts::stores(model),
             Query::Probes => model.structure.ground_probes.concat(),
-            Query::Breakpoints => self.breakpoints(symbols).to_vec(),
+            Query::Breakpoints => return self.breakpoints(switches, symbols).to_vec(),
             Query::Drains => self.drains(),
             Query::Sensors => {
                 model.interface.sensors.iter().map(|sensor| sensor.term).chain(model.interface.noises.clone()).collect()
             }
             Query::Energy => vec![symbols.leaf(Leaf::Energy(0)), symbols.leaf(Leaf::Energy(1))],
-        }
+        };
+        switches.rewrite(&answer, symbols)
     }
 
     fn rates(&self) -> impl Iterator<Item = Term<'a>> {
@@ -99,15 +120,15 @@ impl<'a> System<'_, 'a> {
         pressures.iter().copied().chain(largest.iter().map(|&(_, part)| part)).collect()
     }
 
-    fn breakpoints(&self, symbols: &mut Symbols<'a>) -> [Term<'a>; Breakpoints::COUNT] {
-        let balances = self.balances.iter().flat_map(|balance| [balance.capacity, balance.inflow]);
-        let (equations, now) = (Timing::of(self.pushes().chain(balances), symbols), symbols.leaf(Leaf::Time));
+    fn breakpoints(&self, switches: &Switches<'a>, symbols: &mut Symbols<'a>) -> [Term<'a>; Breakpoints::COUNT] {
+        let equations = Timing::of(self.equations(), symbols);
         let next_samples = self.samples.iter().skip(1).step_by(2);
         let mut answer = [Term::Literal(NEVER); Breakpoints::COUNT];
         answer[Breakpoints::MODEL] = next_samples.copied().fold(equations.next, Term::min);
         answer[Breakpoints::CYCLE] = self.cycle_timing.next;
-        // A step reads the equations at its ends alone, so it would miss a pulse that filled it exactly.
-        answer[Breakpoints::LONGEST_STEP] = equations.longest_step.min((equations.next - now) * Term::Literal(0.5));
+        answer[Breakpoints::LONGEST_STEP] = equations.longest_step;
+        let speeds = self.model.drives.iter().map(|drive| drive.gap[1]);
+        answer[Breakpoints::JUMP] = Timing::of(switches.timed.iter().copied().chain(speeds), symbols).next;
         answer
     }
 

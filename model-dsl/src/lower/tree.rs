@@ -1,11 +1,13 @@
 //! Joins the bodies into a tree of links.
 
+mod absolute;
 mod flexible;
 mod idle;
+mod scales;
 
 use std::collections::HashMap;
 
-use crate::check::checked::CheckedModel;
+use crate::check::checked::{CheckedModel, Coordinates};
 use crate::check::structure::{Frame, Freedom, Measure as Declared, Movement};
 use crate::geometry::{Matrix, Pose, Vector};
 use crate::ids::{BodyId, IdVec, JointId, NodeId};
@@ -14,6 +16,8 @@ use crate::modal::Bend;
 use crate::physics::flexible::{Flexible, Nodes};
 use crate::scalar::Scalar;
 use crate::term::Term;
+use absolute::Lock;
+pub use scales::Scales;
 
 pub struct Coordinate<'a> {
     pub name: String,
@@ -30,6 +34,8 @@ pub struct Tree<'a> {
     pub hinges: Vec<usize>,
     pub balls: Vec<usize>,
     pub reactions: Vec<Reaction>,
+    /// One for each of the bodies' own coordinates, which come last.
+    pub locks: Vec<Lock>,
     /// Each body's link, and where the body stands on it.
     pub bodies: IdVec<BodyId, (usize, Pose<Term<'a>>)>,
     /// The same for each node.
@@ -40,19 +46,12 @@ pub struct Tree<'a> {
     views: HashMap<(Option<usize>, usize), usize>,
 }
 
-/// The machine's usual mass and length, which size its penalties and its unknowns.
-#[derive(Clone, Copy)]
-pub struct Scales<'a> {
-    pub mass: Term<'a>,
-    pub length: Term<'a>,
-}
-
 /// A link, or the ground, and a pose on it.
 type Place<'a> = (Option<usize>, Pose<Term<'a>>);
 
 impl<'a> Tree<'a> {
     /// `order` lists the joints that are not cuts, parents first.
-    pub fn new(model: &CheckedModel<'a>, order: &[JointId]) -> Self {
+    pub fn new(model: &CheckedModel<'a>, order: &[JointId], coordinates: Coordinates) -> Self {
         let structure = &model.structure;
         let mut tree = Self {
             mechanism: Mechanism {
@@ -62,11 +61,13 @@ impl<'a> Tree<'a> {
                 sites: Vec::new(),
                 measures: Vec::new(),
                 guides: Vec::new(),
+                welds: Vec::new(),
             },
             coordinates: Vec::new(),
             hinges: Vec::new(),
             balls: Vec::new(),
             reactions: Vec::new(),
+            locks: Vec::new(),
             bodies: structure.bodies.map(|_| (0, Pose::identity())),
             nodes: structure.nodes.map(|_| (0, Pose::identity())),
             first_modes: structure.bodies.map(|_| 0),
@@ -102,6 +103,10 @@ impl<'a> Tree<'a> {
                 );
             }
         }
+        tree.hold_idle_spins(model);
+        if coordinates == Coordinates::Absolute {
+            tree.release_bodies(model, &mut last_link);
+        }
         for &frame in &structure.probes {
             tree.add_site(None, tree.place(structure.frames[frame]));
         }
@@ -132,8 +137,8 @@ impl<'a> Tree<'a> {
             };
             tree.reactions.push(reaction);
         }
+        tree.lock_welds();
         tree.find_round_links();
-        tree.hold_idle_spins(model);
         tree
     }
 
@@ -233,18 +238,5 @@ impl<'a> Tree<'a> {
         let view = self.view(observer, link);
         self.mechanism.sites.push(Site { view, pose });
         self.mechanism.sites.len() - 1
-    }
-
-    pub fn scales(&self) -> Scales<'a> {
-        let links = &self.mechanism.links;
-        let arms = links
-            .iter()
-            .filter(|link| link.parent.is_some())
-            .map(|link| link.placement.origin.dot(link.placement.origin));
-        let gyration = links.iter().map(|link| link.inertia.trace() * link.mass.reciprocal_or_zero());
-        let or_one = |value: Term<'a>| Term::zero().if_less(value, value, Term::one());
-        let square = or_one(arms.chain(gyration).fold(Term::zero(), Term::max));
-        let mass = or_one(links.iter().map(|link| link.mass + link.inertia.trace() / square).sum());
-        Scales { mass, length: square.sqrt() }
     }
 }

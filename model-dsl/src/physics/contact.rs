@@ -52,10 +52,24 @@ pub fn touches<'a, E>(
     Ok(touches.into_iter().map(|touch| (touch, Term::one())).collect())
 }
 
+/// At most how far apart two solids are. Nothing passes through the ground, so that has none.
+pub fn clearance<'a>(
+    (a, first): (Form<'a>, Pose<Term<'a>>),
+    (b, second): (Form<'a>, Pose<Term<'a>>),
+) -> Option<Term<'a>> {
+    match (a, b) {
+        (Form::Ground, _) | (_, Form::Ground) => None,
+        (Form::Box(own), Form::Box(other)) => {
+            Some(overlap::clearance(Cuboid { pose: first, half: own }, Cuboid { pose: second, half: other }))
+        }
+        _ => touches((a, first), (b, second), &mut |_| Err(())).ok().map(|touches| -touches[0].0.depth),
+    }
+}
+
 /// The truth value of a cheap test, without which two solids cannot touch.
-pub fn are_near<'a>((a, first): (Form<'a>, Pose<Term<'a>>), (b, second): (Form<'a>, Pose<Term<'a>>)) -> Term<'a> {
-    let (Form::Box(own), Form::Box(other)) = (a, b) else { return Term::one() };
-    overlap::clearance(Cuboid { pose: first, half: own }, Cuboid { pose: second, half: other }).at_most(Term::zero())
+pub fn are_near<'a>(a: (Form<'a>, Pose<Term<'a>>), b: (Form<'a>, Pose<Term<'a>>)) -> Term<'a> {
+    let of_boxes = matches!((a.0, b.0), (Form::Box(_), Form::Box(_))).then(|| clearance(a, b));
+    of_boxes.flatten().map_or(Term::one(), |clearance| clearance.at_most(Term::zero()))
 }
 
 /// The normal load at one point, whose arm is from the first solid's origin.

@@ -38,7 +38,7 @@ pub trait Constants<'a> {
 pub struct Unnamed<'a> {
     /// Each with its target.
     pub actions: Vec<(&'a Expr, Scoped<'a, Action>)>,
-    /// Each `require` and `expect`.
+    /// Each `require`, `expect`, `watch`, `when` and `stop when`.
     pub conditions: Vec<Scoped<'a, Statement>>,
 }
 
@@ -143,7 +143,9 @@ impl<'a> Expander<'_, 'a> {
         match &statement.kind {
             StatementKind::Define(name, definition) => return self.declare_name(name, definition, statement),
             StatementKind::Act(target, action) => self.unnamed.actions.push((target, resolver.here(action))),
-            StatementKind::Require { .. } => self.unnamed.conditions.push(resolver.here(statement)),
+            StatementKind::Require { .. } | StatementKind::When(..) | StatementKind::Stop(_) => {
+                self.unnamed.conditions.push(resolver.here(statement));
+            }
             StatementKind::For { .. } | StatementKind::If { .. } => self.blocks.push_back(resolver.here(statement)),
             StatementKind::Set(setting) if resolver.scope == MODEL => {
                 if resolver.names.settings.add(span, setting) {

@@ -114,6 +114,9 @@ pub enum Definition {
     Let(Expr),
     Output(Expr),
     State(Expr),
+    Discrete(Expr),
+    /// Each step, with the condition that ends it.
+    Sequence(Vec<(Word, Expr)>),
     Sample(Expr, Vec<Field>),
     Sensor(Expr, Vec<Field>),
     Body(Construct),
@@ -168,6 +171,9 @@ pub enum StatementKind {
         message: String,
         demand: Demand,
     },
+    /// With each target and its new value.
+    When(Expr, Vec<[Expr; 2]>),
+    Stop(Expr),
     Component(Component),
     /// `use`, or with `whole` true, `include`.
     Import {

@@ -1,14 +1,10 @@
 //! Reads the CSV file of a `table "file.csv"` into the syntax of a `table { .. }`.
 
-use csv::{ReaderBuilder, Trim};
-
 use super::ast::{Document, Expr, ExprKind, Points};
 use super::{parse_title_unit, split_title};
+use crate::dialect::{Dialect, Numbers, cells, number, shown};
 use crate::source::{Diagnostic, Span};
 use crate::units::Unit;
-
-/// A file with commas between its cells may have the others in a title, but hardly the other way round.
-const DELIMITERS: [u8; 3] = *b"\t;,";
 
 type Read<T> = Result<T, Diagnostic>;
 
@@ -30,15 +26,12 @@ pub fn parse(file: usize, text: &str, errors: &mut Vec<Diagnostic>) -> Document 
 }
 
 /// The rows that are neither blank nor comments.
-fn rows(file: usize, text: &str, delimiter: u8) -> Vec<Row> {
-    let mut builder = ReaderBuilder::new();
-    let reader =
-        builder.has_headers(false).flexible(true).trim(Trim::All).delimiter(delimiter).from_reader(text.as_bytes());
-    let rows = reader.into_records().flatten().map(|record| {
+fn rows(file: usize, text: &str, dialect: Dialect) -> Vec<Row> {
+    let rows = dialect.rows(text.as_bytes()).into_byte_records().flatten().map(|record| {
         let from = record.position().map_or(0, |position| position.byte() as usize);
         let line = text.get(from..).unwrap_or_default().trim_start_matches(['\r', '\n', '\u{feff}']);
         let start = text.len() - line.len();
-        let mut cells: Vec<String> = record.iter().map(str::to_owned).collect();
+        let mut cells = cells(&record);
         cells.truncate(cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1));
         Row { cells, span: Span { file, start, end: start + line.find(['\r', '\n']).unwrap_or(line.len()) } }
     });
@@ -46,16 +39,17 @@ fn rows(file: usize, text: &str, delimiter: u8) -> Vec<Row> {
 }
 
 fn points(file: usize, text: &str) -> Read<Vec<Point>> {
-    let tried = DELIMITERS.into_iter().map(|delimiter| (rows(file, text, delimiter), delimiter));
-    let mut tables = tried.filter_map(|(mut rows, delimiter)| {
+    let tried = Dialect::all().map(|dialect| (rows(file, text, dialect), dialect));
+    let tried = tried.filter(|(rows, dialect)| rows.first().is_some_and(|row| dialect.ends_row(&row.cells)));
+    let mut tables = tried.filter_map(|(mut rows, dialect)| {
         // The titles stand just above the first numbers, and anything above them is a heading.
         let first = rows.iter().position(|row| row.cells.len() > 1 && number(&row.cells[0]).is_some());
         let after_remark = || rows.iter().position(|row| row.cells.len() > 2 && number(&row.cells[1]).is_some());
         let first = first.or_else(after_remark)?;
-        Some((rows.split_off(first), rows.pop(), delimiter))
+        Some((rows.split_off(first), rows.pop(), dialect))
     });
     let complaint = "a table needs a row of titles such as `stroke [mm],area [mm^2]`, and rows of numbers under it";
-    let Some((mut rows, Some(mut titles), delimiter)) = tables.next() else {
+    let Some((mut rows, Some(mut titles), dialect)) = tables.next() else {
         return Err(Diagnostic::new(Span { file, start: 0, end: 0 }, complaint));
     };
     drop_remarks(&mut titles, &mut rows);
@@ -71,7 +65,7 @@ fn points(file: usize, text: &str) -> Read<Vec<Point>> {
         return Err(Diagnostic::new(titles.span, message));
     }
     let units = names.into_iter().map(|name| unit(split_title(name).1)).collect::<Read<Vec<Unit>>>()?;
-    refuse_doubtful_marks(&titles, &rows, if delimiter == b';' { ['.', ','] } else { [',', '.'] })?;
+    refuse_doubtful_marks(&titles, &rows, dialect)?;
 
     let mut points = Vec::new();
     for Row { cells, span } in &rows {
@@ -82,8 +76,7 @@ fn points(file: usize, text: &str) -> Read<Vec<Point>> {
             ));
         }
         let read = |cell: &String| {
-            let shown = || cell.chars().take(40).collect::<String>().escape_debug().to_string();
-            number(cell).ok_or_else(|| Diagnostic::new(*span, format!("cannot read `{}` as a number", shown())))
+            number(cell).ok_or_else(|| Diagnostic::new(*span, format!("cannot read `{}` as a number", shown(cell))))
         };
         let mut add =
             |numbers: Vec<f64>| points.push((numbers.into_iter().zip(units.iter().copied()).collect(), *span));
@@ -115,30 +108,14 @@ fn drop_remarks(titles: &mut Row, rows: &mut [Row]) {
     }
 }
 
-fn number(cell: &str) -> Option<f64> {
-    cell.replace(',', ".").parse().ok().filter(|number: &f64| number.is_finite())
-}
-
-/// A mark before three digits may part thousands. The mark that files with this delimiter more often use for that is
-/// trusted only if some number shows it to be a decimal one, and no file may use both marks.
-fn refuse_doubtful_marks(titles: &Row, rows: &[Row], [grouping, decimal]: [char; 2]) -> Read<()> {
-    let cells = || {
-        let rows = std::iter::once(titles).chain(rows);
-        rows.flat_map(|row| row.cells.iter().filter(|cell| number(cell).is_some()).map(|cell| (cell, row.span)))
-    };
-    let is_decimal = |cell: &str| {
-        let parts = cell.trim_start_matches('-').split_once(grouping);
-        parts.is_some_and(|(whole, rest)| rest.len() != 3 || whole.len() > 3 || whole.starts_with('0'))
-    };
-    match cells().find(|(cell, _)| cell.contains(grouping)) {
-        Some((cell, span))
-            if cells().any(|(cell, _)| cell.contains(decimal)) || !cells().any(|(cell, _)| is_decimal(cell)) =>
-        {
-            let advice = "save the table with one decimal mark, and no thousands separator";
-            Err(Diagnostic::new(span, format!("`{cell}` is ambiguous; {advice}")))
+fn refuse_doubtful_marks(titles: &Row, rows: &[Row], dialect: Dialect) -> Read<()> {
+    let mut numbers = Numbers::new(dialect);
+    for Row { cells, span } in std::iter::once(titles).chain(rows) {
+        for cell in cells.iter().filter(|cell| number(cell).is_some()) {
+            numbers.read(cell, || *span).map_err(|misreading| Diagnostic::new(*span, misreading.message))?;
         }
-        _ => Ok(()),
     }
+    numbers.doubt().map_or(Ok(()), |(span, message)| Err(Diagnostic::new(span, message)))
 }
 
 /// The table over one argument and those after it, from points that are in order.

@@ -8,12 +8,12 @@ use super::parser::{Parsed, Parser};
 use crate::limits;
 use crate::source::{Diagnostic, suggest};
 
-const DEFINING: [&str; 15] = [
+const DEFINING: [&str; 16] = [
     "param", "input", "let", "output", "state", "sample", "sensor", "body", "joint", "cut", "axis", "source", "volume",
-    "part", "solid",
+    "part", "solid", "discrete",
 ];
 const ACTING: [&str; 8] = ["der", "force", "torque", "drive", "flow", "chamber", "estimate", "shape"];
-const OTHER: [&str; 14] = [
+const OTHER: [&str; 17] = [
     "gravity",
     "terrain",
     "fluid",
@@ -23,6 +23,9 @@ const OTHER: [&str; 14] = [
     "require",
     "expect",
     "watch",
+    "when",
+    "stop",
+    "sequence",
     "component",
     "use",
     "include",
@@ -59,6 +62,19 @@ impl Parser<'_> {
         self.expect("}").map(|()| body)
     }
 
+    /// Items in braces, each with a `;` after it.
+    fn clauses<T>(&mut self, mut item: impl FnMut(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
+        self.expect("{")?;
+        let mut items = Vec::new();
+        while !self.eat("}") {
+            items.push(item(self)?);
+            if !self.sees("}") {
+                self.expect(";")?;
+            }
+        }
+        Ok(items)
+    }
+
     fn statement(&mut self, start: usize) -> Parsed<StatementKind> {
         let keyword = self.word("a statement")?;
         let kind = match keyword.text.as_str() {
@@ -92,6 +108,25 @@ impl Parser<'_> {
             }
             word @ ("use" | "include") => {
                 StatementKind::Import { path: self.text("a path in quotes")?, whole: word == "include" }
+            }
+            "stop" => self.expect("when").and_then(|()| self.expression()).map(StatementKind::Stop)?,
+            "when" => {
+                let condition = self.expression()?;
+                let assignments = self.clauses(|parser| Ok([parser.postfixed()?, parser.assigned()?]))?;
+                return Ok(StatementKind::When(condition, assignments));
+            }
+            "sequence" => {
+                let name = self.name("a name")?;
+                let steps = self.clauses(|parser| {
+                    let step = parser.word("a step's name")?;
+                    parser.expect("until")?;
+                    Ok((step, parser.expression()?))
+                });
+                let definition = steps.map(Definition::Sequence).unwrap_or_else(|error| {
+                    self.fail(error, start);
+                    Definition::Invalid
+                });
+                return Ok(StatementKind::Define(name, definition));
             }
             "component" => return self.component().map(StatementKind::Component),
             "for" => return self.repetition(),
@@ -143,6 +178,7 @@ impl Parser<'_> {
             "let" => Definition::Let(self.assigned()?),
             "output" => Definition::Output(self.assigned()?),
             "state" => Definition::State(self.assigned()?),
+            "discrete" => Definition::Discrete(self.assigned()?),
             "sample" => Definition::Sample(self.assigned()?, self.fields()?),
             "sensor" => Definition::Sensor(self.assigned()?, self.optional_fields()?),
             "axis" => Definition::Axis(self.assigned()?),

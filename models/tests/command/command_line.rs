@@ -28,7 +28,8 @@ fn folder_with(model: &str) -> tempfile::TempDir {
 #[test]
 fn run_writes_rows_that_read_back_exactly() {
     let folder = folder_with("");
-    let outcome = flatmech(&folder, "run four_bar --out a.csv --every 20ms --duration 1.5 --set pump_pressure=9MPa");
+    let outcome =
+        flatmech(&folder, "run four_bar --out a.csv --every 20ms --duration 1.5 --set pump_pressure=9MPa --clocked");
     assert!(outcome.ok && outcome.out.contains("1500 steps"), "{}", outcome.err);
     let text = fs::read_to_string(folder.path().join("a.csv")).unwrap();
     assert!(text.starts_with("t,angle,rate,length,p1,p2,p3,force,work\n0.0,") && text.lines().count() == 77);

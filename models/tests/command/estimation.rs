@@ -70,6 +70,20 @@ fn estimate_writes_the_columns_of_run_and_then_the_bands() {
 }
 
 #[test]
+fn estimate_smooths_on_request() {
+    let (log, flags) = (noisy_log("2s"), "--set pump_pressure=5.6MPa --set start_angle=71deg --every 20ms");
+    let estimate = |more: &str| flatmech(&log, &format!("estimate estimator_four_bar log.csv {flags} {more}")).unwrap();
+    let [filtered, smoothed] = ["--out -", "--smooth --out -"].map(estimate);
+    // The valve is shut for the first second, so only the later readings show the pump.
+    assert!(
+        column(&filtered, "pump_pressure")[25] < 6e6 && (column(&smoothed, "pump_pressure")[25] - 7.6e6).abs() < 0.3e6
+    );
+    let (error, band) = (column(&smoothed, "angle")[0] - 60_f64.to_radians(), column(&smoothed, "angle_band")[0]);
+    assert!(error.abs() < 2.0 * band && band < 0.1 * column(&filtered, "angle_band")[0], "{error} {band}");
+    assert!(estimate("--smooth --report -").contains("Estimates"));
+}
+
+#[test]
 fn estimate_gates_an_outlier_learns_what_it_is_told_to_and_reports() {
     let rows = (0..200).map(|row| {
         format!("{},4,{}\n", f64::from(row) / 100.0, if row == 150 { 9.0 } else { f64::from(row * row) / 2e4 })

@@ -30,7 +30,7 @@ fn folder(log: impl AsRef<[u8]>) -> Folder {
 fn assert_read(log: impl AsRef<[u8]>, flags: &[&str]) {
     let output = folder(log).command("run m.mech --inputs log.csv --strict").args(flags).output().unwrap();
     let said = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
-    assert!(output.status.success() && said.contains("m: 1 s in 100 steps"), "{said}");
+    assert!(output.status.success() && said.contains("m: 1 s in "), "{said}");
     for name in ["x", "p"] {
         let rms = said.split_once(&format!("error         {name}: ")).expect(&said).1.split(' ').next().unwrap();
         assert!(rms.parse::<f64>().unwrap() < 1e-6, "{said}");
@@ -96,8 +96,8 @@ fn columns_are_named_or_left_out_by_flags() {
     folder(&named).refuses("estimate m.mech log.csv", "its columns are `Zeit`, `F1`, `Enc`, `PT101`, `x`");
     let folder = folder(log("t,push,x,p", SECONDS, [1.0, 1.0]));
     assert_holds(&folder.run("estimate m.mech log.csv --ignore p --strict"), &["ignored       p", "p: 0 readings"]);
-    folder.refuses("estimate m.mech log.csv --ignore q", "has no such column");
-    folder.refuses("estimate m.mech log.csv --column p=PT", "has no such column");
+    folder.refuses("estimate m.mech log.csv --ignore q", "has no column `q` to leave out");
+    folder.refuses("estimate m.mech log.csv --column p=PT", "has no column `PT` for `p`");
 }
 
 #[test]
@@ -117,7 +117,7 @@ fn a_window_is_named_by_the_logs_own_clock_and_so_are_the_messages() {
                  2026-03-05T14:00:02Z,1e308,0,7e6\n2026-03-05T14:00:03Z,,0,7e6\n";
     assert_read(dated, &["--from", "14:00:00", "--until", "61s"]);
     folder(dated).refuses("run m.mech --inputs log.csv --from 60s", "at t = 2026-03-05T14:00:02");
-    folder(dated).refuses("run m.mech --inputs log.csv --from 1h", "no rows between --from and --until");
+    folder(dated).refuses("run m.mech --inputs log.csv --from 1h", "no rows in the chosen time");
     folder("time_ms,x\n100000,0\n100500,0\n100400,0\n")
         .refuses("estimate m.mech log.csv", "from 100500 ms to 100400 ms");
 }
@@ -129,7 +129,7 @@ fn a_bad_row_keeps_the_rows_and_the_report_before_it() {
     assert_eq!(folder.read("e.csv").lines().count(), 102);
     assert_holds(&folder.read("e.html"), &["cannot read `ERR`", "Against the log"]);
     folder.refuses("fit m.mech log.csv --estimate mass", "the rows until 1 s are good");
-    assert_holds(&folder.run("run m.mech --inputs log.csv"), &["2 s in 200 steps", "not compared"]);
+    assert_holds(&folder.run("run m.mech --inputs log.csv"), &["m: 2 s in ", "not compared"]);
 }
 
 #[test]

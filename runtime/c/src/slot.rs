@@ -45,6 +45,7 @@ impl Fault {
                 ErrorKind::NoInertia => 7,
                 ErrorKind::NoConvergence => 8,
                 ErrorKind::UnsuitableMethod => 9,
+                ErrorKind::Stopped => 10,
                 ErrorKind::UnknownName => INTERNAL,
                 _ => OTHER,
             },

@@ -2,11 +2,11 @@
 
 use flatmech_core::{Margin, Response};
 use flatmech_dsl::{Dimension, parse_quantity};
+use flatmech_study::internal::short;
 
 use crate::Failure;
 use crate::destination::Destination;
 use crate::output::Table;
-use crate::summary::short;
 
 /// In hertz.
 const FREQUENCIES: std::ops::RangeInclusive<f64> = 1e-6..=1e6;

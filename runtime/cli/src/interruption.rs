@@ -1,8 +1,9 @@
 //! Lets a command that writes rows end in good order at Ctrl-C, SIGTERM or a hang-up. A second signal ends it at once.
 
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
+use flatmech_study::Progress;
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::{flag, low_level};
 
@@ -11,9 +12,9 @@ use crate::Failure;
 /// The signal that has come, or zero.
 static CAUGHT: OnceLock<Arc<AtomicUsize>> = OnceLock::new();
 
-/// From now on, a signal is only noted.
-pub fn defer() -> Result<(), Failure> {
-    let (caught, is_caught) = (CAUGHT.get_or_init(Arc::default), Arc::new(AtomicBool::new(false)));
+/// From now on, a signal only stops the study.
+pub fn defer(progress: &Progress) -> Result<(), Failure> {
+    let (caught, is_caught) = (CAUGHT.get_or_init(Arc::default), progress.stop_flag());
     for signal in [SIGINT, SIGTERM].into_iter().chain(hang_up()) {
         flag::register_conditional_default(signal, is_caught.clone())?;
         flag::register(signal, is_caught.clone())?;
@@ -42,10 +43,6 @@ fn hang_up() -> Option<i32> {
 
 fn caught() -> Option<i32> {
     CAUGHT.get().map(|signal| signal.load(Ordering::Relaxed) as i32).filter(|&signal| signal != 0)
-}
-
-pub fn has_come() -> bool {
-    caught().is_some()
 }
 
 /// Ends the program as the signal would have, if one has come, so that a script around it stops too.

@@ -2,63 +2,34 @@
 //!
 //! This crate is internal to flatmech. Depend on `flatmech` instead.
 
-mod advice;
 mod bode;
-#[cfg(feature = "batch")]
-mod cases;
-mod comparison;
-mod course;
 mod destination;
 mod estimate;
 mod fit;
 mod interruption;
 mod linearize;
 mod log;
+mod model;
 mod options;
 mod output;
-mod params_file;
 mod progress;
-#[cfg(feature = "report")]
-mod recorder;
-mod replay;
 mod report;
 mod run;
-#[cfg(feature = "batch")]
-mod statistics;
-mod subject;
 mod summary;
 #[cfg(feature = "batch")]
 mod sweep;
-#[cfg(all(feature = "batch", feature = "report"))]
-mod sweep_report;
-mod undefined;
 mod warnings;
 
 use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use flatmech_core::generic::Model;
 
 pub use destination::{Destination, ForceFlag, is_standard_output};
+pub use model::{fastest, files_of};
 pub use options::SetFlag;
 pub use output::{Failure, exit_code, print};
-pub use subject::{Subject, fastest};
 pub use warnings::{StrictFlag, Warnings};
-
-/// What the commands do, without their flags and files. The Python package stands on it.
-pub mod jobs {
-    pub use crate::comparison::Replayed;
-    pub use crate::course::{Course, follow, round_time};
-    pub use crate::estimate::{Estimation, begin as begin_filter, estimate_statements, tuning};
-    pub use crate::fit::{Request, Solution, Start};
-    pub use crate::linearize::carriers;
-    pub use crate::log::{Cell, Columns, Content, LogFlags, LogSource, LogSummary, Wanted, is_time_title};
-    pub use crate::options::{time, value_of};
-    #[cfg(feature = "report")]
-    pub use crate::recorder::Recorder;
-    #[cfg(feature = "batch")]
-    pub use crate::statistics::{Statistic, Tally};
-    pub use crate::undefined::Undefined;
-}
 
 const RUN_EXAMPLES: &str = "Examples:
   flatmech run four_bar --out four_bar.csv --report four_bar.html
@@ -115,7 +86,7 @@ pub enum ModelCommand<Which: clap::Args> {
 
 impl<Which: clap::Args> ModelCommand<Which> {
     /// Runs the command on the model that `find` gives.
-    pub fn execute(&self, find: impl FnOnce(&Which) -> Result<Subject, Failure>) -> Result<(), Failure> {
+    pub fn execute(&self, find: impl FnOnce(&Which) -> Result<Model, Failure>) -> Result<(), Failure> {
         match self {
             Self::Run { which, run } => run.execute(&find(which)?),
             Self::Estimate { which, estimate } => estimate.execute(&find(which)?),
@@ -140,15 +111,15 @@ struct Arguments {
 }
 
 /// Runs a program's command line on its one model.
-pub fn serve(subject: Subject) -> ExitCode {
-    let (name, parameters) = (&subject.description().name, subject.parameter_help());
+pub fn serve(model: Model) -> ExitCode {
+    let (name, parameters) = (model.name(), model::parameter_help(&model));
     let help = format!(
         "{parameters}\n\nExamples:\n  {name} --out run.csv\n  {name} --duration 2s --step 0.1ms --every 10ms --out -"
     );
-    let command = Arguments::command().about(subject.description().doc.to_string()).after_help(help);
+    let command = Arguments::command().about(model.doc().to_owned()).after_help(help);
     let arguments = Arguments::from_arg_matches(&command.get_matches()).unwrap_or_else(|error| error.exit());
     exit_code(match arguments.command {
-        Some(command) => command.execute(|BuiltIn {}| Ok(subject)),
-        None => arguments.run.execute(&subject),
+        Some(command) => command.execute(|BuiltIn {}| Ok(model)),
+        None => arguments.run.execute(&model),
     })
 }

@@ -3,21 +3,17 @@
 use std::path::PathBuf;
 
 use flatmech_core::generic::Model;
-use flatmech_core::internal::find;
-use flatmech_core::{Linearization, Mode, Simulation};
+use flatmech_core::{Linearization, Simulation};
 use flatmech_dsl::shown_unit;
+use flatmech_study::internal::{short, time, value_of};
 
 use crate::destination::{Destination, is_standard_output};
-use crate::options::{Options, time, value_of};
+use crate::options::{Options, assignment, split};
 use crate::output::Table;
+use crate::progress::with_bar;
 use crate::report::ReportFlag;
 use crate::run::tell;
-use crate::summary::short;
-use crate::{Failure, Subject, bode};
-
-/// The least share of a mode that names a state as one of its carriers, and the most that are named.
-const LEAST_SHARE: f64 = 0.1;
-const MOST_CARRIERS: usize = 4;
+use crate::{Failure, bode};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -56,33 +52,21 @@ fn moment(text: &str) -> Result<f64, String> {
     if flatmech_dsl::parse_quantity(text)?.value == 0.0 { Ok(0.0) } else { time(text) }
 }
 
-fn split<'t>(flag: &str, text: &'t str) -> Result<(&'t str, &'t str), String> {
-    text.split_once('=')
-        .map(|(name, value)| (name.trim(), value))
-        .ok_or_else(|| format!("--{flag} {text}: expected NAME=VALUE"))
-}
-
 impl Linearize {
-    pub fn execute(&self, subject: &Subject) -> Result<(), Failure> {
+    pub fn execute(&self, model: &Model) -> Result<(), Failure> {
         if self.report.is_given() && self.bode.is_none() {
             return Err("the report of a linear model is its Bode plot; give --bode INPUT:OUTPUT".into());
         }
-        let (model, at) = (self.options.model(subject, "")?, self.at.or(self.options.duration).unwrap_or(0.0));
-        let files: Vec<PathBuf> = subject.files().into_iter().chain(self.options.set.file.clone()).collect();
-        let report = self.report.open(subject, &files, self.out.as_deref(), self.options.force)?;
-        let (mut warnings, held) = (self.options.strict.begin(model.clone()), self.held(&model)?);
-        let mut simulation = Simulation::start(model.clone(), &self.options.params(subject.description())?)?;
-        simulation.set_settings(self.options.settings(simulation.settings()))?;
-        warnings.check_start(simulation.point());
-        let outcome = simulation.advance_holding(at, &held);
-        warnings.say(simulation.warnings());
-        outcome?;
-        if at == 0.0 && !self.inputs.is_empty() {
-            simulation.hold_inputs(&held)?;
-        }
+        let (study, at) = (self.options.study(model, "")?, self.at.or(self.options.duration).unwrap_or(0.0));
+        let (model, files) = (study.model(), self.options.files(&study, None));
+        let report = self.report.open(&files, self.out.as_deref(), self.options.force)?;
+        let (mut warnings, held, mut on_the_way) = (self.options.strict.begin(model), self.held(model)?, Vec::new());
+        let outcome = with_bar(&study.progress, || study.follow(at, &held, &mut on_the_way));
+        warnings.say(on_the_way);
+        let mut simulation = outcome?;
         let mut text = match self.trim || !self.targets.is_empty() {
             true => {
-                format!("{} in a steady state\n{}", model.name(), self.steady_state(&model, &mut simulation, &held)?)
+                format!("{} in a steady state\n{}", model.name(), self.steady_state(model, &mut simulation, &held)?)
             }
             false => format!("{} at {at} s\n", model.name()),
         };
@@ -104,7 +88,7 @@ impl Linearize {
                 text += &format!("\nfrom {input} to {output}, in SI units\n  {gain}\n  {phase}\n");
                 destination.map(|destination| bode::write(&points, destination)).transpose()?;
                 let facts = format!("From {input} to {output}, in SI units · {gain} · {phase}");
-                report.finish_with_bode(simulation.param_values(), &facts, &points, &warnings.said)?;
+                report.finish_with_bode((model, simulation.param_values()), &facts, &points, &warnings.said)?;
             }
             (None, Some(destination)) => write(&linear, destination)?,
             (None, None) => text += &matrices(&linear),
@@ -113,23 +97,27 @@ impl Linearize {
         warnings.finish()
     }
 
-    /// Each input's value, or NaN if it is not held.
-    fn held(&self, model: &Model) -> Result<Vec<f64>, Failure> {
+    /// Each input's value, if it is held.
+    fn held(&self, model: &Model) -> Result<Vec<Option<f64>>, Failure> {
         let inputs = &model.checked().description.inputs;
-        let mut held = vec![f64::NAN; inputs.len()];
+        let mut held = vec![None; inputs.len()];
         for text in &self.inputs {
-            let (name, value) = split("input", text)?;
-            let index = find("input", name, inputs)?;
-            held[index] = value_of(&inputs[index], value).map_err(|message| format!("--input {text}: {message}"))?;
+            let (index, value) = assignment("input", text, "input", inputs)?;
+            held[index] = Some(value);
         }
         Ok(held)
     }
 
     /// Trims the simulation, and gives lines that tell where it is.
-    fn steady_state(&self, model: &Model, simulation: &mut Simulation<Model>, held: &[f64]) -> Result<String, Failure> {
+    fn steady_state(
+        &self,
+        model: &Model,
+        simulation: &mut Simulation<Model>,
+        held: &[Option<f64>],
+    ) -> Result<String, Failure> {
         let (description, mut targets) = (&model.checked().description, Vec::new());
         for text in &self.targets {
-            let (name, value) = split("target", text)?;
+            let (name, value) = split("target", text, "VALUE")?;
             let value = value_of(&simulation.trim_target(name)?, value);
             targets.push((name, value.map_err(|message| format!("--target {text}: {message}"))?));
         }
@@ -137,7 +125,7 @@ impl Linearize {
             .inputs
             .iter()
             .zip(held)
-            .filter(|it| it.1.is_nan() && self.free.is_empty() && !targets.is_empty());
+            .filter(|it| it.1.is_none() && self.free.is_empty() && !targets.is_empty());
         let free: Vec<&str> = self.free.iter().map(String::as_str).chain(unheld.map(|it| &*it.0.name)).collect();
         if free.len() != targets.len() {
             return Err("give one input to --free for each --target".into());
@@ -157,8 +145,7 @@ impl Linearize {
             },
         );
         let mut text: String = lines.collect();
-        for name in
-            simulation.state_names().iter().skip(description.layout.coordinates).take(description.layout.coordinates)
+        for name in simulation.state_names().iter().skip(description.layout.joints()).take(description.layout.joints())
         {
             let (speed, unit) = (simulation.state(name)?, simulation.trim_target(name)?.unit);
             if speed.abs() > 1e-9 {
@@ -167,14 +154,6 @@ impl Linearize {
         }
         Ok(text)
     }
-}
-
-/// The states that take most part in a mode, each with its share.
-pub fn carriers(linear: &Linearization, mode: &Mode) -> Vec<(String, f64)> {
-    let mut shares: Vec<(String, f64)> = linear.states.iter().cloned().zip(linear.participation(mode)).collect();
-    shares.sort_by(|a, b| b.1.total_cmp(&a.1));
-    let named = shares.into_iter().enumerate().take_while(|(rank, share)| *rank == 0 || share.1 >= LEAST_SHARE);
-    named.take(MOST_CARRIERS).map(|(_, share)| share).collect()
 }
 
 fn rates(linear: &Linearization) -> Vec<String> {
@@ -196,7 +175,7 @@ fn modes(linear: &Linearization) -> String {
     for mode in &linear.modes {
         let pair = if mode.imaginary > 0.0 { format!(" ± {}i", short(mode.imaginary)) } else { String::new() };
         let states: Vec<String> =
-            carriers(linear, mode).iter().map(|(name, share)| format!("{name} {:.0}%", 100.0 * share)).collect();
+            linear.carriers(mode).iter().map(|(name, share)| format!("{name} {:.0}%", 100.0 * share)).collect();
         let (frequency, damping, value) = (short(mode.frequency), short(mode.damping), short(mode.real) + &pair);
         text += &format!("{frequency:>14}{damping:>14}   {value:28}{}\n", states.join(", "));
     }

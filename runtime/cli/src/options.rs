@@ -1,13 +1,16 @@
 //! The flags that say how a model is run.
 
+use std::path::PathBuf;
+
 use flatmech_core::generic::Model;
-use flatmech_core::internal::Running;
 use flatmech_core::internal::find;
 use flatmech_dsl::{Dimension, parse_quantity};
-use flatmech_layout::{Datum, Description, TOLERANCES, Variable};
+use flatmech_layout::{TOLERANCES, Variable};
+use flatmech_study::Study;
+use flatmech_study::internal::{Remedy, time, value_of};
 
-use crate::subject::{compiled, fastest};
-use crate::{Failure, ForceFlag, StrictFlag, Subject};
+use crate::model::{compiled, fastest, files_of};
+use crate::{Failure, ForceFlag, StrictFlag};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum SolverChoice {
@@ -26,6 +29,9 @@ pub struct Options {
     /// The error allowed in a step, as a share of each variable's range, such as 1e-5; or `off` for a plain fixed step
     #[arg(long, value_name = "SHARE", value_parser = tolerance, allow_hyphen_values = true)]
     pub tolerance: Option<Tolerance>,
+    /// Take every step on the clock, as a real-time loop does; by default, a run strides over many where it is smooth
+    #[arg(long)]
+    pub clocked: bool,
     #[command(flatten)]
     pub set: SetFlag,
     /// Report an inner value as an output, such as valve.loss; repeatable
@@ -56,22 +62,17 @@ pub struct SetFlag {
     pub assignments: Vec<String>,
     /// Take parameters from a file that `fit --out` has written; --set overrules it
     #[arg(long = "params", value_name = "FILE")]
-    pub file: Option<std::path::PathBuf>,
+    pub file: Option<PathBuf>,
 }
 
 impl SetFlag {
-    pub fn params(&self, description: &Description) -> Result<Vec<f64>, Failure> {
-        let mut values: Vec<f64> = description.params.iter().map(|param| param.default).collect();
-        if let Some(file) = &self.file {
-            crate::params_file::read(file, description, &mut values)?;
-        }
+    pub fn apply(&self, study: &mut Study) -> Result<(), Failure> {
+        self.file.iter().try_for_each(|file| study.load_params(file))?;
         for text in &self.assignments {
-            let read = assignment(description, text)
-                .and_then(|(index, text)| Ok((index, value_of(&description.params[index], text)?)));
-            let (index, value) = read.map_err(|message| format!("--set {text}: {message}"))?;
-            values[index] = value;
+            let (index, value) = assignment("set", text, "parameter", &study.description().params)?;
+            study.param_values_mut()[index] = value;
         }
-        Ok(values)
+        Ok(())
     }
 }
 
@@ -92,52 +93,37 @@ fn tolerance(text: &str) -> Result<Tolerance, String> {
     }
 }
 
-/// A positive time. A bare number is in seconds.
-pub fn time(text: &str) -> Result<f64, String> {
-    let quantity = parse_quantity(text)?;
-    match quantity.unit {
-        Some(unit) if unit.dimension != Dimension::TIME => {
-            Err(format!("expected a time, found {}", unit.dimension.describe()))
-        }
-        _ if quantity.value > 0.0 && quantity.value.is_finite() => Ok(quantity.value),
-        _ => Err("a time must be positive".to_owned()),
-    }
+/// The two sides of a flag's `NAME=..`.
+pub fn split<'t>(flag: &str, text: &'t str, right: &str) -> Result<(&'t str, &'t str), String> {
+    let (name, rest) = text.split_once('=').ok_or_else(|| format!("--{flag} {text}: expected NAME={right}"))?;
+    Ok((name.trim(), rest))
 }
 
-/// A value for a variable, in SI. It must carry a unit if the variable has one.
-pub fn value_of(variable: &Variable, text: &str) -> Result<f64, String> {
-    let value = flatmech_core::units::parse(&variable.name, &variable.unit, text).map_err(|error| error.to_string())?;
-    match (parse_quantity(text)?.unit.filter(|unit| unit.offset != 0.0), variable.datum) {
-        (None, _) | (_, Datum::Temperature) => Ok(value),
-        (Some(unit), _) if unit.dimension == Dimension::TEMPERATURE => {
-            Err(format!("the model has `{}` in `K`, so it may be a difference; give it in `K`", variable.name))
-        }
-        (Some(gauge), Datum::Difference) => Ok(value - gauge.offset),
-        (Some(_), Datum::Unknown | Datum::Angle) => Ok(value),
-    }
+/// The place and the value of the variable that a flag's `NAME=VALUE` sets.
+pub fn assignment(flag: &str, text: &str, kind: &'static str, known: &[Variable]) -> Result<(usize, f64), String> {
+    let (name, value) = split(flag, text, "VALUE")?;
+    let index = find(kind, name, known).map_err(|error| format!("--{flag} {text}: {error}"))?;
+    Ok((index, value_of(&known[index], value).map_err(|message| format!("--{flag} {text}: {message}"))?))
 }
 
-/// The parameter that `NAME=TEXT` names, and the text.
-pub fn assignment<'t>(description: &Description, assignment: &'t str) -> Result<(usize, &'t str), String> {
-    let (name, text) = assignment.split_once('=').ok_or("expected NAME=VALUE")?;
-    Ok((find("parameter", name.trim(), &description.params).map_err(|error| error.to_string())?, text))
+fn in_flags(remedy: Remedy) -> &'static str {
+    match remedy {
+        Remedy::NameTime => "name the time with --column t=TITLE",
+        Remedy::NameColumns => "say which is which with --column NAME=TITLE",
+        Remedy::ChooseColumn => "choose one with --column or --ignore",
+        Remedy::GiveUnit => "put the unit in the title or in --column",
+        Remedy::EndLog => "end the log there with --until",
+        Remedy::GiveDuration => "give --duration",
+        Remedy::MatchStep => "change --every, or give --step",
+        Remedy::NameUnknowns => "name the parameters to fit, as in --estimate mass,friction",
+        Remedy::DiscountSpikes => "use a robust loss, with --robust",
+    }
 }
 
 impl Options {
     /// The model as the flags change it, on the solver that they choose. `statements` are more changes.
-    pub fn choose(&self, subject: &Subject, statements: &str) -> Result<Subject, Failure> {
-        let is_unchanged = statements.is_empty() && self.using.is_none() && self.outputs.is_empty();
-        match subject {
-            Subject::Generated { .. } if is_unchanged && self.solver != Some(SolverChoice::Generic) => {
-                Ok(subject.clone())
-            }
-            _ => Ok(Subject::Generic(Box::new(self.model(subject, statements)?))),
-        }
-    }
-
-    /// The same for a command that cannot use the macro's code.
-    pub fn model(&self, subject: &Subject, statements: &str) -> Result<Model, Failure> {
-        let mut model = subject.generic();
+    fn model(&self, model: &Model, statements: &str) -> Result<Model, Failure> {
+        let mut model = model.clone();
         let solver = self.using.as_ref().map_or(String::new(), |fields| format!("solver {{ {fields} }};"));
         if !(solver.is_empty() && statements.is_empty()) {
             model = model.with(&(solver + statements))?;
@@ -146,35 +132,26 @@ impl Options {
             model = model.with_outputs(&self.outputs)?;
         }
         Ok(match self.solver {
-            Some(SolverChoice::Generic) => model,
+            Some(SolverChoice::Generic) => model.interpreted(),
             Some(SolverChoice::Generated) => compiled(&model)?,
             None => fastest(model),
         })
     }
 
-    pub fn params(&self, description: &Description) -> Result<Vec<f64>, Failure> {
-        self.set.params(description)
-    }
-
-    pub fn duration(&self, description: &Description) -> Result<f64, Failure> {
-        Ok(self
-            .duration
-            .or(description.duration)
-            .ok_or("the model has no `cycle { duration: .. }`; give --duration")?)
-    }
-
-    /// The model's own settings, with what the flags change.
-    pub fn settings(&self, mut settings: flatmech_core::Settings) -> flatmech_core::Settings {
+    pub fn study(&self, model: &Model, statements: &str) -> Result<Study, Failure> {
+        let mut study = Study::new(self.model(model, statements)?);
+        self.set.apply(&mut study)?;
+        let settings = &mut study.settings;
         settings.step = self.step.unwrap_or(settings.step);
         settings.tolerance = self.tolerance.map_or(settings.tolerance, |tolerance| tolerance.0);
         settings.damping = self.damping.unwrap_or(settings.damping);
         settings.max_iterations = self.max_iterations.or(settings.max_iterations);
-        settings
+        (study.duration, study.clocked, study.advice) = (self.duration, self.clocked, in_flags);
+        Ok(study)
     }
 
-    pub fn start(&self, subject: &Subject) -> Result<Box<dyn Running>, Failure> {
-        let mut simulation = subject.start(&self.params(subject.description())?)?;
-        simulation.set_settings(self.settings(simulation.settings()))?;
-        Ok(simulation)
+    /// All that a command reads, given its logs.
+    pub fn files<'p>(&self, study: &Study, logs: impl IntoIterator<Item = &'p PathBuf>) -> Vec<PathBuf> {
+        files_of(study.model()).into_iter().chain(logs.into_iter().cloned()).chain(self.set.file.clone()).collect()
     }
 }

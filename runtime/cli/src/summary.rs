@@ -1,64 +1,32 @@
 //! What a run prints at its end.
 
-use flatmech_core::internal::Running;
 use flatmech_core::{Balance, Entry};
 use flatmech_dsl::shown_unit;
-use flatmech_layout::Description;
+use flatmech_study::internal::{Run, round_time, short, steps_taken};
 
-use crate::course::{Course, round_time};
-
-/// Steps between two looks at the loops and the energy.
-const WATCH_PERIOD: u64 = 10;
 /// The most entries of one list in the energy balance, and the least share of the whole that is worth naming.
 const ENTRIES: usize = 8;
 const LEAST_SHARE: f64 = 1e-3;
+/// The most events that are listed from the first on.
+const EVENTS: usize = 20;
 /// In joules. A machine that moves less than this is at rest, and its balance is round-off.
 const LEAST_ENERGY: f64 = 1e-6;
 
-/// What the summary tells of a run.
-pub struct Extremes {
-    ranges: Vec<(f64, f64)>,
-    gap: f64,
-    drift: f64,
-}
-
-impl Extremes {
-    pub fn new(description: &Description) -> Self {
-        Self { ranges: vec![(f64::INFINITY, f64::NEG_INFINITY); description.outputs.len()], gap: 0.0, drift: 0.0 }
-    }
-
-    pub fn note(&mut self, simulation: &dyn Running, step: Option<u64>, outputs: &[f64]) {
-        if step.is_none_or(|step| step.is_multiple_of(WATCH_PERIOD)) {
-            self.gap = self.gap.max(simulation.loop_gap());
-            self.drift = self.drift.max(simulation.energy().drift.abs());
-        }
-        self.ranges
-            .iter_mut()
-            .zip(outputs)
-            .for_each(|(range, value)| *range = (range.0.min(*value), range.1.max(*value)));
-    }
-}
-
-/// A number to six digits.
-pub fn short(value: f64) -> String {
-    match value.abs() {
-        0.0 => "0".to_owned(),
-        size @ 1e-3..1e5 => format!("{value:.*}", (5.0 - size.log10().floor()) as usize),
-        _ => format!("{value:.5e}"),
-    }
-}
-
-pub fn summary(description: &Description, course: &dyn Course, extremes: &Extremes, speed: &str) -> String {
-    let (simulation, statistics) = (course.simulation(), course.simulation().statistics());
-    let mut text =
-        format!("{}: {} s in {} steps, {speed}\n", description.name, round_time(simulation.time()), statistics.steps);
+pub fn summary(run: &Run<'_>, speed: &str) -> String {
+    let (simulation, extremes) = (run.simulation(), &run.extremes);
+    let (description, statistics) = (simulation.description(), simulation.statistics());
+    let taken = steps_taken(statistics);
+    let mut text = format!("{}: {} s in {taken}, {speed}\n", description.name, round_time(simulation.time()));
     text +=
         &format!("  iterations    {:.2} a step, at most {}", statistics.mean_iterations(), statistics.most_iterations);
     if statistics.recoveries > 0 {
         text += &format!("; {} damped or split", statistics.recoveries);
     }
     if statistics.splits > 0 {
-        text += &format!(", with {} more parts and {} rejected", statistics.splits, statistics.rejections);
+        text += &format!(", with {} more substeps", statistics.splits);
+    }
+    if statistics.rejections > 0 {
+        text += &format!("; {} rejected", statistics.rejections);
     }
     if statistics.misses > 0 {
         text += &format!("; {} missed the tolerance", statistics.misses);
@@ -70,10 +38,10 @@ pub fn summary(description: &Description, course: &dyn Course, extremes: &Extrem
         text += &format!("\n  loop gap      {:.1e} m", extremes.gap);
     }
     // A filter's corrections move the mechanism without doing work.
-    if course.deviations().is_empty() {
+    if !run.is_estimate() {
         text += &format!("\n  energy drift  {:.1e} J", extremes.drift);
     }
-    text += &format!("\n{}", course.notes());
+    text += &format!("\n{}", run.notes());
     for (param, value) in
         description.params.iter().zip(simulation.param_values()).filter(|(param, _)| param.guess_size.is_some())
     {
@@ -90,7 +58,21 @@ pub fn summary(description: &Description, course: &dyn Course, extremes: &Extrem
         let [least, most] = [least, most].map(|value| short(unit.express(*value)));
         text += &format!("  {:width$}  {least} to {most} {name}\n", output.name);
     }
-    text + &simulation.balance().as_ref().map_or(String::new(), balance_lines)
+    text + &event_lines(run) + &run.balance().as_ref().map_or(String::new(), balance_lines)
+}
+
+/// The first events, and the last.
+fn event_lines(run: &Run<'_>) -> String {
+    let (events, count) = (run.event_list(), run.events.count() as usize);
+    let line = |(time, name): &(f64, String)| format!("  {:12}  {name}\n", format!("{} s", (time * 1e6).round() / 1e6));
+    match events.last() {
+        None => String::new(),
+        Some(last) if count > EVENTS + 1 => {
+            let last = if events.len() == count { line(last) } else { String::new() };
+            format!("{count} events\n{}  ...\n{last}", events.iter().take(EVENTS).map(line).collect::<String>())
+        }
+        Some(_) => format!("events\n{}", events.iter().map(line).collect::<String>()),
+    }
 }
 
 fn balance_lines(balance: &Balance) -> String {

@@ -1,31 +1,20 @@
 //! The `sweep` command.
 
-use std::ops::Range;
 use std::path::PathBuf;
-use std::sync::Mutex;
 
-use flatmech_core::Warning;
-use flatmech_core::internal::Running;
-use flatmech_core::internal::group::WIDTH;
-use flatmech_core::internal::group::{Job, Plan, in_turn};
-use rayon::prelude::*;
+use flatmech_core::generic::Model;
+use flatmech_core::internal::find;
+use flatmech_layout::Variable;
+use flatmech_study::internal::{time, value_of};
+use flatmech_study::{Cases, Study, Values};
 
-use crate::cases::Cases;
-use crate::comparison::Replayed;
 use crate::destination::Destination;
-use crate::log::{LogFlags, LogSummary, Wanted};
-use crate::options::{Options, time};
+use crate::log::LogFlags;
+use crate::options::{Options, split};
 use crate::output::Table;
-use crate::progress::Progress;
+use crate::progress::with_bar;
 use crate::report::ReportFlag;
-use crate::statistics::{Statistic, Tally};
-use crate::subject::files_of;
-#[cfg(feature = "report")]
-use crate::sweep_report::SweepReport;
-use crate::{Failure, Subject, interruption};
-
-/// Cases in memory at a time, for each thread.
-const BLOCK: usize = 256;
+use crate::{Failure, interruption};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -75,108 +64,53 @@ fn shard(text: &str) -> Result<(u64, u64), String> {
         .ok_or_else(|| "expected I/N, with I from 1 to N".to_owned())
 }
 
-impl Sweep {
-    pub fn execute(&self, subject: &Subject) -> Result<(), Failure> {
-        let subject = &self.options.choose(subject, "")?;
-        let description = subject.description();
-        let (mut warnings, mut recurring) = (self.options.strict.begin(subject.generic()), Vec::new());
-        let cases = Cases::new(
-            description,
-            self.options.params(description)?,
-            &self.vary,
-            self.random.map(|count| (count, self.seed)),
-        )?;
-        let statistics = Statistic::list(description, &self.statistics)?;
-        let settings = self.options.settings(flatmech_core::Settings::of(description, subject.is_generated()));
-        if let Some(complaint) = settings.complaint(description) {
-            return Err(complaint.into());
-        }
-        let log = self
-            .flags
-            .of_any(self.inputs.as_deref())?
-            .map(|log| LogSummary::of_whole(log, description, Wanted::Nothing))
-            .transpose()?;
-        let plan = Plan {
-            duration: match &log {
-                Some(log) => self.options.duration.unwrap_or(log.duration),
-                None => self.options.duration(description)?,
-            },
-            period: self.every.unwrap_or(0.0),
-            settings: Some(settings),
-            follow_cycle: true,
-        };
+fn values(param: &Variable, text: &str, is_random: bool) -> Result<Values, String> {
+    let Some((low, rest)) = text.split_once("..") else {
+        return text.split(',').map(|value| value_of(param, value)).collect::<Result<_, _>>().map(Values::List);
+    };
+    let (high, count) = rest.split_once(':').map_or((rest, None), |(high, count)| (high, Some(count)));
+    let (low, high) = (value_of(param, low)?, value_of(param, high)?);
+    match count.map(|count| count.trim().parse()) {
+        Some(Ok(count)) => Ok(Values::Grid(low, high, count)),
+        Some(Err(_)) => Err("a grid needs a count of 2 or more".to_owned()),
+        None if is_random => Ok(Values::Range(low, high)),
+        None => Err("give the range a count, as in LOW..HIGH:11, or use --random".to_owned()),
+    }
+}
 
-        let varied = cases.varied().map(|param| description.params[param].name.to_string());
-        let header = ["case".to_owned()]
-            .into_iter()
-            .chain(varied)
-            .chain(statistics.iter().map(|statistic| statistic.name.clone()));
-        let files: Vec<PathBuf> = files_of(&warnings.model)
-            .into_iter()
-            .chain(self.inputs.clone())
-            .chain(self.options.set.file.clone())
-            .collect();
-        let report = self.report.open(subject, &files, Some(&self.out), self.options.force)?;
-        #[cfg(feature = "report")]
-        let mut report = SweepReport::new(report, description, &cases, &statistics);
-        #[cfg(not(feature = "report"))]
-        drop(report);
-        let mut table =
-            Table::new(Destination::open(&self.out, &files, self.options.force)?, header.chain(["error".to_owned()]))?;
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.map_or(0, usize::from)).build()?;
-        let (own, block, mut failures) = (self.own_cases(cases.count), (BLOCK * pool.current_num_threads()) as u64, 0);
-        let progress = Mutex::new((Progress::begin(), 0));
-        let mut written = 0;
-        interruption::defer()?;
-        for first in own.clone().step_by(block as usize) {
-            let numbers: Vec<u64> = (first..own.end.min(first + block)).collect();
-            let results = numbers.par_chunks(WIDTH).with_max_len(1).map(|group| {
-                if interruption::has_come() {
-                    return None;
-                }
-                let params = group.iter().map(|&number| cases.params(number));
-                let results = match &log {
-                    Some(log) => params.map(|params| run_logged(subject, &plan, &params, &statistics, log)).collect(),
-                    None => run_group(subject, &plan, params, &statistics),
-                };
-                if let Ok((bar, done)) = progress.lock().as_deref_mut() {
-                    *done += group.len();
-                    bar.show(*done as f64 / (own.end - own.start) as f64);
-                }
-                Some(results)
-            });
-            // After an interruption, the cases that are done may have gaps between them.
-            let results = numbers.chunks(WIDTH).zip(pool.install(|| results.collect::<Vec<_>>()));
-            for (&number, result) in results.filter_map(|(group, results)| Some(group.iter().zip(results?))).flatten() {
-                written += 1;
-                let params = cases.params(number);
-                let cells: Vec<Option<f64>> = (0..statistics.len())
-                    .map(|index| result.as_ref().ok().and_then(|(values, _)| values[index]))
-                    .collect();
-                for warning in result.iter().flat_map(|(_, warnings)| warnings) {
-                    Recurring::add(&mut recurring, number, warning);
-                }
+impl Sweep {
+    pub fn execute(&self, model: &Model) -> Result<(), Failure> {
+        let mut study = self.options.study(model, "")?;
+        (study.every, study.threads) = (self.every, self.threads.map(usize::from));
+        let (mut warnings, cases) = (self.options.strict.begin(study.model()), self.cases(&study)?);
+        let statistics: Vec<&str> = self.statistics.iter().map(String::as_str).collect();
+        let log = self.flags.of_any(self.inputs.as_deref())?;
+        let mut sweep = study.sweep(&cases, &statistics, log.as_ref())?.shard(self.shard.0, self.shard.1);
+
+        let varied = cases.varied().iter().map(|&param| study.description().params[param].name.to_string());
+        let header = ["case".to_owned()].into_iter().chain(varied).chain(sweep.titles()).chain(["error".to_owned()]);
+        let (files, force) = (self.options.files(&study, &self.inputs), self.options.force);
+        let mut report = self.report.open(&files, Some(&self.out), force)?.of_sweep(&cases, &sweep);
+        let mut table = Table::new(Destination::open(&self.out, &files, force)?, header)?;
+        let (count, mut written, mut failures) = (sweep.case_count(), 0, 0);
+        interruption::defer(&study.progress)?;
+        with_bar(&study.progress, || {
+            sweep.try_for_each(|case| {
                 // The prefix keeps a model's own message from starting a spreadsheet formula.
-                let error = result.err().map(|error| format!("failed: {error}"));
-                failures += u64::from(error.is_some());
-                #[cfg(feature = "report")]
-                report.add(number, &params, &cells, error.as_deref());
-                table.row((number, cases.varied().map(|param| params[param]).collect::<Vec<f64>>(), cells, error))?;
-            }
-            if interruption::has_come() {
-                break;
-            }
-        }
-        drop(progress);
-        if interruption::has_come() {
+                let error = case.error.as_ref().map(|error| format!("failed: {error}"));
+                (written, failures) = (written + 1, failures + u64::from(error.is_some()));
+                report.add(&case, error.as_deref());
+                let varied: Vec<f64> = cases.varied().iter().map(|&param| case.params[param]).collect();
+                table.row((case.number, varied, case.statistics, error))
+            })
+        })?;
+        if study.progress.is_stopped() {
             table.finish_early()?;
-            return Err(format!("interrupted after {written} of {} cases", own.end - own.start).into());
+            return Err(format!("interrupted after {written} of {count} cases").into());
         }
         table.finish()?;
-        warnings.say(recurring.iter().map(|recurring| recurring.message(log.as_ref())));
-        #[cfg(feature = "report")]
-        report.finish(subject, &plan, log.as_ref(), &mut warnings)?;
-        let count = own.end - own.start;
+        warnings.say(sweep.warnings());
+        report.finish(&sweep, &mut warnings)?;
         if failures > 0 {
             return Err(format!("{failures} of {count} cases failed; the column `error` says why").into());
         }
@@ -184,71 +118,16 @@ impl Sweep {
         warnings.finish()
     }
 
-    fn own_cases(&self, count: u64) -> Range<u64> {
-        let boundary = |shards: u64| (u128::from(count) * u128::from(shards) / u128::from(self.shard.1)) as u64;
-        boundary(self.shard.0 - 1)..boundary(self.shard.0)
-    }
-}
-
-/// One kind of warning on one variable, over all the cases that raise it.
-struct Recurring {
-    count: u64,
-    worst_case: u64,
-    worst: Warning,
-}
-
-impl Recurring {
-    fn add(list: &mut Vec<Self>, case: u64, warning: &Warning) {
-        let Some(known) = list.iter_mut().find(|known| known.worst.is_like(warning)) else {
-            return list.push(Self { count: 1, worst_case: case, worst: warning.clone() });
-        };
-        known.count += 1;
-        if warning.is_worse_than(&known.worst) {
-            (known.worst_case, known.worst) = (case, warning.clone());
+    fn cases(&self, study: &Study) -> Result<Cases, Failure> {
+        let (params, mut axes) = (&study.description().params, Vec::new());
+        for flag in &self.vary {
+            let (name, text) = split("vary", flag, "VALUES")?;
+            let param = find("parameter", name, params).map_err(|error| error.to_string());
+            let read = param.and_then(|param| values(&params[param], text, self.random.is_some()));
+            axes.push((name, read.map_err(|message| format!("--vary {flag}: {message}"))?));
         }
+        Ok(self
+            .random
+            .map_or_else(|| Cases::grid(study, &axes), |count| Cases::random(study, &axes, count, self.seed))?)
     }
-
-    fn message(&self, log: Option<&LogSummary>) -> String {
-        let worst = log.map_or_else(|| self.worst.to_string(), |log| log.clock.warning(&self.worst));
-        match self.count {
-            1 => format!("in case {}: {worst}", self.worst_case),
-            count => format!("in {count} cases, and worst in case {}: {worst}", self.worst_case),
-        }
-    }
-}
-
-/// A case's statistics and warnings.
-type Outcome = Result<(Vec<Option<f64>>, Vec<Warning>), Failure>;
-
-pub fn start_case(subject: &Subject, plan: &Plan, params: &[f64]) -> Result<Box<dyn Running>, Failure> {
-    let mut simulation = subject.start(params)?;
-    plan.settings.map(|settings| simulation.set_settings(settings)).transpose()?;
-    Ok(simulation)
-}
-
-fn run_logged(subject: &Subject, plan: &Plan, params: &[f64], statistics: &[Statistic], log: &LogSummary) -> Outcome {
-    let simulation = start_case(subject, plan, params)?;
-    let mut tally = Tally::new(statistics);
-    tally.follow(&mut Replayed::new(simulation, log)?, plan.duration, plan.period, &mut |_| Ok(()))?;
-    Ok((tally.results(), tally.warnings))
-}
-
-fn run_group(
-    subject: &Subject,
-    plan: &Plan,
-    params: impl ExactSizeIterator<Item = Vec<f64>>,
-    statistics: &[Statistic],
-) -> Vec<Outcome> {
-    let mut tallies = vec![Tally::new(statistics); params.len()];
-    let mut jobs: Vec<Job<'_>> = params.zip(&mut tallies).map(|(params, tally)| Job::new(params, tally)).collect();
-    match subject {
-        Subject::Generated { batch, .. } => batch(plan, &mut jobs),
-        Subject::Generic(model) => in_turn(&**model, plan, &mut jobs),
-    }
-    let outcomes: Vec<_> = jobs.into_iter().map(|job| job.outcome).collect();
-    outcomes
-        .into_iter()
-        .zip(tallies)
-        .map(|(outcome, tally)| Ok(outcome.map(|()| (tally.results(), tally.warnings))?))
-        .collect()
 }

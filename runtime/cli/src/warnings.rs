@@ -15,17 +15,15 @@ pub struct StrictFlag {
 
 impl StrictFlag {
     /// Begins with the warnings of the model's text, which may be why it does not start.
-    pub fn begin(&self, model: Model) -> Warnings {
-        let of_text = model.text_warnings();
-        let mut warnings = Warnings { model, strict: self.strict, said: Vec::new() };
-        warnings.say(of_text);
+    pub fn begin(&self, model: &Model) -> Warnings {
+        let mut warnings = Warnings { strict: self.strict, said: Vec::new() };
+        warnings.say(model.text_warnings());
         warnings
     }
 }
 
 /// What a command has warned of so far.
 pub struct Warnings {
-    pub model: Model,
     strict: bool,
     pub said: Vec<String>,
 }
@@ -36,11 +34,6 @@ impl Warnings {
             writeln!(io::stderr(), "warning: {warning}").ok();
             self.said.push(warning);
         }
-    }
-
-    /// Tells of each `expect` that fails at the point from which a simulation starts.
-    pub fn check_start(&mut self, point: &[f64]) {
-        self.say(self.model.start_warnings(point));
     }
 
     pub fn finish(self) -> Result<(), Failure> {

@@ -6,8 +6,7 @@ use std::prelude::rust_2024::*;
 
 use flatmech_layout::{Query, Remainder};
 
-use crate::engine::{Feed, Moment};
-use crate::system::{System, View};
+use crate::engine::{Feed, Observer, Substep};
 use crate::{Error, Simulation, Solver};
 
 /// One line of a [`Balance`].
@@ -56,29 +55,44 @@ impl Balance {
 #[derive(Clone, Debug)]
 struct Meters {
     sums: Vec<f64>,
-    /// At the start of the step or part under way, and at its end.
+    /// At the start of the substep under way, and at its end.
     powers: [Vec<f64>; 2],
     /// The point at which the first were read.
     read_at: Vec<f64>,
+    /// The sums before a step that is being split, and may yet fail.
+    kept: Option<Vec<f64>>,
 }
 
 impl Meters {
-    fn observe<S: System>(&mut self, moment: Moment, view: View<'_, S>) {
-        match moment {
-            // Only a jump in an input, a sample or the state makes a start differ from the last end.
-            Moment::Start if view.point[view.system.description().layout.time()..] == self.read_at => return,
-            Moment::Start => view.system.query(Query::Powers, view.constants, view.point, &mut self.powers[0]),
-            Moment::End(length) => {
-                let [before, after] = &mut self.powers;
-                view.system.query(Query::Powers, view.constants, view.point, after);
-                self.sums
-                    .iter_mut()
-                    .zip(before.iter().zip(&*after))
-                    .for_each(|(sum, (a, b))| *sum += 0.5 * length * (a + b));
-                self.powers.swap(0, 1);
-            }
+    fn observe(&mut self, Substep { system, constants, start, end, length, .. }: Substep<'_>) {
+        let (moving, [before, after]) = (system.description().layout.time().., &mut self.powers);
+        // Only a jump makes a start differ from the last end.
+        if start[moving.clone()] != self.read_at {
+            system.query(Query::Powers, constants, start, before);
         }
-        self.read_at.copy_from_slice(&view.point[view.system.description().layout.time()..]);
+        system.query(Query::Powers, constants, end, after);
+        self.sums.iter_mut().zip(before.iter().zip(&*after)).for_each(|(sum, (a, b))| *sum += 0.5 * length * (a + b));
+        self.powers.swap(0, 1);
+        self.read_at.copy_from_slice(&end[moving]);
+    }
+
+    fn step<S: Solver>(
+        &mut self,
+        simulation: &mut Simulation<S>,
+        feed: Feed<'_>,
+        observe: Observer<'_>,
+    ) -> Result<(), Error> {
+        let result = simulation.step_observed(feed, |solver, substep| {
+            if self.kept.is_none() && (!substep.is_last || solver.description().layout.has_events()) {
+                self.kept = Some(self.sums.clone());
+            }
+            self.observe(substep);
+            observe(substep);
+        });
+        if let Some(kept) = self.kept.take().filter(|_| result.is_err()) {
+            self.sums = kept;
+        }
+        result
     }
 }
 
@@ -99,8 +113,6 @@ impl Meters {
 pub struct Metered<S: Solver> {
     simulation: Simulation<S>,
     meters: Meters,
-    /// The sums before a step that may yet fail.
-    kept: Vec<f64>,
     first_stores: Vec<f64>,
 }
 
@@ -111,8 +123,8 @@ impl<S: Solver> Metered<S> {
         let layout = &simulation.description().layout;
         let (zeros, read_at) =
             (vec![0.0; layout.answer(Query::Powers)], vec![f64::NAN; layout.point() - layout.time()]);
-        let meters = Meters { sums: zeros.clone(), powers: [zeros.clone(), zeros.clone()], read_at };
-        Self { meters, kept: zeros, first_stores: stores(&simulation), simulation }
+        let meters = Meters { sums: zeros.clone(), powers: [zeros.clone(), zeros], read_at, kept: None };
+        Self { meters, first_stores: stores(&simulation), simulation }
     }
 
     /// The simulation.
@@ -131,7 +143,7 @@ impl<S: Solver> Metered<S> {
     /// # Errors
     /// The same.
     pub fn step(&mut self) -> Result<(), Error> {
-        count_step(&mut self.simulation, &mut self.meters, &mut self.kept, Feed::Given)
+        self.meters.step(&mut self.simulation, Feed::Given, &mut |_| {})
     }
 
     /// As [`Simulation::step_cycle`].
@@ -139,7 +151,7 @@ impl<S: Solver> Metered<S> {
     /// # Errors
     /// The same.
     pub fn step_cycle(&mut self) -> Result<(), Error> {
-        count_step(&mut self.simulation, &mut self.meters, &mut self.kept, Feed::Cycle)
+        self.meters.step(&mut self.simulation, Feed::Cycle, &mut |_| {})
     }
 
     /// As [`Simulation::advance`].
@@ -147,12 +159,18 @@ impl<S: Solver> Metered<S> {
     /// # Errors
     /// The same.
     pub fn advance(&mut self, duration: f64) -> Result<(), Error> {
-        self.advance_fed(duration, Feed::Given)
+        self.advance_observed(duration, Feed::Given, &mut |_| {})
     }
 
-    pub(crate) fn advance_fed(&mut self, duration: f64, feed: Feed<'_>) -> Result<(), Error> {
-        self.simulation
-            .advance_by(duration, |simulation| count_step(simulation, &mut self.meters, &mut self.kept, feed))
+    #[doc(hidden)]
+    pub fn advance_observed(&mut self, duration: f64, feed: Feed<'_>, observe: Observer<'_>) -> Result<(), Error> {
+        self.simulation.advance_by(duration, |simulation| self.meters.step(simulation, feed, observe))
+    }
+
+    /// Lets a job move the simulation on. It must show every piece of that to the observer that it is given.
+    #[doc(hidden)]
+    pub fn count(&mut self, job: impl FnOnce(&mut Simulation<S>, Observer<'_>)) {
+        job(&mut self.simulation, &mut |substep| self.meters.observe(substep));
     }
 
     /// The balance so far.
@@ -192,23 +210,4 @@ fn stores<S: Solver>(simulation: &Simulation<S>) -> Vec<f64> {
     simulation.query(Query::Stores, &mut stores);
     let energy = simulation.energy();
     [stores, vec![energy.kinetic, energy.potential]].concat()
-}
-
-fn count_step<S: Solver>(
-    simulation: &mut Simulation<S>,
-    meters: &mut Meters,
-    kept: &mut [f64],
-    feed: Feed<'_>,
-) -> Result<(), Error> {
-    if let Err(setback) = simulation.take_step(feed) {
-        kept.copy_from_slice(&meters.sums);
-        let result = simulation.overcome(setback, feed, &mut |moment, view| meters.observe(moment, view));
-        return result.inspect_err(|_| meters.sums.copy_from_slice(kept));
-    }
-    let (length, mut work) = (simulation.control.clock.step, simulation.work());
-    work.saved_point();
-    let view = View { system: work.system, constants: work.state.constants, point: work.scratch.saved };
-    meters.observe(Moment::Start, view);
-    meters.observe(Moment::End(length), View { point: work.state.point, ..view });
-    Ok(())
 }

@@ -18,10 +18,12 @@ pub enum ErrorKind {
     NoBalance,
     /// A joint moves nothing that has mass.
     NoInertia,
-    /// A step could not be solved.
+    /// A step could not be solved, or events follow one another without end.
     NoConvergence,
     /// The chosen method cannot serve this model. The message names one that can.
     UnsuitableMethod,
+    /// A `stop when` has ended the run, and another step was asked for.
+    Stopped,
 }
 
 /// An error's cause, with the index of its subject in the model's description.
@@ -31,12 +33,15 @@ pub enum Fault {
     Input(usize),
     Requirement(usize),
     Setting(&'static str),
+    /// These three hold a `when`.
+    Stopped(usize),
+    Assignment(usize),
+    Endless(Option<usize>),
     /// The rest hold an unknown, and most also an amount.
     OpenLoop(usize, f64),
     SpeedsConflict(usize, f64),
     Unbalanced(usize, f64),
     /// A trim leaves this acceleration or rate.
-    #[cfg_attr(not(feature = "generic"), expect(dead_code))]
     Unsteady(usize, f64),
     Vacuum(usize),
     /// There would be a rest, but for this volume's `start`.
@@ -106,7 +111,10 @@ impl Error {
             Fault::Param(index) => (&description.params[index].name, None),
             Fault::Input(index) => (&description.inputs[index].name, None),
             Fault::Requirement(index) => (&description.requirements[index].owner, None),
-            Fault::Setting(_) => (&nothing, None),
+            Fault::Setting(_) | Fault::Endless(None) => (&nothing, None),
+            Fault::Stopped(index) | Fault::Assignment(index) | Fault::Endless(Some(index)) => {
+                (&description.triggers[index].name, None)
+            }
             Fault::OpenLoop(index, _)
             | Fault::SpeedsConflict(index, _)
             | Fault::Unbalanced(index, _)
@@ -146,12 +154,14 @@ impl Error {
             Fault::Param(_) | Fault::Input(_) | Fault::State(_) | Fault::Requirement(_) | Fault::Setting(_) => {
                 ErrorKind::InvalidValue
             }
+            Fault::Assignment(_) => ErrorKind::InvalidValue,
+            Fault::Stopped(_) => ErrorKind::Stopped,
             Fault::OpenLoop(..) | Fault::SpeedsConflict(..) => ErrorKind::OpenLoop,
             Fault::Unbalanced(..) | Fault::Unsteady(..) | Fault::Vacuum(_) | Fault::Pinned(_) | Fault::Overload(..) => {
                 ErrorKind::NoBalance
             }
             Fault::NoInertia(_) => ErrorKind::NoInertia,
-            Fault::NotFinite(_) | Fault::NotConverged(..) => ErrorKind::NoConvergence,
+            Fault::NotFinite(_) | Fault::NotConverged(..) | Fault::Endless(_) => ErrorKind::NoConvergence,
             Fault::Unstable(_) | Fault::Singular(_) | Fault::Redundant(_) | Fault::Drift(..) => {
                 ErrorKind::UnsuitableMethod
             }
@@ -216,6 +226,14 @@ impl fmt::Display for Error {
             Fault::State(_) => write!(f, "the value given for {noun} `{name}` is not a finite number"),
             Fault::Requirement(_) => flatmech_layout::Requirement { owner: name.clone(), message: unit.clone() }.fmt(f),
             Fault::Setting(complaint) => f.write_str(complaint),
+            Fault::Stopped(_) => write!(f, "the run has ended by `{name}`"),
+            Fault::Assignment(_) => write!(f, "`{name}` sets a value that is not a finite number"),
+            Fault::Endless(None) => f.write_str("comparisons in the laws flip one another without end"),
+            Fault::Endless(Some(_)) => write!(
+                f,
+                "events follow one another without end, and `{name}` keeps firing; leave a gap between its limit and \
+                 that of whatever undoes it"
+            ),
             Fault::OpenLoop(_, gap) => write!(
                 f,
                 "{noun} `{name}` cannot close: it stays {} {unit} open; check the lengths, and each joint's `start` and `guess`",

@@ -16,8 +16,11 @@ pub mod batch;
 mod compare;
 mod dispatch;
 mod engine;
+#[cfg(feature = "std")]
+mod erased;
 mod error;
 mod estimation;
+mod event;
 #[cfg(feature = "generic")]
 pub mod generic;
 pub mod ground;
@@ -25,8 +28,6 @@ mod math;
 mod model;
 mod real;
 mod reports;
-#[cfg(feature = "std")]
-mod running;
 mod settings;
 mod simulation;
 mod state;
@@ -44,6 +45,7 @@ pub use balance::{Balance, Entry, Metered};
 pub use compare::{Comparison, compare};
 pub use error::{Error, ErrorKind};
 pub use estimation::{Filter, Innovation, Transition, Tuning};
+pub use event::Event;
 #[cfg(feature = "generic")]
 pub use generic::{
     linearization::{Linearization, Mode},
@@ -61,13 +63,18 @@ pub use warning::{Warning, WarningKind};
 /// What generated code and flatmech's own crates call. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::engine::{Structure, steps_in};
-    pub use crate::estimation::{BAND, whole_turns};
+    #[cfg(feature = "generic")]
+    pub use crate::engine::{Drift, Sight, Strides};
+    pub use crate::engine::{Feed, Observer, Structure, Substep, steps_in};
+    #[cfg(feature = "std")]
+    pub use crate::erased::Erased;
+    #[cfg(feature = "generic")]
+    pub use crate::estimation::smoothing::{Hindsight, Revision};
+    pub use crate::estimation::{BAND, longest_lag, whole_turns};
+    pub use crate::event::events_at;
     #[cfg(feature = "generic")]
     pub use crate::generic::{by_name::find, differenced::Differenced, plant::Independent};
     pub use crate::model::{Record, Sourced};
-    #[cfg(feature = "std")]
-    pub use crate::running::Running;
     #[cfg(feature = "std")]
     pub use crate::state::state_names;
     pub use crate::system::{Arithmetic, System};
@@ -90,7 +97,7 @@ pub mod internal {
 
     #[cfg(feature = "batch")]
     pub mod group {
-        pub use crate::batch::group::{Driver, Job, Plan, Runner, in_turn, runner};
+        pub use crate::batch::group::{Driver, Job, Plan, Runner};
         pub use crate::batch::lanes::WIDTH;
     }
 

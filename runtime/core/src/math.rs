@@ -1,5 +1,7 @@
 //! The functions that generated code calls, from the standard library or from `libm`.
 
+pub use flatmech_layout::lookup::{pick, search};
+
 pub use crate::dispatch::{dispatch4, dispatch5, dispatch6};
 use crate::real::Real;
 

@@ -4,6 +4,8 @@ use core::fmt::Debug;
 
 use flatmech_layout::Description;
 
+use crate::engine::{Control, Feed, Unfinished};
+use crate::simulation::plain_step;
 use crate::system::{Arithmetic, Sizes, System};
 
 /// A model compiled by `mechanism!`, which alone implements this trait.
@@ -47,6 +49,18 @@ pub trait Solver: System + Clone + Send + 'static {
     fn default_inputs(&self) -> Self::Pending;
     #[doc(hidden)]
     fn with_inputs<T>(pending: &mut Self::Pending, job: impl FnOnce(&mut [f64]) -> T) -> T;
+    /// Takes a step if that needs no more than Newton's method.
+    #[doc(hidden)]
+    #[inline]
+    fn plain_step(
+        &self,
+        memory: &mut [f64],
+        control: &mut Control,
+        feed: Feed<'_>,
+        inputs: &mut [f64],
+    ) -> Result<(), Unfinished> {
+        plain_step(self, memory, control, feed, inputs)
+    }
 }
 
 pub trait Generated: Arithmetic<f64> + Copy + Default + Send + Sync + 'static {

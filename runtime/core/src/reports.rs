@@ -4,6 +4,8 @@
 pub struct Statistics {
     /// Steps taken.
     pub steps: u64,
+    /// How many of them were strides, whose length only the tolerance bounds. Studies take those.
+    pub strides: u64,
     /// Newton iterations, those of failed attempts included.
     pub iterations: u64,
     /// The most iterations in one step.
@@ -12,9 +14,9 @@ pub struct Statistics {
     pub tangents: u64,
     /// Steps that had to be damped or split.
     pub recoveries: u64,
-    /// Parts that steps were split into, beyond one for each step.
+    /// Substeps that steps were split into, beyond one for each step.
     pub splits: u64,
-    /// Steps and parts that were tried and then shortened.
+    /// Steps and substeps that were tried and then shortened.
     pub rejections: u64,
     /// Steps whose error was past the tolerance: in real-time mode, or because they could be split no further.
     pub misses: u64,

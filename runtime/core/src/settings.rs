@@ -15,7 +15,7 @@ use flatmech_layout::{DEFAULT_STEP, DEFAULT_TOLERANCE, Description, Integrator, 
 pub struct Settings {
     /// The step, in seconds.
     pub step: f64,
-    /// Error control: a step is split until the error that each part adds to a speed, a pressure or a state is
+    /// Error control: a step is split until the error that each substep adds to a speed, a pressure or a state is
     /// within this share of the largest that it has been. `None` is the plain fixed step.
     pub tolerance: Option<f64>,
     /// The share of the highest frequencies that each step removes: from 0, the trapezoidal rule,

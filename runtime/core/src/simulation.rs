@@ -4,11 +4,11 @@ use core::fmt;
 
 use flatmech_layout::{Description, Query, Role};
 
-use crate::dispatch::dispatch2;
-use crate::engine::{self, Control, Engine, Feed, Moment, Setback, State, Structure, Work};
+use crate::dispatch::dispatch5;
+use crate::engine::{self, Control, Engine, Feed, Observer, State, Structure, Substep, Unfinished, Work};
 use crate::error::{Error, Fault};
 use crate::model::{Buffer, Model, Record, Solver};
-use crate::system::{System, View};
+use crate::system::System;
 use crate::variable::{self, Variable};
 use crate::{Energy, Settings, Statistics};
 
@@ -105,8 +105,16 @@ impl<S: Solver> Simulation<S> {
         Self::start_with(self.solver.clone(), self.settings(), self.param_values(), None, ground)
     }
 
+    /// A new start with other parameters, under the same inputs and on the same ground.
+    pub(crate) fn started_with(&self, params: &[f64]) -> Result<Self, Error> {
+        let (layout, point) = (&self.description().layout, self.point());
+        let (inputs, ground) = (&point[layout.input_slots()], &point[layout.ground_slots()]);
+        Self::start_with(self.solver.clone(), self.settings(), params, Some(inputs), ground)
+    }
+
+    #[doc(hidden)]
     #[inline(always)]
-    pub(crate) fn description(&self) -> &Description {
+    pub fn description(&self) -> &Description {
         self.solver.description()
     }
 
@@ -158,7 +166,7 @@ impl<S: Solver> Simulation<S> {
     /// Takes one step with the inputs as they stand.
     ///
     /// # Errors
-    /// If an input is out of range, or the step cannot be solved.
+    /// If an input is out of range, a `require` is broken, the step cannot be solved, or the run [has stopped](Self::has_stopped).
     #[inline]
     pub fn step(&mut self) -> Result<(), Error> {
         self.step_fed(Feed::Given)
@@ -166,49 +174,48 @@ impl<S: Solver> Simulation<S> {
 
     #[inline(always)]
     pub(crate) fn step_fed(&mut self, feed: Feed<'_>) -> Result<(), Error> {
-        self.take_step(feed).or_else(|setback| self.overcome(setback, feed, &mut |_, _| {}))
+        self.try_plain_step(feed).or_else(|unfinished| self.complete_step(unfinished, feed, &mut |_, _| {}))
     }
 
-    /// The one place where a model's kernels are inlined into the Newton loop.
-    #[inline(never)]
-    pub(crate) fn take_step(&mut self, feed: Feed<'_>) -> Result<(), Setback> {
-        dispatch2(
-            self,
-            feed,
-            #[inline(always)]
-            |Self { solver, memory, control, inputs, .. }, feed| {
-                // A build for size has no copy of the engine but the one that all models share.
-                #[cfg(for_size)]
-                let solver: &dyn System = solver;
-                let mut engine = Engine { work: Work::new(&*solver, memory.as_mut()), control };
-                S::with_inputs(
-                    inputs,
-                    #[inline(always)]
-                    |inputs| {
-                        engine.work.feed_inputs(feed, engine.control.clock.step, inputs);
-                        engine.step(feed, inputs).map(|()| engine.watch())
-                    },
-                )
-            },
-        )
+    /// Takes a step, and shows each of its accepted substeps to `observe`. If it then fails, those are undone.
+    #[inline(always)]
+    pub(crate) fn step_observed(
+        &mut self,
+        feed: Feed<'_>,
+        mut observe: impl FnMut(&S, Substep<'_>),
+    ) -> Result<(), Error> {
+        if let Err(unfinished) = self.try_plain_step(feed) {
+            return self.complete_step(unfinished, feed, &mut observe);
+        }
+        let (length, mut work) = (self.control.clock.step, self.work());
+        work.saved_point();
+        let (constants, start, end) = (work.state.constants, work.scratch.saved, work.state.point);
+        observe(work.system, Substep { system: work.system, constants, start, end, length, is_last: true });
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn try_plain_step(&mut self, feed: Feed<'_>) -> Result<(), Unfinished> {
+        let Self { solver, memory, control, inputs } = self;
+        S::with_inputs(inputs, |inputs| solver.plain_step(memory.as_mut(), control, feed, inputs))
     }
 
     #[cold]
-    pub(crate) fn overcome(
+    fn complete_step(
         &mut self,
-        setback: Setback,
+        unfinished: Unfinished,
         feed: Feed<'_>,
-        observe: &mut dyn FnMut(Moment, View<'_, S>),
+        observe: &mut dyn FnMut(&S, Substep<'_>),
     ) -> Result<(), Error> {
+        let mut observe = |substep: Substep<'_>| observe(&self.solver, substep);
         let solver: &dyn System = &self.solver;
         let mut engine = Engine { work: Work::new(solver, self.memory.as_mut()), control: &mut self.control };
-        let system = &self.solver;
-        let mut observe = |moment, constants: &[f64], point: &[f64]| observe(moment, View { system, constants, point });
-        let result = S::with_inputs(&mut self.inputs, |inputs| engine.overcome(setback, feed, inputs, &mut observe));
-        result.map(|()| engine.watch_hard_step()).map_err(|fault| self.error(fault))
+        let result =
+            S::with_inputs(&mut self.inputs, |inputs| engine.complete_step(unfinished, feed, inputs, &mut observe));
+        result.map(|()| engine.watch()).map_err(|fault| self.error(fault))
     }
 
-    /// Sets the inputs from the model's `cycle`, as they are at the middle of the step or of each of its parts,
+    /// Sets the inputs from the model's `cycle`, as they are at the middle of the step or of each of its substeps,
     /// and takes the step.
     ///
     /// # Errors
@@ -218,7 +225,7 @@ impl<S: Solver> Simulation<S> {
         self.step_fed(Feed::Cycle)
     }
 
-    /// Moves on by exactly `duration` seconds, in equal steps no longer than the set one.
+    /// Moves on by exactly `duration` seconds, in equal steps no longer than the set one. A `stop when` ends it early.
     ///
     /// # Errors
     /// As [`Self::step`], or if the duration is negative or not finite.
@@ -232,26 +239,44 @@ impl<S: Solver> Simulation<S> {
         self.advance_by(duration, Self::step_cycle)
     }
 
-    /// As [`Self::advance`], with these inputs. Those that are NaN follow the cycle.
+    /// As [`Self::advance`], with the inputs from this feed.
     #[doc(hidden)]
-    pub fn advance_holding(&mut self, duration: f64, inputs: &[f64]) -> Result<(), Error> {
-        self.advance_by(duration, |simulation| simulation.step_fed(Feed::Holding(inputs)))
+    pub fn advance_fed(&mut self, duration: f64, feed: Feed<'_>) -> Result<(), Error> {
+        self.advance_by(duration, |simulation| simulation.step_fed(feed))
+    }
+
+    /// The same, showing each accepted substep to `observe`.
+    #[doc(hidden)]
+    pub fn advance_observed(&mut self, duration: f64, feed: Feed<'_>, observe: Observer<'_>) -> Result<(), Error> {
+        self.advance_by(duration, |simulation| simulation.step_observed(feed, |_, substep| observe(substep)))
+    }
+
+    /// The same, but for the steps that are taken whole and plainly, which then cost no more than unobserved.
+    #[doc(hidden)]
+    pub fn advance_showing_splits(
+        &mut self,
+        duration: f64,
+        feed: Feed<'_>,
+        observe: Observer<'_>,
+    ) -> Result<(), Error> {
+        self.advance_by(duration, |it| {
+            it.try_plain_step(feed)
+                .or_else(|unfinished| it.complete_step(unfinished, feed, &mut |_, substep| observe(substep)))
+        })
     }
 
     /// Lets the inputs as they stand act at once, without a step.
     #[doc(hidden)]
     pub fn apply_inputs(&mut self) -> Result<(), Error> {
         let mut pending = self.inputs.clone();
-        S::with_inputs(&mut pending, |inputs| {
-            self.with_engine(|engine| engine.take_inputs(inputs).or_else(|fault| engine.recover(fault)))
-        })
+        S::with_inputs(&mut pending, |inputs| self.with_engine(|engine| engine.apply_inputs(inputs)))
     }
 
-    /// The same with these inputs. Those that are NaN stay as they are.
+    /// The same, with some of them set first.
     #[doc(hidden)]
-    pub fn hold_inputs(&mut self, held: &[f64]) -> Result<(), Error> {
+    pub fn hold_inputs(&mut self, held: &[Option<f64>]) -> Result<(), Error> {
         S::with_inputs(&mut self.inputs, |inputs| {
-            inputs.iter_mut().zip(held).filter(|it| !it.1.is_nan()).for_each(|(input, held)| *input = *held);
+            inputs.iter_mut().zip(held).for_each(|(input, held)| *input = held.unwrap_or(*input));
         });
         self.apply_inputs()
     }
@@ -265,9 +290,12 @@ impl<S: Solver> Simulation<S> {
             return Err(self.error(Fault::Setting("a duration must be finite and not negative")));
         }
         let usual = self.control.settings.step;
+        if duration == usual {
+            return step(self);
+        }
         let (steps, whole) = engine::steps_in(duration, usual);
         if whole {
-            return (0..steps).try_for_each(|_| step(self));
+            return self.repeat(steps, step);
         }
         let use_step = |simulation: &mut Self, length| {
             simulation.with_engine(|engine| {
@@ -276,8 +304,18 @@ impl<S: Solver> Simulation<S> {
             })
         };
         use_step(self, duration / steps as f64)?;
-        let result = (0..steps).try_for_each(|_| step(self));
+        let result = self.repeat(steps, step);
         use_step(self, usual).and(result)
+    }
+
+    fn repeat(&mut self, count: u64, mut step: impl FnMut(&mut Self) -> Result<(), Error>) -> Result<(), Error> {
+        for _ in 0..count {
+            step(self)?;
+            if self.has_stopped() {
+                break;
+            }
+        }
+        Ok(())
     }
 
     /// The simulated time, in seconds.
@@ -352,11 +390,6 @@ impl<S: Solver> Simulation<S> {
         variable::list(&self.description().outputs)
     }
 
-    #[cfg(feature = "std")]
-    pub(crate) fn output_count(&self) -> usize {
-        self.description().layout.outputs
-    }
-
     /// Every parameter's value.
     #[must_use]
     pub fn param_values(&self) -> &[f64] {
@@ -415,8 +448,8 @@ impl<S: Solver> Simulation<S> {
     }
 
     /// Writes what each sensor should read, and then each one's noise.
-    #[cfg(feature = "std")]
-    pub(crate) fn sensor_values(&self, values: &mut [f64]) {
+    #[doc(hidden)]
+    pub fn sensor_values(&self, values: &mut [f64]) {
         self.query(Query::Sensors, values);
     }
 
@@ -439,6 +472,37 @@ impl<S: Solver> Simulation<S> {
         work.scratch.rows[..shift.len()].iter().enumerate().for_each(|(row, value)| each(row, None, *value));
         work.each_entry(|row, column, value| each(row, Some(column), value));
     }
+}
+
+/// The one place where a model's kernels are inlined into the Newton loop.
+#[inline(never)]
+pub(crate) fn plain_step<S: System>(
+    solver: &S,
+    memory: &mut [f64],
+    control: &mut Control,
+    feed: Feed<'_>,
+    inputs: &mut [f64],
+) -> Result<(), Unfinished> {
+    dispatch5(
+        solver,
+        memory,
+        control,
+        feed,
+        inputs,
+        #[inline(always)]
+        |solver, memory, control, feed, inputs| {
+            // With constant lengths, the checks of all the arrays fold away.
+            let layout = &solver.description().layout;
+            let (memory, inputs) =
+                (&mut memory[..engine::memory_length(layout, &solver.sizes())], &mut inputs[..layout.inputs]);
+            // A build for size has no copy of the engine but the one that all models share.
+            #[cfg(for_size)]
+            let solver: &dyn System = solver;
+            let mut engine = Engine { work: Work::new(solver, memory), control };
+            engine.work.feed_inputs(feed, engine.control.clock.step, inputs);
+            engine.step(feed, inputs).map(|()| engine.watch())
+        },
+    )
 }
 
 impl<S: Solver> fmt::Debug for Simulation<S> {

@@ -13,17 +13,22 @@ const ADJUSTMENT: f64 = 1e-5;
 
 /// The unknown to which one value of the state belongs.
 pub(crate) fn unknown_of(layout: &Layout, index: usize) -> usize {
-    match index.checked_sub(2 * layout.coordinates) {
+    match index.checked_sub(2 * layout.joints()) {
         Some(state) => layout.state_rows().start + state,
-        None => index % layout.coordinates,
+        None => index % layout.joints(),
     }
 }
 
 /// One value of the state at a point.
 fn value(description: &Description, point: &[f64], index: usize) -> f64 {
     let layout = &description.layout;
-    if let Some(index) = index.checked_sub(layout.coordinates) {
-        return layout.speeds().chain(layout.state_slots()).nth(index).map_or(f64::NAN, |slot| point[slot]);
+    if let Some(index) = index.checked_sub(layout.joints()) {
+        return layout
+            .speeds()
+            .take(layout.joints())
+            .chain(layout.state_slots())
+            .nth(index)
+            .map_or(f64::NAN, |slot| point[slot]);
     }
     match description.balls.iter().position(|&first| (first..first + 3).contains(&index)) {
         Some(ball) => rotation_vector(description, point, ball)[index - description.balls[ball]],
@@ -38,11 +43,13 @@ impl Engine<'_, dyn System> {
         if let Some(index) = values.iter().position(|value| !value.is_finite()) {
             return Err(Fault::State(unknown_of(layout, index)));
         }
-        let (positions, rest) = values.split_at(layout.coordinates);
-        self.work.scratch.displacement.copy_from_slice(positions);
+        let (positions, rest) = values.split_at(layout.joints());
+        self.work.scratch.displacement.fill(0.0);
+        self.work.scratch.displacement[..positions.len()].copy_from_slice(positions);
         self.work.place_pose();
         layout
             .speeds()
+            .take(layout.joints())
             .chain(layout.state_slots())
             .zip(rest)
             .for_each(|(slot, new)| self.work.state.point[slot] = *new);
@@ -54,7 +61,7 @@ impl<S: Solver> Simulation<S> {
     /// How many numbers the state has.
     #[must_use]
     pub fn state_count(&self) -> usize {
-        2 * self.description().layout.coordinates + self.description().layout.states
+        2 * self.description().layout.joints() + self.description().layout.states
     }
 
     /// Writes the state, in SI units: each joint coordinate's position, then each one's speed, then the
@@ -94,7 +101,7 @@ impl<S: Solver> Simulation<S> {
                 engine.load_state(values)?;
                 engine.reassemble(scratch, true, &|freedom| match freedom {
                     Freedom::Position(coordinate) => !held(coordinate),
-                    Freedom::Speed(coordinate) => !held(layout.coordinates + coordinate),
+                    Freedom::Speed(coordinate) => !held(layout.joints() + coordinate),
                 })
             })?;
             changed.control.given_energy += changed.energy().drift - self.energy().drift;
@@ -150,8 +157,8 @@ pub fn state_names(description: &Description) -> std::vec::Vec<std::string::Stri
             flatmech_layout::Role::Pressure if description.holds_air => {
                 format!("{}.equivalent_pressure", description.unknowns[unknown].name)
             }
-            _ => name(description, unknown, index < layout.coordinates),
+            _ => name(description, unknown, index < layout.joints()),
         }
     };
-    (0..2 * layout.coordinates + layout.states).map(named).collect()
+    (0..2 * layout.joints() + layout.states).map(named).collect()
 }

@@ -1,8 +1,10 @@
 //! A simulation as bytes, which any later release opens.
 //!
-//! The bytes are the signature, the version as one byte, and then [`Content`] in postcard's wire format with
+//! The bytes are the signature, the version as one byte, and then [`Content`] and the [`Past`] in postcard's wire format with
 //! a CRC-32 after it. Values are stored by name, so they also open on the other solver. The solver's own memory
 //! follows them, and is used only by the very same solver, which then goes on to the bit.
+
+mod past;
 
 use std::prelude::rust_2024::*;
 use std::{error, fmt};
@@ -13,10 +15,11 @@ use flatmech_layout::{Layout, Query, Unknown, Variable};
 use crate::engine::{Concern, Control, RECORD, Scheme, State, Work};
 use crate::system::System;
 use crate::{Error, Simulation, Solver, Warning};
+use past::Past;
 
 const SIGNATURE: &[u8] = b"flatmech state\n";
-/// Version 1 has the same form. It lacks the states that [`added_in_version_2`] names.
-const VERSION: u8 = 2;
+/// Versions 1 and 2 lack the [`Past`], and the first also the states that [`added_in_version_2`] names.
+const VERSION: u8 = 3;
 const CHECKSUM: Crc<u32> = Crc::<u32>::new(&CRC_32_ISO_HDLC);
 
 type Named = Vec<(String, f64)>;
@@ -28,6 +31,7 @@ type Warned = (f64, Vec<(String, [f64; RECORD])>);
 /// The values of `initial(..)`, the last step's inputs, what sampled signals hold, and the ground under each probe.
 type Unnamed = [Vec<f64>; 4];
 const LAST_INPUTS: usize = 1;
+const SAMPLES: usize = 2;
 /// What tells the solver from others, its arrays, and its control.
 type Cache = (Vec<u64>, Vec<f64>, Named);
 
@@ -131,6 +135,7 @@ fn lasting(control: &mut Control, each: &mut dyn FnMut(&str, f64) -> f64) {
     settings.tolerance = tolerance.is_finite().then_some(tolerance);
     for (name, count) in [
         ("steps", &mut statistics.steps),
+        ("strides", &mut statistics.strides),
         ("iterations", &mut statistics.iterations),
         ("most_iterations", &mut statistics.most_iterations),
         ("tangents", &mut statistics.tangents),
@@ -167,7 +172,7 @@ fn cached(control: &mut Control, each: &mut dyn FnMut(&str, f64) -> f64) {
 }
 
 impl<S: Solver> Simulation<S> {
-    /// The whole simulation but its model: the time, parameters, inputs, state, settings, statistics and warnings.
+    /// The whole simulation but its model: the time, parameters, inputs, state, events, settings, statistics and warnings.
     /// [`Self::restore`] reads it, in this release or any later one.
     #[must_use]
     pub fn to_bytes(&self) -> Vec<u8> {
@@ -184,7 +189,8 @@ impl<S: Solver> Simulation<S> {
             self.warned(),
             (self.fingerprint(), self.memory.as_ref()[..self.kept()].to_vec(), read(&self.control, cached)),
         );
-        let body = postcard::to_allocvec_crc32(&content, CHECKSUM.digest()).expect("numbers and text always encode");
+        let body = postcard::to_allocvec_crc32(&(content, self.past()), CHECKSUM.digest())
+            .expect("numbers and text always encode");
         [SIGNATURE, &[VERSION], &body].concat()
     }
 
@@ -199,8 +205,12 @@ impl<S: Solver> Simulation<S> {
             [later, ..] if *later > VERSION => return Err(RestoreError::LaterVersion(*later)),
             _ => return Err(RestoreError::Damaged),
         };
-        let (facts, params, inputs, mut state, mut unnamed, warned, cache): Content =
-            postcard::from_bytes_crc32(body, CHECKSUM.digest()).map_err(|_| RestoreError::Damaged)?;
+        let stored: Result<(Content, Option<Past>), _> = match version {
+            1 | 2 => postcard::from_bytes_crc32(body, CHECKSUM.digest()).map(|content| (content, None)),
+            _ => postcard::from_bytes_crc32(body, CHECKSUM.digest()).map(|(content, past)| (content, Some(past))),
+        };
+        let ((facts, params, inputs, mut state, mut unnamed, warned, cache), past) =
+            stored.map_err(|_| RestoreError::Damaged)?;
         let (description, layout) = (self.description(), self.description().layout);
         let (param_names, input_names, state_names) =
             (names(&description.params), names(&description.inputs), self.state_names());
@@ -217,12 +227,14 @@ impl<S: Solver> Simulation<S> {
         let added: Vec<usize> = added.filter(is_lacking).collect();
         state.extend(added.iter().map(|&row| (description.unknowns[row].name.to_string(), 0.0)));
         let state = arrange("state", &state_names, state)?;
+        let time = facts.iter().find(|fact| fact.0 == "time").ok_or(RestoreError::Damaged)?.1;
+        let past = past.unwrap_or_else(|| past::from_samples(description, &mut unnamed[SAMPLES]));
+        let is_in_order = is_in_order && past::is_in_order(description, &past);
         if unnamed_slots(&layout).iter().zip(&unnamed).any(|(slots, values)| slots.len() != values.len()) {
             return Err(RestoreError::OtherModel(
                 "its `initial` values, sampled signals or contacts differ".to_owned(),
             ));
         }
-        let time = facts.iter().find(|fact| fact.0 == "time").ok_or(RestoreError::Damaged)?.1;
 
         let mut restored = self.clone();
         restored.set_input_values(&inputs);
@@ -238,9 +250,11 @@ impl<S: Solver> Simulation<S> {
             .into_iter()
             .zip(&unnamed)
             .for_each(|(slots, values)| point[slots].copy_from_slice(values));
+        restored.take_past(past)?;
         let resumed = restored.with_scratch(|engine, scratch| {
             engine.take_params(&params)?;
             engine.load_state(&state)?;
+            engine.work.read_histories();
             start_anew(&mut engine.work, &added);
             engine.set_settings(engine.control.settings)?;
             engine.reassemble(scratch, false, &|_| true)

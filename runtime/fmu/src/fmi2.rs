@@ -6,10 +6,11 @@ use flatmech_core::Model;
 
 use crate::instance::{self, DISCARD, Instance, Saved, Status, call};
 use crate::log::{Log, c_text};
-use crate::unit::unit;
+use crate::unit::Unit;
 
 const CO_SIMULATION: c_int = 1;
 const LAST_SUCCESSFUL_TIME: c_int = 2;
+const TERMINATED: c_int = 3;
 
 #[repr(C)]
 pub struct Callbacks {
@@ -35,7 +36,8 @@ pub unsafe fn instantiate<M: Model>(
             unsafe { logger(environment, name.as_ptr(), status, category.as_ptr(), text.as_ptr()) };
         }
     };
-    let create = || if kind == CO_SIMULATION { Ok(unit::<M>()) } else { Err("this unit is for co-simulation".into()) };
+    let create =
+        || if kind == CO_SIMULATION { Ok(Unit::of::<M>()) } else { Err("this unit is for co-simulation".into()) };
     unsafe { instance::create((expected, token), Log::new(is_logging, log), create) }
 }
 
@@ -73,8 +75,18 @@ exports! {
     fn fmi2GetDirectionalDerivative(
         this, unknowns: *const u32, rows: usize, knowns: *const u32, columns: usize, seed: *const f64, changes: *mut f64
     ) = instance::differentiate(this, [(unknowns, rows), (knowns, columns)], (seed, columns), (changes, rows));
-    fn fmi2DoStep(this, from: f64, length: f64, _no_return: c_int) =
-        instance::step(this, |unit| unit.step(from, length));
+    fn fmi2DoStep(this, from: f64, length: f64, _no_return: c_int) = {
+        let mut has_stopped = false;
+        let status = instance::step(this, |unit| unit.step(from, length).map(|()| has_stopped = unit.has_stopped()));
+        if has_stopped { DISCARD } else { status }
+    };
+    fn fmi2GetBooleanStatus(this, kind: c_int, flag: *mut c_int) = match flag.as_mut() {
+        Some(flag) if kind == TERMINATED => call(this, |unit| {
+            *flag = unit.has_stopped().into();
+            Ok(())
+        }),
+        _ => DISCARD,
+    };
     fn fmi2GetRealStatus(this, kind: c_int, time: *mut f64) = match time.as_mut() {
         Some(time) if kind == LAST_SUCCESSFUL_TIME => call(this, |unit| {
             *time = unit.time();
@@ -99,7 +111,7 @@ macro_rules! unavailable {
     )*};
 }
 
-unavailable!(fmi2GetStatus fmi2GetIntegerStatus fmi2GetBooleanStatus fmi2GetStringStatus);
+unavailable!(fmi2GetStatus fmi2GetIntegerStatus fmi2GetStringStatus);
 
 instance::unused! {
     refused: fmi2SetRealInputDerivatives fmi2GetRealOutputDerivatives fmi2CancelStep;

@@ -7,7 +7,7 @@ use flatmech_core::Model;
 
 use crate::instance::{self, Instance, Saved, Status, call};
 use crate::log::{Log, c_text};
-use crate::unit::unit;
+use crate::unit::Unit;
 
 pub type Logger = unsafe extern "C" fn(*mut c_void, Status, *const c_char, *const c_char);
 
@@ -24,7 +24,7 @@ pub unsafe fn instantiate<M: Model>(
             unsafe { logger(environment, status, category.as_ptr(), c_text(message).as_ptr()) };
         }
     };
-    let create = || if uses_events { Err("this unit has no event mode".into()) } else { Ok(unit::<M>()) };
+    let create = || if uses_events { Err("this unit has no event mode".into()) } else { Ok(Unit::of::<M>()) };
     unsafe { instance::create((expected, token), Log::new(is_logging, log), create) }
 }
 
@@ -78,6 +78,9 @@ exports! {
     ) = instance::step(this, |unit| {
         let outcome = unit.step(from, length);
         [has_event, wants_end, returned_early].into_iter().filter(|flag| !flag.is_null()).for_each(|flag| *flag = false);
+        if !wants_end.is_null() {
+            *wants_end = unit.has_stopped();
+        }
         if !reached.is_null() {
             *reached = unit.time();
         }

@@ -1,6 +1,5 @@
 //! What the C functions of both versions share: pointers, errors, and a wall against panics.
 
-use std::any::Any;
 use std::ffi::{CStr, c_char, c_int};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::{ptr, slice};
@@ -16,11 +15,11 @@ pub const WARNING: Status = 1;
 pub const DISCARD: Status = 2;
 pub const ERROR: Status = 3;
 
-pub type Saved = *mut Box<dyn Unit>;
+pub type Saved = *mut Unit;
 
 /// All that one instance has. Instances share nothing.
 pub struct Instance {
-    unit: Box<dyn Unit>,
+    unit: Unit,
     log: Log,
 }
 
@@ -36,7 +35,7 @@ fn guarded<T>(log: &Log, job: impl FnOnce() -> Outcome<T>) -> Option<T> {
 pub unsafe fn create(
     (expected, token): (&str, *const c_char),
     log: Log,
-    unit: impl FnOnce() -> Outcome<Box<dyn Unit>>,
+    unit: impl FnOnce() -> Outcome<Unit>,
 ) -> *mut Instance {
     let matches = !token.is_null() && unsafe { CStr::from_ptr(token) }.to_bytes() == expected.as_bytes();
     let unit =
@@ -50,13 +49,13 @@ pub unsafe fn free<T>(pointer: *mut T) {
     }
 }
 
-pub unsafe fn call(instance: *mut Instance, job: impl FnOnce(&mut Box<dyn Unit>) -> Outcome) -> Status {
+pub unsafe fn call(instance: *mut Instance, job: impl FnOnce(&mut Unit) -> Outcome) -> Status {
     let done = unsafe { instance.as_mut() }.and_then(|Instance { unit, log }| guarded(log, || job(unit)));
     done.map_or(ERROR, |()| OK)
 }
 
 /// Runs a job that steps. A warning is logged, but leaves the status as it is: some importers stop at any other than OK.
-pub unsafe fn step(instance: *mut Instance, job: impl FnOnce(&mut Box<dyn Unit>) -> Outcome) -> Status {
+pub unsafe fn step(instance: *mut Instance, job: impl FnOnce(&mut Unit) -> Outcome) -> Status {
     let status = unsafe { call(instance, job) };
     if let Some(Instance { unit, log }) = unsafe { instance.as_mut() } {
         for warning in guarded(log, || Ok(unit.new_warnings())).unwrap_or_default() {
@@ -126,21 +125,21 @@ pub unsafe fn differentiate(
     unsafe {
         call(instance, |unit| {
             paired(unknowns.1, changes.1).and(paired(knowns.1, seed.1))?;
-            derivatives::directional(&**unit, list(unknowns)?, list(knowns)?, list(seed)?, room(changes)?)
+            derivatives::directional(unit, list(unknowns)?, list(knowns)?, list(seed)?, room(changes)?)
         })
     }
 }
 
 pub unsafe fn reset(instance: *mut Instance) -> Status {
-    let reset = |unit: &mut Box<dyn Unit>| {
-        unit.reset();
+    let reset = |unit: &mut Unit| {
+        *unit = unit.afresh();
         Ok(())
     };
     unsafe { call(instance, reset) }
 }
 
 /// A state that is handed in again is overwritten, as the standard asks.
-unsafe fn keep(state: *mut Saved, unit: Box<dyn Unit>) -> Outcome {
+unsafe fn keep(state: *mut Saved, unit: Unit) -> Outcome {
     let state = unsafe { state.as_mut() }.ok_or("there is no place for the state")?;
     match unsafe { state.as_mut() } {
         Some(old) => *old = unit,
@@ -150,24 +149,23 @@ unsafe fn keep(state: *mut Saved, unit: Box<dyn Unit>) -> Outcome {
 }
 
 /// A state, if it was saved from a unit of the same model as this one.
-unsafe fn kept<'s>(state: Saved, unit: &dyn Unit) -> Outcome<&'s dyn Unit> {
-    let kind = |unit: &dyn Any| unit.type_id();
-    let state = unsafe { state.as_ref() }.map(|state| &**state).filter(|&state| kind(state) == kind(unit));
+unsafe fn kept<'s>(state: Saved, unit: &Unit) -> Outcome<&'s Unit> {
+    let state = unsafe { state.as_ref() }.filter(|state| state.kind == unit.kind);
     state.ok_or_else(|| "the state was not saved from this model".into())
 }
 
 pub unsafe fn save(instance: *mut Instance, state: *mut Saved) -> Status {
-    unsafe { call(instance, |unit| keep(state, unit.copy())) }
+    unsafe { call(instance, |unit| keep(state, unit.clone())) }
 }
 
 pub unsafe fn restore(instance: *mut Instance, state: Saved) -> Status {
-    unsafe { call(instance, |unit| kept(state, &**unit).map(|state| *unit = state.copy())) }
+    unsafe { call(instance, |unit| kept(state, unit).map(|state| *unit = state.clone())) }
 }
 
 pub unsafe fn measure(instance: *mut Instance, state: Saved, size: *mut usize) -> Status {
     unsafe {
         call(instance, |unit| {
-            room((size, 1)).and_then(|size| kept(state, &**unit).map(|it| size[0] = it.to_bytes().len()))
+            room((size, 1)).and_then(|size| kept(state, unit).map(|it| size[0] = it.to_bytes().len()))
         })
     }
 }
@@ -175,7 +173,7 @@ pub unsafe fn measure(instance: *mut Instance, state: Saved, size: *mut usize) -
 pub unsafe fn serialise(instance: *mut Instance, state: Saved, place: (*mut u8, usize)) -> Status {
     unsafe {
         call(instance, |unit| {
-            let bytes = kept(state, &**unit)?.to_bytes();
+            let bytes = kept(state, unit)?.to_bytes();
             let place =
                 room(place)?.get_mut(..bytes.len()).ok_or_else(|| format!("the state needs {} bytes", bytes.len()))?;
             place.copy_from_slice(&bytes);

@@ -1,7 +1,8 @@
 //! What both versions of FMI ask of a co-simulation unit, in safe Rust.
 
-use std::any::Any;
+use std::any::TypeId;
 
+use flatmech_core::internal::{Erased, System};
 use flatmech_core::{Error, Model, Simulation, Warning};
 use flatmech_layout::Description;
 
@@ -23,29 +24,12 @@ type Stored = ((f64, Option<f64>), f64, [Vec<f64>; 2], [bool; 2], Option<Vec<u8>
 
 pub type Outcome<T = ()> = Result<T, String>;
 
-/// A unit for any model. A copy of one is a saved state.
-pub trait Unit: Any {
-    fn get(&mut self, references: &[u32], values: &mut [f64]) -> Outcome;
-    fn set(&mut self, references: &[u32], values: &[f64]) -> Outcome;
-    fn set_span(&mut self, start: f64, stop: Option<f64>) -> Outcome;
-    fn initialise(&mut self) -> Outcome;
-    fn step(&mut self, from: f64, length: f64) -> Outcome;
-    /// The warnings that have arisen since the last call.
-    fn new_warnings(&mut self) -> Vec<Warning>;
-    fn time(&self) -> f64;
-    fn reset(&mut self);
-    fn copy(&self) -> Box<dyn Unit>;
-    fn to_bytes(&self) -> Vec<u8>;
-    /// The unit of the same model that was stored.
-    fn restored(&self, bytes: &[u8]) -> Outcome<Box<dyn Unit>>;
-}
-
-pub fn unit<M: Model>() -> Box<dyn Unit> {
-    Box::new(Generated::<M>::new())
-}
-
+/// A copy of one is a saved state.
 #[derive(Clone)]
-struct Generated<M: Model> {
+pub struct Unit {
+    model: Erased,
+    /// Tells the states of one model from another's.
+    pub kind: TypeId,
     /// The importer's time. The model's own starts at zero, wherever this does.
     time: f64,
     stop: Option<f64>,
@@ -56,7 +40,7 @@ struct Generated<M: Model> {
     inputs: Vec<f64>,
     params_changed: bool,
     initialised: bool,
-    simulation: Option<Box<Simulation<M>>>,
+    simulation: Option<Simulation<Erased>>,
     logged: Vec<Warning>,
 }
 
@@ -64,13 +48,17 @@ fn message(error: Error) -> String {
     error.to_string()
 }
 
-impl<M: Model> Generated<M> {
-    const DESCRIPTION: &Description = M::DESCRIPTION;
+impl Unit {
+    pub fn of<M: Model>() -> Self {
+        Self::new(Erased::of::<M>(), TypeId::of::<M>())
+    }
 
-    fn new() -> Self {
-        let Description { params, inputs, step, .. } = Self::DESCRIPTION;
+    fn new(model: Erased, kind: TypeId) -> Self {
+        let Description { params, inputs, step, .. } = model.description();
         let [params, inputs] = [params, inputs].map(|list| list.iter().map(|variable| variable.default).collect());
         Self {
+            model,
+            kind,
             time: 0.0,
             stop: None,
             step: *step,
@@ -83,16 +71,17 @@ impl<M: Model> Generated<M> {
         }
     }
 
-    fn slot(reference: u32) -> Outcome<Slot> {
-        Slot::at(Self::DESCRIPTION, reference).ok_or_else(|| format!("no variable has the value reference {reference}"))
+    fn slot(&self, reference: u32) -> Outcome<Slot> {
+        Slot::at(self.model.description(), reference)
+            .ok_or_else(|| format!("no variable has the value reference {reference}"))
     }
 
-    fn simulation(&mut self) -> Outcome<&mut Simulation<M>> {
+    fn simulation(&mut self) -> Outcome<&mut Simulation<Erased>> {
         let simulation = match &mut self.simulation {
             Some(simulation) => simulation,
             absent => {
                 let mut simulation =
-                    Box::new(Simulation::start_under(M::default(), &self.params, Some(&self.inputs)).map_err(message)?);
+                    Simulation::start_under(self.model, &self.params, Some(&self.inputs)).map_err(message)?;
                 let mut settings = simulation.settings();
                 if settings.step != self.step {
                     settings.step = self.step;
@@ -111,24 +100,22 @@ impl<M: Model> Generated<M> {
 
     /// The outputs under the inputs as they are set now. Asking changes nothing that follows.
     fn outputs(&mut self) -> Outcome<Vec<f64>> {
-        let (layout, inputs) = (&Self::DESCRIPTION.layout, self.inputs.clone());
+        let (layout, inputs) = (self.model.description().layout, self.inputs.clone());
         let (simulation, mut outputs) = (self.simulation()?, vec![0.0; layout.outputs]);
         if simulation.point()[layout.input_slots()] == inputs {
             simulation.output_values(&mut outputs);
         } else {
-            let mut ahead = Box::new(simulation.clone());
+            let mut ahead = simulation.clone();
             ahead.apply_inputs().map_err(message)?;
             ahead.output_values(&mut outputs);
         }
         Ok(outputs)
     }
-}
 
-impl<M: Model> Unit for Generated<M> {
-    fn get(&mut self, references: &[u32], values: &mut [f64]) -> Outcome {
+    pub fn get(&mut self, references: &[u32], values: &mut [f64]) -> Outcome {
         let mut outputs = Vec::new();
         for (&reference, value) in references.iter().zip(values) {
-            *value = match Self::slot(reference)? {
+            *value = match self.slot(reference)? {
                 Slot::Time => self.time,
                 Slot::Step => self.step,
                 Slot::Param(index) => self.params[index],
@@ -145,9 +132,9 @@ impl<M: Model> Unit for Generated<M> {
         Ok(())
     }
 
-    fn set(&mut self, references: &[u32], values: &[f64]) -> Outcome {
+    pub fn set(&mut self, references: &[u32], values: &[f64]) -> Outcome {
         for (&reference, &value) in references.iter().zip(values) {
-            match Self::slot(reference)? {
+            match self.slot(reference)? {
                 Slot::Input(index) if self.initialised || self.inputs[index] == value => self.inputs[index] = value,
                 Slot::Input(index) => (self.inputs[index], self.simulation) = (value, None),
                 Slot::Param(index) if self.initialised => {
@@ -155,13 +142,13 @@ impl<M: Model> Unit for Generated<M> {
                 }
                 Slot::Param(index) => (self.params[index], self.simulation) = (value, None),
                 Slot::Step if !self.initialised => (self.step, self.simulation) = (value, None),
-                slot => return Err(format!("`{}` cannot be set now", slot.name(Self::DESCRIPTION))),
+                slot => return Err(format!("`{}` cannot be set now", slot.name(self.model.description()))),
             }
         }
         Ok(())
     }
 
-    fn set_span(&mut self, start: f64, stop: Option<f64>) -> Outcome {
+    pub fn set_span(&mut self, start: f64, stop: Option<f64>) -> Outcome {
         if self.initialised {
             return Err("the unit has been initialised already; reset it first".to_owned());
         }
@@ -169,13 +156,13 @@ impl<M: Model> Unit for Generated<M> {
         Ok(())
     }
 
-    fn initialise(&mut self) -> Outcome {
+    pub fn initialise(&mut self) -> Outcome {
         self.simulation()?;
         self.initialised = true;
         Ok(())
     }
 
-    fn step(&mut self, from: f64, length: f64) -> Outcome {
+    pub fn step(&mut self, from: f64, length: f64) -> Outcome {
         if !self.initialised {
             return Err("the unit must be initialised before it steps".to_owned());
         }
@@ -193,37 +180,42 @@ impl<M: Model> Unit for Generated<M> {
         let duration = if is_whole { whole } else { length };
         let simulation = self.simulation()?;
         let (before, result) = (simulation.time(), simulation.advance(duration));
-        self.time = from + if result.is_ok() { length } else { simulation.time() - before };
+        self.time =
+            from + if result.is_ok() && !simulation.has_stopped() { length } else { simulation.time() - before };
         result.map_err(message)
     }
 
-    fn new_warnings(&mut self) -> Vec<Warning> {
+    /// Whether a `stop when` has ended the run.
+    pub fn has_stopped(&self) -> bool {
+        self.simulation.as_ref().is_some_and(Simulation::has_stopped)
+    }
+
+    /// The warnings that have arisen since the last call.
+    pub fn new_warnings(&mut self) -> Vec<Warning> {
         let all = self.simulation.iter().flat_map(|simulation| simulation.warnings());
         let new: Vec<Warning> = all.filter(|new| !self.logged.iter().any(|old| old.is_like(new))).collect();
         self.logged.extend_from_slice(&new);
         new
     }
 
-    fn time(&self) -> f64 {
+    pub fn time(&self) -> f64 {
         self.time
     }
 
-    fn reset(&mut self) {
-        *self = Self::new();
+    /// The same model, as it was when it was made.
+    pub fn afresh(&self) -> Self {
+        Self::new(self.model, self.kind)
     }
 
-    fn copy(&self) -> Box<dyn Unit> {
-        Box::new(self.clone())
-    }
-
-    fn to_bytes(&self) -> Vec<u8> {
+    pub fn to_bytes(&self) -> Vec<u8> {
         let (values, flags) = ([self.params.clone(), self.inputs.clone()], [self.params_changed, self.initialised]);
         let stored: Stored =
             ((self.time, self.stop), self.step, values, flags, self.simulation.as_ref().map(|it| it.to_bytes()));
         [SIGNATURE, &[VERSION], &postcard::to_allocvec(&stored).expect("numbers always encode")].concat()
     }
 
-    fn restored(&self, bytes: &[u8]) -> Outcome<Box<dyn Unit>> {
+    /// The unit of the same model that was stored.
+    pub fn restored(&self, bytes: &[u8]) -> Outcome<Self> {
         let ((time, stop), step, [params, inputs], [params_changed, initialised], simulation): Stored =
             match bytes.strip_prefix(SIGNATURE) {
                 Some([VERSION, body @ ..]) => {
@@ -237,13 +229,13 @@ impl<M: Model> Unit for Generated<M> {
         if [params.len(), inputs.len()] != [self.params.len(), self.inputs.len()] {
             return Err("the state is from another model".to_owned());
         }
-        let mut unit = Self { time, stop, step, params, inputs, initialised, ..Self::new() };
+        let mut unit = Self { time, stop, step, params, inputs, initialised, ..self.afresh() };
         if let Some(bytes) = simulation {
             // Any simulation of the model will do to restore into. Parameters that were tuned may not be able to start one.
-            unit.simulation = self.simulation.clone().or_else(|| Self::new().simulation().ok().cloned().map(Box::new));
+            unit.simulation = self.simulation.clone().or_else(|| self.afresh().simulation().ok().cloned());
             unit.simulation()?.restore(&bytes).map_err(|error| error.to_string())?;
             unit.new_warnings();
         }
-        Ok(Box::new(Self { params_changed, ..unit }))
+        Ok(Self { params_changed, ..unit })
     }
 }

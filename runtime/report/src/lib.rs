@@ -15,8 +15,4 @@ mod thinning;
 pub mod view;
 
 #[cfg(feature = "page")]
-pub use {
-    bode::bode_page,
-    recording::{Context, Recording},
-    sweep::Cases,
-};
+pub use {bode::bode_page, recording::Recording, sweep::Cases};

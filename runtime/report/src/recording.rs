@@ -1,9 +1,9 @@
 //! Records a run, and writes it as one HTML page. The page's own code is in the crate's `page` folder.
 
 use flatmech_core::internal::BAND;
-use flatmech_core::internal::Running;
 use flatmech_core::{Balance, Statistics, generic, units};
 use flatmech_layout::Variable;
+use flatmech_study::internal::{Run, steps_taken};
 use serde_json::{Value, json};
 
 use crate::page;
@@ -23,17 +23,24 @@ const SOLVER_SIGNALS: usize = 6;
 const SURROUNDINGS: f64 = 6.0;
 
 /// What a recording needs to know of the job.
-#[derive(Default)]
-pub struct Context {
+struct Context {
     /// How many deviations each row will come with.
-    pub bands: usize,
+    bands: usize,
     /// The signals that a log has measured.
-    pub compared: Vec<Variable>,
+    compared: Vec<Variable>,
     /// The time that the plots give the model's start, or else what the log calls that moment.
-    pub origin: f64,
-    pub zero: Option<String>,
-    /// How many other runs share the report, and so its room.
-    pub others: usize,
+    origin: f64,
+    zero: Option<String>,
+}
+
+impl Context {
+    fn of(run: &Run<'_>) -> Self {
+        let (origin, zero) = match run.log().map(|log| &log.clock) {
+            Some(clock) if clock.is_short() => (clock.origin, None),
+            clock => (0.0, clock.map(|clock| clock.show(clock.origin))),
+        };
+        Self { bands: run.deviations().len(), compared: run.compared(), origin, zero }
+    }
 }
 
 /// The mechanism and the circuit at one time.
@@ -68,7 +75,9 @@ pub struct Recording {
 }
 
 impl Recording {
-    pub fn new(model: generic::Model, start: &dyn Running, context: Context) -> Self {
+    /// So many `others` share the report, and so its room.
+    pub fn new(run: &Run<'_>, others: usize) -> Self {
+        let (model, start, context) = (run.model().clone(), run.simulation(), Context::of(run));
         let layout = &model.checked().description.layout;
         let signals =
             SOLVER_SIGNALS + layout.inputs + layout.outputs.max(3 * context.bands) + 2 * context.compared.len();
@@ -77,7 +86,7 @@ impl Recording {
         Self {
             scenery,
             circuit,
-            signals: Envelope::new(MOST_POINTS.min(PLOTTED_NUMBERS / (signals + 1) / (1 + context.others))),
+            signals: Envelope::new(MOST_POINTS.min(PLOTTED_NUMBERS / (signals + 1) / (1 + others))),
             frames: Picks::new(MOST_FRAMES.min(FRAME_NUMBERS / (poses.len() + readings.len()).max(1))),
             row: Vec::new(),
             context,
@@ -90,12 +99,17 @@ impl Recording {
     }
 
     /// Adds the present state.
-    pub fn record(&mut self, simulation: &dyn Running, outputs: &[f64], deviations: &[f64], compared: &[f64]) {
+    pub fn record(&mut self, run: &Run<'_>) {
+        let (simulation, outputs) = (run.simulation(), run.outputs());
         let (checked, point, time) =
             (self.model.checked(), simulation.point(), self.context.origin + simulation.time());
         let (energy, statistics) = (simulation.energy(), simulation.statistics());
         let steps = statistics.steps.saturating_sub(self.statistics.steps);
-        let iterations = statistics.iterations.saturating_sub(self.statistics.iterations) as f64 / steps as f64;
+        let iterations = match (steps, self.row.get(SOLVER_SIGNALS - 1)) {
+            // It is still within the same stride.
+            (0, Some(&last)) => last,
+            _ => statistics.iterations.saturating_sub(self.statistics.iterations) as f64 / steps as f64,
+        };
         let potential = energy.potential - self.start_potential;
         self.row.clear();
         self.row.extend([energy.kinetic, potential, energy.work, energy.drift, simulation.loop_gap(), iterations]);
@@ -103,11 +117,16 @@ impl Recording {
         let first_output = self.row.len() - outputs.len();
         let estimated = checked.description.estimated.iter().take(self.context.bands.saturating_sub(outputs.len()));
         self.row.extend(estimated.map(|estimated| simulation.param_values()[estimated.param]));
-        for (signal, deviation) in (first_output..).zip(deviations) {
+        for (signal, deviation) in (first_output..).zip(run.deviations()) {
             self.row.extend([-BAND, BAND].map(|side| self.row[signal] + side * deviation));
         }
-        self.row.extend(compared);
-        self.signals.push(time, &self.row);
+        self.row.extend(run.comparisons());
+        self.signals.push_after(
+            run.inside().map(|(time, outputs)| (self.context.origin + time, outputs)),
+            first_output,
+            time,
+            &self.row,
+        );
         self.frames.offer(|| Frame::at(time, point, &self.scenery, self.circuit.as_mut()));
         self.point.copy_from_slice(point);
         self.statistics = statistics;
@@ -119,15 +138,15 @@ impl Recording {
     }
 
     /// The page. `failure` tells why the run ended early, if it did.
-    pub fn html(mut self, simulation: &dyn Running, failure: Option<String>, warnings: &[String]) -> String {
-        let run = self.whole(simulation, failure, warnings);
+    pub fn html(mut self, run: &Run<'_>, failure: Option<String>, warnings: &[String]) -> String {
+        let run = self.whole(run, failure, warnings);
         page::html(&self.model, run)
     }
 
     /// A sweep's page. This run is shown whole, and the plots of the others over it. Each has its case's number.
     pub fn sweep_html(
         mut self,
-        (case, simulation): (u64, &dyn Running),
+        (case, run): (u64, &Run<'_>),
         others: &[(u64, Self)],
         cases: &Cases,
         warnings: &[String],
@@ -136,7 +155,7 @@ impl Recording {
             run["label"] = format!("Case {case}").into();
             run
         };
-        let mut run = labelled(case, self.whole(simulation, None, warnings));
+        let mut run = labelled(case, self.whole(run, None, warnings));
         run["facts"] = format!("Case {case}: {}", run["facts"].as_str().unwrap_or_default()).into();
         run["others"] = others.iter().map(|(case, other)| labelled(*case, other.plotted())).collect();
         run["sweep"] = cases.to_value(self.model.checked());
@@ -153,8 +172,8 @@ impl Recording {
         })
     }
 
-    fn whole(&mut self, simulation: &dyn Running, failure: Option<String>, warnings: &[String]) -> Value {
-        let timed = simulation.warnings_after(simulation.time()).into_iter();
+    fn whole(&mut self, run: &Run<'_>, failure: Option<String>, warnings: &[String]) -> Value {
+        let timed = run.simulation().warnings_after(run.simulation().time());
         let timed = Vec::from_iter(timed.filter_map(|it| Some((it.without_time()?.to_string(), it.time))));
         let warnings = warnings.iter().map(|text| {
             let time = timed.iter().find(|(words, _)| text.ends_with(words)).map(|it| self.context.origin + it.1);
@@ -166,9 +185,9 @@ impl Recording {
         if self.frames.kept.last().is_none_or(|frame| frame.time < end) {
             self.frames.kept.push(Frame::at(end, &self.point, &self.scenery, self.circuit.as_mut()));
         }
-        let Statistics { steps, recoveries, .. } = self.statistics;
+        let (steps, recoveries) = (steps_taken(self.statistics), self.statistics.recoveries);
         let facts = format!(
-            "{steps} steps of {} ms, {:.2} iterations a step, {recoveries} damped or split · {} · flatmech {}{}",
+            "{steps} of {} ms, {:.2} iterations a step, {recoveries} damped or split · {} · flatmech {}{}",
             (self.step * 1e3) as f32,
             self.statistics.mean_iterations(),
             layout.method.name(),
@@ -185,7 +204,7 @@ impl Recording {
             ("failure", failure.into()),
             ("warnings", warnings),
             ("axis", "time".into()),
-            ("balance", simulation.balance().map(describe_balance).into()),
+            ("balance", run.balance().map(describe_balance).into()),
             ("scene", self.scenery.to_value(&places, SURROUNDINGS)),
             ("circuit", self.circuit.as_ref().map(Circuit::to_value).into()),
             (

@@ -1,5 +1,8 @@
 //! Keeps a run of any length in a fixed room, by halving what is kept whenever the room is full.
 
+/// A peak between two rows gets a row of its own if it stands out by this share of its signal's range.
+const VISIBLE: f64 = 1e-3;
+
 /// The least and the greatest of one signal over a stretch of time.
 #[derive(Clone, Copy)]
 struct Extremes {
@@ -57,6 +60,7 @@ pub struct Envelope {
     most_stretches: usize,
     rows_in_stretch: u64,
     peaks: Vec<Peaks>,
+    last_row: Vec<f64>,
 }
 
 impl Envelope {
@@ -66,7 +70,37 @@ impl Envelope {
             most_stretches: (most_points / 4).max(1) * 2,
             rows_in_stretch: 1,
             peaks: Vec::new(),
+            last_row: Vec::new(),
         }
+    }
+
+    /// Adds a row, after those moments since the last at which a signal peaks. They hold the signals from `first` on.
+    pub fn push_after<'m>(
+        &mut self,
+        moments: impl Iterator<Item = (f64, &'m [f64])>,
+        first: usize,
+        time: f64,
+        row: &[f64],
+    ) {
+        let (moments, mut peaking): (Vec<_>, Vec<usize>) = (moments.collect(), Vec::new());
+        for signal in 0..moments.first().map_or(0, |moment| moment.1.len()) {
+            let (ends, value) =
+                ([self.last_row.get(first + signal), row.get(first + signal)], |at: usize| moments[at].1[signal]);
+            let range = self.peaks.get(first + signal).map_or(0.0, |peaks| peaks.high[0] - peaks.low[0]);
+            for sign in [-1.0, 1.0] {
+                let top = (0..moments.len()).max_by(|&a, &b| (sign * value(a)).total_cmp(&(sign * value(b))));
+                let stands_out =
+                    |at: &usize| ends.iter().flatten().all(|end| sign * (value(*at) - **end) > VISIBLE * range);
+                peaking.extend(top.filter(stands_out));
+            }
+        }
+        for (_, (time, values)) in moments.into_iter().enumerate().filter(|it| peaking.contains(&it.0)) {
+            let mut row = row.to_vec();
+            row[first..][..values.len()].copy_from_slice(values);
+            self.push(time, &row);
+        }
+        self.push(time, row);
+        row.clone_into(&mut self.last_row);
     }
 
     pub fn push(&mut self, time: f64, row: &[f64]) {

@@ -116,7 +116,7 @@ test("a million steps stay under 10 MB and keep a peak one step wide", () => {
     output spike = 1 bar + (if abs(time - 617.283 s) < 0.5 ms { 320 bar } else { 0 });
     output dip = if abs(time - 3.001 s) < 0.5 ms { -60 [L/min] } else { 0 };
     for i in 0..40 { output wave[i] = sin(i * time / 1 s); }`;
-  return withReport("million", `run ${model("million.mech", text)} --duration 1000s`, async (page, size) => {
+  return withReport("million", `run ${model("million.mech", text)} --duration 1000s --clocked`, async (page, size) => {
     const run = await embedded(page);
     const [spike, dip] = run.sections
       .find(({ title }) => title === "Outputs")
@@ -201,7 +201,7 @@ async function goTo(page, time) {
   await page.keyboard.press("Enter");
 }
 
-test("a typed time and each plot's peaks are the CSV's, and a pinned cursor stays", () =>
+test("a typed time is the CSV's, a plot's peak is the summary's, and a pinned cursor stays", () =>
   withReport("peaks", "run four_bar --out peaks.csv", async (page) => {
     const rows = rowsOf("peaks.csv");
     await goTo(page, 2.3);
@@ -211,10 +211,14 @@ test("a typed time and each plot's peaks are the CSV's, and a pinned cursor stay
     const top = rows.reduce((best, row) => (row[5] > best[5] ? row : best));
     const greatest = figure(page, "p2").getByRole("button", { name: "greatest" });
     const [value, time] = await numbersIn(greatest);
-    near(value, top[5] / 1e5, 1e-3);
-    assert.equal(time, top[0]);
+    // It lies between two rows.
+    near(value, Number(flatmech("run four_bar").match(/p2 .* to (\S+) bar/)[1]), 1e-3);
+    assert.ok(value >= top[5] / 1e5);
+    near(time, top[0], 1e-3);
     await greatest.click();
-    assert.deepEqual([await clock(page), await reading(page, "p2")], [time, value]);
+    // The clock shows whole steps.
+    near(await clock(page), time, 1e-3);
+    assert.equal(await reading(page, "p2"), value);
 
     await page.getByLabel("Filter the plots").fill("BAR p2");
     assert.deepEqual(await page.locator("figure:visible b").allTextContents(), ["p2"]);

@@ -25,7 +25,8 @@ fn lanes_do_the_papers_work_and_agree_with_lone_runs() {
         let mut sim = Simulation::<four_bar::Model>::new(case.0).unwrap();
         (0..9000).try_for_each(|_| sim.step_cycle()).unwrap();
         assert_close(result.as_ref().unwrap().angle, sim.outputs().angle, 1e-7);
-        assert_close(result.unwrap().p2, sim.outputs().p2, 1.0);
+        // Lanes may choose other substeps, so they are held to a hundredth of the tolerance.
+        assert_close(result.unwrap().p2, sim.outputs().p2, 1e-6 * sim.outputs().p2);
     }
 }
 

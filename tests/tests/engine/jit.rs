@@ -4,6 +4,11 @@ use flatmech::{Filter, Model, Simulation, Solver, Tuning, generic};
 use flatmech_models as shipped;
 use flatmech_tests::assert_near;
 
+flatmech::mechanism! {
+    mod double_step { include "../models/mech/four_bar.mech"; solver { method: double_step }; }
+    mod substeps { include "../models/mech/crane.mech"; solver { hydraulics: trapezoidal, substeps: 4 }; }
+}
+
 fn compiled<M: Model>() -> Simulation<generic::Model> {
     generic::Model::of::<M>().compiled().unwrap().start(&[]).unwrap()
 }
@@ -16,9 +21,12 @@ fn bits<S: Solver>(sim: &Simulation<S>) -> Vec<u64> {
 
 #[track_caller]
 pub fn assert_same_bits<M: Model>(steps: usize) {
-    let (mut built, mut made) = (Simulation::<M>::new(Default::default()).unwrap(), compiled::<M>());
-    (0..steps).try_for_each(|_| built.step_cycle().and(made.step_cycle())).unwrap();
-    assert_eq!((bits(&built), built.statistics()), (bits(&made), made.statistics()), "{built:?}");
+    let mut built = Simulation::<M>::new(Default::default()).unwrap();
+    (0..steps).try_for_each(|_| built.step_cycle()).unwrap();
+    for mut made in [compiled::<M>(), generic::Model::of::<M>().compiled_portably().unwrap().start(&[]).unwrap()] {
+        (0..steps).try_for_each(|_| made.step_cycle()).unwrap();
+        assert_eq!((bits(&built), built.statistics()), (bits(&made), made.statistics()), "{built:?}");
+    }
 }
 
 #[test]
@@ -28,6 +36,9 @@ fn it_gives_the_bits_of_the_macro() {
     assert_same_bits::<shipped::quick_return::Model>(3000);
     assert_same_bits::<shipped::crane::Model>(500);
     assert_same_bits::<shipped::bricard::Model>(1000);
+    assert_same_bits::<double_step::Model>(3000);
+    assert_same_bits::<substeps::Model>(500);
+    assert_same_bits::<flatmech_tractor::tractor::Model>(3000);
 }
 
 #[test]
@@ -43,7 +54,9 @@ fn its_filter_gives_the_bits_of_the_macro() {
         (bits(filter.simulation()), filter.covariance().0.to_vec())
     }
     type M = shipped::estimator_four_bar::Model;
-    assert_eq!(filtered(Simulation::<M>::new(Default::default()).unwrap()), filtered(compiled::<M>()));
+    let typed = filtered(Simulation::<M>::new(Default::default()).unwrap());
+    assert_eq!(typed, filtered(compiled::<M>()));
+    assert_eq!(typed, filtered(generic::Model::generated::<M>().start(&[]).unwrap()));
 }
 
 #[test]

@@ -1,14 +1,14 @@
 //! The solvers, the filter and the batches, mostly on the small shipped models.
 
-#[path = "../../common/variants.rs"]
-mod variants;
-
+mod absolute;
 mod allocation;
 mod batches;
 mod control;
 mod derivatives;
+mod events;
 mod filter;
 mod jit;
+mod learning;
 mod outside_benchmarks;
 mod papers;
 mod properties;
@@ -16,3 +16,6 @@ mod shortcuts;
 mod simulation;
 mod snapshots;
 mod state;
+mod strides;
+mod study;
+mod tables;

@@ -4,8 +4,6 @@ use flatmech::{ErrorKind, Model, Simulation, Solver, generic};
 use flatmech_models as shipped;
 use flatmech_tests::{Reference, Strict, assert_close, fixed_step};
 
-use crate::variants;
-
 /// Angle, pressure and work: twice what a plain trapezoidal solver reaches.
 type Limits = [f64; 3];
 const AT_1_MS: Limits = [8e-5, 1.5e5, 0.42];
@@ -29,6 +27,15 @@ fn interpreted<M: Model>() -> Simulation<generic::Model> {
     fixed_step(generic::Model::of::<M>().start(&[]).unwrap())
 }
 
+/// A shipped model under another method, as machine code and on the generic solver.
+fn variant<M: Model>(fields: &str) -> [Simulation<generic::Model>; 2] {
+    let model = generic::Model::of::<M>().with(&format!("solver {{ {fields} }};")).unwrap();
+    [model.compiled().unwrap(), model].map(|model| fixed_step(model.start(&[]).unwrap()))
+}
+
+const RK4: &str = "method: iterated_penalty, integrator: rk4, step: 0.02 ms";
+const EULER: &str = "hydraulics: euler, substeps: 50";
+
 #[track_caller]
 fn meet<S: Solver>(sim: &mut Simulation<S>, reference: &str, step: f64, limits: Limits) -> Outcome {
     let mut outcome = Outcome::default();
@@ -47,13 +54,14 @@ fn meet<S: Solver>(sim: &mut Simulation<S>, reference: &str, step: f64, limits: 
 }
 
 /// `drift` is half of the papers' share of the largest work.
-fn paper_case<Default: Model, DoubleStep: Model>(reference: &str, coarse: Limits, drift: f64) {
+fn paper_case<Default: Model>(reference: &str, coarse: Limits, drift: f64) {
     let check = |outcome: Outcome, gap: f64| {
         assert!(outcome.gap < gap && outcome.drift < drift * outcome.largest_work, "{outcome:?}");
     };
+    let [double_step, mut generic_double_step] = variant::<Default>("method: double_step");
     for (step, limits) in [(1e-3, coarse), (1e-4, AT_100_US)] {
         check(meet(&mut generated::<Default>(), reference, step, limits), 1e-9);
-        check(meet(&mut generated::<DoubleStep>(), reference, step, limits), 1e-12);
+        check(meet(&mut double_step.clone(), reference, step, limits), 1e-12);
     }
     // Error control, which is the default, does no worse.
     check(
@@ -61,27 +69,27 @@ fn paper_case<Default: Model, DoubleStep: Model>(reference: &str, coarse: Limits
         1e-9,
     );
     check(meet(&mut interpreted::<Default>(), reference, 1e-3, coarse), 1e-9);
-    check(meet(&mut interpreted::<DoubleStep>(), reference, 1e-3, coarse), 1e-12);
+    check(meet(&mut generic_double_step, reference, 1e-3, coarse), 1e-12);
 }
 
 macro_rules! paper_cases {
-    ($($name:ident: $model:ident, $double_step:ident, $limits:ident, $drift:expr;)*) => {$(
+    ($($name:ident: $model:ident, $limits:ident, $drift:expr;)*) => {$(
         #[test]
         fn $name() {
-            paper_case::<shipped::$model::Model, variants::$double_step::Model>(stringify!($name), $limits, $drift / 100.0 / 2.0);
+            paper_case::<shipped::$model::Model>(stringify!($name), $limits, $drift / 100.0 / 2.0);
         }
     )*};
 }
 
 paper_cases! {
-    four_bar_brown_mcphee: four_bar, four_bar_double_step, AT_1_MS, 0.37;
-    four_bar_bengisu_akay: four_bar_bengisu_akay, bengisu_akay_double_step, AT_1_MS, 0.37;
-    four_bar_lugre: four_bar_lugre, lugre_double_step, AT_1_MS, 0.37;
-    four_bar_modified_lugre: four_bar_modified_lugre, modified_lugre_double_step, AT_1_MS, 0.37;
-    boom_linkage: boom_linkage, boom_linkage_double_step, AT_1_MS, 0.09;
-    quick_return: quick_return, quick_return_double_step, AT_1_MS, 0.06;
-    estimator_four_bar: estimator_four_bar, estimator_double_step, AT_1_MS, 0.37;
-    crane: crane, crane_double_step, CRANE_AT_1_MS, 0.1;
+    four_bar_brown_mcphee: four_bar, AT_1_MS, 0.37;
+    four_bar_bengisu_akay: four_bar_bengisu_akay, AT_1_MS, 0.37;
+    four_bar_lugre: four_bar_lugre, AT_1_MS, 0.37;
+    four_bar_modified_lugre: four_bar_modified_lugre, AT_1_MS, 0.37;
+    boom_linkage: boom_linkage, AT_1_MS, 0.09;
+    quick_return: quick_return, AT_1_MS, 0.06;
+    estimator_four_bar: estimator_four_bar, AT_1_MS, 0.37;
+    crane: crane, CRANE_AT_1_MS, 0.1;
 }
 
 #[test]
@@ -146,32 +154,30 @@ fn numerical_damping_stops_stiff_oil_ringing() {
     assert!(plain > 1e3 && damped < plain / 10.0, "{plain} Pa against {damped} Pa");
 }
 
-fn on_both_solvers<M: Model>(reference: &str, step: f64, limits: Limits, gap: f64) {
-    assert!(meet(&mut generated::<M>(), reference, step, limits).gap <= gap);
-    assert!(meet(&mut interpreted::<M>(), reference, step, limits).gap <= gap);
-}
-
 #[test]
 fn the_acceleration_level_forms_meet_the_reference() {
-    on_both_solvers::<variants::four_bar_penalty::Model>("four_bar_brown_mcphee", 1e-3, AT_1_MS, 1e-6);
-    on_both_solvers::<variants::four_bar_iterated_penalty::Model>("four_bar_brown_mcphee", 1e-3, AT_1_MS, 1e-6);
-    on_both_solvers::<variants::four_bar_lagrange::Model>("four_bar_brown_mcphee", 1e-3, AT_1_MS, 1e-6);
+    for method in ["penalty", "iterated_penalty", "lagrange_multipliers"] {
+        for mut sim in variant::<shipped::four_bar::Model>(&format!("method: {method}")) {
+            assert!(meet(&mut sim, "four_bar_brown_mcphee", 1e-3, AT_1_MS).gap <= 1e-6);
+        }
+    }
 }
 
 #[test]
 fn rk4_meets_the_reference_at_a_step_that_its_oil_allows() {
-    meet(&mut generated::<variants::four_bar_rk4::Model>(), "four_bar_brown_mcphee", 2e-5, AT_100_US);
+    meet(&mut variant::<shipped::four_bar::Model>(RK4)[0], "four_bar_brown_mcphee", 2e-5, AT_100_US);
 }
 
 /// The mechanism sees the pressures only at the ends of its step, and so misses how fast they follow a jump. That
 /// error is of second order too. So it may reach the unified step's limits for four times the step in the angle,
 /// and for twice the step in the pressures and the work.
-fn multi_rate_crane<M: Model>() {
+fn multi_rate_crane(fields: &str) {
     let [angle, pressure, work] = CRANE_AT_1_MS;
     let limits = [16.0 * angle, 4.0 * pressure, 4.0 * work];
-    meet(&mut interpreted::<M>(), "crane", 1e-3, limits);
-    meet(&mut generated::<M>(), "crane", 1e-3, limits);
-    meet(&mut generated::<M>(), "crane", 2.5e-4, limits.map(|limit| limit / 16.0));
+    let [mut compiled, mut generic] = variant::<shipped::crane::Model>(fields);
+    meet(&mut generic, "crane", 1e-3, limits);
+    meet(&mut compiled.clone(), "crane", 1e-3, limits);
+    meet(&mut compiled, "crane", 2.5e-4, limits.map(|limit| limit / 16.0));
 }
 
 #[test]
@@ -183,8 +189,8 @@ fn multi_rate_hydraulics_keep_a_loop_closed() {
 
 #[test]
 fn multi_rate_hydraulics_meet_the_reference() {
-    multi_rate_crane::<variants::crane_euler::Model>();
-    multi_rate_crane::<variants::crane_substeps::Model>();
+    multi_rate_crane(EULER);
+    multi_rate_crane("hydraulics: trapezoidal, substeps: 4");
     // One trapezoidal substep is the unified method, as Naya and others found.
     let single =
         generic::Model::of::<shipped::crane::Model>().with("solver { hydraulics: trapezoidal, substeps: 1 };").unwrap();
@@ -200,8 +206,9 @@ fn refusal<S: Solver>(mut sim: Simulation<S>, step: f64) -> flatmech::Error {
 
 #[test]
 fn an_explicit_step_too_long_for_the_oil_says_so() {
-    let rk4 = [1e-3, 2e-4].map(|step| refusal(generated::<variants::four_bar_rk4::Model>(), step));
-    let euler = [0.05, 0.02].map(|step| refusal(generated::<variants::crane_euler::Model>(), step));
+    let ([rk4, _], [euler, _]) = (variant::<shipped::four_bar::Model>(RK4), variant::<shipped::crane::Model>(EULER));
+    let rk4 = [1e-3, 2e-4].map(|step| refusal(rk4.clone(), step));
+    let euler = [0.05, 0.02].map(|step| refusal(euler.clone(), step));
     for error in rk4.into_iter().chain(euler) {
         assert_eq!(error.kind(), ErrorKind::UnsuitableMethod, "{error}");
         assert!(

@@ -1,6 +1,7 @@
 //! A simulation's state: read, set, and stored as bytes.
 
 use flatmech::{ErrorKind, RestoreError, Settings, Simulation, Solver, generic};
+use flatmech_tests::state_of;
 
 flatmech::mechanism! {
     // The stored sample is of this model, so it must keep its variables.
@@ -49,12 +50,6 @@ fn driven_slider() -> Simulation<slider::Model> {
     sim.inputs_mut().torque = 0.2;
     sim.advance(0.55).unwrap();
     sim
-}
-
-fn state_of<S: Solver>(sim: &Simulation<S>) -> Vec<f64> {
-    let mut values = vec![0.0; sim.state_count()];
-    sim.state_values(&mut values);
-    values
 }
 
 #[test]

@@ -28,6 +28,20 @@ fn the_manuals_models_compile_and_run() {
 }
 
 #[test]
-fn the_released_manuals_models_still_compile_and_run() {
-    assert_eq!(run_models(Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/released/models.md"))), 11);
+fn the_released_manuals_models_still_run_and_give_their_values() {
+    let page = Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/released/models.md"));
+    assert_eq!(run_models(page), 17);
+    for section in fs::read_to_string(page).unwrap().split("```mech\n").skip(1) {
+        let (block, after) = section.split_once("```").unwrap();
+        let mut sim = flatmech_tests::start(block);
+        let checks: Vec<&str> = after.lines().filter_map(|line| line.strip_prefix("- At ")).collect();
+        assert!(!checks.is_empty(), "{block}");
+        for check in checks {
+            let words: Vec<&str> = check.split(' ').map(|word| word.trim_matches(['`', ',', '.'])).collect();
+            let [time, "s", name, "is", expected, "±", within, ..] = words[..] else { panic!("{check}") };
+            sim.advance_cycle(time.parse::<f64>().unwrap() - sim.time()).unwrap();
+            let value = |word: &str| word.parse().or_else(|_| sim.output(word)).or_else(|_| sim.state(word)).unwrap();
+            assert!((value(name) - value(expected)).abs() <= value(within), "{} for {check}", value(name));
+        }
+    }
 }

@@ -4,6 +4,7 @@ mod contact;
 mod cuts;
 mod diagnostics;
 mod docs;
+mod events;
 mod flexible;
 mod library;
 mod mechanics;

@@ -101,13 +101,16 @@ fn a_tractor_digs_carries_and_dumps() {
     let mean = |misses: &[f64]| misses.iter().sum::<f64>() / misses.len() as f64;
     let worst = |misses: &[f64]| misses.iter().fold(0.0, |worst, miss| miss.abs().strict_max(worst));
     let seconds: Vec<f64> = misses.chunks_exact((1.0 / STEP) as usize).map(mean).collect();
+    // Later on, a wheel may yet meet a clod that fell from the bucket.
+    let mut later: Vec<f64> = misses[misses.len() / 2..].iter().map(|miss| miss.abs()).collect();
+    later.sort_by(f64::total_cmp);
     let [whole, by_second, steady, jolted] =
-        [mean(&misses), worst(&seconds), worst(&misses[misses.len() / 2..]), worst(&misses)].map(|miss| 100.0 * miss);
+        [mean(&misses), worst(&seconds), later[later.len() * 9 / 10], worst(&misses)].map(|miss| 100.0 * miss);
     println!(
         "carrying {load:.0} kg, the lift force is off statics by {whole:.2}% in the mean, {by_second:.2}% in the worst second,"
     );
-    println!("{steady:.2}% in the worst step on fresh ground, and {jolted:.1}% in the worst jolt");
-    assert!(whole.abs() < 1.0 && by_second < 5.0 && steady < 5.0);
+    println!("{steady:.2}% in nine steps of ten on fresh ground, and {jolted:.1}% in the worst jolt");
+    assert!(whole.abs() < 1.0 && by_second < 5.0 && steady < 3.0);
     assert!((cycle.soil.bucket_mass() / load - 1.0).abs() < 0.02);
 
     while cycle.phase != Phase::Done {

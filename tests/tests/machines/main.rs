@@ -1,15 +1,18 @@
-//! The whole machines, on generated code.
+//! The whole machines. The macro compiles the tractor, and the others get the same bits from the in-process compiler.
 
 #[path = "../../common/levers.rs"]
 mod levers;
 #[path = "../../common/script.rs"]
 mod script;
+#[path = "../../common/weighing.rs"]
+mod weighing;
 
 mod allocation;
 mod cycles;
 mod digging;
 mod estimates;
 mod mobile_crane;
+mod shipped;
 mod soak;
 mod statics;
 mod vehicles;

@@ -1,8 +1,9 @@
 //! The crane against statics, and through its cycle.
 
-use flatmech::{Simulation, generic};
-use flatmech_mobile_crane::mobile_crane::{Model, Params};
+use flatmech::generic;
 use flatmech_tests::{Strict, assert_near};
+
+use crate::shipped::{MOBILE_CRANE, outputs};
 
 const G: f64 = 9.81;
 const SECTION: f64 = 9.0;
@@ -19,8 +20,8 @@ fn section(index: usize) -> (f64, f64) {
 }
 
 /// The cylinder's force on a rigid boom, and the sag of a stepped beam by the unit-load method.
-fn statics(params: &Params) -> (f64, f64) {
-    let ((sin, cos), pitch) = (params.boom_start.sin_cos(), 0.25 + params.telescope_start);
+fn statics() -> (f64, f64) {
+    let ((sin, cos), pitch) = (BOOM_START.sin_cos(), 0.25 + TELESCOPE_START);
     let tip = SECTION + 3.0 * pitch;
     // About a point of the boom, of the load and of all that the section there carries.
     let weights = |x: f64, first: usize| {
@@ -28,7 +29,7 @@ fn statics(params: &Params) -> (f64, f64) {
             let (start, end) = (x.strict_max(index as f64 * pitch), index as f64 * pitch + SECTION);
             section(index).0 * (end - start) / SECTION * ((start + end) / 2.0 - x) * cos
         });
-        G * (own.sum::<f64>() + params.load_mass * ((tip + 0.1 - x) * cos + 0.45 * sin))
+        G * (own.sum::<f64>() + LOAD_MASS * ((tip + 0.1 - x) * cos + 0.45 * sin))
     };
     let line = [PIVOT[0] - ANCHOR[0], PIVOT[1] - ANCHOR[1]];
     let line = [line[0] * cos + line[1] * sin + EYE[0], line[1] * cos - line[0] * sin + EYE[1]];
@@ -47,33 +48,39 @@ fn statics(params: &Params) -> (f64, f64) {
 }
 
 /// Low and at full length, where the boom's weight counts most.
-fn reaching() -> Params {
-    let boom_start = 15f64.to_radians();
-    Params { boom_start, load_mass: 500.0, telescope_start: 6.9, load_start: 2.0, ..Params::default() }
+const BOOM_START: f64 = 15_f64.to_radians();
+const TELESCOPE_START: f64 = 6.9;
+const LOAD_MASS: f64 = 500.0;
+
+fn reaching(modulus: f64) -> [(&'static str, f64); 5] {
+    [
+        ("boom_start", BOOM_START),
+        ("load_mass", LOAD_MASS),
+        ("telescope_start", TELESCOPE_START),
+        ("load_start", 2.0),
+        ("modulus", modulus),
+    ]
 }
 
 #[test]
 fn at_rest_the_cylinder_and_the_sag_match_statics() {
-    let (force, sag) = statics(&reaching());
+    let (force, sag) = statics();
     // Too stiff for the sag to move the loads, and then of steel.
     for (modulus, share) in [(210e12, 1e-4), (210e9, 0.02)] {
-        let outputs = Simulation::<Model>::new(Params { modulus, ..reaching() }).unwrap().outputs();
-        assert_near(4.0 * outputs.rope_tension, 500.0 * G, 1e-6);
-        assert_near(outputs.boom_force, force, share);
+        let seen = outputs(&MOBILE_CRANE.start(&reaching(modulus)).unwrap());
+        assert_near(4.0 * seen["rope_tension"], LOAD_MASS * G, 1e-6);
+        assert_near(seen["boom_force"], force, share);
         // Two modes cannot bend a section sharply where the next one stands, so it is a little stiff.
-        assert_near(outputs.sag * modulus / 210e9, sag, 0.06);
+        assert_near(seen["sag"] * modulus / 210e9, sag, 0.06);
     }
 }
 
 #[test]
 fn with_more_modes_the_sag_approaches_statics_from_below() {
-    let (text, params) = (include_str!("../../../models/mobile_crane/mech/mobile_crane.mech"), reaching());
-    let Params { boom_start, load_mass, telescope_start, load_start, .. } = params;
-    let names = ["boom_start", "load_mass", "telescope_start", "load_start", "modulus"];
-    let values = Vec::from_iter(names.into_iter().zip([boom_start, load_mass, telescope_start, load_start, 210e12]));
+    let text = include_str!("../../../models/mobile_crane/mech/mobile_crane.mech");
     let shares = [2, 4, 6].map(|modes| {
         let model = generic::Model::parse(&text.replace(" modes: 2,", &format!(" modes: {modes},"))).unwrap();
-        1000.0 * model.start(&values).unwrap().output("sag").unwrap() / statics(&params).1
+        1000.0 * model.start(&reaching(210e12)).unwrap().output("sag").unwrap() / statics().1
     });
     println!("{shares:?}");
     assert!(shares.is_sorted() && (0.98..1.0).contains(&shares[2]));
@@ -81,36 +88,55 @@ fn with_more_modes_the_sag_approaches_statics_from_below() {
 
 #[test]
 fn the_cycle_moves_the_load_and_sets_it_down_without_a_failed_step() {
-    let mut sim = Simulation::<Model>::new(Params::default()).unwrap();
-    let first = sim.outputs();
+    let mut sim = MOBILE_CRANE.start(&[]).unwrap();
+    let first = outputs(&sim);
     let (mut highest, mut sag, mut sway) = (0.0_f64, 0.0_f64, 0.0_f64);
     for _ in 0..60_000 {
         sim.step_cycle().unwrap();
-        let outputs = sim.outputs();
+        let seen = outputs(&sim);
         (highest, sag, sway) = (
-            highest.strict_max(outputs.hook_position[1]),
-            sag.strict_max(outputs.sag),
-            sway.strict_max(outputs.sway.abs()),
+            highest.strict_max(seen["hook_position.y"]),
+            sag.strict_max(seen["sag"]),
+            sway.strict_max(seen["sway"].abs()),
         );
     }
-    let (last, energy) = (sim.outputs(), sim.energy());
+    let (last, energy) = (outputs(&sim), sim.energy());
     println!("highest {highest}, sag {sag}, sway {sway}, {energy:?}, {:?}\n{last:?}", sim.statistics());
     assert_eq!(sim.cycle_duration(), Some(60.0));
-    assert!(highest > first.hook_position[1] + 2.0 && last.boom_length > 25.0 && last.slew_angle > 1.0);
-    assert!(sag > 3.0 * first.sag && sway > 0.01);
-    assert_near(last.ground_load, 2000.0 * G, 0.01);
+    assert!(highest > first["hook_position.y"] + 2.0 && last["boom_length"] > 25.0 && last["slew_angle"] > 1.0);
+    assert!(sag > 3.0 * first["sag"] && sway > 0.01);
+    assert_near(last["ground_load"], 2000.0 * G, 0.01);
     assert!(energy.drift.abs() < 1e-3 * energy.work.abs());
 }
 
 #[test]
 fn generated_code_agrees_with_the_generic_solver() {
-    let mut generated = Simulation::<Model>::new(Params::default()).unwrap();
-    let mut generic = generic::Model::of::<Model>().start(&[]).unwrap();
+    let mut generated = MOBILE_CRANE.start(&[]).unwrap();
+    let mut generic = MOBILE_CRANE.interpreted().start(&[]).unwrap();
     for name in ["slew_lever", "boom_lever", "telescope_lever", "hoist_lever"] {
         generated.set_input(name, 0.7).and(generic.set_input(name, 0.7)).unwrap();
     }
     generated.advance(0.3).and(generic.advance(0.3)).unwrap();
     for name in ["sag", "sway", "rope_tension", "boom_force", "slew_angle", "telescope_piston"] {
         assert_near(generated.output(name).unwrap(), generic.output(name).unwrap(), 1e-4);
+    }
+}
+
+#[test]
+fn a_sequence_sets_the_load_down_and_the_limiter_latches_on_a_heavy_one() {
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../models/mobile_crane/mech/lifting_job.mech");
+    let model = generic::Model::load(path).unwrap().compiled().unwrap();
+    for (mass, trips) in [(2000.0, false), (3000.0, true)] {
+        let mut sim = model.start(&[("load_mass", mass)]).unwrap();
+        let mut length_at_trip = None;
+        while !sim.has_stopped() && sim.time() < 150.0 {
+            sim.advance_cycle(0.1).unwrap();
+            length_at_trip = length_at_trip.or((outputs(&sim)["tripped"] == 1.0).then(|| outputs(&sim)["boom_length"]));
+        }
+        let last = outputs(&sim);
+        assert!(sim.has_stopped() && sim.warnings().count() == 0 && last["slew_angle"] > 50_f64.to_radians());
+        assert!(last["ground_load"] > 0.5 * mass * G);
+        assert_eq!(last["tripped"] == 1.0, trips, "it stays tripped when the load is down");
+        assert!(length_at_trip.map_or(last["boom_length"] > 24.0, |length| last["boom_length"] < length + 0.1));
     }
 }

@@ -1,18 +1,17 @@
 //! Ten minutes of random lever moves.
 
-use flatmech::{Model, Simulation};
-use flatmech_machines::{excavator, log_crane};
 use flatmech_tests::Strict;
 
 use crate::levers::Operator;
+use crate::shipped::{EXCAVATOR, LOG_CRANE, Machine};
 
 const STEPS: u32 = 600_000;
 const EXCAVATOR_STROKES: [(&str, f64); 3] = [("boom_travel", 1.04), ("arm_travel", 1.46), ("bucket_travel", 0.98)];
 const CRANE_STROKES: [(&str, f64); 3] = [("boom_travel", 0.9), ("jib_travel", 0.9), ("telescope_travel", 1.6)];
 
 /// Gives how many of the end stops were reached.
-fn soak<M: Model>(params: M::Params, seed: u64, strokes: [(&str, f64); 3]) -> usize {
-    let (mut sim, mut operator) = (Simulation::<M>::new(params).unwrap(), Operator::new(seed, 5));
+fn soak(mut sim: Machine, seed: u64, strokes: [(&str, f64); 3]) -> usize {
+    let mut operator = Operator::new(seed, 5);
     assert_eq!(sim.settings().step, 1e-3);
     let mut values = vec![0.0; sim.output_list().len()];
     let mut ranges = vec![(f64::INFINITY, f64::NEG_INFINITY); values.len()];
@@ -43,12 +42,12 @@ fn soak<M: Model>(params: M::Params, seed: u64, strokes: [(&str, f64); 3]) -> us
 
 #[test]
 fn the_excavator_survives_ten_minutes_and_every_end_stop() {
-    assert_eq!(soak::<excavator::Model>(Default::default(), 0, EXCAVATOR_STROKES), 6);
+    assert_eq!(soak(EXCAVATOR.start(&[]).unwrap(), 0, EXCAVATOR_STROKES), 6);
 }
 
 #[test]
 fn the_log_crane_survives_ten_minutes_and_every_end_stop() {
-    assert_eq!(soak::<log_crane::Model>(Default::default(), 0, CRANE_STROKES), 6);
+    assert_eq!(soak(LOG_CRANE.start(&[]).unwrap(), 0, CRANE_STROKES), 6);
 }
 
 #[test]
@@ -57,9 +56,9 @@ fn both_survive_many_seeds_sizes_and_oils() {
     for seed in 1..=18_u32 {
         let (bucket_size, cylinder_size) = (f64::from(1 + seed % 3), f64::from(1 + seed / 3 % 3));
         let viscosity = if seed <= 9 { 12e-6 } else { 200e-6 };
-        let params = excavator::Params { bucket_size, cylinder_size, viscosity, ..Default::default() };
-        soak::<excavator::Model>(params, seed.into(), EXCAVATOR_STROKES);
-        let params = log_crane::Params { log_mass: 50.0 * f64::from(seed), viscosity, ..Default::default() };
-        soak::<log_crane::Model>(params, seed.into(), CRANE_STROKES);
+        let params = [("bucket_size", bucket_size), ("cylinder_size", cylinder_size), ("viscosity", viscosity)];
+        soak(EXCAVATOR.start(&params).unwrap(), seed.into(), EXCAVATOR_STROKES);
+        let params = [("log_mass", 50.0 * f64::from(seed)), ("viscosity", viscosity)];
+        soak(LOG_CRANE.start(&params).unwrap(), seed.into(), CRANE_STROKES);
     }
 }

@@ -2,9 +2,9 @@
 
 use std::f64::consts::PI;
 
-use flatmech::Simulation;
-use flatmech_machines::{excavator, log_crane};
 use flatmech_tests::assert_close;
+
+use crate::shipped::{EXCAVATOR, HARVESTER, LOG_CRANE, Outputs, outputs};
 
 type Point = [f64; 2];
 
@@ -66,23 +66,25 @@ fn crane_geometry([boom, jib, telescope]: [f64; 3], hanging: f64) -> (f64, [f64;
     (moment, [apart([0.25, 0.5], boom.at(0.65, -0.15)), apart(boom.at(2.3, -0.3), jib.at(0.55, -0.12)), telescope])
 }
 
-fn check_excavator(out: &excavator::Outputs, scale: f64, bucket_mass: f64, tolerance: f64) {
-    let expected =
-        forces([out.boom_angle, out.arm_angle, out.bucket_angle], |pose| excavator_geometry(pose, bucket_mass));
+fn check_excavator(out: &Outputs, scale: f64, bucket_mass: f64, tolerance: f64) {
+    let expected = forces([out["boom_angle"], out["arm_angle"], out["bucket_angle"]], |pose| {
+        excavator_geometry(pose, bucket_mass)
+    });
     let found = [
-        2.0 * push(scale * 0.12, scale * 0.085, out.boom_piston, out.boom_rod),
-        push(scale * 0.135, scale * 0.095, out.arm_piston, out.arm_rod),
-        push(scale * 0.115, scale * 0.08, out.bucket_piston, out.bucket_rod),
+        2.0 * push(scale * 0.12, scale * 0.085, out["boom_piston"], out["boom_rod"]),
+        push(scale * 0.135, scale * 0.095, out["arm_piston"], out["arm_rod"]),
+        push(scale * 0.115, scale * 0.08, out["bucket_piston"], out["bucket_rod"]),
     ];
     found.into_iter().zip(expected).for_each(|(found, expected)| assert_close(found / expected, 1.0, tolerance));
 }
 
-fn check_crane(out: &log_crane::Outputs, hanging: f64, tolerance: f64) {
-    let expected = forces([out.boom_angle, out.jib_angle, out.telescope_travel], |pose| crane_geometry(pose, hanging));
+fn check_crane(out: &Outputs, hanging: f64, tolerance: f64) {
+    let expected =
+        forces([out["boom_angle"], out["jib_angle"], out["telescope_travel"]], |pose| crane_geometry(pose, hanging));
     let found = [
-        push(0.115, 0.07, out.boom_piston, out.boom_rod),
-        push(0.1, 0.06, out.jib_piston, out.jib_rod),
-        push(0.05, 0.032, out.telescope_piston, out.telescope_rod),
+        push(0.115, 0.07, out["boom_piston"], out["boom_rod"]),
+        push(0.1, 0.06, out["jib_piston"], out["jib_rod"]),
+        push(0.05, 0.032, out["telescope_piston"], out["telescope_rod"]),
     ];
     found.into_iter().zip(expected).for_each(|(found, expected)| assert_close(found / expected, 1.0, tolerance));
 }
@@ -97,18 +99,17 @@ fn poses(ranges: [(f64, f64); 3]) -> impl Iterator<Item = [f64; 3]> {
 fn the_excavator_starts_at_rest_in_every_size_and_any_pose() {
     let sizes = [1, 2, 3].into_iter().flat_map(|bucket| [1, 2, 3].map(|cylinder| (bucket, cylinder))).cycle();
     for ((bucket, cylinder), pose) in sizes.zip(poses([(-30.0, 58.0), (-145.0, -33.0), (-130.0, 25.0)])).take(45) {
-        let params = excavator::Params {
-            bucket_size: bucket as f64,
-            cylinder_size: cylinder as f64,
-            boom_start: pose[0],
-            arm_start: pose[1],
-            bucket_start: pose[2],
-            ..Default::default()
-        };
-        let mut sim = Simulation::<excavator::Model>::new(params).unwrap_or_else(|error| panic!("{params:?}: {error}"));
+        let params = [
+            ("bucket_size", bucket as f64),
+            ("cylinder_size", cylinder as f64),
+            ("boom_start", pose[0]),
+            ("arm_start", pose[1]),
+            ("bucket_start", pose[2]),
+        ];
+        let mut sim = EXCAVATOR.start(&params).unwrap_or_else(|error| panic!("{params:?}: {error}"));
         sim.advance(1.0).unwrap();
-        let out = sim.outputs();
-        [out.boom_angle, out.arm_angle, out.bucket_angle]
+        let out = outputs(&sim);
+        [out["boom_angle"], out["arm_angle"], out["bucket_angle"]]
             .into_iter()
             .zip(pose)
             .for_each(|(a, b)| assert_close(a, b, 1e-8));
@@ -119,46 +120,52 @@ fn the_excavator_starts_at_rest_in_every_size_and_any_pose() {
 #[test]
 fn the_log_crane_starts_at_rest_in_any_pose_with_its_grapple_plumb() {
     for [boom_start, jib_start, telescope_start] in poses([(-15.0, 70.0), (-120.0, -20.0), (1.0, 90.0)]).take(45) {
-        let params = log_crane::Params { boom_start, jib_start, telescope_start, ..Default::default() };
-        let mut sim = Simulation::<log_crane::Model>::new(params).unwrap_or_else(|error| panic!("{params:?}: {error}"));
+        let params = [("boom_start", boom_start), ("jib_start", jib_start), ("telescope_start", telescope_start)];
+        let mut sim = LOG_CRANE.start(&params).unwrap_or_else(|error| panic!("{params:?}: {error}"));
         sim.advance(1.0).unwrap();
-        let out = sim.outputs();
-        assert_close(out.boom_angle, boom_start, 1e-8);
-        assert_close(out.jib_angle, jib_start, 1e-8);
-        assert_close(out.tip_position[1] - out.log_position[1], 1.2, 1e-9);
+        let out = outputs(&sim);
+        assert_close(out["boom_angle"], boom_start, 1e-8);
+        assert_close(out["jib_angle"], jib_start, 1e-8);
+        assert_close(out["tip_position.y"] - out["log_position.y"], 1.2, 1e-9);
         check_crane(&out, 180.0, 1e-6);
     }
 }
 
 #[test]
 fn the_excavator_holds_a_full_bucket() {
-    let mut sim = Simulation::<excavator::Model>::new(Default::default()).unwrap();
-    sim.inputs_mut().fill = 1.0;
+    let mut sim = EXCAVATOR.start(&[]).unwrap();
+    sim.set_input("fill", 1.0).unwrap();
     sim.advance(40.0).unwrap();
-    check_excavator(&sim.outputs(), 1.0, 720.0 + 0.9 * 1600.0, 1e-4);
+    check_excavator(&outputs(&sim), 1.0, 720.0 + 0.9 * 1600.0, 1e-4);
 }
 
 #[test]
 fn the_log_crane_holds_a_log_that_it_picks_up_and_a_heavier_one() {
-    let mut sim = Simulation::<log_crane::Model>::new(Default::default()).unwrap();
-    sim.inputs_mut().grip = 1.0;
+    let mut sim = LOG_CRANE.start(&[]).unwrap();
+    sim.set_input("grip", 1.0).unwrap();
     for log_mass in [500.0, 800.0] {
-        sim.set_params(log_crane::Params { log_mass, ..sim.params() }).unwrap();
+        sim.set_param("log_mass", log_mass).unwrap();
         sim.advance(60.0).unwrap();
-        check_crane(&sim.outputs(), 180.0 + log_mass, 1e-3);
-        assert_close(sim.outputs().boom_angle, 30_f64.to_radians(), 0.02);
+        check_crane(&outputs(&sim), 180.0 + log_mass, 1e-3);
+        assert_close(outputs(&sim)["boom_angle"], 30_f64.to_radians(), 0.02);
     }
 }
 
 #[test]
 fn check_warns_of_nothing_in_the_excavator_or_the_log_crane() {
-    for model in
-        [flatmech::generic::Model::of::<excavator::Model>(), flatmech::generic::Model::of::<log_crane::Model>()]
-    {
+    for model in [&*EXCAVATOR, &LOG_CRANE] {
         let unmet = model.start(&[]).unwrap().unmet_expectations();
         assert_eq!(
             Vec::from_iter(model.checked().warnings.iter().chain(&unmet).map(|warning| &*warning.message)),
             [""; 0]
         );
     }
+}
+
+#[test]
+fn a_vehicle_comes_to_rest_on_its_tyres_in_absolute_coordinates_too() {
+    let absolute = HARVESTER.with("solver { coordinates: absolute };").unwrap().compiled().unwrap();
+    let [joint, absolute] = [&*HARVESTER, &absolute].map(|model| outputs(&model.start(&[]).unwrap()));
+    assert_close(absolute["position.y"], joint["position.y"], 1e-6);
+    assert_close(absolute["front_load_0"] / joint["front_load_0"], 1.0, 1e-4);
 }

@@ -121,9 +121,9 @@ impl Build {
     }
 
     pub fn execute(&self, which: &str, shipped: &Shipped) -> Result<(), Failure> {
-        let (subject, is_shipped) = (shipped.subject(which)?, shipped.entry(which).is_some());
-        let (model, source) = (subject.generic(), self.source.find(shipped)?.keys());
-        let (checked, description) = (model.checked(), subject.description());
+        let (model, is_shipped) = (shipped.model(which)?, shipped.entry(which).is_some());
+        let source = self.source.find(shipped)?.keys();
+        let (checked, description) = (model.checked(), &model.checked().description);
         let name = identifier(&description.name);
         model.text_warnings().iter().for_each(|warning| crate::note(&format!("warning: {warning}")));
         // A file that cannot be written is found out before the wait.
@@ -131,7 +131,7 @@ impl Build {
         if header_path.as_ref() == Some(&out) {
             return Err(format!("`{}` is where the header goes; --out names the library", out.display()).into());
         }
-        let open = |path: &PathBuf| Destination::open(path, &subject.files(), self.force);
+        let open = |path: &PathBuf| Destination::open(path, &flatmech::__private::files_of(&model), self.force);
         let (mut destination, header) = (open(&out)?, header_path.as_ref().map(open).transpose()?);
 
         let root = Path::new(&checked.sources()[0].path);

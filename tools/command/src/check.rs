@@ -3,11 +3,12 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use flatmech::__private::generated::Role;
+use flatmech::__private::generated::{Layout, Role};
 use flatmech::__private::{
-    Destination, Failure, ForceFlag, SetFlag, StrictFlag, Subject, Warnings, is_standard_output, print,
+    Destination, Failure, ForceFlag, SetFlag, StrictFlag, Warnings, files_of, is_standard_output, print,
 };
 use flatmech::generic::Model;
+use flatmech::study::Study;
 use flatmech_codegen::{KernelKind, Plan};
 
 use crate::diagram;
@@ -34,8 +35,7 @@ pub struct Check {
 
 impl Check {
     /// The diagram comes first, as it helps most when the model cannot start.
-    pub fn execute(&self, subject: &Subject) -> Result<(), Failure> {
-        let model = subject.generic();
+    pub fn execute(&self, model: &Model) -> Result<(), Failure> {
         if let Some(out) = &self.out {
             if out
                 .extension()
@@ -45,7 +45,7 @@ impl Check {
                     format!("the diagram is SVG, so write it to `{}`", out.with_extension("svg").display()).into()
                 );
             }
-            let mut destination = Destination::open(out, &subject.files(), self.force)?;
+            let mut destination = Destination::open(out, &files_of(model), self.force)?;
             destination.write_all(diagram::svg(model.checked())?.as_bytes())?;
             destination.finish()?;
             if is_standard_output(out) {
@@ -54,39 +54,45 @@ impl Check {
         } else if self.diagram {
             print(&diagram::text(&model.checked().scene))?;
         }
-        let mut warnings = self.strict.begin(model.clone());
-        check(&model, &self.set.params(subject.description())?, &mut warnings)?;
+        let (mut warnings, mut study) = (self.strict.begin(model), Study::new(model.clone()));
+        self.set.apply(&mut study)?;
+        check(&study, &mut warnings)?;
         warnings.finish()
     }
 }
 
-fn check(model: &Model, params: &[f64], warnings: &mut Warnings) -> Result<(), Failure> {
-    let checked = model.checked();
+fn check(study: &Study, warnings: &mut Warnings) -> Result<(), Failure> {
+    let (model, checked) = (study.model(), study.model().checked());
     let (description, layout) = (&checked.description, &checked.description.layout);
-    let simulation = flatmech::Simulation::start(model.clone(), params)?;
-    warnings.check_start(simulation.point());
+    let simulation = study.start()?;
+    warnings.say(model.start_warnings(simulation.point()));
     warnings.say(flatmech::view::Scenery::new(model, &simulation).warnings());
     warnings.say(simulation.warnings_after(description.duration.unwrap_or(f64::INFINITY)));
 
     let structure = simulation.structure();
-    let (independent, vanishing) = (structure.independent_constraints, checked.summary.vanishing_constraints);
+    let (independent, vanishing) =
+        (structure.independent_constraints - layout.welded, checked.summary.vanishing_constraints);
     let named = |role| {
         description.unknowns.iter().filter(|unknown| unknown.role == role).map(|unknown| &*unknown.name).collect()
     };
-    let redundant = layout.constraints - independent + vanishing;
+    let redundant = layout.closures() - independent + vanishing;
     let mut lines = vec![
         ("bodies", counted(checked.summary.bodies.iter().map(String::as_str).collect())),
-        ("coordinates", layout.coordinates.to_string()),
+        ("coordinates", layout.joints().to_string()),
         (
             "constraints",
             format!("{independent} independent, {redundant} redundant ({vanishing} of them removed at build time)"),
         ),
-        ("freedoms", (layout.coordinates - independent).to_string()),
+        ("freedoms", (layout.joints() - independent).to_string()),
         ("pressures", counted(named(Role::Pressure))),
         ("other states", counted(named(Role::State))),
         ("method", format!("{}, step {} s", layout.method.name(), description.step)),
     ];
-    match Plan::new(checked) {
+    let absolute = checked.for_generated_code();
+    let generated = absolute.as_ref().unwrap_or(checked);
+    let Layout { welded, .. } = generated.description.layout;
+    lines.extend((welded > 0).then(|| ("absolute", format!("{welded} more coordinates, and as many constraints"))));
+    match Plan::new(generated) {
         Ok(plan) => {
             let [residual, with_jacobian, factor, solve] =
                 [KernelKind::Evaluate, KernelKind::Linearise, KernelKind::Factor, KernelKind::Solve]
@@ -94,7 +100,10 @@ fn check(model: &Model, params: &[f64], warnings: &mut Warnings) -> Result<(), F
             let operations =
                 format!("residual {residual}, with Jacobian {with_jacobian}, factorisation {factor}, solve {solve}");
             lines.push(("operations", operations));
-            lines.push(("Jacobian", format!("{0} by {0}, {1} entries", layout.unknowns(), plan.pattern.len())));
+            lines.push((
+                "Jacobian",
+                format!("{0} by {0}, {1} entries", generated.description.layout.unknowns(), plan.pattern.len()),
+            ));
         }
         Err(reason) => lines.push(("no flat code", reason.to_string())),
     }

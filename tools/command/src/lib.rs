@@ -23,7 +23,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 use flatmech::__private::{Failure, ModelCommand, exit_code, print};
 
-pub use shipped::{Entry, Shipped};
+pub use shipped::Shipped;
 
 const EXAMPLES: &str = "Examples:
   flatmech list
@@ -119,28 +119,19 @@ fn note(text: &str) {
     writeln!(io::stderr(), "{text}").ok();
 }
 
-fn list(shipped: &Shipped) -> String {
-    let width = shipped.models.iter().map(|entry| entry.name().len()).max().unwrap_or(0);
-    shipped.models.iter().map(|entry| format!("{:width$}  {}\n", entry.name(), entry.summary())).collect()
-}
-
 fn execute(command: Command, shipped: &Shipped) -> Result<(), Failure> {
-    let find = |which: &Which| shipped.subject(&which.model);
+    let find = |which: &Which| shipped.model(&which.model);
     match command {
         Command::OnModel(command) => command.execute(find),
         Command::Live(live) => live.execute(shipped),
-        Command::List => print(&list(shipped)),
+        Command::List => print(&shipped.list()),
         Command::Check { which, check } => check.execute(&find(&which)?),
         Command::Build { which, build } => build.execute(&which.model, shipped),
         Command::New(new) => new.execute(shipped),
         Command::Import(import) => import.execute(),
         Command::Reduce(reduce) => reduce.execute(),
-        Command::Expand { which, equations: false } => {
-            print(&flatmech_codegen::rust(find(&which)?.generic().checked())?)
-        }
-        Command::Expand { which, equations: true } => {
-            print(&flatmech_codegen::equations(find(&which)?.generic().checked())?)
-        }
+        Command::Expand { which, equations: false } => print(&flatmech_codegen::rust(find(&which)?.checked())?),
+        Command::Expand { which, equations: true } => print(&flatmech_codegen::equations(find(&which)?.checked())?),
     }
 }
 

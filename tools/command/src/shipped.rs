@@ -2,81 +2,18 @@
 
 use std::path::Path;
 
-use flatmech::__private::{Failure, Subject, fastest};
-use flatmech::generic;
-use flatmech_dsl::File;
-use flatmech_layout::Description;
+use flatmech::__private::{Failure, fastest};
+use flatmech::generic::Model;
 use flatmech_live::{Machine, Scene};
 
-/// A shipped model.
-#[derive(Clone, Copy, Debug)]
-pub struct Entry(Form);
-
-#[derive(Clone, Copy, Debug)]
-enum Form {
-    /// Making a machine checks the model's text, so only the one that is asked for is made.
-    Generated {
-        description: &'static Description,
-        subject: fn() -> Subject,
-        machine: fn() -> Machine,
-    },
-    Text {
-        name: &'static str,
-        files: &'static [(&'static str, &'static str)],
-    },
-}
-
-impl Entry {
-    /// The entry of a model that [`flatmech::mechanism!`] has compiled.
-    #[must_use]
-    pub const fn of<M: flatmech::Model>() -> Self {
-        let (subject, machine) = (Subject::generated::<M>, Machine::generated::<M>);
-        Self(Form::Generated { description: M::DESCRIPTION, subject, machine })
-    }
-
-    /// The entry of a model that is compiled when it runs. Among `files`, its own is the one that bears its name.
-    #[must_use]
-    pub const fn text(name: &'static str, files: &'static [(&'static str, &'static str)]) -> Self {
-        Self(Form::Text { name, files })
-    }
-
-    pub(crate) fn name(&self) -> &'static str {
-        match self.0 {
-            Form::Generated { description, .. } => &description.name,
-            Form::Text { name, .. } => name,
-        }
-    }
-
-    /// The first line of its `//!` comment.
-    pub(crate) fn summary(&self) -> String {
-        let first_line = |text: &str| text.lines().next().unwrap_or("").trim_start_matches("//!").trim().to_owned();
-        match self.0 {
-            Form::Generated { description, .. } => first_line(&description.doc),
-            Form::Text { name, files } => first_line(&own_file_first(name, files)[0].text),
-        }
-    }
-
-    fn subject(&self) -> Result<Subject, Failure> {
-        Ok(match self.0 {
-            Form::Generated { subject, .. } => subject(),
-            Form::Text { name, files } => {
-                Subject::Generic(Box::new(generic::Model::from_files(name, &own_file_first(name, files))?))
-            }
-        })
-    }
-}
-
-fn own_file_first(name: &str, files: &[(&str, &str)]) -> Vec<File> {
-    let mut files: Vec<File> = files.iter().map(|(path, text)| File::new(*path, *text)).collect();
-    files.sort_by_key(|file| Path::new(&file.path).file_stem().is_none_or(|stem| stem != name));
-    files
-}
+/// The path and text of a model's own file, and of those beside it.
+type Files = &'static [(&'static str, &'static str)];
 
 /// What ships in the program.
 #[derive(Clone, Copy, Debug)]
 pub struct Shipped {
-    /// In the order of `flatmech list`.
-    pub models: &'static [Entry],
+    /// Each model's name and files, in the order of `flatmech list`.
+    pub models: &'static [(&'static str, Files)],
     /// Each scene's name and text.
     pub scenes: &'static [(&'static str, &'static str)],
     /// The program's package, under which `cargo install` notes its source.
@@ -96,28 +33,36 @@ impl Shipped {
         package.parent().unwrap_or(package)
     }
 
-    pub(crate) fn entry(&self, name: &str) -> Option<&Entry> {
-        self.models.iter().find(|entry| entry.name() == name)
+    pub(crate) fn entry(&self, name: &str) -> Option<Files> {
+        self.models.iter().find(|model| model.0 == name).map(|model| model.1)
+    }
+
+    /// A line for each model, with the first line of its `//!` comment.
+    pub(crate) fn list(&self) -> String {
+        let width = self.models.iter().map(|model| model.0.len()).max().unwrap_or(0);
+        let line = |&(name, files): &(&str, Files)| {
+            let own = files.iter().find(|file| Path::new(file.0).file_stem().is_some_and(|stem| stem == name));
+            let first_line = own.and_then(|file| file.1.lines().next()).unwrap_or_default();
+            format!("{name:width$}  {}\n", first_line.trim_start_matches("//!").trim())
+        };
+        self.models.iter().map(line).collect()
     }
 
     /// The shipped model of this name, or else the file.
-    pub(crate) fn subject(&self, name: &str) -> Result<Subject, Failure> {
+    pub(crate) fn model(&self, name: &str) -> Result<Model, Failure> {
         match self.entry(name) {
-            Some(entry) => entry.subject(),
-            None if is_file_name(name) => Ok(Subject::Generic(Box::new(generic::Model::load(name)?))),
+            Some(files) => Ok(Model::among(name, files)?),
+            None if is_file_name(name) => Ok(Model::load(name)?),
             None => {
-                let advice = flatmech_dsl::suggest(name, self.models.iter().map(Entry::name));
+                let advice = flatmech_dsl::suggest(name, self.models.iter().map(|model| model.0));
                 Err(format!("there is no shipped model or file `{name}`{advice}").into())
             }
         }
     }
 
     pub(crate) fn machine(&self, name: &str, is_generic: bool) -> Result<Machine, Failure> {
-        match self.entry(name) {
-            _ if is_generic => Ok(Machine::generic(self.subject(name)?.generic())),
-            Some(Entry(Form::Generated { machine, .. })) => Ok(machine()),
-            _ => Ok(Machine::generic(fastest(self.subject(name)?.generic()))),
-        }
+        let model = self.model(name)?;
+        Ok(Machine::generic(if is_generic { model } else { fastest(model) }))
     }
 
     /// The shipped scene of this name, or else the file.

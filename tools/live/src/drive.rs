@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::command::note;
-use crate::machine::Running;
+use crate::machine::Simulation;
 use crate::scene::{Control, Params, Reader, Rules};
 use crate::signals::{Digest, Signals};
 use crate::site::{Picture, Site};
@@ -28,7 +28,7 @@ pub enum Phase {
 }
 
 pub struct Drive {
-    simulation: Box<dyn Running>,
+    simulation: Simulation,
     scenery: Scenery,
     circuit: Option<Circuit>,
     site: Option<Site>,
@@ -52,29 +52,37 @@ pub struct Drive {
     pub message: String,
 }
 
+/// The inputs at evenly spaced times of the model's cycle, if it has one.
+fn cycle_samples(simulation: &Simulation) -> Vec<Vec<f64>> {
+    const SAMPLES: u32 = 500;
+    let Some(duration) = simulation.cycle_duration() else { return Vec::new() };
+    (0..=SAMPLES).map(|k| simulation.cycle_inputs(duration * f64::from(k) / f64::from(SAMPLES))).collect()
+}
+
 impl Drive {
     pub fn start(machine: &Machine, scene: &Scene, params: &Params) -> Result<Self, Error> {
         let named: Vec<(&str, f64)> = params.iter().map(|(name, value)| (name.as_str(), *value)).collect();
-        let simulation = machine.start(&named)?;
-        let (scenery, circuit) = (simulation.scenery(&machine.model), simulation.circuit(&machine.model));
+        let simulation = machine.model.start(&named)?;
+        let (scenery, circuit) = (Scenery::new(&machine.model, &simulation), Circuit::new(&machine.model, &simulation));
         let mut signals = Signals::default();
-        for output in simulation.outputs() {
+        for output in simulation.output_list() {
             signals.add(output.name, output.unit, output.doc);
         }
         simulation.output_values(&mut signals.values);
         let clock = signals.add("time", "s", "Since the start of this drive");
 
-        let mut reader = Reader { scene, params: simulation.params(), signals: &mut signals };
-        let site = reader.site(&*simulation)?;
+        let values = simulation.param_list().zip(simulation.param_values().iter().copied()).collect();
+        let mut reader = Reader { scene, params: values, signals: &mut signals };
+        let site = reader.site(&simulation)?;
         let rules = reader.rules()?;
-        let mut free: Vec<_> = simulation.inputs().into_iter().enumerate().collect();
+        let mut free: Vec<_> = simulation.input_list().enumerate().collect();
         free.retain(|(_, input)| site.as_ref().is_none_or(|site| !site.sets(input.name)));
-        let controls = reader.controls(&free, &simulation.cycle_samples())?;
+        let controls = reader.controls(&free, &cycle_samples(&simulation))?;
         let outfit = json!({
             "title": scene.title().unwrap_or(machine.model.name()),
             "brief": scene.brief().unwrap_or(machine.model.doc()),
             "solver": machine.solver(),
-            "step": simulation.step_length(),
+            "step": simulation.settings().step,
             "scenery": scenery.to_json(),
             "circuit": circuit.as_ref().map(Circuit::to_json),
             "camera": reader.camera(&scenery)?,
@@ -86,10 +94,10 @@ impl Drive {
             "params": params,
         });
         Ok(Self {
-            inputs: simulation.inputs().iter().map(|input| input.default).collect(),
+            inputs: simulation.input_list().map(|input| input.default).collect(),
             first_warnings: [
                 machine.model.text_warnings(),
-                simulation.start_warnings(&machine.model),
+                machine.model.start_warnings(simulation.point()),
                 scenery.warnings().to_vec(),
             ]
             .concat(),
@@ -113,7 +121,7 @@ impl Drive {
 
     /// The length of a step, in seconds.
     pub fn step_length(&self) -> f64 {
-        self.simulation.step_length()
+        self.simulation.settings().step
     }
 
     pub fn time(&self) -> f64 {
@@ -122,7 +130,7 @@ impl Drive {
 
     /// Prints the warnings that are new, and gives them all.
     pub fn tell_warnings(&mut self) -> Vec<String> {
-        let (now, printed) = (self.simulation.warnings(), self.printed.take());
+        let (now, printed) = (Vec::from_iter(self.simulation.warnings()), self.printed.take());
         let print = |warning: &dyn Display| note(&format!("warning: {warning}"));
         if printed.is_none() {
             self.first_warnings.iter().for_each(|warning| print(warning));
@@ -134,11 +142,11 @@ impl Drive {
     }
 
     pub fn poses(&self) -> Vec<f32> {
-        self.simulation.poses(&self.scenery)
+        self.scenery.poses(&self.simulation)
     }
 
     pub fn readings(&mut self) -> Vec<f32> {
-        self.circuit.as_mut().map_or(Vec::new(), |circuit| self.simulation.readings(circuit))
+        self.circuit.as_mut().map_or(Vec::new(), |circuit| circuit.readings(&self.simulation))
     }
 
     pub fn picture(&mut self) -> Option<Picture> {
@@ -147,7 +155,7 @@ impl Drive {
 
     /// The names of the inputs that the controls set.
     pub fn control_names(&self) -> Vec<String> {
-        let inputs = self.simulation.inputs();
+        let inputs = Vec::from_iter(self.simulation.input_list());
         self.controls.iter().map(|control| inputs[control.input].name.to_owned()).collect()
     }
 
@@ -167,11 +175,11 @@ impl Drive {
         self.steps += 1;
         if let Some(site) = &mut self.site {
             let outputs = &self.signals.values[..self.clock];
-            if let Err(error) = site.step(&mut *self.simulation, outputs, &mut self.inputs) {
+            if let Err(error) = site.step(&mut self.simulation, outputs, &mut self.inputs) {
                 return self.end(Phase::Failed, error.to_string());
             }
         } else {
-            self.simulation.set_inputs(&self.inputs);
+            self.simulation.set_input_values(&self.inputs);
         }
         if let Err(error) = self.simulation.step() {
             return self.end(Phase::Failed, error.to_string());
@@ -182,7 +190,7 @@ impl Drive {
         if let Some(site) = &self.site {
             site.weigh(self.steps, values);
         }
-        if let Some(stop) = self.rules.apply(time, self.simulation.step_length(), values) {
+        if let Some(stop) = self.rules.apply(time, self.simulation.settings().step, values) {
             (self.phase, self.message) = (if stop.goal { Phase::Won } else { Phase::Stopped }, stop.message.clone());
         }
         self.history.add(values.iter().copied());

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use flatmech_soil::{Coupling, Soil};
 use serde_json::{Value, json};
 
-use crate::machine::Running;
+use crate::machine::Simulation;
 
 /// Weighing the bucket looks at every particle, so it is done once in this many steps.
 const WEIGHING: u64 = 20;
@@ -63,11 +63,11 @@ impl Site {
     /// Moves the soil on from the simulation's present `outputs`, and sets all its inputs, with the soil's load.
     pub fn step(
         &mut self,
-        simulation: &mut dyn Running,
+        simulation: &mut Simulation,
         outputs: &[f64],
         inputs: &mut [f64],
     ) -> Result<(), flatmech_soil::Error> {
-        simulation.exchange(&self.coupling, outputs, &mut self.soil, inputs)
+        self.coupling.exchange_outputs(outputs, simulation, &mut self.soil, inputs)
     }
 
     pub fn weigh(&self, step: u64, signals: &mut [f64]) {

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 Log: TypeAlias = "str | os.PathLike[str] | Mapping[str, Any] | pd.DataFrame"
 Column: TypeAlias = tuple[str, bytes | list[str]]
-Source: TypeAlias = tuple[str, bytes | list[Column] | None]
+Source: TypeAlias = tuple[str, bytes | None] | list[Column]
 
 
 def name_in(title: str) -> str:
@@ -34,11 +34,11 @@ def _index_title(index: pd.Index[Any]) -> str:
     return next(filter(is_time_title, titles), "t")
 
 
-def _column(title: str, values: Any) -> Column:
-    """Numbers become the bytes of doubles, with NaN where one is missing."""
+def _column(title: str, values: Any, rows: int) -> Column:
+    """Numbers become the bytes of doubles, with NaN where one is missing. A single value holds in every row."""
     if hasattr(values, "dtype") and values.dtype.kind == "M" and len(values):
         values = values - next(iter(values))
-    array = np.asarray(values).reshape(-1)
+    array = np.broadcast_to(np.asarray(values), rows)
     if array.dtype.kind == "m":
         title, array = ("t" if is_time_title(title) else name_in(title)) + " [s]", array / np.timedelta64(1, "s")
     missing = np.asarray(values.isna() if hasattr(values, "isna") else np.ma.getmask(values))
@@ -49,7 +49,7 @@ def _column(title: str, values: Any) -> Column:
 
 
 def source(log: Log) -> Source:
-    """A file's path, or a name and a copy of the columns. A data frame's time is a column, or else its index."""
+    """A file's path, or a copy of the columns. A data frame's time is a column, or else its index."""
     if isinstance(log, str | os.PathLike):
         return os.fspath(log), None
     columns: list[tuple[str, Any]] = [(str(title), values) for title, values in log.items()]
@@ -58,10 +58,12 @@ def source(log: Log) -> Source:
     shapes = {title: shape for title, values in columns if (shape := np.shape(values)) not in ((), (1,))}
     if len(set(shapes.values())) > 1 or any(len(shape) > 1 for shape in shapes.values()):
         raise ValueError(f"the columns must be flat and equally long, but their shapes are {shapes}")
-    return "the data", [_column(title, values) for title, values in columns]
+    (rows,) = next(iter(shapes.values()), (1,))
+    return [_column(title, values, rows) for title, values in columns]
 
 
 def kept(source: Source) -> Source:
     """The same log, whatever becomes of its file."""
-    name, content = source
-    return name, Path(name).read_bytes() if content is None and Path(name).is_file() else content
+    if isinstance(source, tuple) and Path(source[0]).is_file():
+        return source[0], Path(source[0]).read_bytes()
+    return source

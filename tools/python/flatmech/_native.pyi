@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from . import model as public
 from .results import Linearization
 
-_Log: TypeAlias = tuple[str, bytes | Sequence[tuple[str, bytes | list[str]]] | None]
+_Log: TypeAlias = tuple[str, bytes | None] | Sequence[tuple[str, bytes | list[str]]]
 _Progress: TypeAlias = Callable[[float], object] | None
-_Trim: TypeAlias = tuple[Sequence[tuple[str, float | None, str]], Sequence[str]]
+_Trim: TypeAlias = tuple[Sequence[tuple[str, float | str]], Sequence[str]]
 
 __all__ = [
     "VERSION",
@@ -39,7 +39,9 @@ class Model:
     @staticmethod
     def from_files(name: str, files: Sequence[tuple[str, str]]) -> Model: ...
     @staticmethod
-    def shipped_files() -> list[tuple[str, str]]: ...
+    def shipped_names() -> list[str]: ...
+    @staticmethod
+    def shipped(name: str) -> Model | None: ...
     def with_statements(self, statements: str) -> Model: ...
     def with_outputs(self, names: Sequence[str]) -> Model: ...
     def compiled(self) -> Model: ...
@@ -72,6 +74,7 @@ class Setup:
         tolerance: float | None,
         damping: float | None,
         max_iterations: int | None,
+        clocked: bool,
     ) -> Setup: ...
     @property
     def step(self) -> float: ...
@@ -102,6 +105,10 @@ class Simulation:
     @property
     def time(self) -> float: ...
     @property
+    def has_stopped(self) -> bool: ...
+    @property
+    def events(self) -> list[tuple[str, int, float]]: ...
+    @property
     def warnings(self) -> list[str]: ...
     @property
     def params(self) -> Values: ...
@@ -116,9 +123,14 @@ class Simulation:
 class Fleet:
     def __new__(cls, setup: Setup, count: int, threads: int | None) -> Fleet: ...
     def to_bytes(self) -> list[bytes]: ...
+    def have_stopped(self) -> list[bool]: ...
     def restore(self, stored: Sequence[bytes]) -> None: ...
     def advance(
-        self, duration: float, inputs: NDArray[np.float64], restarts: Sequence[Sequence[float] | None]
+        self,
+        duration: float,
+        acted: Sequence[int],
+        inputs: NDArray[np.float64],
+        restarts: Sequence[Sequence[float] | None],
     ) -> tuple[NDArray[np.float64], list[tuple[int, str]]]: ...
 
 @type_check_only
@@ -126,6 +138,7 @@ class Trace:
     titles: list[str]
     columns: list[NDArray[np.float64]]
     params: list[float]
+    events: list[tuple[float, str]]
     warnings: list[str]
     notes: str
     failure: str | None
@@ -145,7 +158,7 @@ class Linear:
 class Fitted:
     names: list[str]
     values: list[float]
-    covariance: list[float]
+    covariance: list[list[float]]
     residuals: list[tuple[str, float]]
     iterations: int
     warnings: list[str]
@@ -155,12 +168,16 @@ def seconds(text: str) -> float: ...
 def is_time_title(title: str) -> bool: ...
 def run(setup: Setup, log: _Log | None, request: Any, progress: _Progress) -> Trace: ...
 def estimate(
-    setup: Setup, log: _Log, tuning: tuple[float | None, list[str]], request: Any, progress: _Progress
+    setup: Setup,
+    log: _Log,
+    tuning: tuple[float | None, Sequence[tuple[str, float | str]], bool],
+    request: Any,
+    progress: _Progress,
 ) -> Trace: ...
 def sweep(
     setup: Setup, log: _Log | None, request: Any, progress: _Progress
 ) -> tuple[list[str], list[tuple[list[float | None], list[str], str | None]]]: ...
 def linearize(
-    setup: Setup, at: float, inputs: Sequence[float], trim: _Trim | None, progress: _Progress
+    setup: Setup, at: float, inputs: Sequence[float | None], trim: _Trim | None, progress: _Progress
 ) -> tuple[Linear, list[str]]: ...
 def fit(setup: Setup, logs: Sequence[_Log], request: object, progress: _Progress) -> Fitted: ...

@@ -82,7 +82,7 @@ class _Cases:
         self.period = seconds(task.period)
         self.length = max(round(seconds(task.duration) / self.period), 1)
         self.fleet = _native.Fleet(model._setup(task.params, task.settings), count, threads)
-        self.inputs = np.full((count, len(task.model.inputs)), np.nan)
+        self.inputs = np.zeros((count, len(self.acted)))
         self.steps = np.zeros(count, dtype=int)
         self.action_space = Box(-1.0, 1.0, (len(self.acted),), np.float32)
         self.observation_space = Box(-np.inf, np.inf, (len(self.observed),), np.float32)
@@ -102,7 +102,7 @@ class _Cases:
             self.params[self.drawn] = randoms[case].uniform(*self.draw_ends)
             self.params[self.stream] = randoms[case].integers(NOISE_STREAMS, size=len(self.stream))
             restarts[case], self.steps[case] = self.params.tolist(), 0
-        outputs, failures = self.fleet.advance(period, self.inputs, restarts)
+        outputs, failures = self.fleet.advance(period, self.acted, self.inputs, restarts)
         return outputs, dict(failures)
 
     def observe(self, outputs: Array) -> Floats:
@@ -119,13 +119,14 @@ class _Cases:
         if np.isnan(shares).any():
             raise ValueError("an action is NaN")
         low, high = self.action_ends
-        values = self.inputs[:, self.acted] = low + (shares + 1) / 2 * (high - low)
+        values = self.inputs = low + (shares + 1) / 2 * (high - low)
         self.steps += 1
         outputs, failures = self.advance(restart, randoms, self.period)
         signals = dict(zip(self.task.actions, values.T, strict=True))
         signals.update(zip(self.task.model.outputs, outputs.T, strict=True))
         rewards = np.where(restart, 0.0, self.task.reward(signals))
         ended = ~restart & np.asarray(self.task.terminated(signals) if self.task.terminated else False, dtype=bool)
+        ended |= np.array(self.fleet.have_stopped(), dtype=bool)
         for case in failures:
             rewards[case], ended[case] = self.task.failure_reward, True
         return self.observe(outputs), rewards, ended, self.steps >= self.length, failures

@@ -8,7 +8,6 @@ import math
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import PurePath
 from types import MappingProxyType, SimpleNamespace
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias, TypedDict
 
@@ -32,12 +31,13 @@ MOST_CASES = 10_000_000
 
 
 class Settings(TypedDict, total=False):
-    """What a call may change of the model's `solver { .. }`."""
+    """What a call may change of the model's `solver { .. }`. With `clocked`, a run takes no strides."""
 
     step: Value
     tolerance: float | Literal["off"]
     damping: float
     max_iterations: int
+    clocked: bool
 
 
 class Variable(NamedTuple):
@@ -71,17 +71,14 @@ def parse(text: str, *, solver: Solver = None) -> Model:
 
 def examples() -> list[str]:
     """The names of the shipped models."""
-    files = _native.Model.shipped_files()
-    included = {path for path, own in files for _, text in files if f'include "{path}"' in text and "cycle" not in own}
-    return sorted(PurePath(path).stem for path, _ in files if len(PurePath(path).parts) == 1 and path not in included)
+    return sorted(_native.Model.shipped_names())
 
 
 def example(name: str, *, solver: Solver = None) -> Model:
     """A shipped model."""
-    if name not in examples():
+    if (checked := _native.Model.shipped(name)) is None:
         raise UnknownName(f"there is no example `{name}`; there are {', '.join(examples())}")
-    files = sorted(_native.Model.shipped_files(), key=lambda file: file[0] != f"{name}.mech")
-    return Model(_native.Model.from_files(name, files), (), solver)
+    return Model(checked, (), solver)
 
 
 def seconds(time: Value) -> float:
@@ -187,7 +184,7 @@ class Model:
         """The same model with some of its inner values, such as `valve.loss`, as further outputs."""
         return Model(self._checked, (*self._recipe.outputs, *names), self._recipe.solver, True)
 
-    def _values(self, kind: str, given: Params, others: list[float]) -> list[float]:
+    def _values(self, kind: str, given: Params, others: list[Any]) -> list[Any]:
         value: Any
         for name, value in ({} if given is None else given).items():
             is_vector = np.ndim(value) > 0
@@ -210,6 +207,7 @@ class Model:
             math.inf if tolerance == "off" else tolerance,
             settings.get("damping"),
             settings.get("max_iterations"),
+            settings.get("clocked", False),
         )
 
     def _input_log(self, inputs: Log | None) -> _logs.Source | None:
@@ -252,7 +250,9 @@ class Model:
         """
         times = _optional_seconds(duration), _optional_seconds(every)
         log = self._input_log(inputs)
-        return _Job(self, _frozen(self, params), settings, log and _logs.kept(log), *times, None).run(progress)
+        return _Job(self, _frozen(self, params), settings, None if log is None else _logs.kept(log), *times, None).run(
+            progress
+        )
 
     def estimate(
         self,
@@ -262,6 +262,7 @@ class Model:
         estimate: str | Iterable[str] = (),
         gate: float | None = None,
         tune: Mapping[str, Value] | None = None,
+        smooth: bool = False,
         duration: Value | None = None,
         every: Value | None = None,
         progress: Progress = None,
@@ -271,16 +272,14 @@ class Model:
 
         Each output comes with `NAME_band`, which is how far its 95% band reaches to either side. So does each parameter
         that the model marks with `estimate`, or that `estimate` names. Each sensor has its `NAME_innovation`.
+        With `smooth`, each row is revised by the readings that come after it.
         """
         statements = self._described.estimate_statements(_names(estimate))
         model = self.with_statements(statements) if statements else self
-        changes = [
-            f"{name}={value}{' Pa' if name.startswith('pressure') and not isinstance(value, str) else ''}"
-            for name, value in (tune or {}).items()
-        ]
+        changes = list((tune or {}).items())
         times = _optional_seconds(duration), _optional_seconds(every)
         source = _logs.kept(_logs.source(log))
-        return _Job(model, _frozen(self, params), settings, source, *times, (gate, changes)).run(progress)
+        return _Job(model, _frozen(self, params), settings, source, *times, (gate, changes), smooth).run(progress)
 
     def sweep(
         self,
@@ -347,12 +346,9 @@ class Model:
         With `trim`, it first finds the steady state. A dict gives the values that outputs or joints are to have in it,
         as in {"rail.speed": 0.1}, and `free` names as many inputs that may change.
         """
-        targets = [
-            (name, None, value) if isinstance(value, str) else (name, value, "")
-            for name, value in (trim if isinstance(trim, Mapping) else {}).items()
-        ]
+        targets = list(trim.items()) if isinstance(trim, Mapping) else []
         steady = (targets, _names(free)) if trim else None
-        held = self._values("input", inputs, [math.nan] * len(self.inputs))
+        held = self._values("input", inputs, [None] * len(self.inputs))
         with shown(progress, self.name) as show:
             setup = self._setup(params, settings)
             parts, warned = _native.linearize(setup, seconds(at) if at else 0.0, held, steady, show)
@@ -377,17 +373,14 @@ class Model:
         begins is fitted too if that makes the fit much better, or as `fit_start` says. `robust` discounts outliers.
         """
 
-        def bounded(name: str) -> str:
-            if not isinstance(estimate, Mapping) or (bounds := estimate[name]) is None:
-                return name
-            self._described.index("parameter", name)
-            unit = self.params[name].unit
-            finite = (None if end in (-math.inf, math.inf) else end for end in bounds)
-            ends = (end or "" if end is None or isinstance(end, str) else f"{float(end)} {unit}" for end in finite)
-            return f"{name}={'..'.join(ends)}"
+        def bounds(name: str) -> list[float] | None:
+            if not isinstance(estimate, Mapping) or (given := estimate[name]) is None:
+                return None
+            ends = zip(given, (-math.inf, math.inf), strict=True)
+            return [self._described.value("parameter", name, far if end is None else end) for end, far in ends]
 
         request = SimpleNamespace(
-            estimate=[bounded(name) for name in _names(estimate)],
+            estimate=[(name, bounds(name)) for name in _names(estimate)],
             duration=_optional_seconds(duration),
             fit_start=fit_start,
             robust=robust,
@@ -396,7 +389,7 @@ class Model:
         with shown(progress, self.name) as show:
             found = _native.fit(self._setup(params, settings), sources, request, show)
         warn(found.warnings)
-        covariance = np.reshape(found.covariance, (len(found.names), -1))
+        covariance = np.array(found.covariance)
         return Fit(
             dict(zip(found.names, found.values, strict=True)),
             dict(zip(found.names, np.sqrt(covariance.diagonal()).tolist(), strict=True)),
@@ -423,14 +416,15 @@ class _Job:
     log: _logs.Source | None
     duration: float | None
     every: float | None
-    tuning: tuple[float | None, list[str]] | None
+    tuning: tuple[float | None, list[tuple[str, Value]]] | None
+    smooth: bool = False
 
     def trace(self, in_full: bool = True, progress: Progress = None) -> _native.Trace:
         setup = self.model._setup(self.params, self.settings)
         request = SimpleNamespace(duration=self.duration, every=self.every, in_full=in_full)
         with shown(progress, self.model.name) as show:
-            if self.tuning and self.log:
-                return _native.estimate(setup, self.log, self.tuning, request, show)
+            if self.tuning and self.log is not None:
+                return _native.estimate(setup, self.log, (*self.tuning, self.smooth), request, show)
             return _native.run(setup, self.log, request, show)
 
     def run(self, progress: Progress) -> Run:
@@ -457,4 +451,4 @@ def _restore_model(version: int, recipe: tuple[Any, ...]) -> Model:
 
 
 def _restore_simulation(model: Model, params: list[float], stored: bytes) -> _native.Simulation:
-    return _native.Simulation(_native.Setup(model._runnable, params, None, None, None, None), model, stored)
+    return _native.Simulation(_native.Setup(model._runnable, params, None, None, None, None, False), model, stored)

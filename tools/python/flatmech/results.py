@@ -67,6 +67,8 @@ class Run(Table):
         super().__init__(dict(zip(trace.titles, trace.columns, strict=True)), trace.warnings)
         self.params = dict(zip(params, trace.params, strict=True))
         """The parameters at the end, with each that was solved for or estimated."""
+        self.events = trace.events
+        """The time and the name of each event, in their order."""
         self.notes = trace.notes
         """What was read from a log, and how far the run is from what the log has measured."""
         self._again = again

@@ -1,6 +1,5 @@
 //! Errors and warnings, as Python has them.
 
-use flatmech_cli::Failure;
 use flatmech_core::generic::LoadError;
 use flatmech_core::{Error, ErrorKind};
 use pyo3::exceptions::PyValueError;
@@ -16,18 +15,15 @@ pub fn of_text(error: LoadError) -> PyErr {
 }
 
 pub fn of_run(error: Error) -> PyErr {
-    match error.kind() {
-        ErrorKind::UnknownName => UnknownName::new_err(error.to_string()),
-        ErrorKind::InvalidValue => PyValueError::new_err(error.to_string()),
-        _ => SimulationError::new_err(error.to_string()),
-    }
+    of_study(error.into())
 }
 
 /// What is neither the text's fault nor the run's lies in the caller's data.
-pub fn of_job(failure: Failure) -> PyErr {
-    match failure.downcast::<Error>() {
-        Ok(error) => of_run(*error),
-        Err(other) => PyValueError::new_err(other.to_string()),
+pub fn of_study(error: flatmech_study::Error) -> PyErr {
+    match error.kind() {
+        Some(ErrorKind::UnknownName) => UnknownName::new_err(error.to_string()),
+        Some(ErrorKind::InvalidValue) | None => PyValueError::new_err(error.to_string()),
+        Some(_) => SimulationError::new_err(error.to_string()),
     }
 }
 

@@ -1,6 +1,7 @@
 //! Many simulations of one model, which one call steps across threads.
 
-use flatmech_core::Error;
+use flatmech_core::internal::Feed;
+use flatmech_study::Error;
 use numpy::{IntoPyArray, PyArray2, PyArrayMethods, PyReadonlyArray2};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -8,8 +9,7 @@ use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::PyBytes;
 use rayon::prelude::*;
 
-use crate::analysis::pool;
-use crate::failure::{of_job, of_run, warn};
+use crate::failure::{of_study, warn};
 use crate::setup::Setup;
 use crate::simulation::{Plain, Told};
 
@@ -30,8 +30,8 @@ type Stepped<'py> = (Bound<'py, PyArray2<f64>>, Vec<(usize, String)>);
 impl Fleet {
     #[new]
     fn new(py: Python<'_>, setup: Py<Setup>, count: usize, threads: Option<usize>) -> PyResult<Self> {
-        let first = py.detach(|| setup.get().start()).map_err(of_run)?;
-        warn(py, setup.get().model.start_warnings(first.point()))?;
+        let first = py.detach(|| setup.get().0.start()).map_err(of_study)?;
+        warn(py, setup.get().0.model().start_warnings(first.point()))?;
         Ok(Self { setup, cases: vec![first; count], threads, pool: None, told: Told::default() })
     }
 
@@ -40,24 +40,30 @@ impl Fleet {
         self.cases.iter().map(|case| PyBytes::new(py, &case.to_bytes())).collect()
     }
 
+    /// For each case, whether a `stop when` has ended it.
+    fn have_stopped(&self) -> Vec<bool> {
+        self.cases.iter().map(Plain::has_stopped).collect()
+    }
+
     fn restore(&mut self, stored: Vec<PyBackedBytes>) -> PyResult<()> {
         let restored = self.cases.iter_mut().zip(stored).try_for_each(|(case, bytes)| case.restore(&bytes));
         restored.map_err(|error| PyValueError::new_err(error.to_string()))
     }
 
     /// Starts anew each case that has parameters in `restarts`, and moves the others on by `duration`, each with its row
-    /// of `inputs`. An input that is NaN follows the cycle.
+    /// of `inputs`, which has a value for each input that is `acted` on. Any other follows the cycle.
     fn advance<'py>(
         &mut self,
         py: Python<'py>,
         duration: f64,
+        acted: Vec<usize>,
         inputs: PyReadonlyArray2<'py, f64>,
         restarts: Vec<Option<Vec<f64>>>,
     ) -> PyResult<Stepped<'py>> {
-        let (setup, count, inputs) =
-            (self.setup.get(), self.cases.len(), inputs.as_array().as_standard_layout().into_owned());
-        let layout = setup.description().layout;
-        if inputs.dim() != (count, layout.inputs)
+        let (Setup(study), count, inputs) = (self.setup.get(), self.cases.len(), inputs.as_array().into_owned());
+        let layout = study.description().layout;
+        if inputs.dim() != (count, acted.len())
+            || acted.iter().any(|&input| input >= layout.inputs)
             || restarts.len() != count
             || restarts.iter().flatten().any(|it| it.len() != layout.params)
         {
@@ -65,15 +71,18 @@ impl Fleet {
         }
         // One case needs no threads. A forked process has none of its parent's, and must not wait for them to end.
         if count > 1 && self.pool.as_ref().is_none_or(|(maker, _)| *maker != std::process::id()) {
-            std::mem::forget(self.pool.replace((std::process::id(), pool(self.threads).map_err(of_job)?)));
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.unwrap_or(0)).build();
+            std::mem::forget(self.pool.replace((std::process::id(), pool.map_err(std::io::Error::other)?)));
         }
         let told = &self.told;
-        let go = |(index, case): (usize, &mut Plain)| -> Result<(Vec<f64>, Option<Error>, bool), Error> {
+        let go = |(index, case): (usize, &mut Plain)| -> Result<(Vec<f64>, Option<flatmech_core::Error>, bool), Error> {
             let mut failure = None;
             match &restarts[index] {
-                Some(params) => *case = setup.start_with(params)?,
+                Some(params) => *case = study.start_with(params)?,
                 None => {
-                    failure = case.advance_holding(duration, inputs.row(index).as_slice().unwrap_or_default()).err()
+                    let mut held = vec![None; layout.inputs];
+                    acted.iter().zip(inputs.row(index)).for_each(|(&input, &value)| held[input] = Some(value));
+                    failure = case.advance_fed(duration, Feed::Holding(&held)).err();
                 }
             }
             let mut outputs = vec![0.0; layout.outputs];
@@ -86,7 +95,7 @@ impl Fleet {
             None => cases.iter_mut().enumerate().map(go).collect(),
         });
         let (mut outputs, mut failures) = (Vec::with_capacity(count * layout.outputs), Vec::new());
-        for (index, (own, failure, has_news)) in results.map_err(of_run)?.into_iter().enumerate() {
+        for (index, (own, failure, has_news)) in results.map_err(of_study)?.into_iter().enumerate() {
             outputs.extend(own);
             failures.extend(failure.map(|failure| (index, failure.to_string())));
             if has_news {

@@ -3,79 +3,55 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use flatmech_cli::jobs::{self, Cell, Columns, Content, LogSource};
+use flatmech_study::{Cells, Source};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 
-/// Its path or what to call it, and its content unless that is to be read from the file.
 #[derive(FromPyObject)]
-pub struct Log(PathBuf, Option<Held>);
-
-#[derive(FromPyObject)]
-enum Held {
-    Text(PyBackedBytes),
+pub enum Log {
     Columns(Vec<(String, Column)>),
+    /// A file's path, and its content unless that is yet to be read.
+    File(PathBuf, Option<PyBackedBytes>),
 }
 
 #[derive(FromPyObject)]
-enum Column {
-    /// Doubles. As bytes they cannot change, and so are read without a copy and without the interpreter.
-    Numbers(PyBackedBytes),
+pub enum Column {
+    Numbers(Doubles),
     Texts(Vec<String>),
 }
 
-impl Column {
-    fn len(&self) -> usize {
-        match self {
-            Self::Numbers(bytes) => bytes.len() / size_of::<f64>(),
-            Self::Texts(texts) => texts.len(),
-        }
+/// As bytes they cannot change, and so are read without a copy and without the interpreter.
+#[derive(FromPyObject)]
+pub struct Doubles(PyBackedBytes);
+
+impl AsRef<[f64]> for Doubles {
+    /// Python aligns the content of `bytes` for any number.
+    fn as_ref(&self) -> &[f64] {
+        bytemuck::cast_slice(&self.0)
     }
 }
 
-/// A column of one value holds it in every row.
-struct Titled {
-    columns: Vec<(String, Column)>,
-    rows: usize,
-}
-
-impl Titled {
-    fn new(columns: Vec<(String, Column)>) -> Self {
-        let rows = columns.iter().map(|(_, column)| column.len()).filter(|length| *length != 1).min().unwrap_or(1);
-        Self { columns, rows }
-    }
-}
-
-impl Columns for Titled {
-    fn titles(&self) -> Vec<String> {
-        self.columns.iter().map(|(title, _)| title.clone()).collect()
-    }
-
-    fn rows(&self) -> usize {
-        self.rows
-    }
-
-    fn cell(&self, row: usize, column: usize) -> Cell<'_> {
-        let column = &self.columns[column].1;
-        let row = row.min(column.len() - 1);
+impl From<Column> for Cells {
+    fn from(column: Column) -> Self {
         match column {
-            Column::Numbers(bytes) => Cell::Number(f64::from_ne_bytes(bytes.as_chunks().0[row])),
-            Column::Texts(texts) => Cell::Text(texts[row].as_str().into()),
+            Column::Numbers(numbers) => Self::Numbers(Arc::new(numbers)),
+            Column::Texts(texts) => Self::Texts(texts),
         }
     }
 }
 
-pub fn source(Log(path, held): Log) -> LogSource {
-    let content = match held {
-        None => Content::File,
-        Some(Held::Text(bytes)) => Content::Text(bytes[..].into()),
-        Some(Held::Columns(columns)) => Content::Columns(Arc::new(Titled::new(columns))),
-    };
-    LogSource { path, content, flags: jobs::LogFlags::default() }
+impl From<Log> for Source {
+    fn from(log: Log) -> Self {
+        match log {
+            Log::Columns(columns) => Self::columns(columns),
+            Log::File(path, None) => Self::file(path),
+            Log::File(path, Some(bytes)) => Self::text(path, &bytes[..]),
+        }
+    }
 }
 
 /// Whether a column with this title is taken for the time.
 #[pyfunction]
 pub fn is_time_title(title: &str) -> bool {
-    jobs::is_time_title(title)
+    flatmech_study::internal::is_time_title(title)
 }

@@ -2,28 +2,43 @@
 
 use std::path::PathBuf;
 
-use flatmech_cli::jobs::{estimate_statements, value_of};
 use flatmech_core::generic;
 use flatmech_core::internal::find;
 use flatmech_dsl::File;
 use flatmech_layout::{Description, Variable};
-use pyo3::exceptions::{PyRuntimeError, PyValueError};
+use flatmech_models::MODELS;
+use flatmech_study::internal::{estimate_statements, value_of};
+use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
-use pyo3::types::PyString;
 
-use crate::failure::{of_job, of_run, of_text};
-
-/// The path and text of each shipped file.
-const SHIPPED: &[(&str, &str)] = &include!(concat!(env!("OUT_DIR"), "/shipped.rs"));
+use crate::failure::{of_run, of_study, of_text};
 
 #[pyclass(frozen, module = "flatmech._native")]
 pub struct Model(pub generic::Model);
 
 /// A number in SI, or text with a unit.
-pub fn quantity(variable: &Variable, value: &Bound<'_, PyAny>) -> PyResult<f64> {
-    match value.cast::<PyString>() {
-        Ok(text) => value_of(variable, &text.to_cow()?).map_err(PyValueError::new_err),
-        Err(_) => value.extract(),
+pub enum Value {
+    Number(f64),
+    Text(String),
+}
+
+impl FromPyObject<'_, '_> for Value {
+    type Error = PyErr;
+
+    fn extract(value: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
+        match value.is_instance_of::<pyo3::types::PyString>() {
+            true => value.extract().map(Self::Text),
+            false => value.extract().map(Self::Number),
+        }
+    }
+}
+
+impl Value {
+    pub fn of(&self, variable: &Variable) -> Result<f64, flatmech_study::Error> {
+        match self {
+            Self::Number(number) => Ok(*number),
+            Self::Text(text) => Ok(value_of(variable, text)?),
+        }
     }
 }
 
@@ -65,8 +80,14 @@ impl Model {
     }
 
     #[staticmethod]
-    fn shipped_files() -> Vec<(&'static str, &'static str)> {
-        SHIPPED.to_vec()
+    fn shipped_names() -> Vec<&'static str> {
+        MODELS.iter().map(|model| model.0).collect()
+    }
+
+    #[staticmethod]
+    fn shipped(py: Python<'_>, name: &str) -> PyResult<Option<Self>> {
+        let Some((_, files)) = MODELS.iter().find(|model| model.0 == name) else { return Ok(None) };
+        py.detach(|| generic::Model::among(name, files)).map(Self).map(Some).map_err(of_text)
     }
 
     fn with_statements(&self, py: Python<'_>, statements: String) -> PyResult<Self> {
@@ -82,7 +103,7 @@ impl Model {
     }
 
     fn estimate_statements(&self, names: Vec<String>) -> PyResult<String> {
-        estimate_statements(self.description(), &names).map_err(of_job)
+        estimate_statements(self.description(), &names).map_err(of_study)
     }
 
     fn files(&self) -> Vec<(&str, &str)> {
@@ -108,8 +129,8 @@ impl Model {
         find(kind, name, list).map_err(of_run)
     }
 
-    fn value(&self, kind: &str, name: &str, value: &Bound<'_, PyAny>) -> PyResult<f64> {
-        quantity(&self.list(kind).1[self.index(kind, name)?], value)
+    fn value(&self, kind: &str, name: &str, value: Value) -> PyResult<f64> {
+        value.of(&self.list(kind).1[self.index(kind, name)?]).map_err(of_study)
     }
 
     #[getter]

@@ -1,16 +1,16 @@
 //! A whole run, plain or filtered, as columns of numbers.
 
-use flatmech_cli::Failure;
-use flatmech_cli::jobs::{self, Course, Estimation, LogSummary, Recorder, Replayed, Undefined, Wanted};
-use flatmech_core::Balance;
-use flatmech_core::internal::{Running, steps_in};
+use flatmech_core::{Balance, Tuning};
+use flatmech_report::Recording;
+use flatmech_study::internal::{Detail, Run, tuning_field};
+use flatmech_study::{Error, Source, Study, Table};
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 
-use crate::failure::of_job;
-use crate::log::{Log, source};
+use crate::log::Log;
+use crate::model::Value;
 use crate::setup::Setup;
-use crate::watch::{Watch, watched};
+use crate::watch::watched;
 
 /// What to keep of a run.
 #[derive(FromPyObject)]
@@ -29,6 +29,7 @@ pub struct Trace {
     titles: Vec<String>,
     columns: Vec<Py<PyArray1<f64>>>,
     params: Vec<f64>,
+    events: Vec<(f64, String)>,
     warnings: Vec<String>,
     notes: String,
     failure: Option<String>,
@@ -43,50 +44,32 @@ fn lists(balance: Balance) -> ([Entries; 4], f64) {
     (lists.map(|list| list.into_iter().map(|entry| (entry.name, entry.energy)).collect()), error)
 }
 
-/// The trace, and its columns apart, as arrays cannot be made without the interpreter.
-type Recorded = Result<(Trace, Vec<Vec<f64>>), Failure>;
-
-fn record(setup: &Setup, course: &mut dyn Course, duration: f64, request: &Request, watch: &Watch) -> Recorded {
-    let step = setup.settings.step;
-    let (stride @ 1.., true) = request.every.map_or((1, true), |every| steps_in(every, step)) else {
-        return Err(format!("`every` must be a whole number of steps of {step} s; change it, or give a `step`").into());
-    };
-    let outputs = setup.description().outputs.iter().map(|output| output.name.to_string());
-    let titles: Vec<String> = ["t".to_owned()].into_iter().chain(outputs).chain(course.titles()).collect();
-    let (mut columns, mut values) = (vec![Vec::new(); titles.len()], vec![0.0; setup.description().outputs.len()]);
-    let mut warnings = setup.model.start_warnings(course.simulation().point());
-    let mut recording = request.in_full.then(|| Recorder::new(setup.model.clone(), course));
-    let mut undefined = Undefined::new(setup.description());
-    let outcome = jobs::follow(course, duration, |course, step| {
-        let (simulation, is_row) = (course.simulation(), step.map_or(stride == 1, |step| step.is_multiple_of(stride)));
-        if is_row || request.in_full {
-            simulation.output_values(&mut values);
-            undefined.note(course, &values);
+/// `begin` gives the run to follow.
+fn record(
+    py: Python<'_>,
+    setup: &Setup,
+    request: &Request,
+    show: Option<Py<PyAny>>,
+    begin: impl for<'s> FnOnce(&'s Study, Detail) -> Result<Run<'s>, Error> + Send,
+) -> PyResult<Trace> {
+    let study = setup.study(request.duration, request.every);
+    // The columns stay apart, as arrays cannot be made without the interpreter.
+    let (trace, columns) = watched(py, &study.progress, show, || {
+        let mut run = begin(&study, if request.in_full { Detail::Full } else { Detail::Rows })?;
+        if request.in_full {
+            run.visit_every_step();
         }
-        recording.iter_mut().for_each(|recording| recording.record(course, &values));
-        if is_row {
-            let cells = course.cells().into_iter().map(|cell| cell.unwrap_or(f64::NAN));
-            let row = [jobs::round_time(course.clock())].into_iter().chain(values.iter().copied()).chain(cells);
-            columns.iter_mut().zip(row).for_each(|(column, value)| column.push(value));
-        }
-        watch.tick(simulation.time() / duration)
-    });
-    watch.check()?;
-    let (simulation, failure) = (course.simulation(), outcome.err().map(|failure| failure.to_string()));
-    warnings.extend(recording.iter().flat_map(Recorder::warnings).cloned());
-    warnings.extend(course.warnings(duration));
-    warnings.extend(undefined.warnings(course));
-    let all_warnings = [setup.model.text_warnings(), warnings.clone()].concat();
-    let html = recording.map(|recording| recording.html(course, failure.clone(), &all_warnings));
-    let (params, balance) = (simulation.param_values().to_vec(), simulation.balance().map(lists));
-    Ok((
-        Trace { titles, columns: Vec::new(), params, warnings, notes: course.notes(), failure, html, balance },
-        columns,
-    ))
-}
-
-fn finish(py: Python<'_>, recorded: Recorded) -> PyResult<Trace> {
-    let (trace, columns) = recorded.map_err(of_job)?;
+        let mut recording = request.in_full.then(|| Recording::new(&run, 0));
+        let (Table { titles, columns, events, mut warnings, notes, .. }, outcome) =
+            Table::of(&mut run, |run| recording.iter_mut().for_each(|recording| recording.record(run)));
+        study.progress.check()?;
+        warnings.extend(recording.iter().flat_map(Recording::warnings).cloned());
+        let (failure, all_warnings) =
+            (outcome.err().map(|error| error.to_string()), [study.model().text_warnings(), warnings.clone()].concat());
+        let html = recording.map(|recording| recording.html(&run, failure.clone(), &all_warnings));
+        let (params, balance) = (run.simulation().param_values().to_vec(), run.balance().map(lists));
+        Ok((Trace { titles, columns: Vec::new(), params, events, warnings, notes, failure, html, balance }, columns))
+    })?;
     Ok(Trace { columns: columns.into_iter().map(|column| column.into_pyarray(py).unbind()).collect(), ..trace })
 }
 
@@ -98,36 +81,26 @@ pub fn run(
     request: Request,
     progress: Option<Py<PyAny>>,
 ) -> PyResult<Trace> {
-    let job = |watch: &Watch| {
-        let log =
-            log.map(|log| LogSummary::of(source(log), setup.description(), Wanted::AnyMeasurements)).transpose()?;
-        let duration = setup.duration(request.duration, log.as_ref().map(|log| log.duration))?;
-        let simulation: Box<dyn Running> = Box::new(setup.start()?);
-        let mut simulation = if request.in_full { simulation.metered() } else { simulation };
-        match &log {
-            Some(log) => record(setup, &mut Replayed::new(simulation, log)?, duration, &request, watch),
-            None => record(setup, &mut simulation, duration, &request, watch),
-        }
-    };
-    finish(py, watched(py, progress.as_ref(), job)?)
+    record(py, setup, &request, progress, |study, detail| study.begin(log.map(Source::from).as_ref(), detail))
 }
 
-/// `tuning` is the gate, and each change as `NAME=VALUE`.
+/// `tuning` is the gate, each spread or noise to change, and whether to smooth.
 #[pyfunction]
 pub fn estimate(
     py: Python<'_>,
     setup: &Setup,
     log: Log,
-    tuning: (Option<f64>, Vec<String>),
+    tuning: (Option<f64>, Vec<(String, Value)>, bool),
     request: Request,
     progress: Option<Py<PyAny>>,
 ) -> PyResult<Trace> {
-    let job = |watch: &Watch| {
-        let tuning = jobs::tuning(false, tuning.0, &tuning.1)?;
-        let begin = |params: &[f64]| jobs::begin_filter(setup.model.clone(), params, &|_| setup.settings, tuning);
-        let mut course = Estimation::new((&begin, &setup.params), setup.description(), source(log), true)?;
-        let duration = request.duration.unwrap_or(course.duration());
-        record(setup, &mut course, duration, &request, watch)
-    };
-    finish(py, watched(py, progress.as_ref(), job)?)
+    record(py, setup, &request, progress, |study, detail| {
+        let ((gate, changes, smooth), mut tuning) = (tuning, Tuning::default());
+        tuning.gate = gate;
+        for (name, value) in changes {
+            let (variable, field) = tuning_field(&mut tuning, &name)?;
+            *field = value.of(&variable)?;
+        }
+        Ok(study.begin_estimate(&log.into(), tuning, detail)?.smoothed(smooth))
+    })
 }

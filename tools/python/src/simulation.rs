@@ -2,41 +2,39 @@
 
 use std::collections::HashMap;
 
-use flatmech_cli::Failure;
 use flatmech_core::internal::{find, steps_in};
 use flatmech_core::{Error, Warning, generic};
 use flatmech_layout::Variable;
+use flatmech_study::Progress;
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyIterator, PyList};
 
 use crate::analysis::linear;
-use crate::failure::{of_job, of_run, warn};
-use crate::model::quantity;
+use crate::failure::{of_run, of_study, warn};
+use crate::model::Value;
 use crate::setup::{Setup, seconds};
-use crate::watch::{Watch, watched};
+use crate::watch::watched;
 
 /// Steps between two looks at the warnings, which cost about as much as a small model's step.
 const WARNING_PERIOD: u64 = 32;
-/// Steps between two looks at the watch. A shorter advance is not worth a thread.
+/// Steps between two looks at whether to stop. A shorter advance is not worth a thread.
 const STRETCH: u64 = 256;
 
 pub type Plain = flatmech_core::Simulation<generic::Model>;
 
-/// Moves on by `duration` with `go`, in stretches between which it can be stopped.
-pub fn advance(
-    simulation: &mut Plain,
-    duration: f64,
-    watch: &Watch,
-    go: impl Fn(&mut Plain, f64) -> Result<(), Error>,
-) -> Result<(), Failure> {
+/// Moves on by `duration`, in stretches between which it can be stopped.
+fn advance(simulation: &mut Plain, duration: f64, progress: &Progress) -> Result<(), flatmech_study::Error> {
     let step = simulation.settings().step;
     let stretches = if duration.is_finite() { steps_in(duration, step).0.saturating_sub(1) / STRETCH } else { 0 };
-    for stretch in 0..stretches {
-        watch.tick(stretch as f64 / stretches as f64)?;
-        go(simulation, STRETCH as f64 * step)?;
+    for _ in 0..stretches {
+        progress.check()?;
+        simulation.advance(STRETCH as f64 * step)?;
+        if simulation.has_stopped() {
+            return Ok(());
+        }
     }
-    Ok(go(simulation, duration - (stretches * STRETCH) as f64 * step)?)
+    Ok(simulation.advance(duration - (stretches * STRETCH) as f64 * step)?)
 }
 
 /// The warnings that have been given, so that each is given once.
@@ -55,7 +53,6 @@ impl Told {
 #[pyclass(module = "flatmech")]
 pub struct Simulation {
     plain: Plain,
-    checked: generic::Model,
     /// The parameters that it began with. Those that it has now may allow no start.
     first_params: Vec<f64>,
     /// The package's own model, which pickles.
@@ -90,7 +87,7 @@ impl Simulation {
     }
 
     fn variables(&self, kind: Kind) -> &[Variable] {
-        let description = &self.checked.checked().description;
+        let description = self.plain.description();
         match kind {
             Kind::Params => &description.params,
             Kind::Inputs => &description.inputs,
@@ -113,20 +110,21 @@ impl Simulation {
     #[new]
     fn new(py: Python<'_>, setup: &Setup, model: Py<PyAny>, stored: Option<&[u8]>) -> PyResult<Self> {
         // A stored state brings its own parameters, so any start will do for it.
-        let defaults: Vec<f64> = setup.description().params.iter().map(|param| param.default).collect();
-        let start = |params: &[f64]| setup.start_with(params).map(|plain| (plain, params.to_vec()));
+        let Setup(study) = setup;
+        let defaults: Vec<f64> = study.description().params.iter().map(|param| param.default).collect();
+        let start = |params: &[f64]| study.start_with(params).map(|plain| (plain, params.to_vec()));
         let started =
-            py.detach(|| start(&setup.params).or_else(|error| stored.map_or(Err(error), |_| start(&defaults))));
-        let ((mut plain, first_params), mut told) = (started.map_err(of_run)?, Told::default());
+            py.detach(|| start(study.param_values()).or_else(|error| stored.map_or(Err(error), |_| start(&defaults))));
+        let ((mut plain, first_params), mut told) = (started.map_err(of_study)?, Told::default());
         if let Some(bytes) = stored {
             plain.restore(bytes).map_err(|error| PyValueError::new_err(error.to_string()))?;
             told.news(&plain);
         } else {
-            warn(py, [setup.model.start_warnings(plain.point()), told.news(&plain)].concat())?;
+            warn(py, [study.model().start_warnings(plain.point()), told.news(&plain)].concat())?;
         }
         let places: HashMap<String, usize> = plain.output_list().map(|it| it.name.to_owned()).zip(0..).collect();
         let outputs = vec![0.0; plain.output_list().len()];
-        Ok(Self { plain, checked: setup.model.clone(), first_params, model, places, outputs, is_stale: true, told })
+        Ok(Self { plain, first_params, model, places, outputs, is_stale: true, told })
     }
 
     /// Takes one step, with the inputs as they stand.
@@ -149,14 +147,15 @@ impl Simulation {
         let result = if duration <= STRETCH as f64 * plain.settings().step {
             py.detach(|| plain.advance(duration)).map_err(of_run)
         } else {
-            watched(py, None, |watch| advance(plain, duration, watch, Plain::advance))?.map_err(of_job)
+            let progress = Progress::default();
+            watched(py, &progress, None, || advance(plain, duration, &progress))
         };
         warn(py, self.told.news(&self.plain)).and(result)
     }
 
     /// The linear model at the present state, and the inputs of the last step.
     fn linearize<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        let parts = py.detach(|| linear(&self.checked, &self.plain)).map_err(of_run)?;
+        let parts = py.detach(|| linear(&self.plain)).map_err(of_run)?;
         py.import("flatmech.results")?.call_method1("linearization", (parts,))
     }
 
@@ -164,6 +163,18 @@ impl Simulation {
     #[getter]
     fn time(&self) -> f64 {
         self.plain.time()
+    }
+
+    /// Whether a `stop when` has ended the run.
+    #[getter]
+    fn has_stopped(&self) -> bool {
+        self.plain.has_stopped()
+    }
+
+    /// Each event that has fired: its name, how often it has, and when it last did.
+    #[getter]
+    fn events(&self) -> Vec<(String, u64, f64)> {
+        self.plain.events().map(|event| (event.name.to_owned(), event.count, event.time)).collect()
     }
 
     /// The reasons to doubt the run so far.
@@ -202,7 +213,7 @@ impl Simulation {
     }
 
     fn __repr__(&self) -> String {
-        format!("<flatmech.Simulation of {:?} at {} s>", self.checked.name(), self.plain.time())
+        format!("<flatmech.Simulation of {:?} at {} s>", &*self.plain.description().name, self.plain.time())
     }
 }
 
@@ -229,7 +240,10 @@ impl Values {
     fn __setitem__(&self, py: Python<'_>, name: &str, value: &Bound<'_, PyAny>) -> PyResult<()> {
         let simulation = &mut *self.simulation.try_borrow_mut(py)?;
         let variables = simulation.variables(self.kind);
-        let read = |kind| quantity(&variables[find(kind, name, variables).map_err(of_run)?], value);
+        let read = |kind| {
+            let variable = &variables[find(kind, name, variables).map_err(of_run)?];
+            value.extract::<Value>()?.of(variable).map_err(of_study)
+        };
         let result = match self.kind {
             Kind::Outputs => return Err(PyTypeError::new_err("an output cannot be set")),
             Kind::Params => read("parameter").map(|value| simulation.plain.set_param(name, value)),

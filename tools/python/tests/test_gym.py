@@ -116,3 +116,23 @@ def test_a_forked_process_steps_its_parents_environments():
         signal.alarm(20)
         os._exit(envs.reset(seed=0)[0].tolist() != first)
     assert os.waitpid(child, 0)[1] == 0
+
+
+def test_a_stop_when_ends_an_episode_a_run_and_a_simulation():
+    model = flatmech.parse(PUCK + "stop when time > 0.15 s;")
+    env = MachineEnv(
+        Task(
+            model,
+            actions={"push": (0, 1)},
+            observations=["speed"],
+            reward=lambda now: now["speed"],
+            period=0.1,
+            duration=1,
+        )
+    )
+    env.reset(seed=1)
+    assert [env.step(np.zeros(1))[2] for _ in range(2)] == [False, True]
+    assert model.run(duration=1).events == [(pytest.approx(0.15), "stop when time > 0.15 s")]
+    sim = model.start()
+    sim.advance(1)
+    assert sim.has_stopped and sim.events == [("stop when time > 0.15 s", 1, pytest.approx(0.15))]

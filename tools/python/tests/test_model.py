@@ -207,6 +207,8 @@ def test_the_filter_finds_the_mass_too(cart, log):
     found = cart.estimate(log, estimate="mass", every=0.01, tune={"speed_noise": 0.01, "pressure_noise": 1e5})
     assert abs(found["mass"][-1] - 3) < 2 * found["mass_band"][-1] < 0.3
     assert found["x"][100:] == pytest.approx(swing(found["t"][100:], 3.0), abs=2e-3)
+    smoothed = cart.estimate(log, estimate="mass", every=0.01, smooth=True)
+    assert smoothed["mass"] == pytest.approx(3, abs=0.15) and "Estimates" in smoothed.to_html()
 
 
 def test_a_run_has_a_report_and_a_balance(cart):

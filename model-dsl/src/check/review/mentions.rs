@@ -10,6 +10,10 @@ impl Mention<'_> {
             StatementKind::Define(_, definition) => self.in_definition(definition),
             StatementKind::Act(target, action) => self.in_expr(target) || self.in_action(action),
             StatementKind::Require { condition, demand: Demand::Watch, .. } => self.in_expr(condition),
+            StatementKind::Stop(condition) => self.in_expr(condition),
+            StatementKind::When(condition, assignments) => {
+                self.in_expr(condition) || assignments.iter().any(|[_, value]| self.in_expr(value))
+            }
             StatementKind::For { body, .. } => self.in_statements(body),
             StatementKind::If { condition, then, otherwise } => {
                 self.in_expr(condition) || self.in_statements(then) || self.in_statements(otherwise)
@@ -21,11 +25,14 @@ impl Mention<'_> {
     fn in_definition(&self, definition: &Definition) -> bool {
         use Definition::*;
         match definition {
-            Let(value) | Output(value) | State(value) | Axis(value) | Source(value) => self.in_expr(value),
+            Let(value) | Output(value) | State(value) | Discrete(value) | Axis(value) | Source(value) => {
+                self.in_expr(value)
+            }
             Sample(value, fields) => self.in_expr(value) || self.in_fields(fields),
             Body(construct) | Solid(construct) | Joint(construct) | Cut(construct) | Part(construct) => {
                 self.in_construct(construct)
             }
+            Sequence(steps) => steps.iter().any(|step| self.in_expr(&step.1)),
             Volume(fields) => self.in_fields(fields),
             _ => false,
         }

@@ -2,11 +2,11 @@
 
 use std::prelude::rust_2024::*;
 
-use flatmech_layout::{Integrator, Query, Substeps};
+use flatmech_layout::Query;
 
 use super::lanes::{Lanes, WIDTH};
 use super::stepper::Stepper;
-use crate::engine::steps_in;
+use crate::engine::{Feed, Substep, steps_in};
 use crate::error::Fault;
 use crate::system::Arithmetic;
 use crate::{Error, Model, Settings, Simulation, Solver, Warning};
@@ -22,13 +22,16 @@ pub struct Plan {
 /// A case without its types.
 pub trait Driver {
     fn update(&mut self, time: f64, outputs: &[f64], inputs: &mut [f64]);
+    /// Called for each substep of a step that is split.
+    fn passed(&mut self, _substep: Substep<'_>) {}
     /// Called for each warning, once the case has run to its end.
     fn warned(&mut self, warning: Warning);
 }
 
 pub struct Job<'d> {
     params: Vec<f64>,
-    driver: &'d mut dyn Driver,
+    pub(super) driver: &'d mut dyn Driver,
+    outputs: Vec<f64>,
     pub outcome: Result<(), Error>,
 }
 
@@ -41,7 +44,38 @@ pub fn runner<M: Model>() -> Runner {
 
 impl<'d> Job<'d> {
     pub fn new(params: Vec<f64>, driver: &'d mut dyn Driver) -> Self {
-        Self { params, driver, outcome: Ok(()) }
+        Self { params, driver, outputs: Vec::new(), outcome: Ok(()) }
+    }
+
+    /// Shows the driver a simulation, and lets it set the inputs.
+    pub(super) fn update<S: Solver>(&mut self, simulation: &mut Simulation<S>) {
+        let time = simulation.time();
+        self.outputs.resize(simulation.description().layout.outputs, 0.0);
+        simulation.output_values(&mut self.outputs);
+        S::with_inputs(&mut simulation.inputs, |inputs| self.driver.update(time, &self.outputs, inputs));
+    }
+
+    fn run<S: Solver>(&mut self, solver: &S, plan: &Plan) -> Result<(), Error> {
+        let (mut simulation, feed) =
+            (self.start(solver, plan)?, if plan.follow_cycle { Feed::Cycle } else { Feed::Given });
+        let step = simulation.settings().step;
+        let (mut left, is_whole) = steps_in(plan.duration, step);
+        for steps in plan.stretches(step) {
+            self.update(&mut simulation);
+            if simulation.has_stopped() {
+                break;
+            }
+            for _ in 0..steps {
+                left -= 1;
+                let length = if left == 0 && !is_whole { plan.duration - simulation.time() } else { step };
+                simulation.advance_showing_splits(length, feed, &mut |substep| self.driver.passed(substep))?;
+                if simulation.has_stopped() {
+                    break;
+                }
+            }
+        }
+        simulation.warnings_after(plan.duration).for_each(|warning| self.driver.warned(warning));
+        Ok(())
     }
 
     fn start<S: Solver>(&self, solver: &S, plan: &Plan) -> Result<Simulation<S>, Error> {
@@ -66,35 +100,14 @@ impl Plan {
 }
 
 pub fn in_turn<S: Solver>(solver: &S, plan: &Plan, jobs: &mut [Job<'_>]) {
-    let mut outputs = vec![0.0; solver.description().layout.outputs];
-    for job in jobs {
-        job.outcome = job.start(solver, plan).and_then(|mut simulation| {
-            let take = |it: &mut Simulation<S>| if plan.follow_cycle { it.step_cycle() } else { it.step() };
-            let (mut left, is_whole) = steps_in(plan.duration, simulation.settings().step);
-            plan.stretches(simulation.settings().step).try_for_each(|steps| {
-                let time = simulation.time();
-                simulation.output_values(&mut outputs);
-                S::with_inputs(&mut simulation.inputs, |inputs| job.driver.update(time, &outputs, inputs));
-                (0..steps).try_for_each(|_| {
-                    left -= 1;
-                    match left == 0 && !is_whole {
-                        true => simulation.advance_by(plan.duration - simulation.time(), take),
-                        false => take(&mut simulation),
-                    }
-                })
-            })?;
-            simulation.warnings_after(plan.duration).for_each(|warning| job.driver.warned(warning));
-            Ok(())
-        });
-    }
+    jobs.iter_mut().for_each(|job| job.outcome = job.run(solver, plan));
 }
 
 /// Lanes take the plain steps of the default method. A case that needs more takes that one step alone.
 pub fn in_lanes<M: Model + Arithmetic<Lanes>>(plan: &Plan, jobs: &mut [Job<'_>]) {
     let (layout, settings) = (&M::DESCRIPTION.layout, plan.settings.unwrap_or(Settings::of(M::DESCRIPTION, true)));
-    let plain =
-        layout.method.projects() && layout.integrator == Integrator::Implicit && layout.substeps == Substeps::Unified;
-    if !plain || settings.max_iterations.is_some() || !steps_in(plan.duration, settings.step).1 {
+    let plain = layout.method.projects() && layout.has_one_tangent();
+    if !plain || layout.delays > 0 || settings.max_iterations.is_some() || !steps_in(plan.duration, settings.step).1 {
         return in_turn(&M::default(), plan, jobs);
     }
     let mut cases: Vec<Option<Simulation<M>>> = jobs
@@ -107,14 +120,17 @@ pub fn in_lanes<M: Model + Arithmetic<Lanes>>(plan: &Plan, jobs: &mut [Job<'_>])
     let (mut own_outputs, mut own_inputs) = (vec![0.0; layout.outputs], vec![0.0; layout.inputs]);
     for steps in plan.stretches(settings.step) {
         stepper.query(Query::Outputs, &mut outputs);
-        for (lane, job) in jobs.iter_mut().enumerate().filter(|(_, job)| job.outcome.is_ok()) {
+        for (lane, job) in jobs.iter_mut().enumerate() {
+            if !stepper.is_running(lane) {
+                continue;
+            }
             own_outputs.iter_mut().zip(&outputs).for_each(|(own, all)| *own = all.as_array()[lane]);
             own_inputs.iter_mut().zip(&stepper.inputs).for_each(|(own, all)| *own = all.as_array()[lane]);
             job.driver.update(stepper.time(), &own_outputs, &mut own_inputs);
             own_inputs.iter().zip(&mut stepper.inputs).for_each(|(own, all)| all.as_mut_array()[lane] = *own);
         }
         for _ in 0..steps {
-            if !stepper.step(plan.follow_cycle, &mut |lane, error| jobs[lane].outcome = Err(error)) {
+            if !stepper.step(plan.follow_cycle, jobs) {
                 return;
             }
         }

@@ -22,6 +22,16 @@ macro_rules! lane_by_lane {
 
 lane_by_lane! { sin(x); cos(x); tan(x); asin(x); acos(x); exp(x); ln(x); floor(x); pow(x, y); atan2(y, x); }
 
+#[inline(never)]
+pub fn search(keys: &[f64], x: Lanes) -> Lanes {
+    Lanes::from_array(x.to_array().map(|x| math::search(keys, x)))
+}
+
+#[inline(always)]
+pub fn pick(values: &[f64], place: Lanes) -> Lanes {
+    Lanes::from_array(place.to_array().map(|place| math::pick(values, place)))
+}
+
 #[inline(always)]
 pub fn sqrt(x: Lanes) -> Lanes {
     x.sqrt()

@@ -71,7 +71,7 @@ pub trait Case<M: Model>: Send {
 pub struct Batch(Plan);
 
 impl Batch {
-    /// Cases that run for this many seconds. If those are not whole steps, the last step is shorter.
+    /// Cases that run for this many seconds. If those are not whole steps, the last step is shorter. A `stop when` ends one early.
     #[must_use]
     pub fn new(duration: f64) -> Self {
         Self(Plan { duration, period: 0.0, settings: None, follow_cycle: false })

@@ -4,6 +4,7 @@ use std::prelude::rust_2024::*;
 
 use flatmech_layout::Query;
 
+use super::group::{Driver, Job};
 use super::lanes::{Lanes, WIDTH};
 use crate::engine::{Clock, Control, Engine, Feed, Scratch, State, Work};
 use crate::real::Real;
@@ -38,6 +39,10 @@ impl<M: Model + Arithmetic<Lanes>> Stepper<M> {
         Some(Self { memory, control, inputs, cases })
     }
 
+    pub fn is_running(&self, lane: usize) -> bool {
+        self.cases[lane].is_some()
+    }
+
     pub fn time(&self) -> f64 {
         self.control.clock.now()
     }
@@ -50,10 +55,10 @@ impl<M: Model + Arithmetic<Lanes>> Stepper<M> {
 
     /// Takes a step in every lane, and tells whether any case is still running.
     #[inline(always)]
-    pub fn step(&mut self, follow_cycle: bool, fail: &mut dyn FnMut(usize, Error)) -> bool {
+    pub fn step(&mut self, follow_cycle: bool, jobs: &mut [Job<'_>]) -> bool {
         let feed = if follow_cycle { Feed::Cycle } else { Feed::Given };
         let hard = self.plain_step(feed);
-        let running = !hard.any() || self.step_alone(hard, feed, fail);
+        let running = !hard.any() || self.step_alone(hard, feed, jobs);
         self.watch();
         running
     }
@@ -72,7 +77,7 @@ impl<M: Model + Arithmetic<Lanes>> Stepper<M> {
         pairs.for_each(|(own, all)| *own = all.as_array()[lane]);
     }
 
-    /// A lane's warnings at the end of a run; none if it has failed.
+    /// A lane's warnings at the end of a run; none if it has failed or stopped.
     pub fn warnings_after(&mut self, duration: f64, lane: usize) -> Vec<Warning> {
         self.hand_warnings(lane);
         self.cases[lane].iter().flat_map(|case| case.warnings_after(duration)).collect()
@@ -85,11 +90,11 @@ impl<M: Model + Arithmetic<Lanes>> Stepper<M> {
         let work = Work::new(&system, &mut self.memory[..Self::LENGTH]);
         let mut engine = Engine { work, control: &mut self.control };
         engine.work.feed_inputs(feed, engine.control.clock.step, inputs);
-        let split = engine.needs_parts(feed, inputs);
-        let refused = split | engine.take_inputs_in_lanes(inputs, !split);
+        let split = engine.needs_controller(feed, inputs);
+        let refused = split | engine.take_inputs_in_lanes(inputs, !split) | engine.is_event_near();
         engine.work.save();
         let Ok(solved) = engine.newton::<core::convert::Infallible>(engine.control.clock.next(), !refused, |_| Ok(()));
-        let solved = solved & engine.is_smooth();
+        let solved = solved & engine.is_within_tolerance() & !engine.is_event_due();
         engine.work.advance_lag_in(solved, &engine.control.scheme);
         engine.note_progress(solved);
         engine.finish_step();
@@ -98,7 +103,7 @@ impl<M: Model + Arithmetic<Lanes>> Stepper<M> {
 
     /// Takes the step again for each hard lane, with all that a lone simulation can do.
     #[cold]
-    fn step_alone(&mut self, hard: Mask, feed: Feed<'_>, fail: &mut dyn FnMut(usize, Error)) -> bool {
+    fn step_alone(&mut self, hard: Mask, feed: Feed<'_>, jobs: &mut [Job<'_>]) -> bool {
         let (layout, system) = (&M::DESCRIPTION.layout, M::default());
         let lanes = || (0..WIDTH).filter(move |lane| hard.to_bitmask() >> lane & 1 == 1);
         for lane in lanes() {
@@ -110,7 +115,13 @@ impl<M: Model + Arithmetic<Lanes>> Stepper<M> {
             M::with_inputs(&mut case.inputs, |own| {
                 own.iter_mut().zip(&self.inputs).for_each(|(own, all)| *own = all.as_array()[lane]);
             });
-            match case.step_for_lane(Clock { ticks: self.control.clock.ticks - 1, ..self.control.clock }, feed) {
+            let (clock, job) = (Clock { ticks: self.control.clock.ticks - 1, ..self.control.clock }, &mut jobs[lane]);
+            match case.step_for_lane(clock, feed, job.driver) {
+                Ok(()) if case.has_stopped() => {
+                    job.update(case);
+                    case.warnings().for_each(|warning| job.driver.warned(warning));
+                    self.cases[lane] = None;
+                }
                 Ok(()) => {
                     let state = self.memory[..Self::STATE].iter_mut().zip(case.memory.as_ref());
                     state.for_each(|(all, own)| all.as_mut_array()[lane] = *own);
@@ -120,7 +131,7 @@ impl<M: Model + Arithmetic<Lanes>> Stepper<M> {
                 }
                 Err(error) => {
                     self.cases[lane] = None;
-                    fail(lane, error);
+                    job.outcome = Err(error);
                 }
             }
         }
@@ -138,11 +149,11 @@ impl<M: Model + Arithmetic<Lanes>> Stepper<M> {
 
 impl<M: Model> Simulation<M> {
     /// Takes one step from a lane's state, and leaves a state that suits the lanes' whole steps.
-    fn step_for_lane(&mut self, clock: Clock, feed: Feed<'_>) -> Result<(), Error> {
+    fn step_for_lane(&mut self, clock: Clock, feed: Feed<'_>, driver: &mut dyn Driver) -> Result<(), Error> {
         self.control.clock = clock;
         self.control.tangent.expire(true);
         self.work().repeat_changes();
-        self.step_fed(feed)?;
+        self.step_observed(feed, |_, substep| driver.passed(substep))?;
         self.with_engine(|engine| {
             engine.use_length(clock.step);
             Ok(())

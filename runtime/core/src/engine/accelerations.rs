@@ -1,6 +1,6 @@
 //! Brings the accelerations, multipliers and rates into line with the state.
 
-use flatmech_layout::Integrator;
+use flatmech_layout::{Integrator, Query, Role};
 
 use super::Engine;
 use super::work::Work;
@@ -13,6 +13,8 @@ use crate::system::{Arithmetic, System};
 const MASS_MATRIX_GAIN: f64 = 1e7;
 /// The augmented Lagrangian gains about four digits in an iteration, and fewer near a singular pose.
 const ITERATIONS: u32 = 30;
+/// Enough of them to bring a speed to round-off.
+const IMPULSE_ITERATIONS: u32 = 4;
 /// The accelerations have settled when they change by this share, which is far below a step's error.
 const SETTLED: f64 = 1e-9;
 /// The mass matrix of a long chain is so ill-conditioned that round-off stops them short of that.
@@ -90,6 +92,33 @@ impl<S: System + ?Sized> Engine<'_, S> {
         self.work.set_gain(usual);
         self.control.tangent.expire(true);
         result
+    }
+
+    /// Where the speed of a drive has jumped, gives the other speeds the impulse that goes with that.
+    pub(super) fn follow_drives(&mut self) {
+        let (layout, usual) = (self.work.layout(), self.control.scheme.gain);
+        if self.work.description().unknowns[layout.closure_rows()].iter().all(|unknown| unknown.role != Role::Drive) {
+            return;
+        }
+        let energy = self.held_energy();
+        self.work.set_gain(if layout.integrator == Integrator::Rk4 { usual } else { usual * MASS_MATRIX_GAIN });
+        self.work.linearise();
+        self.work.factor();
+        for _ in 0..IMPULSE_ITERATIONS {
+            self.work.scratch.rows[..layout.unknowns()].fill(0.0);
+            self.work.scratch.rows.copy_within(layout.gap_speed_rows(), layout.closure_rows().start);
+            self.work.solve();
+            self.work.subtract(layout.speeds(), layout.force_rows(), 1.0);
+            self.work.evaluate();
+        }
+        self.work.set_gain(usual);
+        self.control.given_energy += self.held_energy() - energy;
+    }
+
+    pub fn held_energy(&self) -> f64 {
+        let mut energy = [0.0; 2];
+        self.work.system.query(Query::Energy, self.work.state.constants, self.work.state.point, &mut energy);
+        energy[0] + energy[1]
     }
 
     #[cfg_attr(not(for_size), inline(always))]

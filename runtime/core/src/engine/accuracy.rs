@@ -5,7 +5,7 @@
 //! large is filtered through the step's own tangent. See Hairer and Wanner, Solving Ordinary Differential
 //! Equations II, section IV.8.
 
-use flatmech_layout::{Integrator, Layout, Role, Substeps, Unknown};
+use flatmech_layout::{Layout, Role, Substeps, Unknown};
 
 use super::{Engine, Work};
 use crate::real::{Mask, Real};
@@ -13,10 +13,22 @@ use crate::system::{Arithmetic, System};
 
 /// The trapezoidal rule's error constant.
 const ERROR_CONSTANT: f64 = 1.0 / 12.0;
-/// An estimate below this share of the tolerance already lets the next part grow, and is not worth filtering.
+/// An estimate below this share of the tolerance already lets the next substep grow, and is not worth filtering.
 const WORTH_FILTERING: f64 = 0.1;
 /// A filter that leaves less than this share of an estimate has found a stiff unknown ringing.
 const RINGING: f64 = 0.5;
+
+/// In radians or metres: an error of a position that takes two iterations to filter.
+const LARGE_SHIFT: f64 = 1e-6;
+
+/// Speeds in a joint's usual size per second. Once any joint has been brisk, a creep in another is too little to matter.
+/// Until then, each is held against the fastest that any has been, so that a small vibration is as accurate as a large one.
+/// Below the second, the estimate would follow what Newton's method leaves.
+const BRISK: f64 = 0.1;
+const STILL: f64 = 1e-3;
+/// What round-off leaves in a position, and in a state that follows one over some micrometres, as a seal's bristles do.
+const POSITION_NOISE: f64 = 4.0 * f64::EPSILON;
+const STATE_NOISE: f64 = 1e-10;
 
 /// What each of a filter's corrections leaves of the allowance for those before it.
 const JUMP_MEMORY: f64 = 0.95;
@@ -27,22 +39,36 @@ pub struct LocalError {
     pub unknown: usize,
     /// The error divided by what the tolerance allows.
     pub excess: f64,
+    /// Whether it is a stiff unknown's ringing, of which the scratch's `smoothed` point has a third.
+    pub rings: bool,
+}
+
+impl LocalError {
+    pub const NONE: Self = Self { unknown: 0, excess: 0.0, rings: false };
 }
 
 /// What the tolerance is a share of, until the unknown has been larger. It is too little to matter in a machine.
 pub fn least_range(unknown: &Unknown) -> f64 {
     match unknown.role {
-        // A speed that crosses the machine, or turns a radian, in ten seconds.
-        Role::Coordinate => 0.1 * unknown.size,
+        Role::Coordinate => STILL * unknown.size,
         Role::Pressure => 1e5,
         Role::State => 1e-3 * unknown.size,
         Role::Loop | Role::Drive | Role::Work => f64::INFINITY,
     }
 }
 
+/// The error that no shorter substep takes out of a speed or a state.
+pub fn noise(unknown: &Unknown, gain: f64) -> f64 {
+    match unknown.role {
+        Role::Coordinate => POSITION_NOISE * gain * unknown.size,
+        Role::State => STATE_NOISE * unknown.size,
+        _ => 0.0,
+    }
+}
+
 /// Hands `each` the row of every speed and state, and the slots of its value and its rate.
 #[cfg_attr(not(for_size), inline(always))]
-fn each_integrated(layout: &Layout, mut each: impl FnMut(usize, usize, usize)) {
+pub(super) fn each_integrated(layout: &Layout, mut each: impl FnMut(usize, usize, usize)) {
     for index in 0..layout.coordinates {
         each(index, layout.speeds().start + index, layout.accelerations().start + index);
     }
@@ -54,7 +80,7 @@ fn each_integrated(layout: &Layout, mut each: impl FnMut(usize, usize, usize)) {
 impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
     /// The largest that an unknown has been, with its value now.
     #[inline(always)]
-    fn range(&self, row: usize, value: usize) -> R {
+    pub(super) fn range(&self, row: usize, value: usize) -> R {
         let (description, value) = (self.description(), self.state.point[value]);
         // A void drives the state of oil far below zero, and must not loosen the tolerance of its pressure.
         let cavitates = description.cavitates && description.unknowns[row].role == Role::Pressure;
@@ -63,7 +89,7 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
 
     /// An unknown's unfiltered error, divided by the step and the error constant.
     #[cfg_attr(not(for_size), inline(always))]
-    fn roughness(&self, layout: &Layout, row: usize, rate: usize) -> R {
+    fn bend(&self, layout: &Layout, row: usize, rate: usize) -> R {
         let (new, old) = (self.state.point[rate] - self.scratch.saved[rate], self.state.rate_changes[row]);
         match layout.substeps {
             Substeps::Trapezoidal(count) if row >= layout.coordinates => (new - old) * (1.0 / (count * count) as f64),
@@ -74,9 +100,32 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
         .magnitude()
     }
 
+    /// Lets the fastest joint set the least range of the others.
+    #[inline(always)]
+    pub(super) fn share_speed_ranges(&mut self) {
+        if !R::of(BRISK).at_most(self.state.briskness[0]).all() {
+            self.apart().widen_speed_ranges();
+        }
+    }
+
+    #[inline(never)]
+    fn widen_speed_ranges(&mut self) {
+        let (unknowns, ranges) =
+            (&self.description().unknowns, &mut self.state.ranges[..self.system.description().layout.coordinates]);
+        let shares = ranges.iter().zip(unknowns.iter()).map(|(range, unknown)| *range * (1.0 / unknown.size));
+        let fastest = shares.fold(R::of(if ranges.is_empty() { BRISK } else { 0.0 }), R::larger);
+        self.state.briskness[0] = fastest.below(BRISK, fastest, R::of(BRISK));
+        let least = self.state.briskness[0];
+        ranges.iter_mut().zip(unknowns.iter()).for_each(|(range, unknown)| *range = range.larger(least * unknown.size));
+    }
+
     /// Scales the last changes to a step that is `ratio` times as long.
     pub(super) fn scale_changes(&mut self, ratio: f64) {
-        self.state.rate_changes.iter_mut().for_each(|change| *change = *change * ratio);
+        self.state
+            .rate_changes
+            .iter_mut()
+            .chain(&mut *self.state.speed_changes)
+            .for_each(|change| *change = *change * ratio);
         self.state.defects.iter_mut().for_each(|defect| *defect = *defect * (ratio * ratio));
     }
 }
@@ -84,17 +133,17 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
 impl<S: System + Arithmetic<R> + ?Sized, R: Real> Engine<'_, S, R> {
     /// The lanes in which even the unfiltered estimate is within the tolerance.
     #[inline(always)]
-    pub fn is_smooth(&self) -> R::Mask {
+    pub fn is_within_tolerance(&self) -> R::Mask {
         let Some(tolerance) = self.control.settings.tolerance else { return Mask::of(true) };
-        let (scale, mut rough) = (self.control.scheme.step * ERROR_CONSTANT / tolerance, R::Mask::of(false));
+        let (scale, mut past) = (self.control.scheme.step * ERROR_CONSTANT / tolerance, R::Mask::of(false));
         each_integrated(
             self.work.layout(),
             #[inline(always)]
             |row, value, rate| {
-                rough |= self.work.range(row, value).less(self.work.roughness(self.work.layout(), row, rate) * scale);
+                past |= self.work.range(row, value).less(self.work.bend(self.work.layout(), row, rate) * scale);
             },
         );
-        !rough
+        !past
     }
 
     /// Keeps what the next estimate needs of an accepted step, in some lanes.
@@ -111,8 +160,12 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Engine<'_, S, R> {
                 let change = work.state.point[rate] - work.scratch.saved[rate];
                 work.state.rate_changes[row] = R::select(lanes, change, work.state.rate_changes[row]);
                 work.state.ranges[row] = R::select(lanes, work.range(row, value), work.state.ranges[row]);
+                if let Some(old) = work.state.speed_changes.get_mut(row) {
+                    *old = R::select(lanes, work.state.point[value] - work.scratch.saved[value], *old);
+                }
             },
         );
+        work.share_speed_ranges();
     }
 }
 
@@ -121,12 +174,14 @@ impl<S: System + ?Sized> Work<'_, S, f64> {
     /// the recent moves from the point `before`.
     #[cfg_attr(not(for_size), inline(always))]
     pub fn allow_for_jump(&mut self, before: &[f64], tolerance: f64) {
-        let (unknowns, per_error) = (&self.description().unknowns, 1.0 / tolerance);
+        let (unknowns, per_error, coordinates) =
+            (&self.description().unknowns, 1.0 / tolerance, self.layout().coordinates);
         each_integrated(
             self.layout(),
             #[inline(always)]
             |row, value, _| {
-                let remembered = (JUMP_MEMORY * self.state.ranges[row]).larger(least_range(&unknowns[row]));
+                let least = if row < coordinates { BRISK * unknowns[row].size } else { least_range(&unknowns[row]) };
+                let remembered = (JUMP_MEMORY * self.state.ranges[row]).larger(least);
                 self.state.ranges[row] = remembered.larger((self.state.point[value] - before[value]).abs() * per_error);
             },
         );
@@ -136,14 +191,16 @@ impl<S: System + ?Sized> Work<'_, S, f64> {
 impl Work<'_, dyn System, f64> {
     /// The largest of some errors, which `error` gives from an unknown's row and the slots of its value and rate.
     fn largest(&self, tolerance: f64, error: impl Fn(usize, usize, usize) -> f64) -> LocalError {
-        let mut largest = LocalError { unknown: 0, excess: 0.0 };
+        let (mut largest, unknowns) = (LocalError::NONE, &self.description().unknowns);
+        let gain = self.state.point[self.layout().gain()];
         each_integrated(
             self.layout(),
             #[inline(always)]
             |row, value, rate| {
-                let excess = error(row, value, rate) / (tolerance * self.range(row, value));
+                let excess =
+                    error(row, value, rate) / (tolerance * self.range(row, value) + noise(&unknowns[row], gain));
                 if excess > largest.excess || excess.is_nan() {
-                    largest = LocalError { unknown: row, excess: if excess.is_nan() { f64::INFINITY } else { excess } };
+                    (largest.unknown, largest.excess) = (row, if excess.is_nan() { f64::INFINITY } else { excess });
                 }
             },
         );
@@ -152,37 +209,41 @@ impl Work<'_, dyn System, f64> {
 
     pub(super) fn unfiltered_error(&self, step: f64, tolerance: f64) -> LocalError {
         let layout = self.layout();
-        self.largest(tolerance, |row, _, rate| self.roughness(layout, row, rate) * step * ERROR_CONSTANT)
+        self.largest(tolerance, |row, _, rate| self.bend(layout, row, rate) * step * ERROR_CONSTANT)
     }
 
     /// Adds the unfiltered error to the integration rule. The values stay, so the rates give way.
-    fn shift_rule(&mut self, step: f64, gain: f64) {
-        let layout = self.layout();
+    /// Gives the largest error of a position.
+    fn shift_rule(&mut self, step: f64, gain: f64) -> f64 {
+        let (layout, mut largest) = (self.layout(), 0.0_f64);
         each_integrated(layout, |row, value, rate| {
             let (new, old) = (self.state.point[rate] - self.scratch.saved[rate], self.state.rate_changes[row]);
+            let speed_change = self.state.point[value] - self.scratch.saved[value];
             self.state.point[rate] -= gain * step * ERROR_CONSTANT * (new - old);
             if row < layout.coordinates {
-                let position_error = step * ERROR_CONSTANT * 0.5 * step * (new + old);
+                // By the same rule as a pressure's, so that the oil which a piston displaces still matches its travel.
+                let position_error = step * ERROR_CONSTANT * (speed_change - self.state.speed_changes[row]);
                 self.state.point[value] -= gain * position_error;
                 self.state.point[rate] -= gain * gain * position_error;
+                largest = largest.max(position_error.abs());
             }
         });
+        largest
     }
 }
 
 impl Engine<'_, dyn System> {
-    /// The error of the step just solved. If `may_damp`, it also takes two thirds off any ringing that it finds.
+    /// The error of the step just solved. It leaves the point as it is.
     /// An estimate that passes is filtered only if `may_grow`, as nothing else hangs on how small it is.
-    pub(super) fn local_error(&mut self, tolerance: f64, may_damp: bool, may_grow: bool) -> LocalError {
+    pub(super) fn local_error(&mut self, tolerance: f64, may_grow: bool) -> LocalError {
         let (layout, scheme) = (self.work.layout(), self.control.scheme);
         let plain = self.work.unfiltered_error(scheme.step, tolerance);
-        let has_tangent = layout.integrator == Integrator::Implicit && layout.substeps == Substeps::Unified;
-        if plain.excess < if may_grow { WORTH_FILTERING } else { 1.0 } || !has_tangent {
+        if plain.excess < if may_grow { WORTH_FILTERING } else { 1.0 } || !layout.has_one_tangent() {
             return plain;
         }
         // One Newton iteration on the shifted rule moves the point by the filtered error.
-        self.work.scratch.unfiltered.copy_from_slice(self.work.state.point);
-        self.work.shift_rule(scheme.step, scheme.gain);
+        self.work.scratch.smoothed.copy_from_slice(self.work.state.point);
+        let shift = self.work.shift_rule(scheme.step, scheme.gain);
         if layout.method.partitions_coordinates() {
             self.work.linearise();
             self.work.factor();
@@ -191,16 +252,21 @@ impl Engine<'_, dyn System> {
         }
         self.work.solve();
         self.work.correct(1.0, scheme.gain);
+        if layout.constraints > 0 && shift > LARGE_SHIFT {
+            // The loops give way to the shift by the penalty's share of it.
+            self.work.evaluate();
+            self.work.solve();
+            self.work.correct(1.0, scheme.gain);
+        }
         if layout.projects_speeds() {
             self.work.project(scheme.gain, false);
         }
-        let moved = |_, value: usize, _| (self.work.state.point[value] - self.work.scratch.unfiltered[value]).abs();
+        self.work.state.point.swap_with_slice(self.work.scratch.smoothed);
+        let moved = |_, value: usize, _| (self.work.state.point[value] - self.work.scratch.smoothed[value]).abs();
         let filtered = self.work.largest(tolerance, moved);
         // The shifted rule is the more damped of the two. Without a projection it would leave the loops' speeds open.
         let keeps_loops = !layout.method.partitions_coordinates() || layout.constraints == 0;
-        if !(may_damp && keeps_loops && filtered.excess < RINGING * plain.excess) {
-            self.work.state.point.copy_from_slice(self.work.scratch.unfiltered);
-        }
-        if filtered.excess < plain.excess { filtered } else { plain }
+        let rings = keeps_loops && filtered.excess < RINGING * plain.excess;
+        if filtered.excess < plain.excess { LocalError { rings, ..filtered } } else { plain }
     }
 }

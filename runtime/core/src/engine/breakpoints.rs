@@ -21,11 +21,17 @@ const HOLD_ERROR: f64 = 0.05;
 /// Enough looks at a cycle to find the order of its inputs' sizes.
 const FORESIGHT: u32 = 64;
 
+/// How far two times near `now` may differ, and still be the same instant.
+#[inline(always)]
+pub fn instant(now: f64, step: f64) -> f64 {
+    START_SLACK * step + ROUND_OFF * now
+}
+
 impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
     /// Asks for the next breakpoints, if the last ones have been reached.
     #[cfg_attr(not(for_size), inline(always))]
     pub(super) fn look_ahead(&mut self, now: f64, step: f64) {
-        let just_after = R::of(now + (START_SLACK * step + ROUND_OFF * now));
+        let just_after = R::of(now + instant(now, step));
         let ahead = &mut *self.state.breakpoints;
         if !(just_after.less(ahead[Breakpoints::MODEL]) & just_after.less(ahead[Breakpoints::CYCLE])).all() {
             let time = self.system.description().layout.time();
@@ -66,10 +72,11 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
 }
 
 impl<S: System + Arithmetic<R> + ?Sized, R: Real> Engine<'_, S, R> {
-    /// The lanes that must take the coming step in parts. `inputs` are those of the whole step.
+    /// The lanes that must leave the coming step to the controller. `inputs` are those of the whole step.
     #[inline(always)]
-    pub fn needs_parts(&mut self, feed: Feed<'_>, inputs: &[R]) -> R::Mask {
-        let Some(tolerance) = self.control.settings.tolerance else { return Mask::of(false) };
+    pub fn needs_controller(&mut self, feed: Feed<'_>, inputs: &[R]) -> R::Mask {
+        let always = self.work.has_stopped() | Mask::of(self.work.layout().delays > 0);
+        let Some(tolerance) = self.control.settings.tolerance else { return always };
         let (clock, splits) = (self.control.clock, self.control.splits());
         let (input, hold_error) = self.work.hold_error(feed, clock.step, tolerance, inputs);
         let needed = R::of(1.0).less(hold_error);
@@ -77,14 +84,18 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Engine<'_, S, R> {
             if needed.any() {
                 self.work.warn(Concern::FastInput(input), hold_error);
             }
-            return Mask::of(false);
+            return always;
         }
         self.work.look_ahead(clock.now(), clock.step);
         let longest = self.work.state.breakpoints[Breakpoints::LONGEST_STEP];
-        needed
+        let jump = self.work.state.breakpoints[Breakpoints::JUMP];
+        always
+            | needed
+            | jump.at_most(R::of(clock.next() + instant(clock.next(), clock.step)))
             | self.work.next_breakpoint(feed.follows_cycle()).less(R::of(clock.next() - END_SLACK * clock.step))
+            | R::of(clock.now()).less(self.work.state.past_jump[0])
             | longest.less(R::of(clock.step))
-            | self.work.state.longest_part[0].less(R::of(clock.step))
+            | self.work.state.longest_substep[0].less(R::of(clock.step))
     }
 }
 

@@ -43,6 +43,11 @@ impl<'a> Elimination<'a> {
         self.cells[row * self.width() + column] = value;
     }
 
+    #[inline(always)]
+    pub fn get(&self, row: usize, column: usize) -> f64 {
+        self.cells[row * self.width() + column]
+    }
+
     /// The column in which a row has its pivot.
     #[inline(always)]
     pub fn pivot(&self, row: usize) -> Option<usize> {
@@ -72,10 +77,13 @@ impl<'a> Elimination<'a> {
             let (size, Some((row, column))) = best else { break };
             let reciprocal = 1.0 / self.cells[row * width + column];
             self.cells[row * width..][..width - 1].iter_mut().for_each(|cell| *cell *= reciprocal);
-            for other in (0..self.rows).filter(|&other| other != row) {
-                let multiple = self.cells[other * width + column];
-                (0..width - 1).for_each(|k| self.cells[other * width + k] -= multiple * self.cells[row * width + k]);
-                self.set(other, column, 0.0);
+            let (above, rest) = self.cells.split_at_mut(row * width);
+            let (pivot_row, below) = rest.split_at_mut(width);
+            let others = above.chunks_exact_mut(width).chain(below.chunks_exact_mut(width));
+            for other in others.filter(|other| other[column] != 0.0) {
+                let multiple = other[column];
+                other.iter_mut().zip(&pivot_row[..width - 1]).for_each(|(cell, entry)| *cell -= multiple * entry);
+                other[column] = 0.0;
             }
             self.set(row, width - 1, (column + 1) as f64);
             found = Pivots { count: found.count + 1, last: size, last_row: row };
@@ -94,6 +102,16 @@ impl<'a> Elimination<'a> {
         solution.fill(0.0);
         for (row, column) in (0..self.rows).filter_map(|row| Some((row, self.pivot(row)?))) {
             solution[column] = dot(self.operations(row), given);
+        }
+    }
+
+    /// The same, but quicker where most of what is given is zero.
+    pub fn solve_sparse(&self, given: &[f64], solution: &mut [f64]) {
+        solution.fill(0.0);
+        for (index, given) in given.iter().enumerate().take(self.rows).filter(|(_, given)| **given != 0.0) {
+            for (row, column) in (0..self.rows).filter_map(|row| Some((row, self.pivot(row)?))) {
+                solution[column] += self.operations(row)[index] * given;
+            }
         }
     }
 

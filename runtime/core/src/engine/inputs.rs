@@ -15,8 +15,8 @@ pub enum Feed<'f> {
     /// They stay as the program set them.
     Given,
     Cycle,
-    /// They are these, and those that are NaN follow the cycle.
-    Holding(&'f [f64]),
+    /// Those that have a value here, and the cycle's for the rest.
+    Holding(&'f [Option<f64>]),
 }
 
 impl Feed<'_> {
@@ -25,7 +25,7 @@ impl Feed<'_> {
         match self {
             Self::Given => false,
             Self::Cycle => true,
-            Self::Holding(held) => held.iter().any(|value| value.is_nan()),
+            Self::Holding(held) => held.iter().any(Option::is_none),
         }
     }
 
@@ -35,7 +35,7 @@ impl Feed<'_> {
         match self {
             Self::Given => true,
             Self::Cycle => false,
-            Self::Holding(held) => !held[input].is_nan(),
+            Self::Holding(held) => held[input].is_some(),
         }
     }
 }
@@ -48,15 +48,14 @@ struct Jump<M> {
 }
 
 impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
-    /// Sets the inputs for the coming step or part. The cycle's are those at its middle, which keeps a ramp second order.
+    /// Sets the inputs for the coming step or substep. The cycle's are those at its middle, which keeps a ramp second order.
     #[cfg_attr(not(for_size), inline(always))]
     pub fn feed_inputs(&mut self, feed: Feed<'_>, length: f64, inputs: &mut [R]) {
-        if !matches!(feed, Feed::Given) {
+        if feed.follows_cycle() {
             self.cycle_after(0.5 * length, inputs);
         }
         if let Feed::Holding(held) = feed {
-            let held = inputs.iter_mut().zip(held).filter(|(_, held)| !held.is_nan());
-            held.for_each(|(input, held)| *input = R::of(*held));
+            inputs.iter_mut().zip(held).for_each(|(input, held)| *input = held.map_or(*input, R::of));
         }
     }
 
@@ -122,14 +121,13 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
 }
 
 impl<S: System + ?Sized> Engine<'_, S> {
-    /// If it fails, [`Engine::recover`] must follow.
+    /// If it fails, the saved point is the one to go back to.
     #[cfg_attr(not(for_size), inline(always))]
     pub fn take_inputs(&mut self, inputs: &[f64]) -> Result<(), Fault> {
         let (layout, jump) = (self.work.layout(), self.work.compare_inputs(inputs));
         if !jump.any && layout.samples == 0 {
             return Ok(());
         }
-        self.control.stepping = false;
         self.work.load_inputs(inputs);
         if let Some(input) = inputs.iter().position(|value| !value.is_finite()) {
             return Err(Fault::Input(input));
@@ -139,17 +137,21 @@ impl<S: System + ?Sized> Engine<'_, S> {
             return Err(Fault::Requirement(broken as usize));
         }
         let jump = self.work.take_samples(jump);
-        if jump.pushing && (layout.integrator == Integrator::Rk4 || layout.method.partitions_coordinates()) {
+        if jump.any { self.follow_jump(jump.pushing) } else { Ok(()) }
+    }
+
+    /// Lets the rates jump from the saved ones, and if the jump `pushes`, the accelerations too.
+    #[cfg_attr(not(for_size), inline(always))]
+    pub(super) fn follow_jump(&mut self, pushes: bool) -> Result<(), Fault> {
+        let layout = self.work.layout();
+        if pushes && (layout.integrator == Integrator::Rk4 || layout.method.partitions_coordinates()) {
             self.settle_accelerations()?;
-        } else if jump.pushing {
+        } else if pushes {
             self.work.follow_push(true, self.control.scheme.gain);
         }
-        if jump.any {
-            self.work.let_rates_jump();
-            self.work.check_finite()?;
-            self.work.carry_jump(&self.control.scheme);
-        }
-        self.control.stepping = true;
+        self.work.let_rates_jump();
+        self.work.check_finite()?;
+        self.work.carry_jump(&self.control.scheme);
         Ok(())
     }
 

@@ -2,8 +2,8 @@
 
 use flatmech_layout::{Layout, Query};
 
-use super::Engine;
 use super::dense::{Elimination, Pivots};
+use super::{Engine, Work, tangent};
 use crate::error::Fault;
 use crate::system::System;
 
@@ -15,11 +15,52 @@ const NEAR_SINGULAR: f64 = 1e-2;
 const OPEN: f64 = 1e-4;
 /// In metres. A gap that would be closed on a machine of this size needs no closer look.
 const SMALLEST_MACHINE: f64 = 1e-3;
-/// How much stiffer the default penalty is made once a singular pose has defeated a step. More loses too many digits.
+/// How much stiffer the default penalty is made near a singular pose. More loses too many digits.
 const STIFFENING: f64 = 1e4;
+/// The most steps between two looks for one.
+const LONGEST_UNSEEN: f64 = 256.0;
 
 pub const fn room(layout: &Layout) -> usize {
-    Elimination::room(layout.constraints, layout.coordinates)
+    Elimination::room(layout.closures(), layout.coordinates)
+}
+
+/// Hands over a weld's slope by each coordinate that it reads.
+type Slopes<'s> = &'s dyn Fn(&mut dyn FnMut(usize, f64));
+
+/// Hands over each weld, the outermost first, with its slope by its own coordinate and then all its slopes. Besides that
+/// coordinate it reads only what lies nearer the ground. The entries come column by column.
+fn each_weld<S: System + ?Sized>(system: &S, entries: &[f64], mut each: impl FnMut(usize, f64, Slopes<'_>)) {
+    let layout = &system.description().layout;
+    let (first, mut end) = (layout.closure_rows().start + layout.closures(), entries.len());
+    for weld in (0..layout.welded).rev() {
+        let places = (0..end).rev().map(|index| (index, system.entry(index)));
+        let own = places.skip_while(|it| it.1.1 > first + weld).take_while(|it| it.1.1 == first + weld);
+        end = own.clone().last().map_or(end, |it| it.0);
+        let slopes = own.filter(|it| it.1.0 < layout.coordinates).map(|(index, (row, _))| (row, entries[index]));
+        let pivot = slopes.clone().find(|it| it.0 == layout.joints() + weld).map_or(1.0, |it| it.1);
+        each(weld, pivot, &|take| slopes.clone().for_each(|(at, slope)| take(at, slope)));
+    }
+}
+
+impl Work<'_, dyn System, f64> {
+    /// Sets the welds' multipliers so that they hand all the loads on the bodies to the joints.
+    pub(super) fn load_welds(&mut self) {
+        self.linearise();
+        self.pass_loads_inward();
+        // The generic solver's slopes are differences, which leave too much for a balance.
+        self.evaluate();
+        self.pass_loads_inward();
+    }
+
+    fn pass_loads_inward(&mut self) {
+        let layout = self.layout();
+        let (rows, multipliers) = (&mut *self.scratch.rows, &mut self.state.point[layout.multipliers()]);
+        each_weld(self.system, self.scratch.entries, |weld, pivot, slopes| {
+            let excess = rows[layout.joints() + weld] / pivot;
+            multipliers[layout.closures() + weld] -= excess;
+            slopes(&mut |at, slope| rows[at] -= excess * slope);
+        });
+    }
 }
 
 impl<S: System + ?Sized> Engine<'_, S> {
@@ -27,17 +68,33 @@ impl<S: System + ?Sized> Engine<'_, S> {
     #[cfg_attr(not(for_size), inline(always))]
     fn constraint_pivots(&self, room: &mut [f64], most: usize, floor: f64) -> (Pivots, Option<usize>) {
         let (layout, unknowns) = (self.work.layout(), &self.work.description().unknowns);
-        let (first, mut matrix) =
-            (layout.closure_rows().start, Elimination::new(room, layout.constraints, layout.coordinates));
+        let (first, count) = (layout.closure_rows().start, layout.closures());
+        let mut matrix = Elimination::new(room, count, layout.coordinates);
         matrix.clear();
         self.work.each_entry(|row, column, value| {
-            if row < first && layout.closure_rows().contains(&column) {
+            if row < first && (first..first + count).contains(&column) {
                 matrix.set(column - first, row, value);
             }
         });
-        let pivots =
-            matrix.eliminate(most, floor, |row| 1.0 / unknowns[first + row].size, |column| unknowns[column].size);
-        (pivots, (0..layout.constraints).find(|&row| matrix.pivot(row).is_none()).map(|row| first + row))
+        if layout.welded > 0 && count > 0 {
+            self.pass_through_welds(&mut matrix);
+        }
+        let (row_scale, column_scale) =
+            (|row: usize| 1.0 / unknowns[first + row].size, |column: usize| unknowns[column].size);
+        let mut pivots = matrix.eliminate(most.saturating_sub(layout.welded), floor, row_scale, column_scale);
+        pivots.count += layout.welded;
+        (pivots, (0..count).find(|&row| matrix.pivot(row).is_none()).map(|row| first + row))
+    }
+
+    /// Turns slopes by the bodies' own coordinates into slopes by the joints'.
+    fn pass_through_welds(&self, matrix: &mut Elimination<'_>) {
+        let layout = self.work.layout();
+        each_weld(self.work.system, self.work.scratch.entries, |weld, pivot, slopes| {
+            for row in 0..layout.closures() {
+                let multiple = matrix.get(row, layout.joints() + weld) / pivot;
+                slopes(&mut |at, slope| matrix.set(row, at, matrix.get(row, at) - multiple * slope));
+            }
+        });
     }
 
     /// Counts the independent constraints, from a Jacobian just evaluated.
@@ -52,24 +109,38 @@ impl<S: System + ?Sized> Engine<'_, S> {
 
     #[inline(always)]
     pub(super) fn is_near_singular(&self) -> bool {
-        self.control.independent_constraints() > 0 && self.control.smallest_pivot < NEAR_SINGULAR
+        self.control.independent_constraints() > self.work.layout().welded
+            && self.control.smallest_pivot < NEAR_SINGULAR
     }
 
-    /// Near a singular pose the penalty hardly holds one constraint, and the multiplier's updates make that one swing
-    /// up from step to step. The shorter the step, the more steps lie there. A stiffer penalty narrows that stretch.
-    pub(super) fn stiffen_if_singular(&mut self) {
-        let layout = self.work.layout();
-        if !layout.projects_speeds() || self.work.state.point[layout.stiffening()] > 0.0 {
-            return;
+    /// Looks for a singular pose again, if the mechanism may have come near one. The scratch must hold a new tangent.
+    #[inline(always)]
+    pub(super) fn mind_singular_poses(&mut self) {
+        if self.work.layout().projects_speeds() && self.work.state.next_look[0] <= self.work.now() {
+            Engine { work: self.work.apart(), control: &mut *self.control }.look_for_singular_pose();
         }
-        self.work.linearise();
+    }
+
+    /// Near a singular pose the penalty hardly holds one constraint, and a multiplier that is carried from step to step
+    /// makes that one swing up. The shorter the step, the more steps lie there. So within that stretch the penalty is
+    /// stiffer, and the multipliers start from zero.
+    #[inline(never)]
+    pub(super) fn look_for_singular_pose(&mut self) {
+        let (description, layout) = (self.work.description(), self.work.layout());
         let room = core::mem::take(&mut self.work.scratch.constraint_matrix);
         let (pivots, _) = self.constraint_pivots(room, self.control.independent_constraints(), 0.0);
         self.work.scratch.constraint_matrix = room;
-        if pivots.count > 0 && pivots.last < NEAR_SINGULAR {
-            self.work.state.point[layout.stiffening()] = STIFFENING;
+        let stiffening = if pivots.count > layout.welded && pivots.last < NEAR_SINGULAR { STIFFENING } else { 0.0 };
+        if core::mem::replace(&mut self.work.state.point[layout.stiffening()], stiffening) != stiffening {
             self.work.prepare();
+            self.control.tangent.expire(true);
         }
+        self.control.next_smallest_pivot = pivots.last;
+        // A scaled pivot changes about as fast as the joints turn.
+        let speed = tangent::fastest(description, self.work.system.neutral(), &self.work.state.point[layout.speeds()]);
+        let wait = 0.5 * (pivots.last - NEAR_SINGULAR).abs() / speed;
+        let wait = if pivots.count > layout.welded { wait } else { f64::INFINITY };
+        self.work.state.next_look[0] = self.work.now() + wait.min(LONGEST_UNSEEN * self.control.clock.step);
     }
 
     /// A pivot that halves in one step is heading through zero in the next.

@@ -1,30 +1,39 @@
 //! Starts and steps any [`System`]. Nothing here allocates: all arrays are cut from one block.
 //!
-//! A step goes through these stages:
+//! Most steps are one plain attempt, [`Engine::step`], which is inlined with the model's own code:
 //! 1. `inputs` takes the inputs and samples, and lets the rates jump with them.
 //! 2. `newton` solves the implicit rule of `scheme`, unless the model asks for `double_step` or `explicit`.
-//! 3. `accuracy` estimates its error. If that is too large, or `breakpoints` finds one inside it, `parts` splits it.
-//! 4. If an iteration fails, `recovery` damps it. Without error control, it also halves the step.
+//! 3. `accuracy` estimates its error.
+//!
+//! If that fails, errs too much or meets an event, the `controller` takes the step in substeps.
 
 mod accelerations;
 mod accuracy;
 mod breakpoints;
 mod clock;
+mod controller;
 mod convergence;
 mod damped;
+mod damped_newton;
+pub mod delays;
 pub mod dense;
 mod double_step;
+mod events;
 mod explicit;
 mod inputs;
 mod least_squares;
+mod lengths;
+mod limits;
 mod loops;
 mod multirate;
 mod newton;
-mod parts;
 mod pose;
-mod recovery;
 mod scheme;
 mod start;
+#[cfg(feature = "generic")]
+mod stride;
+mod substep;
+mod switches;
 mod tangent;
 mod watch;
 mod work;
@@ -36,11 +45,15 @@ use crate::real::Real;
 use crate::system::{Arithmetic, System};
 use crate::{Settings, Statistics};
 pub use clock::{Clock, steps_in};
+pub use controller::Unfinished;
+pub use events::stop_at;
 pub use inputs::Feed;
-pub use parts::{Moment, Setback};
-pub use pose::{displace, rotation_vector};
+pub use pose::{displace, displacement, rotation_vector};
 pub use scheme::Scheme;
 pub use start::{Freedom, Structure, scratch_length};
+#[cfg(feature = "generic")]
+pub use stride::{Drift, Sight, Strides};
+pub use substep::{Observer, Substep};
 use tangent::TangentAge;
 pub use watch::{Concern, RECORD, is_long_step};
 #[cfg(feature = "batch")]
@@ -64,8 +77,6 @@ pub struct Control<R = f64> {
     pub clock: Clock,
     /// The iterations of all finished steps.
     pub counted_iterations: u64,
-    /// False while the inputs are being taken, when a failure is not the step's.
-    stepping: bool,
     /// Whether the last step that was split ran out of attempts.
     pub exhausted: bool,
     pub tangent: TangentAge<R>,
@@ -73,7 +84,7 @@ pub struct Control<R = f64> {
     pub rank: R,
     /// The smallest pivot among them at the last step, which falls toward a singular pose.
     pub smallest_pivot: f64,
-    /// The same within the step under way, whose parts are all held to the pivot at its start.
+    /// The same within the step under way, whose substeps are all held to the pivot at its start.
     pub next_smallest_pivot: f64,
     /// The energy at the start, with what changes of parameters have added.
     pub given_energy: R,
@@ -87,7 +98,6 @@ impl<R: Real> Control<R> {
             scheme: Scheme::new(settings.step, settings.damping),
             clock: Clock::new(0.0, settings.step),
             counted_iterations: 0,
-            stepping: true,
             exhausted: false,
             tangent: TangentAge::expired(),
             rank: R::of(0.0),
@@ -133,19 +143,27 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Engine<'_, S, R> {
 }
 
 impl<S: System + ?Sized> Engine<'_, S> {
-    /// One plain attempt at a whole step, with inputs that `feed` has set. After a setback, [`Engine::overcome`] must follow.
+    /// One plain attempt at a whole step, with inputs that `feed` has set. If it is unfinished,
+    /// [`Engine::complete_step`] must follow.
     #[inline(always)]
-    pub fn step(&mut self, feed: Feed<'_>, inputs: &[f64]) -> Result<(), Setback> {
-        if self.needs_parts(feed, inputs) {
-            return Err(Setback::NeedsParts);
+    pub fn step(&mut self, feed: Feed<'_>, inputs: &[f64]) -> Result<(), Unfinished> {
+        if self.needs_controller(feed, inputs) {
+            return Err(Unfinished::Untried);
         }
-        self.take_inputs(inputs)?;
+        self.take_inputs(inputs).map_err(Unfinished::Refused)?;
+        if self.is_event_near() {
+            return Err(Unfinished::Untried);
+        }
         self.work.save();
-        self.solve_to(self.control.clock.next())?;
-        if !self.is_smooth() {
-            return Err(Setback::Rough);
+        let tangents = self.control.statistics.tangents;
+        self.solve_to(self.control.clock.next()).map_err(Unfinished::Failed)?;
+        if !self.is_within_tolerance() || self.is_event_due() {
+            return Err(Unfinished::Solved);
         }
-        self.accept()?;
+        self.accept().map_err(Unfinished::Failed)?;
+        if self.control.statistics.tangents > tangents {
+            self.mind_singular_poses();
+        }
         self.finish_step();
         Ok(())
     }
@@ -186,7 +204,8 @@ impl Engine<'_, dyn System> {
         }
         let ranges = self.work.state.ranges.iter_mut().zip(description.unknowns.iter());
         ranges.for_each(|(range, unknown)| *range = range.max(accuracy::least_range(unknown)));
-        self.work.state.longest_part[0] = f64::INFINITY;
+        self.release_switches()?;
+        self.work.state.longest_substep[0] = f64::INFINITY;
         self.control.settings = settings;
         self.work.clear_history();
         self.use_step(settings.step);
@@ -207,7 +226,7 @@ impl Engine<'_, dyn System> {
         let Settings { tolerance, position_tolerance, pressure_tolerance, .. } = self.control.settings;
         let (tolerance, unknowns) = (tolerance.unwrap_or(f64::INFINITY), &self.work.description().unknowns);
         for (weight, unknown) in self.work.state.weights.iter_mut().zip(unknowns.iter()) {
-            let allowed = tolerance * accuracy::least_range(unknown);
+            let allowed = tolerance * accuracy::least_range(unknown) + accuracy::noise(unknown, 2.0 / step);
             *weight = match unknown.role {
                 Role::Coordinate => 1.0 / position_tolerance.min((tolerance * step).max(POSITION_ROUND_OFF)),
                 Role::Pressure => 1.0 / pressure_tolerance.min(allowed),

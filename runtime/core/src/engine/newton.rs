@@ -9,24 +9,45 @@ use crate::real::{Mask, Real, blend};
 use crate::system::{Arithmetic, System};
 
 impl<S: System + Arithmetic<R> + ?Sized, R: Real> Engine<'_, S, R> {
-    /// Solves the step that ends at the time `end` in the `active` lanes, and gives those in which it
-    /// could. It gives up as soon as it seems to diverge. `substeps` comes before each evaluation.
+    /// Solves the step that ends at the time `end` in the `active` lanes, and gives those in which it could.
+    /// `substeps` comes before each evaluation.
     #[cfg_attr(not(for_size), inline(always))]
     pub fn newton<E>(
         &mut self,
         end: f64,
-        mut active: R::Mask,
-        mut substeps: impl FnMut(&mut Self) -> Result<(), E>,
+        active: R::Mask,
+        substeps: impl FnMut(&mut Self) -> Result<(), E>,
     ) -> Result<R::Mask, E> {
-        let (layout, scheme, nowhere) = (self.work.layout(), self.control.scheme, R::Mask::of(false));
+        let scheme = self.control.scheme;
         self.work.predict(&scheme, end, Predictor::Extrapolating);
+        let solved = self.iterate(active, scheme.step, substeps)?;
+        if solved.any() {
+            self.work.note_trend();
+            if self.work.layout().projects_speeds() {
+                self.work.recall_gaps();
+                self.work.project(scheme.gain, true);
+            }
+        }
+        Ok(solved)
+    }
+
+    /// Corrects a point that some rule has predicted. It gives up as soon as it seems to diverge. A tangent wears
+    /// by how far the joints move in the time `wear`.
+    #[cfg_attr(not(for_size), inline(always))]
+    pub(super) fn iterate<E>(
+        &mut self,
+        mut active: R::Mask,
+        wear: f64,
+        mut before_each: impl FnMut(&mut Self) -> Result<(), E>,
+    ) -> Result<R::Mask, E> {
+        let (scheme, nowhere) = (self.control.scheme, R::Mask::of(false));
         let mut convergence = Convergence::new(Limit::of(self.control.settings.max_iterations, PLAIN_ITERATIONS));
         let mut renew = self.control.tangent.is_expired() | self.shed_redundant_load();
         let (mut solved, mut converged, mut renewed, mut iterations) = (nowhere, nowhere, nowhere, R::of(0.0));
         loop {
             self.control.statistics.iterations += 1;
             iterations += R::select(active, R::of(1.0), R::of(0.0));
-            substeps(self)?;
+            before_each(self)?;
             renew &= active;
             if renew.any() {
                 if self.work.system.sizes().is_lean && convergence.is_early() {
@@ -52,12 +73,7 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Engine<'_, S, R> {
         }
         if solved.any() {
             self.control.statistics.overruns += u64::from((solved & !converged).any());
-            self.review_tangent(renewed, iterations, converged);
-            self.work.note_trend();
-            if layout.projects_speeds() {
-                self.work.recall_gaps();
-                self.work.project(scheme.gain, true);
-            }
+            self.review_tangent(renewed, iterations, converged, wear);
         }
         Ok(solved)
     }
@@ -69,30 +85,34 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Engine<'_, S, R> {
         R::Mask::of(constraints > 0) & self.control.rank.less(R::of(constraints as f64))
     }
 
-    /// Redundant constraints can push against each other unnoticed. Multipliers that start from
-    /// zero come out as the least that hold the mechanism, given a new tangent. Gives the lanes that need one.
+    /// Redundant constraints can push against each other unnoticed, and so can those near a singular pose. Multipliers
+    /// that start from zero come out as the least that hold the mechanism, given a new tangent. Gives the lanes that need one.
     #[cfg_attr(not(for_size), inline(always))]
-    fn shed_redundant_load(&mut self) -> R::Mask {
-        let (description, redundant) = (self.work.description(), self.is_redundant());
+    pub(super) fn shed_redundant_load(&mut self) -> R::Mask {
+        let (description, layout) = (self.work.description(), self.work.layout());
+        let singular =
+            R::Mask::of(layout.projects_speeds()) & R::of(0.0).less(self.work.state.point[layout.stiffening()]);
+        let redundant = self.is_redundant() | singular;
         let due = description.reads_reactions || self.control.statistics.steps.is_multiple_of(RENORMALISING_PERIOD);
+        let due = singular | Mask::of(due);
         if redundant.any() {
             // Following their trend would feed the part that no equation holds back.
             for slot in description.layout.multipliers() {
-                let held = if due { R::of(0.0) } else { self.work.scratch.saved[slot] };
+                let held = R::select(due, R::of(0.0), self.work.scratch.saved[slot]);
                 self.work.state.point[slot] = R::select(redundant, held, self.work.state.point[slot]);
             }
         }
-        redundant & Mask::of(due)
+        redundant & due
     }
 
     #[inline(always)]
-    fn review_tangent(&mut self, renewed: R::Mask, iterations: R, converged: R::Mask) {
+    fn review_tangent(&mut self, renewed: R::Mask, iterations: R, converged: R::Mask, wear: f64) {
         let (description, layout, sizes) = (self.work.description(), self.work.layout(), self.work.system.sizes());
         self.control.tangent.wear(iterations, &sizes);
         if renewed.any() {
             let fastest =
                 tangent::fastest(description, self.work.system.neutral(), &self.work.state.point[layout.speeds()]);
-            let life = tangent::life(fastest * self.control.scheme.step, self.is_redundant(), self.control.clock.ticks);
+            let life = tangent::life(fastest * wear, self.is_redundant(), self.control.clock.ticks);
             // The watch for singular poses needs the constraints' Jacobian of each step.
             let watched = !layout.method.closes_positions() && layout.constraints > 0;
             let reusable = self.control.settings.reuse_tangent && !watched;

@@ -38,11 +38,12 @@ pub fn displace<R: Real>(description: &Description, point: &mut [R], change: &[R
             point[positions + first + k] = v[k] * cos + turn[k] * w + v[i] * turn[j] - v[j] * turn[i];
         }
     }
-    for index in 0..layout.coordinates {
-        if !description.balls.iter().any(|&first| (first..first + 3).contains(&index)) {
-            point[positions + index] += change[index] * scale;
-        }
+    let mut next = 0;
+    for &ball in description.balls.iter() {
+        (next..ball).for_each(|index| point[positions + index] += change[index] * scale);
+        next = ball + 3;
     }
+    (next..layout.coordinates).for_each(|index| point[positions + index] += change[index] * scale);
     let (cosines, sines) = (layout.cosines().start, layout.sines().start);
     let mut total = R::of(0.0);
     for (hinge, &coordinate) in description.hinges.iter().enumerate() {
@@ -62,6 +63,34 @@ pub fn displace<R: Real>(description: &Description, point: &mut [R], change: &[R
             }
         }
     }
+}
+
+/// How far a coordinate must be displaced to go from one point to another that is near it.
+pub fn displacement(description: &Description, [from, to]: [&[f64]; 2], coordinate: usize) -> f64 {
+    let (layout, positions) = (&description.layout, description.layout.positions().start);
+    let Some((next, last)) = description.across_ball(coordinate) else {
+        return to[positions + coordinate] - from[positions + coordinate];
+    };
+    let scalar = layout.ball_scalars().start + description.balls.partition_point(|&first| first + 3 <= coordinate);
+    let [k, i, j] = [coordinate, next, last].map(|index| positions + index);
+    2.0 * (from[scalar] * to[k] - from[k] * to[scalar] - from[i] * to[j] + from[j] * to[i])
+}
+
+/// Sets the coordinates from the `first` on to zero.
+pub fn clear<R: Real>(description: &Description, point: &mut [R], first: usize) {
+    let layout = &description.layout;
+    point[layout.positions()][first..].fill(R::of(0.0));
+    for ((_, cos), sin) in
+        description.hinges.iter().zip(layout.cosines()).zip(layout.sines()).filter(|it| *it.0.0 >= first)
+    {
+        (point[cos], point[sin]) = (R::of(1.0), R::of(0.0));
+    }
+    description
+        .balls
+        .iter()
+        .zip(layout.ball_scalars())
+        .filter(|it| *it.0 >= first)
+        .for_each(|it| point[it.1] = R::of(1.0));
 }
 
 /// The axis of one of the free rotations, times its angle of at most half a turn.

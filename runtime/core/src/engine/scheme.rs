@@ -14,7 +14,7 @@ use crate::real::Real;
 use crate::system::{Arithmetic, System};
 
 /// A value this small is taken as zero, before it decays into the slow subnormal range.
-const NEGLIGIBLE_SQUARE: f64 = 1e-120;
+pub const NEGLIGIBLE_SQUARE: f64 = 1e-120;
 /// A projection at one end of a step alone breaks the trapezoidal rule's symmetry in time, and so drains energy
 /// (Hairer, Symmetric projection methods, 2000). So a step begins by putting back the smooth part of what the last ones
 /// took off, and only the ringing stays removed. This is the newest step's weight in that smooth part. A weight of one
@@ -215,7 +215,7 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
         }
     }
 
-    /// Expects the rates to change as they did in the last accepted part.
+    /// Expects the rates to change as they did in the last accepted substep.
     pub fn repeat_changes(&mut self) {
         self.state.change.copy_from_slice(self.state.rate_changes);
         self.state.trend.copy_from_slice(self.state.rate_changes);
@@ -257,6 +257,7 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
         self.state.change.fill(R::of(0.0));
         self.state.trend.fill(R::of(0.0));
         self.state.rate_changes.fill(R::of(0.0));
+        self.state.speed_changes.fill(R::of(0.0));
         self.state.defects.fill(R::of(0.0));
         self.state.breakpoints.fill(R::of(f64::MIN));
         self.each_lagged(|lagged, new, _| *lagged = new);

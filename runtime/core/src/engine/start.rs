@@ -8,7 +8,7 @@ mod stability;
 
 use core::ops::Range;
 
-use flatmech_layout::{Description, Layout, Query, Role, Unknown};
+use flatmech_layout::{Description, Lag, Layout, Query, Role, Unknown};
 
 use super::dense::Elimination;
 use super::least_squares::{LeastSquares, Problem, Search, scattered};
@@ -41,9 +41,9 @@ arrays! {
         previous_point: layout.point(),
 
         /// While a hinge is unfolded: the offsets to fall back on, those before a trial move, and what may really move.
-        fallback: layout.coordinates,
-        unmoved: layout.coordinates,
-        movable: layout.coordinates,
+        fallback: layout.joints(),
+        unmoved: layout.joints(),
+        movable: layout.joints(),
 
         /// The balance's offsets after the last step of a continuation, or after the last search.
         previous: layout.unknowns() + layout.params,
@@ -67,9 +67,9 @@ const fn larger(a: usize, b: usize) -> usize {
 
 /// How many numbers the start needs on the stack.
 pub const fn scratch_length(layout: &Layout, at_rest: bool) -> usize {
-    let (coordinates, constraints) = (layout.coordinates, layout.constraints);
-    let assembly = if constraints > 0 {
-        larger(Search::length(constraints, coordinates), Elimination::room(constraints, coordinates))
+    let (closures, joints) = (layout.closures(), layout.joints());
+    let assembly = if closures > 0 {
+        larger(Search::length(closures, joints), Elimination::room(closures, layout.coordinates))
     } else {
         0
     };
@@ -188,6 +188,12 @@ impl<'w, 'a> Start<'w, 'a> {
                 point[slot] = starts[start] + offset(row);
             }
             point[layout.sample_slots()].copy_from_slice(&starts[layout.start_samples()]);
+            point[layout.discrete_slots()].copy_from_slice(&starts[layout.start_discretes()]);
+            for (slots, signal) in
+                point[layout.delay_slots()].chunks_mut(Lag::COUNT).zip(&starts[layout.start_delays()])
+            {
+                slots[Lag::VALUE] = *signal;
+            }
             if !balancing {
                 point[layout.speeds()].copy_from_slice(&starts[layout.start_speeds()]);
             }
@@ -206,6 +212,25 @@ impl<'w, 'a> Start<'w, 'a> {
                 break;
             }
         }
+        // The search then sees the same forces as in joint coordinates.
+        if balancing && layout.welded > 0 {
+            self.work.load_welds();
+        }
+    }
+
+    /// Puts the bodies that have coordinates of their own where the joints say, at the speeds that those give.
+    fn follow_joints(&mut self) {
+        let (description, layout) = (self.work.description(), self.work.layout());
+        if layout.welded == 0 {
+            return;
+        }
+        self.work.system.query(Query::Starts, self.work.state.constants, self.work.state.point, self.arrays.starts);
+        let (point, starts, own) = (&mut *self.work.state.point, &*self.arrays.starts, layout.joints()..);
+        point[layout.speeds()][own.clone()].copy_from_slice(&starts[layout.start_speeds()][own.clone()]);
+        self.work.scratch.displacement.copy_from_slice(&starts[layout.start_positions()]);
+        self.work.scratch.displacement[..own.start].fill(0.0);
+        super::pose::clear(description, point, own.start);
+        self.work.displace(1.0);
     }
 
     /// Begins a stage from the point. `movable` tells which of its unknowns may move.
@@ -213,7 +238,7 @@ impl<'w, 'a> Start<'w, 'a> {
         let layout = self.work.layout();
         let (rows, unknowns) = match stage {
             Stage::Balance => (layout.unknowns(), layout.unknowns() + layout.params),
-            _ => (layout.constraints, layout.coordinates),
+            _ => (layout.closures(), layout.joints()),
         };
         self.stage = stage;
         self.work.save();
@@ -239,7 +264,7 @@ impl<'w, 'a> Start<'w, 'a> {
             }
             search.offsets.fill(0.0);
             self.residual(search.offsets, search.residual);
-            for index in layout.force_rows().filter(|_| restart < RESTARTS) {
+            for index in (0..layout.joints()).filter(|_| restart < RESTARTS) {
                 let direction =
                     if stage == Stage::Balance { -search.residual[index].signum() } else { scattered(restart, index) };
                 search.offsets[index] = NUDGE * restart as f64 * direction * search.movable[index];
@@ -282,13 +307,14 @@ impl Problem for Start<'_, '_> {
             self.place(offsets);
         } else {
             self.work.restore();
-            let change = |index: usize| offsets[index] * unknowns[index].size;
+            let change = |index: usize| offsets.get(index).map_or(0.0, |offset| offset * unknowns[index].size);
             if self.stage == Stage::Speeds {
                 layout.speeds().enumerate().for_each(|(index, slot)| self.work.state.point[slot] += change(index));
             } else {
                 layout.force_rows().for_each(|index| self.work.scratch.displacement[index] = change(index));
                 self.work.displace(1.0);
             }
+            self.follow_joints();
         }
         self.work.evaluate();
         let first = if self.stage == Stage::Balance { layout.coordinates } else { 0 };
@@ -335,6 +361,7 @@ impl Engine<'_, dyn System> {
             start.balance(room)?;
         }
         self.resume(scratch)?;
+        self.work.arm_whens();
         self.work.state.input_ranges.fill(0.0);
         self.foresee_input_ranges();
         self.control.given_energy = self.held_energy();
@@ -365,9 +392,11 @@ impl Engine<'_, dyn System> {
         movable: &dyn Fn(Freedom) -> bool,
     ) -> Result<(), Fault> {
         self.work.prepare();
-        if speeds_changed || self.work.ask(Query::Gap) > self.control.settings.position_tolerance {
-            let mut room = &mut *scratch;
-            Start::new(&mut self.work, &mut room).close_loops(Stage::Reassembly, room, movable)?;
+        let (mut room, tolerance) = (&mut *scratch, self.control.settings.position_tolerance);
+        let mut start = Start::new(&mut self.work, &mut room);
+        start.follow_joints();
+        if speeds_changed || start.work.ask(Query::Gap) > tolerance {
+            start.close_loops(Stage::Reassembly, room, movable)?;
         }
         self.resume(scratch)
     }
@@ -389,6 +418,7 @@ impl Engine<'_, dyn System> {
     /// Makes a state that was set from outside ready for stepping.
     fn resume(&mut self, scratch: &mut [f64]) -> Result<(), Fault> {
         let layout = self.work.layout();
+        self.work.state.point[layout.switch_slots()].fill(0.0);
         self.work.prepare();
         self.meet_requirements(usize::MAX)?;
         self.work.state.point[layout.multipliers()].fill(0.0);
@@ -400,11 +430,5 @@ impl Engine<'_, dyn System> {
         self.work.clear_history();
         self.use_scheme(self.control.scheme);
         self.work.check_finite()
-    }
-
-    pub fn held_energy(&self) -> f64 {
-        let mut energy = [0.0; 2];
-        self.work.system.query(Query::Energy, self.work.state.constants, self.work.state.point, &mut energy);
-        energy[0] + energy[1]
     }
 }

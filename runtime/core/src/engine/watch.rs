@@ -88,26 +88,45 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
         (*largest, *worst) = (R::select(worse, excess, *largest), R::select(worse, value, *worst));
     }
 
-    /// Asks after the watches from the `first` on, as far as the query answers for.
+    /// Asks after some watches, and tells whether any is past its limit.
     #[cfg_attr(not(for_size), inline(always))]
-    fn check_watches(&mut self, query: Query, first: usize) {
+    fn ask_watches(&mut self, query: Query) -> bool {
         let length = self.layout().answer(query);
         if length == 0 {
-            return;
+            return false;
         }
         self.system.query(query, self.state.constants, self.state.point, &mut self.scratch.watched[..length]);
-        let (count, zero) = (length / 2, R::of(0.0));
-        if self.scratch.watched[..count].iter().fold(R::Mask::of(false), |any, excess| any | zero.less(*excess)).any() {
-            for index in 0..count {
-                let (excess, value) = (self.scratch.watched[index], self.scratch.watched[count + index]);
-                self.record(Concern::Watch(first + index), excess, value);
-            }
+        let excesses = self.scratch.watched[..length / 2].iter();
+        excesses.fold(R::Mask::of(false), |any, excess| any | R::of(0.0).less(*excess)).any()
+    }
+
+    /// Records the watches from the `first` on, as far as the query answers for.
+    #[cfg_attr(not(for_size), inline(always))]
+    fn check_watches(&mut self, query: Query, first: usize) {
+        if self.ask_watches(query) {
+            self.record_watches(query, first);
+        }
+    }
+
+    /// The same, from the answer just given.
+    #[cfg_attr(not(for_size), inline(always))]
+    fn record_watches(&mut self, query: Query, first: usize) {
+        let count = self.layout().answer(query) / 2;
+        for index in 0..count {
+            let (excess, value) = (self.scratch.watched[index], self.scratch.watched[count + index]);
+            self.record(Concern::Watch(first + index), excess, value);
         }
     }
 
     #[inline(never)]
     fn check_geometry(&mut self) {
         self.check_watches(Query::CostlyWatches, self.layout().cheap_watches);
+    }
+
+    /// A step that had to be split may hold an impact, so no watch is put off.
+    pub(super) fn watch_substep(&mut self) {
+        self.check_watches(Query::CheapWatches, 0);
+        self.check_geometry();
     }
 
     /// Holds the drift against the most that the kinetic energy or any one work has been.
@@ -149,11 +168,28 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Engine<'_, S, R> {
             }
         }
     }
+}
 
-    /// A step that had to be split may hold an impact, so no watch is put off.
-    pub fn watch_hard_step(&mut self) {
-        self.watch();
-        self.work.check_geometry();
+#[cfg(feature = "generic")]
+impl<S: System + ?Sized> Engine<'_, S> {
+    /// Looks at the end of a stride, unless a watch has passed its limit for the first time. Steps must then tell when.
+    #[inline(always)]
+    pub(super) fn watch_stride(&mut self) -> bool {
+        let layout = self.work.layout();
+        for (query, first) in [(Query::CheapWatches, 0), (Query::CostlyWatches, layout.cheap_watches)] {
+            if self.work.ask_watches(query) {
+                let mut excesses = (first..).zip(&self.work.scratch.watched[..layout.answer(query) / 2]);
+                let is_new = |watch: usize| self.work.state.warnings[Concern::Watch(watch).place(layout) + 1] == 0.0;
+                if excesses.any(|(watch, excess)| *excess > 0.0 && is_new(watch)) {
+                    return false;
+                }
+                self.work.record_watches(query, first);
+            }
+        }
+        if self.control.statistics.steps.is_multiple_of(ENERGY_PERIOD) {
+            self.work.apart().check_energy(self.control.given_energy);
+        }
+        true
     }
 }
 

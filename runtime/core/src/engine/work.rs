@@ -2,7 +2,7 @@
 
 use flatmech_layout::{Breakpoints, Description, Layout, Query, SURFACE};
 
-use super::{Concern, RECORD, double_step, explicit, loops, multirate};
+use super::{Concern, RECORD, delays, double_step, explicit, loops, multirate, switches};
 use crate::arrays::arrays;
 use crate::real::Real;
 use crate::system::{Arithmetic, Sizes, System};
@@ -29,23 +29,34 @@ arrays! {
         lagged_rates: layout.states,
         /// The smooth part of what projections take off the speeds and the accelerations.
         defects: if layout.projects_speeds() { 2 * layout.coordinates } else { 0 },
+        /// The time from which on the next tangent is searched for a singular pose.
+        next_look: 1,
         /// The ground before it was last laid, and then the time at which that was.
         replaced_ground: SURFACE * layout.probes + 1,
 
-        /// For error control: how each acceleration and rate changed in the last part, the largest that each
-        /// speed, state and curved input has been, and the longest that the next part may be.
+        /// For error control: how each acceleration, rate and speed changed in the last substep, the largest that each
+        /// speed, state and curved input has been, and the longest that the next substep may be.
         rate_changes: layout.unknowns(),
+        speed_changes: layout.coordinates,
         ranges: layout.unknowns(),
         input_ranges: layout.inputs,
-        longest_part: 1,
+        longest_substep: 1,
+        /// The least range of a speed, in its joint's usual size per second.
+        briskness: 1,
         /// When that length last grew, and until when it is to stay as it is.
         grown_at: 1,
         steady_until: 1,
         /// How often in a row it has had to shrink again after growing, and when it last did.
-        swings: 1,
-        swung_at: 1,
+        reversals: 1,
+        reversed_at: 1,
         /// The last answer to [`Query::Breakpoints`].
         breakpoints: Breakpoints::COUNT,
+        /// A time just past the last instant at which the time made an equation jump.
+        past_jump: 1,
+        /// What tells whether each switch in the equations chatters.
+        last_crossings: switches::MEMORY * layout.locks,
+        /// The past of each dead time's signal.
+        histories: delays::history_length(layout) * layout.delays,
 
         /// The parameters as the start was given them, with their guesses unsolved. NaN once a guess is overruled.
         given_params: layout.params,
@@ -62,7 +73,7 @@ arrays! {
 arrays! {
     /// What is written before it is read, within one step or call.
     pub struct Scratch(layout: &Layout, sizes: &Sizes, lanes: usize) {
-        /// The point at the start of the step, or of the part of it that is being tried.
+        /// The point at the start of the step, or of the substep that is being tried.
         saved: layout.point(),
         /// The residual, and after it the gaps with their rates and accelerations.
         rows: layout.rows(),
@@ -80,6 +91,10 @@ arrays! {
         samples: layout.samples,
         probes: layout.answer(Query::Probes),
         watched: 2 * layout.watches,
+        updates: layout.answer(Query::Updates),
+        delayed: layout.answer(Query::Delayed),
+        /// At the start of an attempt, and at its end.
+        crossings: 2 * layout.answer(Query::Crossings),
         /// The ground under the probes, until all of it has proved sound.
         surfaces: SURFACE * layout.probes,
         /// The last step's inputs, while the cycle is asked for the next.
@@ -87,8 +102,8 @@ arrays! {
         /// The cycle's inputs away from the middle of a step.
         probed_inputs: layout.inputs,
 
-        /// The point as it was solved, while its error is filtered.
-        unfiltered: layout.point(),
+        /// The solved point, less the error that its estimate has found.
+        smoothed: layout.point(),
 
         /// The point at the start of a step that is being split.
         before_split: layout.point(),
@@ -242,12 +257,13 @@ impl<'a, S: System + Arithmetic<R> + ?Sized, R: Real> Work<'a, S, R> {
 }
 
 impl<S: System + ?Sized> Work<'_, S, f64> {
+    pub fn now(&self) -> f64 {
+        self.state.point[self.layout().time()]
+    }
+
     /// Sets the pose to the displacement, from zero.
     pub fn place_pose(&mut self) {
-        let (layout, point) = (self.layout(), &mut *self.state.point);
-        point[layout.positions().start..layout.ball_scalars().start].fill(0.0);
-        point[layout.cosines()].fill(1.0);
-        point[layout.ball_scalars()].fill(1.0);
+        super::pose::clear(self.description(), self.state.point, 0);
         self.displace(1.0);
     }
 

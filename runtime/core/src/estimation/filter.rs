@@ -5,8 +5,9 @@ use core::fmt;
 use super::belief::Belief;
 use super::consistency::{self, TALLY};
 use super::correction::is_gated;
+use super::covariance::variance;
 use super::{BAND, Tuning};
-use crate::engine::Feed;
+use crate::engine::{Feed, Observer};
 use crate::error::Error;
 use crate::model::{Model, Record, Sensed, Solver};
 use crate::variable::{self, Variable};
@@ -24,7 +25,8 @@ pub struct Innovation {
     pub gated: bool,
 }
 
-/// A simulation that follows a real machine by its sensors: an error-state extended Kalman filter.
+/// A simulation that follows a real machine by its sensors: an error-state extended Kalman filter, which learns how
+/// far to trust its model.
 ///
 /// On a generated model it never allocates or panics.
 ///
@@ -55,8 +57,8 @@ pub struct Innovation {
 /// ```
 #[derive(Clone)]
 pub struct Filter<S: Solver> {
-    simulation: Simulation<S>,
-    belief: Belief<S>,
+    pub(super) simulation: Simulation<S>,
+    pub(super) belief: Belief<S>,
 }
 
 impl<M: Sensed> Filter<M> {
@@ -128,7 +130,7 @@ impl<S: Solver> Filter<S> {
     /// As [`Simulation::step`].
     #[inline]
     pub fn step(&mut self) -> Result<(), Error> {
-        self.belief.predict(&mut self.simulation, Feed::Given)
+        self.belief.predict(&mut self.simulation, Feed::Given, |_| {})
     }
 
     /// Predicts one step ahead, with the inputs of the model's `cycle`.
@@ -137,7 +139,7 @@ impl<S: Solver> Filter<S> {
     /// As [`Simulation::step`].
     #[inline]
     pub fn step_cycle(&mut self) -> Result<(), Error> {
-        self.belief.predict(&mut self.simulation, Feed::Cycle)
+        self.belief.predict(&mut self.simulation, Feed::Cycle, |_| {})
     }
 
     /// Predicts exactly `duration` seconds ahead, in equal steps no longer than the set one.
@@ -145,17 +147,12 @@ impl<S: Solver> Filter<S> {
     /// # Errors
     /// As [`Simulation::advance`].
     pub fn advance(&mut self, duration: f64) -> Result<(), Error> {
-        self.advance_by(duration, Feed::Given)
+        self.advance_observed(duration, Feed::Given, &mut |_| {})
     }
 
-    /// As [`Self::advance`], with these inputs. Those that are NaN follow the cycle.
     #[doc(hidden)]
-    pub fn advance_holding(&mut self, duration: f64, inputs: &[f64]) -> Result<(), Error> {
-        self.advance_by(duration, Feed::Holding(inputs))
-    }
-
-    fn advance_by(&mut self, duration: f64, feed: Feed<'_>) -> Result<(), Error> {
-        self.simulation.advance_by(duration, |simulation| self.belief.predict(simulation, feed))
+    pub fn advance_observed(&mut self, duration: f64, feed: Feed<'_>, observe: Observer<'_>) -> Result<(), Error> {
+        self.simulation.advance_by(duration, |simulation| self.belief.predict(simulation, feed, &mut *observe))
     }
 
     /// The sensors, in the order of [`Self::correct_values`] and [`Self::innovations`].
@@ -218,8 +215,10 @@ impl<S: Solver> Filter<S> {
     /// If there is not one place for each output.
     pub fn band_values(&self, bands: &mut [f64]) {
         assert_eq!(bands.len(), self.simulation.description().layout.outputs, "one place for each output");
-        self.belief.output_spreads(self.simulation.view(), bands);
-        bands.iter_mut().for_each(|band| *band *= BAND);
+        let (covariance, size) = self.covariance();
+        self.belief.each_output_slopes(self.simulation.view(), &mut |output, slopes| {
+            bands[output] = BAND * math::sqrt(variance(size, slopes, covariance).max(0.0));
+        });
     }
 
     /// Each parameter marked with `estimate`: its name, its estimate, and how far to either side
@@ -231,6 +230,13 @@ impl<S: Solver> Filter<S> {
             let band = BAND * math::sqrt(covariance[entry * size + entry]);
             (&*description.params[estimated.param].name, self.simulation.param_values()[estimated.param], band)
         })
+    }
+
+    /// The share of the tuning's noises that the readings show the model to need. It is at least `least_noise`. Beyond 1,
+    /// only the hinges with long arms get more.
+    #[must_use]
+    pub fn noise_share(&self) -> f64 {
+        math::sqrt(self.belief.known(&self.simulation.solver).noise_share[0])
     }
 
     /// The covariance, by rows, and its width.

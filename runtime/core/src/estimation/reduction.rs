@@ -10,6 +10,8 @@ use crate::engine::dense::{Elimination, dot, equilibrate};
 /// An independent coordinate stays so until another would make a pivot this many times larger. A
 /// change costs a new local model, and leaves the generated code for the general one.
 pub const PARTITION_HYSTERESIS: f64 = 5.0;
+/// A body's own coordinates count this much more, so that they always follow the joints'.
+const FOLLOWING: f64 = 1e6;
 
 /// The coordinates in a list that is kept among other numbers.
 pub fn indices(independent: &[f64]) -> impl Iterator<Item = usize> + Clone {
@@ -18,7 +20,7 @@ pub fn indices(independent: &[f64]) -> impl Iterator<Item = usize> + Clone {
 
 /// Fills `independent` with the coordinates that the model gives a `start`, as far as they go.
 pub fn prefer_started(description: &Description, independent: &mut [f64]) {
-    let mut started = description.layout.force_rows().filter(|&index| !description.unknowns[index].free);
+    let mut started = (0..description.layout.joints()).filter(|&index| !description.unknowns[index].free);
     independent.fill_with(|| started.next().map_or(f64::MAX, |index| index as f64));
 }
 
@@ -87,7 +89,11 @@ impl<'r> Reduction<'r> {
             layout.coordinates - self.reduced.freedoms,
             0.0,
             |row| 1.0 / unknowns[layout.coordinates + row].size,
-            |column| unknowns[column].size * if independent.contains(&(column as f64)) { reluctance } else { 1.0 },
+            |column| match column {
+                _ if column >= layout.joints() => unknowns[column].size * FOLLOWING,
+                _ if independent.contains(&(column as f64)) => unknowns[column].size * reluctance,
+                _ => unknowns[column].size,
+            },
         );
         if choose {
             let is_free = |column: &usize| (0..layout.constraints).all(|row| self.loops.pivot(row) != Some(*column));
@@ -139,10 +145,13 @@ impl<'r> Reduction<'r> {
         state.into_iter().for_each(|(column, amount)| self.change[column] = amount);
         self.close(layout.gap_rows(), layout.by_positions());
         self.close(layout.gap_speed_rows(), layout.by_speeds());
-        for unknown in 0..layout.unknowns() {
-            self.given[unknown] = self.response(reduced.balance_row(unknown));
+        self.given.fill(0.0);
+        for (column, change) in self.change.iter().enumerate().filter(|(_, change)| **change != 0.0) {
+            for (unknown, given) in self.given.iter_mut().enumerate() {
+                *given += self.slopes[reduced.balance_row(unknown) * reduced.slope_columns() + column] * change;
+            }
         }
-        self.balance.solve(self.given, self.solution);
+        self.balance.solve_sparse(self.given, self.solution);
         for (unknown, excess) in self.solution.iter().enumerate() {
             self.change[reduced.balance_column(unknown)] = -excess;
         }
@@ -197,7 +206,7 @@ impl<'r> Reduction<'r> {
             for column in 0..width {
                 self.given.fill(0.0);
                 self.given[column] = 1.0;
-                matrix.solve(self.given, self.solution);
+                matrix.solve_sparse(self.given, self.solution);
                 inverse[column..]
                     .iter_mut()
                     .step_by(width)

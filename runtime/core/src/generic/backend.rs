@@ -7,7 +7,9 @@ use flatmech_layout::{Description, Query};
 use super::Model;
 use super::interpreter::Interpreter;
 use crate::Solver;
-use crate::model::Buffer;
+use crate::engine::{Control, Feed, Unfinished};
+use crate::erased::{Erased, pass_arithmetic};
+use crate::simulation::plain_step;
 use crate::system::{Arithmetic, Sizes, System};
 
 #[derive(Clone)]
@@ -15,41 +17,44 @@ pub enum Backend {
     Interpreted(Box<Interpreter>),
     #[cfg(feature = "jit")]
     Compiled(std::sync::Arc<super::compiled::Compiled>),
+    Generated(Generated),
 }
 
-/// What `$compiled` gives of machine code, and otherwise what `$interpreted` gives.
-macro_rules! either {
-    ($model:expr, $interpreter:pat => $interpreted:expr, $code:pat => $compiled:expr) => {
+/// What the macro has written for a model.
+#[derive(Clone)]
+pub struct Generated {
+    pub code: Erased,
+    #[cfg(feature = "batch")]
+    pub in_lanes: Option<crate::batch::group::Runner>,
+}
+
+/// One expression for the interpreter, one for code made at run time, and one for the macro's.
+macro_rules! by_backend {
+    ($model:expr, $it:ident => $interpreted:expr, $compiled:expr, $generated:expr) => {
         match &$model.backend {
-            Backend::Interpreted($interpreter) => $interpreted,
+            #[allow(unused_variables)]
+            Backend::Interpreted($it) => $interpreted,
             #[cfg(feature = "jit")]
-            Backend::Compiled($code) => $compiled,
+            Backend::Compiled($it) => $compiled,
+            Backend::Generated(Generated { code: $it, .. }) => $generated,
         }
     };
 }
 
-macro_rules! forward {
+macro_rules! to_backend {
     ($($name:ident($($argument:ident: $type:ty),*);)*) => {$(
         #[inline]
         fn $name(&self, $($argument: $type),*) {
-            either!(self, it => it.$name($($argument),*), it => it.$name($($argument),*));
+            by_backend!(self, it => it.$name($($argument),*), it.$name($($argument),*), it.$name($($argument),*));
         }
     )*};
 }
 
 impl Arithmetic<f64> for Model {
-    forward! {
-        prepare(constants: &mut [f64], point: &[f64]);
-        evaluate(constants: &[f64], point: &[f64], rows: &mut [f64]);
-        linearise(constants: &[f64], point: &[f64], rows: &mut [f64], entries: &mut [f64]);
-        approximate(constants: &[f64], point: &[f64], rows: &mut [f64], entries: &mut [f64]);
-        factor(constants: &[f64], point: &[f64], entries: &[f64], factors: &mut [f64]);
-        solve(constants: &[f64], point: &[f64], factors: &[f64], given: &[f64], solution: &mut [f64]);
-        project(constants: &[f64], point: &[f64], factors: &[f64], gaps: &[f64], solution: &mut [f64]);
-        partials(constants: &[f64], point: &[f64], partials: &mut [f64]);
+    pass_arithmetic!(to_backend);
+    to_backend! {
         slopes(constants: &[f64], point: &[f64], slopes: &mut [f64]);
         local(constants: &[f64], point: &[f64], local: &mut [f64]);
-        query(query: Query, constants: &[f64], point: &[f64], answer: &mut [f64]);
     }
 }
 
@@ -61,22 +66,16 @@ impl System for Model {
 
     #[inline]
     fn sizes(&self) -> Sizes {
-        either!(self, it => it.sizes(), it => it.sizes)
+        by_backend!(self, it => it.sizes(), it.sizes, it.sizes())
     }
 
     fn neutral(&self) -> &[bool] {
-        either!(self, _ => &[], it => &it.neutral)
+        by_backend!(self, it => &[], &it.neutral, it.neutral())
     }
 
     fn entry(&self, index: usize) -> (usize, usize) {
         let size = self.description().layout.unknowns();
-        either!(self, _ => (index % size, index / size), it => it.code.plan().pattern[index])
-    }
-}
-
-impl Buffer for Vec<f64> {
-    fn zeroed(length: usize) -> Self {
-        vec![0.0; length]
+        by_backend!(self, it => (index % size, index / size), it.code.plan().pattern[index], it.entry(index))
     }
 }
 
@@ -88,7 +87,7 @@ impl Solver for Model {
     type Pending = Vec<f64>;
 
     fn independent(&self) -> Option<&[usize]> {
-        either!(self, _ => None, it => it.code.plan().independent.as_deref())
+        by_backend!(self, it => None, it.code.plan().independent.as_deref(), it.independent())
     }
 
     fn reuses_tangent(&self) -> bool {
@@ -101,5 +100,19 @@ impl Solver for Model {
 
     fn with_inputs<T>(pending: &mut Vec<f64>, job: impl FnOnce(&mut [f64]) -> T) -> T {
         job(pending)
+    }
+
+    #[inline(never)]
+    fn plain_step(
+        &self,
+        memory: &mut [f64],
+        control: &mut Control,
+        feed: Feed<'_>,
+        inputs: &mut [f64],
+    ) -> Result<(), Unfinished> {
+        match &self.backend {
+            Backend::Generated(generated) => generated.code.plain_step(memory, control, feed, inputs),
+            _ => plain_step(self, memory, control, feed, inputs),
+        }
     }
 }

@@ -5,7 +5,7 @@ use std::prelude::rust_2024::*;
 use std::sync::{Arc, OnceLock};
 
 use flatmech_dsl::{Binary, Unary};
-use flatmech_jit::{Code, Kind, Math, Plan};
+use flatmech_jit::{Assembler, Code, Kind, Math, Plan};
 use flatmech_layout::Query;
 
 use super::{Backend, Model};
@@ -42,13 +42,24 @@ impl Model {
         if self.is_compiled() {
             return Ok(self.clone());
         }
-        let (checked, description) = (self.checked.clone(), &self.checked.description);
+        self.compiled_by(Assembler::best())
+    }
+
+    /// The same by the assembler that other processors use, so that any machine can test it.
+    #[doc(hidden)]
+    pub fn compiled_portably(&self) -> Result<Self, CompileError> {
+        self.compiled_by(Assembler::Cranelift)
+    }
+
+    fn compiled_by(&self, assembler: Assembler) -> Result<Self, CompileError> {
+        let checked = self.checked.for_generated_code().map_or_else(|| self.checked.clone(), Arc::new);
+        let description = &checked.description;
         let plan = Plan::new(&checked).map_err(|error| CompileError(error.to_string()))?;
         let ([iteration_cost, tangent_cost], neutral) = (plan.costs(), plan.neutral_coordinates(description));
         let (constants, entries, factors) = (plan.constants.len(), plan.pattern.len(), plan.factors);
         let is_lean = plan.kernel(Kind::Approximate).is_some();
         let sizes = Sizes { constants, entries, factors, iteration_cost, tangent_cost, is_lean };
-        let code = Code::new(plan, &description.layout, MATH).map_err(CompileError)?;
+        let code = Code::new(plan, &description.layout, MATH, assembler).map_err(CompileError)?;
         let compiled = Compiled { code, sizes, neutral, sensitivities: OnceLock::new() };
         Ok(Self { checked, backend: Backend::Compiled(Arc::new(compiled)) })
     }
@@ -64,7 +75,9 @@ pub struct Compiled {
 impl Compiled {
     /// The kernels of [`Plan::of_sensitivities`], unless they would be too large.
     pub fn sensitivities(&self, checked: &flatmech_dsl::Model) -> Option<Arc<Code>> {
-        let compile = || Code::new(Plan::of_sensitivities(checked).ok()?, &checked.description.layout, MATH).ok();
+        let compile = || {
+            Code::new(Plan::of_sensitivities(checked).ok()?, &checked.description.layout, MATH, Assembler::best()).ok()
+        };
         self.sensitivities.get_or_init(|| compile().map(Arc::new)).clone()
     }
 }

@@ -29,7 +29,7 @@ const BESIDE: f64 = 1e-7;
 #[non_exhaustive]
 pub struct Linearization {
     /// The names in `x`: the independent positions, their speeds, the pressures and other states, and then
-    /// those that stand for sampled signals.
+    /// those that stand for sampled signals and dead times.
     pub states: Vec<String>,
     /// The names in `u`.
     pub inputs: Vec<String>,
@@ -86,6 +86,18 @@ impl Simulation<Model> {
 }
 
 impl Linearization {
+    /// The states that take most part in a mode, each with its share.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn carriers(&self, mode: &Mode) -> Vec<(String, f64)> {
+        const LEAST_SHARE: f64 = 0.1;
+        const MOST_NAMED: usize = 4;
+        let mut shares: Vec<(String, f64)> = self.states.iter().cloned().zip(self.participation(mode)).collect();
+        shares.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let named = shares.into_iter().enumerate().take_while(|(rank, share)| *rank == 0 || share.1 >= LEAST_SHARE);
+        named.take(MOST_NAMED).map(|(_, share)| share).collect()
+    }
+
     /// Each state's share in a mode: its participation factor, which does not depend on units. The shares add up to 1.
     #[must_use]
     pub fn participation(&self, mode: &Mode) -> Vec<f64> {
@@ -107,7 +119,9 @@ impl Linearization {
 
     fn of<S: Solver>(model: &Model, plant: &Plant, simulation: &Simulation<S>) -> Result<Self, Error> {
         let failure = |complaint| simulation.error(Fault::Setting(complaint));
-        let Closed { added, rates, outputs } = close(plant, &model.checked.summary.samples).ok_or_else(|| {
+        let delays = model.checked.description.delays.iter().map(|delay| delay.name.to_string());
+        let held: Vec<String> = model.checked.summary.samples.iter().cloned().chain(delays).collect();
+        let Closed { added, rates, outputs } = close(plant, &held).ok_or_else(|| {
             failure("a sampled signal flips its sign in each period, which no continuous model can do")
         })?;
         let (description, size) = (&model.checked.description, rates.nrows());
@@ -168,7 +182,12 @@ fn friction_warnings<S: Solver>(model: &Model, plant: &Plant, simulation: &Simul
 }
 
 fn sampling_warning(plant: &Plant, linear: &Linearization) -> Option<String> {
-    let period = plant.responsive_samples().into_iter().map(|sample| plant.periods[sample]).reduce(f64::max)?;
+    let period = plant
+        .responsive_samples()
+        .into_iter()
+        .filter(|&held| held < plant.samples)
+        .map(|sample| plant.periods[sample])
+        .reduce(f64::max)?;
     let is_in_loop = |mode: &Mode| linear.participation(mode)[plant.states.len()..].iter().sum::<f64>() > WELL_SAMPLED;
     let mut fast = linear.modes.iter().filter(|mode| mode.frequency * period > WELL_SAMPLED && mode.damping < RINGING);
     fast.find(|mode| is_in_loop(mode)).map(|mode| {

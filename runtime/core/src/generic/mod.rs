@@ -36,14 +36,15 @@ mod sampled;
 mod sensitivities;
 mod trim;
 
+use std::fmt;
 use std::path::Path;
 use std::prelude::rust_2024::*;
 use std::sync::Arc;
-use std::{fmt, io};
 
-use flatmech_dsl::{Equations, File, Reader, read_text};
-use flatmech_layout::Query;
+use flatmech_dsl::{Equations, File, Reader, read_text, text_among};
+use flatmech_layout::{Description, Query};
 
+use crate::erased::Erased;
 use crate::system::{Arithmetic, System};
 use crate::{Error, Simulation};
 use backend::Backend;
@@ -88,7 +89,35 @@ impl Model {
     #[must_use]
     pub fn of<M: crate::Model>() -> Self {
         let files: Vec<File> = M::SOURCES.iter().map(|(path, text)| File::new(*path, *text)).collect();
-        Self::from_files(&M::DESCRIPTION.name, &files).expect("the model has been checked once already")
+        let model = Self::from_files(&M::DESCRIPTION.name, &files).expect("the model has been checked once already");
+        model.as_in(M::DESCRIPTION)
+    }
+
+    /// The same model in the coordinates that a simulation of it has. Generated code may have chosen absolute ones.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn as_in(&self, simulated: &Description) -> Self {
+        let absolute = (simulated.layout.welded > 0).then(|| self.checked.for_generated_code()).flatten();
+        absolute.map_or_else(|| self.clone(), Self::of_checked)
+    }
+
+    /// The same model on the code that the macro wrote for it, for whatever takes a model of this type.
+    #[must_use]
+    pub fn generated<M: crate::Model>() -> Self {
+        let generated = backend::Generated {
+            code: Erased::of::<M>(),
+            #[cfg(feature = "batch")]
+            in_lanes: M::IN_LANES,
+        };
+        Self { backend: Backend::Generated(generated), ..Self::of::<M>() }
+    }
+
+    /// What runs its cases in SIMD lanes, if the macro has written that.
+    #[cfg(feature = "batch")]
+    #[doc(hidden)]
+    #[must_use]
+    pub fn in_lanes(&self) -> Option<crate::batch::group::Runner> {
+        if let Backend::Generated(generated) = &self.backend { generated.in_lanes } else { None }
     }
 
     /// A model whose main file is the first of these, and which reads no others.
@@ -96,6 +125,14 @@ impl Model {
     pub fn from_files(name: &str, files: &[File]) -> Result<Self, LoadError> {
         let root = files.first().cloned().unwrap_or_else(|| File::new("<text>", ""));
         Self::compile(name, root, &|path| text_among(files, path))
+    }
+
+    /// The one among these paths and texts whose file bears this name.
+    #[doc(hidden)]
+    pub fn among(name: &str, files: &[(&str, &str)]) -> Result<Self, LoadError> {
+        let mut files: Vec<File> = files.iter().map(|(path, text)| File::new(*path, *text)).collect();
+        files.sort_by_key(|file| Path::new(&file.path).file_stem().is_none_or(|stem| stem != name));
+        Self::from_files(name, &files)
     }
 
     /// The same model with some more statements, which may replace fields of its `solver`. It is not yet compiled.
@@ -244,14 +281,6 @@ impl Model {
         equations.run(checked, program, point, &mut met);
         complaints.iter().zip(met).filter(|(_, met)| *met < 0.5).map(|(complaint, _)| complaint.clone()).collect()
     }
-}
-
-fn text_among(files: &[File], path: &str) -> io::Result<String> {
-    files
-        .iter()
-        .find(|file| file.path == path)
-        .map(|file| file.text.clone())
-        .ok_or_else(|| io::ErrorKind::NotFound.into())
 }
 
 impl Simulation<Model> {

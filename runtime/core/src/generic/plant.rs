@@ -1,9 +1,9 @@
-//! A model's exact derivatives in independent coordinates, with its sampled signals cut open.
+//! A model's exact derivatives in independent coordinates, with its sampled signals and dead times cut open.
 
 use std::ops::Range;
 use std::prelude::rust_2024::*;
 
-use flatmech_layout::{Query, Reduced, Role};
+use flatmech_layout::{Lag, Layout, Query, Reduced, Role};
 use nalgebra::DMatrix;
 
 use super::Model;
@@ -23,7 +23,7 @@ pub struct Independent {
     pub size: f64,
 }
 
-/// The matrices' columns are the states, then the inputs, then the values that the samples hold.
+/// The matrices' columns are the states, then the inputs, then the values that the samples hold and the dead times give.
 pub struct Plant {
     /// The positions, then their speeds, then the first-order states.
     pub states: Vec<Independent>,
@@ -34,18 +34,25 @@ pub struct Plant {
     pub outputs: DMatrix<f64>,
     /// Of all positions, speeds and first-order states, be they independent or not.
     pub whole_state: DMatrix<f64>,
-    /// Of the values that the samples would take now.
+    /// How many of the held values are samples.
+    pub samples: usize,
+    /// Of the values that the samples would take now, and of the dead times' signals.
     pub taken: DMatrix<f64>,
-    /// Those values, and the samples' periods.
+    /// Those values, and the periods and lags.
     pub taken_values: Vec<f64>,
     pub periods: Vec<f64>,
+}
+
+/// The slots that stand for a plant's inputs and held values.
+pub fn outside_slots(layout: &Layout) -> impl Iterator<Item = usize> + use<> {
+    let delays = layout.delay_slots().skip(Lag::VALUE).step_by(Lag::COUNT);
+    layout.input_slots().chain(layout.sample_slots().step_by(2)).chain(delays)
 }
 
 impl Plant {
     pub fn at<S: Solver>(Model { checked, .. }: &Model, simulation: &Simulation<S>) -> Result<Self, Error> {
         let (description, point, layout) = (&checked.description, simulation.point(), checked.description.layout);
-        let slots = layout.input_slots().chain(layout.sample_slots().step_by(2));
-        let extras: Vec<Vec<f64>> = slots.map(|slot| unit_change(checked, slot)).collect();
+        let extras: Vec<Vec<f64>> = outside_slots(&layout).map(|slot| unit_change(checked, slot)).collect();
         let reduced = Reduced { extras: extras.len(), ..layout.filter(simulation.structure().independent_constraints) };
         let (size, moving, mut exact) = (reduced.size(), reduced.moving(), Exact::new(checked));
         let (mut slopes, mut room) = (vec![0.0; reduced.sensor_values().end], vec![0.0; Reduction::room(&reduced)]);
@@ -56,21 +63,24 @@ impl Plant {
 
         let (mut rates, mut outputs) = (vec![0.0; moving * size], DMatrix::zeros(layout.outputs, size));
         let (mut taken, mut whole_state) =
-            (DMatrix::zeros(layout.samples / 2, size), DMatrix::zeros(simulation.state_count(), size));
+            (DMatrix::zeros(layout.samples / 2 + layout.delays, size), DMatrix::zeros(simulation.state_count(), size));
         let mut reduction = Reduction::new(description, reduced, &slopes, (&mut independent, true), &mut room);
         reduction.dynamics(point, &independent, &mut rates, |entry, reduction| {
             reduced
                 .output_rows()
                 .enumerate()
                 .for_each(|(output, row)| outputs[(output, entry)] = reduction.response(row));
-            let columns = (0..layout.by_speeds().end).chain(layout.by_states());
+            let columns =
+                (0..layout.joints()).chain(layout.by_speeds().take(layout.joints())).chain(layout.by_states());
             columns.enumerate().for_each(|(index, column)| whole_state[(index, entry)] = reduction.change[column]);
-            if layout.samples > 0 {
+            if taken.nrows() > 0 {
                 let mut change = slot_change(checked, point, reduction.change);
                 if let Some(extra) = entry.checked_sub(moving) {
                     change.iter_mut().zip(&extras[extra]).for_each(|(slot, more)| *slot += more);
                 }
                 let slopes = exact.query(checked, Query::Samples, &due, &change).into_iter().step_by(2);
+                let slopes =
+                    slopes.chain(exact.query(checked, Query::Delayed, &due, &change).into_iter().take(layout.delays));
                 slopes.enumerate().for_each(|(sample, slope)| taken[(sample, entry)] = slope);
             }
         });
@@ -79,15 +89,15 @@ impl Plant {
             return Err(simulation.error(Fault::Setting("the model has no finite derivative here")));
         }
 
-        let speeds = indices(&independent).map(|coordinate| layout.coordinates + coordinate);
-        let places = indices(&independent).chain(speeds).chain(2 * layout.coordinates..simulation.state_count());
+        let speeds = indices(&independent).map(|coordinate| layout.joints() + coordinate);
+        let places = indices(&independent).chain(speeds).chain(2 * layout.joints()..simulation.state_count());
         // The work along an axis is a state only where something reads it.
         let is_read =
             |entry: usize| [&rates, &outputs, &taken].iter().any(|it| it.column(entry).iter().any(|it| *it != 0.0));
         let (kept, states): (Vec<usize>, Vec<Independent>) = (places.enumerate())
             .map(|(entry, index)| {
                 let unknown = state::unknown_of(&layout, index);
-                let name = state::name(description, unknown, index < layout.coordinates);
+                let name = state::name(description, unknown, index < layout.joints());
                 (entry, Independent { name, index, unknown, size: description.unknowns[unknown].size })
             })
             .filter(|(entry, state)| description.unknowns[state.unknown].role != Role::Work || is_read(*entry))
@@ -98,7 +108,10 @@ impl Plant {
             simulation.solver.query(Query::Samples, simulation.arrays().constants, point, &mut answer);
             answer.into_iter()
         };
-        let taken_values = samples_at(&due).step_by(2).collect();
+        let mut signals = vec![0.0; layout.answer(Query::Delayed)];
+        simulation.query(Query::Delayed, &mut signals);
+        let lags = signals.split_off(layout.delays);
+        let taken_values = samples_at(&due).step_by(2).chain(signals).collect();
         due[layout.time()] = 0.0;
         Ok(Self {
             freedoms: reduced.freedoms,
@@ -109,7 +122,8 @@ impl Plant {
             whole_state: whole_state.select_columns(&columns),
             taken: taken.select_columns(&columns),
             taken_values,
-            periods: samples_at(&due).skip(1).step_by(2).collect(),
+            periods: samples_at(&due).skip(1).step_by(2).chain(lags).collect(),
+            samples: layout.samples / 2,
             states,
         })
     }
@@ -118,7 +132,7 @@ impl Plant {
         self.freedoms..2 * self.freedoms
     }
 
-    /// The samples that some state or input reaches. The others, such as noise, are in no loop.
+    /// The held values that some state or input reaches. The others, such as noise, are in no loop.
     pub fn responsive_samples(&self) -> Vec<usize> {
         let mut reached: Vec<usize> = (0..self.held.start).collect();
         while let Some(column) = self.held.clone().find(|column| {

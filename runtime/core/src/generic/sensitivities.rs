@@ -8,14 +8,16 @@ use flatmech_layout::{Query, Reduced};
 
 use super::exact::{Exact, slot_change};
 use super::{Model, by_name};
+use crate::engine::Feed;
 use crate::engine::dense::dot;
-use crate::engine::{Feed, Moment};
 use crate::estimation::covariance::{identity_plus, invert};
 use crate::estimation::reduction::{Reduction, indices, prefer_started};
 use crate::{Error, Simulation};
 
 /// The start is a search, and is differenced over this share of a parameter to either side.
 const NUDGE: f64 = 1e-5;
+/// A whole run is differenced over more, so that the choice of its substeps does not show.
+const RUN_NUDGE: f64 = 1e-3;
 
 /// A simulation that also gives the derivative of each output by some chosen parameters.
 ///
@@ -29,13 +31,39 @@ const NUDGE: f64 = 1e-5;
 #[derive(Clone)]
 pub struct Sensitivities {
     simulation: Simulation<Model>,
-    tangents: Tangents,
+    chosen: Vec<usize>,
+    method: Method,
+}
+
+#[derive(Clone)]
+enum Method {
+    Tangents(Box<Tangents>),
+    /// A parameter also moves the instant of an event, and what a dead time reads. A run to either side takes that in.
+    Twins(Vec<Twins>),
+}
+
+/// Two runs that differ in one parameter, each with its value of that.
+type Twins = [(f64, Simulation<Model>); 2];
+
+impl Method {
+    fn step(&mut self, simulation: &mut Simulation<Model>, feed: Feed<'_>) -> Result<(), Error> {
+        match self {
+            Self::Tangents(tangents) => tangents.step(simulation, feed),
+            Self::Twins(all) => {
+                let length = simulation.control.clock.step;
+                for (_, twin) in all.iter_mut().flatten().filter(|twin| !twin.1.has_stopped()) {
+                    twin.inputs.clone_from(&simulation.inputs);
+                    twin.advance_fed(length, feed)?;
+                }
+                simulation.step_fed(feed)
+            }
+        }
+    }
 }
 
 /// The derivatives by one parameter.
 #[derive(Clone)]
 struct Tangent {
-    param: usize,
     /// Of the point, by the columns of the partial derivatives, and how fast those grow.
     change: Vec<f64>,
     growth: Vec<f64>,
@@ -70,6 +98,11 @@ impl Sensitivities {
     fn start(model: &Model, params: &[f64], chosen: &[usize]) -> Result<Self, Error> {
         let (simulation, description) = (Simulation::start(model.clone(), params)?, &model.checked.description);
         let (layout, rank) = (description.layout, simulation.structure().independent_constraints);
+        if layout.has_events() || layout.delays > 0 {
+            let twins =
+                chosen.iter().map(|&param| twins(&simulation, params, param, RUN_NUDGE)).collect::<Result<_, _>>()?;
+            return Ok(Self { simulation, chosen: chosen.to_vec(), method: Method::Twins(twins) });
+        }
         let reduced = Reduced { extras: chosen.len(), ..layout.filter(rank) };
         let mut tangents = Tangents {
             list: Vec::new(),
@@ -81,7 +114,9 @@ impl Sensitivities {
         };
         prefer_started(description, &mut tangents.independent);
         for &param in chosen {
-            let mut slots = start_change(&simulation, params, param)?;
+            let [low, high] = twins(&simulation, params, param, NUDGE)?;
+            let points = low.1.point().iter().zip(high.1.point());
+            let mut slots: Vec<f64> = points.map(|(below, above)| (above - below) / (high.0 - low.0)).collect();
             // The seeds' columns are orthogonal, so each one's share is a projection.
             let (mut change, mut lengths) = (vec![0.0; layout.partial_columns()], vec![0.0; layout.partial_columns()]);
             for (seed, moved) in seeds(description, simulation.point()).into_iter().zip(&slots) {
@@ -93,10 +128,10 @@ impl Sensitivities {
             change.iter_mut().zip(lengths).for_each(|(change, length)| *change /= length);
             slots[layout.positions().start..].fill(0.0);
             tangents.held.push(slots);
-            tangents.list.push(Tangent { param, growth: vec![0.0; change.len()], change, outputs: Vec::new() });
+            tangents.list.push(Tangent { growth: vec![0.0; change.len()], change, outputs: Vec::new() });
         }
         tangents.catch_up(model, simulation.point(), 0.0);
-        Ok(Self { simulation, tangents })
+        Ok(Self { simulation, chosen: chosen.to_vec(), method: Method::Tangents(Box::new(tangents)) })
     }
 
     /// The run itself.
@@ -110,6 +145,9 @@ impl Sensitivities {
     /// # Errors
     /// As [`Simulation::set_settings`].
     pub fn set_settings(&mut self, settings: crate::Settings) -> Result<(), Error> {
+        if let Method::Twins(all) = &mut self.method {
+            all.iter_mut().flatten().try_for_each(|twin| twin.1.set_settings(settings))?;
+        }
         self.simulation.set_settings(settings)
     }
 
@@ -126,8 +164,7 @@ impl Sensitivities {
     /// # Errors
     /// As [`Simulation::step`].
     pub fn step_cycle(&mut self) -> Result<(), Error> {
-        let none_held = vec![f64::NAN; self.simulation.inputs.len()];
-        self.tangents.step(&mut self.simulation, &none_held)
+        self.method.step(&mut self.simulation, Feed::Cycle)
     }
 
     /// Moves on by exactly `duration` seconds, with the inputs as they stand.
@@ -135,11 +172,7 @@ impl Sensitivities {
     /// # Errors
     /// As [`Simulation::advance`].
     pub fn advance(&mut self, duration: f64) -> Result<(), Error> {
-        self.advance_holding(duration, &self.simulation.inputs.clone())
-    }
-
-    fn advance_holding(&mut self, duration: f64, inputs: &[f64]) -> Result<(), Error> {
-        self.simulation.advance_by(duration, |simulation| self.tangents.step(simulation, inputs))
+        self.simulation.advance_by(duration, |simulation| self.method.step(simulation, Feed::Given))
     }
 
     /// The derivative of an output by a chosen parameter, now, in SI units.
@@ -148,51 +181,44 @@ impl Sensitivities {
     /// If the output is unknown, or the parameter is not among those chosen.
     pub fn slope(&self, output: &str, param: &str) -> Result<f64, Error> {
         let description = self.simulation.description();
-        let chosen: Vec<_> =
-            self.tangents.list.iter().map(|tangent| description.params[tangent.param].clone()).collect();
-        let tangent = &self.tangents.list[by_name::find("chosen parameter", param, &chosen)?];
-        Ok(tangent.outputs[by_name::find("output", output, &description.outputs)?])
+        let chosen: Vec<_> = self.chosen.iter().map(|&param| description.params[param].clone()).collect();
+        let index = by_name::find("chosen parameter", param, &chosen)?;
+        match &self.method {
+            Method::Tangents(it) => Ok(it.list[index].outputs[by_name::find("output", output, &description.outputs)?]),
+            Method::Twins(all) => {
+                let [low, high] = &all[index];
+                Ok((high.1.output(output)? - low.1.output(output)?) / (high.0 - low.0))
+            }
+        }
     }
 }
 
-/// The derivative of each slot of the start by a parameter. At the edge of its range it is one-sided.
-fn start_change(start: &Simulation<Model>, params: &[f64], param: usize) -> Result<Vec<f64>, Error> {
+/// The start with a parameter lower and higher by a share. At the edge of its range, one of them is the start itself.
+fn twins(start: &Simulation<Model>, params: &[f64], param: usize, share: f64) -> Result<Twins, Error> {
     let nudged = |sign: f64| {
         let mut values = params.to_vec();
-        values[param] += sign * NUDGE * if params[param] == 0.0 { 1.0 } else { params[param].abs() };
-        Simulation::start(start.solver.clone(), &values).map(|nudged| (values[param], nudged.point().to_vec()))
+        values[param] += sign * share * if params[param] == 0.0 { 1.0 } else { params[param].abs() };
+        Simulation::start(start.solver.clone(), &values).map(|nudged| (values[param], nudged))
     };
-    let middle = (params[param], start.point().to_vec());
-    let (low, high) = match (nudged(-1.0), nudged(1.0)) {
-        (Err(error), Err(_)) => return Err(error),
-        (low, high) => (low.unwrap_or_else(|_| middle.clone()), high.unwrap_or(middle)),
-    };
-    Ok(low.1.iter().zip(high.1).map(|(below, above)| (above - below) / (high.0 - low.0)).collect())
+    match (nudged(-1.0), nudged(1.0)) {
+        (Err(error), Err(_)) => Err(error),
+        (low, high) => Ok([low, high].map(|side| side.unwrap_or_else(|_| (params[param], start.clone())))),
+    }
 }
 
 impl Tangents {
-    /// Inputs that are NaN follow the cycle.
-    fn step(&mut self, simulation: &mut Simulation<Model>, inputs: &[f64]) -> Result<(), Error> {
-        let (feed, mut before, mut moments) = (Feed::Holding(inputs), simulation.point().to_vec(), Vec::new());
-        let mut observe = |moment, point: &[f64]| moments.push((moment, point.to_vec()));
-        match simulation.take_step(feed) {
-            Ok(()) => {
-                observe(Moment::Start, simulation.work().saved_point());
-                observe(Moment::End(simulation.control.clock.step), simulation.point());
-            }
-            Err(setback) => simulation.overcome(setback, feed, &mut |moment, view| observe(moment, view.point))?,
-        }
-        for pair in moments.windows(2) {
-            if let [(Moment::Start, start), (Moment::End(length), end)] = pair {
-                self.follow_jump(&simulation.solver, [&before, start], *length, feed);
-                self.catch_up(&simulation.solver, end, *length);
-                before.copy_from_slice(end);
-            }
+    fn step(&mut self, simulation: &mut Simulation<Model>, feed: Feed<'_>) -> Result<(), Error> {
+        let (mut before, mut substeps) = (simulation.point().to_vec(), Vec::new());
+        simulation.step_observed(feed, |_, it| substeps.push((it.start.to_vec(), it.end.to_vec(), it.length)))?;
+        for (start, end, length) in substeps {
+            self.follow_jump(&simulation.solver, [&before, &start], length, feed);
+            self.catch_up(&simulation.solver, &end, length);
+            before = end;
         }
         Ok(())
     }
 
-    /// Takes the derivatives of the inputs and samples for a part, from the points before and after they were taken.
+    /// Takes the derivatives of the inputs and samples for a substep, from the points before and after they were taken.
     fn follow_jump(&mut self, model: &Model, [before, after]: [&[f64]; 2], length: f64, feed: Feed<'_>) {
         let (layout, checked, held_before) = (self.reduced.layout, &model.checked, self.held.clone());
         let mut point = before.to_vec();
@@ -223,7 +249,7 @@ impl Tangents {
             Reduction::new(&checked.description, reduced, &self.slopes, (&mut self.independent, true), &mut room);
         let (mut dynamics, mut implicit) = (vec![0.0; reduced.moving() * size], vec![0.0; size * size]);
         reduction.dynamics(point, &self.independent, &mut dynamics, |_, _| {});
-        identity_plus(|| size, |_| -0.5 * step, &dynamics, &mut implicit);
+        identity_plus(|| size, -0.5 * step, &dynamics, &mut implicit);
         invert(|| size, &mut implicit, &mut vec![0.0; size]);
         let (columns, count) = (reduced.columns(indices(&self.independent)), self.list.len());
         for (index, tangent) in self.list.iter_mut().enumerate() {

@@ -10,7 +10,7 @@ use nalgebra::{DMatrix, DVector};
 
 use super::Model;
 use super::by_name::find;
-use super::plant::Plant;
+use super::plant::{Plant, outside_slots};
 use crate::error::Fault;
 use crate::system::System;
 use crate::{Error, Simulation};
@@ -47,7 +47,7 @@ struct Trim {
 enum Row {
     /// The rate of one of the plant's states.
     Rate(usize),
-    /// What a sample would take, less what it holds.
+    /// What a sample would take less what it holds, or the same for a dead time.
     Sample(usize),
     Target(usize),
 }
@@ -97,6 +97,8 @@ impl Simulation<Model> {
             outcome = outcome.or_else(|error| trim.from(self, offset).map_err(|_| error));
         }
         *self = outcome.map_err(Error::without_time)?;
+        // With no history, a dead time takes its present output for all its past.
+        self.work().state.histories.fill(0.0);
         Ok(())
     }
 
@@ -108,7 +110,7 @@ impl Simulation<Model> {
             return Ok(description.outputs[find("output", name, &description.outputs)?].clone());
         };
         let (count, unit) = (
-            description.layout.coordinates,
+            description.layout.joints(),
             &description.unknowns[crate::state::unknown_of(&description.layout, index)].unit,
         );
         let unit = if (count..2 * count).contains(&index) { format!("{unit}/s") } else { unit.to_string() };
@@ -194,7 +196,10 @@ impl Trim {
                 let mut slots = layout.speeds().chain(layout.accelerations()).chain(layout.rates());
                 slots.nth(plant.states[entry].index).map_or(f64::NAN, |slot| point[slot])
             }
-            Row::Sample(sample) => plant.taken_values[sample] - point[layout.sample_slots()][2 * sample],
+            Row::Sample(sample) => {
+                let slot = outside_slots(layout).nth(layout.inputs + sample);
+                plant.taken_values[sample] - slot.map_or(f64::NAN, |slot| point[slot])
+            }
             Row::Target(target) => match self.targets[target] {
                 (Aim::State(index), value) => simulation.state_value(index) - value,
                 (Aim::Output(output), value) => {
@@ -270,9 +275,7 @@ impl Newton {
             (vec![0.0; plant.held.end], simulation.clone(), simulation.description().layout);
         self.columns.iter().zip(step).for_each(|(&(column, size), share)| moves[column] = share * size);
         trial.inputs.iter_mut().zip(&moves[plant.inputs.clone()]).for_each(|(input, amount)| *input += amount);
-        for (slot, amount) in
-            layout.input_slots().chain(layout.sample_slots().step_by(2)).zip(&moves[plant.inputs.start..])
-        {
+        for (slot, amount) in outside_slots(&layout).zip(&moves[plant.inputs.start..]) {
             trial.work().state.point[slot] += amount;
         }
         trial.moved(&plant.states, &moves)

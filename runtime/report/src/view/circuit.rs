@@ -23,7 +23,7 @@ impl Circuit {
     /// If the simulation is of a model of another size.
     #[must_use]
     pub fn new<S: Solver>(model: &generic::Model, simulation: &Simulation<S>) -> Option<Self> {
-        Self::at(model, simulation.point())
+        Self::at(&model.as_in(simulation.description()), simulation.point())
     }
 
     pub(crate) fn at(model: &generic::Model, point: &[f64]) -> Option<Self> {

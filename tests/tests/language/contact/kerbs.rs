@@ -147,11 +147,31 @@ fn a_wheel_rests_against_a_kerb() {
 }
 
 #[test]
+fn even_ground_and_narrow_bumps_both_push_from_their_nearest_point() {
+    let wave = |x: f64| 0.05 * (x / 0.6).sin();
+    let bump = |x: f64| 0.05 * (-((x - 1.0) / 0.08_f64).powi(2)).exp();
+    let kerb =
+        |x: f64| ((x - 1.0) / 0.02).clamp(0.0, 1.0).powi(2) * (3.0 - 2.0 * ((x - 1.0) / 0.02).clamp(0.0, 1.0)) * 0.1;
+    for (height, rise, hub) in [
+        ("0.05 m * sin(at.x / 0.6 m)", &wave as &dyn Fn(f64) -> f64, [0.2, 0.5]),
+        ("0.05 m * sin(at.x / 0.6 m)", &wave, [2.4, 0.44]),
+        ("0.05 m * exp(-((at.x - 1 m) / 0.08 m)^2)", &bump, [0.85, 0.51]),
+        ("0.1 m * smoothstep(-1 m, -1.02 m, -at.x)", &kerb, [0.8, 0.54]),
+    ] {
+        let points = (-50_000..=50_000).map(|k| hub[0] + 1e-5 * f64::from(k)).map(|x| [x, rise(x)]);
+        let apart = |point: &[f64; 2]| (point[0] - hub[0]).hypot(point[1] - hub[1]);
+        let right = from_point(hub, points.min_by(|a, b| apart(a).total_cmp(&apart(b))).unwrap());
+        assert!(right[1] > 1000.0, "{height}");
+        push(height, hub).into_iter().zip(right).for_each(|(found, own)| assert_close(found, own, 5e-3 * right[1]));
+    }
+}
+
+#[test]
 fn a_height_that_is_too_large_to_search_is_named() {
-    let points: Vec<String> = (0..400).map(|k| format!("{k} m => {} mm", k * k % 17)).collect();
+    let points: Vec<String> = (0..400).map(|k| format!("{k} m => {} * bump", k * k % 17)).collect();
     let text = |more: &str| {
         format!(
-            "let road = table {{ {} }}; terrain {{ height: |at| road(at.x), {more} }}; {TYRE}
+            "param bump = 1 mm; let road = table {{ {} }}; terrain {{ height: |at| road(at.x), {more} }}; {TYRE}
              body wheel = rigid {{ mass: 1 kg }}; joint up = prismatic(ground, wheel);",
             points.join(", ")
         )

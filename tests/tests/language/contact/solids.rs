@@ -216,6 +216,8 @@ fn mistakes_are_named() {
         let errors = Model::parse(&format!("{base} {text}")).expect_err(text).to_string();
         assert!(errors.contains(complaint) && errors.matches("-->").count() <= 1, "{text}: {errors}");
     }
-    let stiff = start(&format!("{base} part c = contact(skin, ground) {{ stiffness: 1e8 [N/m] }};"));
+    let text = format!("{base} part c = contact(skin, ground) {{ stiffness: 1e8 [N/m] }};");
+    assert_eq!(start(&text).unmet_expectations(), [], "error control follows the bounce");
+    let stiff = start(&format!("{text} solver {{ tolerance: off }};"));
     assert!(stiff.unmet_expectations()[0].message.contains("too stiff for the step"));
 }

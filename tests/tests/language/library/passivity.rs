@@ -69,7 +69,8 @@ const PARTS: &[&str] = &[
     "contact(ball, ground) { friction: #, stiffness: 90 [kN/m] }",
 ];
 /// These exchange no power with the machine, or only serve the parts above.
-const POWERLESS: [&str; 8] = ["low_pass", "pid", "delay", "noise", "tank", "dry_friction", "clearance", "gas_law"];
+const POWERLESS: [&str; 10] =
+    ["low_pass", "pid", "delay", "pressure_switch", "latch", "noise", "tank", "dry_friction", "clearance", "gas_law"];
 
 fn rig(part: &str, random: &mut Rng) -> String {
     let mut between = |least: f64, most: f64| least + (most - least) * random.f64();

@@ -3,6 +3,7 @@
 mod inertia;
 mod meshes;
 mod read;
+mod robot;
 mod stops;
 mod text;
 mod write;

@@ -2,10 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use urdf_rs::{Geometry, Joint, JointType, Link, Material, Pose, Robot};
-
 use super::Warnings;
-use super::xml::{self, Element};
+use super::robot::{Geometry, Joint, JointType, Link, Material, Pose};
+use super::xml;
 
 /// Far more than any robot has, and what keeps the import quick.
 const MOST_LINKS: usize = 1000;
@@ -28,14 +27,12 @@ pub fn tree(bytes: &[u8], warnings: &mut Warnings) -> Result<Tree, String> {
     }
     let (mut links, mut placed_joints, mut materials) = (Vec::new(), Vec::<Placed<Joint>>::new(), Vec::new());
     for element in &robot.children {
-        match (read(&robot, element, warnings), &*element.tag) {
-            (Ok(mut read), _) => {
-                links.extend(read.links.pop().map(|link| (element.line, link)));
-                placed_joints.extend(read.joints.pop().map(|joint| (element.line, joint)));
-                materials.append(&mut read.materials);
-            }
-            (Err(_), "material") => warnings.add("dropped these elements", "<material>"),
-            (Err(message), _) => return Err(message),
+        let (line, name, version) = (element.line, element.attribute("name").unwrap_or_default(), robot.version());
+        let invalid = |cause: String| format!("line {line}: the {} `{name}` is not valid URDF: {cause}", element.tag);
+        match &*element.tag {
+            "link" => links.push((line, element.link(version, warnings).map_err(invalid)?)),
+            "joint" => placed_joints.push((line, element.joint(version).map_err(invalid)?)),
+            _ => materials.push(element.material()),
         }
     }
     let joints: Vec<Joint> = placed_joints.iter().map(|joint| joint.1.clone()).collect();
@@ -49,12 +46,12 @@ pub fn tree(bytes: &[u8], warnings: &mut Warnings) -> Result<Tree, String> {
     }
     let (mut names, mut carried) = (BTreeSet::new(), BTreeSet::new());
     for (line, joint @ Joint { name, parent, child, .. }) in &placed_joints {
-        let unknown = [&parent.link, &child.link].into_iter().find(|link| !loose.contains_key(*link));
+        let unknown = [parent, child].into_iter().find(|link| !loose.contains_key(*link));
         let outcome = match unknown {
             Some(unknown) => Err(format!("the joint `{name}` names the link `{unknown}`, which does not exist")),
             None if !names.insert(name) => Err(format!("two joints are called `{name}`")),
-            None if !carried.insert(&child.link) => {
-                Err(format!("the link `{}` is the child of two joints; URDF cannot hold a loop", child.link))
+            None if !carried.insert(child) => {
+                Err(format!("the link `{child}` is the child of two joints; URDF cannot hold a loop"))
             }
             None => check_joint(joint, &joints),
         };
@@ -66,11 +63,11 @@ pub fn tree(bytes: &[u8], warnings: &mut Warnings) -> Result<Tree, String> {
         let message = format!("exactly one link must be no joint's child; found {}: {}", roots.len(), roots.join(", "));
         return Err(at(line)(message));
     };
-    let below = |link: &str| joints.iter().rev().filter(|joint| joint.parent.link == link).collect::<Vec<_>>();
+    let below = |link: &str| joints.iter().rev().filter(|joint| joint.parent == link).collect::<Vec<_>>();
     let (mut branches, mut pending) = (Vec::new(), below(&root.name));
     while let Some(joint) = pending.pop() {
-        pending.extend(below(&joint.child.link));
-        branches.extend(loose.remove(&joint.child.link).map(|(_, link)| (joint.clone(), link)));
+        pending.extend(below(&joint.child));
+        branches.extend(loose.remove(&joint.child).map(|(_, link)| (joint.clone(), link)));
     }
     match loose.iter().next() {
         Some((link, (line, _))) => {
@@ -80,47 +77,29 @@ pub fn tree(bytes: &[u8], warnings: &mut Warnings) -> Result<Tree, String> {
     }
 }
 
-/// Has `urdf-rs` read one child of the robot alone, so that an error has a line. As in urdfdom, a link loses a visual
-/// or a collision that is not whole.
-fn read(robot: &Element, element: &Element, warnings: &mut Warnings) -> Result<Robot, String> {
-    let alone = |element: Element| urdf_rs::read_from_string(&robot.around(vec![element]).to_xml());
-    let name = element.attribute("name").unwrap_or_default();
-    let mut whole = element.clone();
-    whole.children.retain(|child| {
-        let is_whole =
-            !matches!(&*child.tag, "visual" | "collision") || alone(element.around(vec![child.clone()])).is_ok();
-        if !is_whole {
-            warnings.add("dropped these elements", &format!("<{}> {name}", child.tag));
-        }
-        is_whole
-    });
-    alone(whole)
-        .map_err(|error| format!("line {}: the {} `{name}` is not valid URDF: {error}", element.line, element.tag))
-}
-
 fn finite<'n>(
     kind: &str,
     name: &str,
     poses: &[&Pose],
     numbers: impl IntoIterator<Item = &'n f64>,
 ) -> Result<(), String> {
-    let mut all = poses.iter().flat_map(|pose| [pose.xyz.0, pose.rpy.0]).flatten().chain(numbers.into_iter().copied());
+    let mut all = poses.iter().flat_map(|pose| [pose.xyz, pose.rpy]).flatten().chain(numbers.into_iter().copied());
     if all.all(f64::is_finite) { Ok(()) } else { Err(format!("the {kind} `{name}` has a number that is not finite")) }
 }
 
 fn check_link(Link { name, inertial, visual, .. }: &Link) -> Result<(), String> {
-    let urdf_rs::Inertia { ixx, ixy, ixz, iyy, iyz, izz } = &inertial.inertia;
-    finite("link", name, &[&inertial.origin], [&inertial.mass.value, ixx, ixy, ixz, iyy, iyz, izz])?;
+    finite("link", name, &[&inertial.origin], inertial.inertia.iter().chain([&inertial.mass]))?;
     for visual in visual {
         let sizes = match &visual.geometry {
-            Geometry::Box { size } => size.0,
-            Geometry::Cylinder { radius, length } | Geometry::Capsule { radius, length } => [*radius, *length, 0.0],
+            Geometry::Box { size } => *size,
+            Geometry::Cylinder { radius, length } => [*radius, *length, 0.0],
+            Geometry::Capsule => [0.0; 3],
             Geometry::Sphere { radius } => [*radius; 3],
-            Geometry::Mesh { scale, .. } => scale.unwrap_or_default().0,
+            Geometry::Mesh { scale, .. } => scale.unwrap_or_default(),
         };
         finite("link", name, &[&visual.origin], &sizes)?;
     }
-    if inertial.mass.value < 0.0 { Err(format!("the link `{name}` has a negative mass")) } else { Ok(()) }
+    if inertial.mass < 0.0 { Err(format!("the link `{name}` has a negative mass")) } else { Ok(()) }
 }
 
 pub fn has_one_freedom(joint: &Joint) -> bool {
@@ -130,11 +109,11 @@ pub fn has_one_freedom(joint: &Joint) -> bool {
 fn check_joint(joint: &Joint, joints: &[Joint]) -> Result<(), String> {
     let Joint { name, origin, axis, dynamics, mimic, limit, .. } = joint;
     let friction = dynamics.iter().flat_map(|dynamics| [&dynamics.damping, &dynamics.friction]);
-    let gearing = mimic.iter().flat_map(|mimic| [&mimic.multiplier, &mimic.offset]).flatten();
+    let gearing = mimic.iter().flat_map(|mimic| [&mimic.multiplier, &mimic.offset]);
     // An infinite limit is no limit.
     let limits = [&limit.lower, &limit.upper, &limit.effort].into_iter().filter(|limit| limit.is_nan());
-    finite("joint", name, &[origin], axis.xyz.0.iter().chain(friction).chain(gearing).chain(limits))?;
-    if axis.xyz.0 == [0.0; 3] && (has_one_freedom(joint) || joint.joint_type == JointType::Planar) {
+    finite("joint", name, &[origin], axis.iter().chain(friction).chain(gearing).chain(limits))?;
+    if *axis == [0.0; 3] && (has_one_freedom(joint) || joint.joint_type == JointType::Planar) {
         return Err(format!("the axis of the joint `{name}` is zero"));
     }
     let mut follower = joint;

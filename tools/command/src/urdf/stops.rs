@@ -1,9 +1,8 @@
 //! How stiff a joint's limits must be to hold, as URDF does not say.
 
-use urdf_rs::{Joint, JointType};
-
 use super::inertia;
 use super::read::{Tree, has_one_freedom};
+use super::robot::{Joint, JointType};
 
 /// A load that strikes a stop rings at least this fast, in rad/s.
 const LEAST_FREQUENCY: f64 = 100.0;
@@ -34,7 +33,7 @@ fn gearing<'t>(tree: &'t Tree, joint: &'t Joint) -> (&'t Joint, f64) {
     let leader = |name: &str| tree.branches.iter().map(|branch| &branch.0).find(|joint| joint.name == name);
     let next = |&(joint, ratio): &(&'t Joint, f64)| {
         let mimic = joint.mimic.as_ref()?;
-        Some((leader(&mimic.joint)?, ratio * mimic.multiplier.unwrap_or(1.0)))
+        Some((leader(&mimic.joint)?, ratio * mimic.multiplier))
     };
     std::iter::successors(Some((joint, 1.0)), next).last().unwrap_or((joint, 1.0))
 }

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use super::robot::Pose;
 use nalgebra::Matrix3;
-use urdf_rs::Pose;
 
 use crate::names::identifier;
 
@@ -49,7 +49,7 @@ pub fn inertia(tensor: Matrix3<f64>) -> String {
 
 /// Roll, pitch and yaw about fixed axes are yaw, pitch and roll about moving ones.
 pub fn frame(body: &str, Pose { xyz, rpy }: &Pose) -> String {
-    let shifted = if xyz.0 == [0.0; 3] { body.to_owned() } else { format!("{body}.at({} m)", vector(xyz.0)) };
+    let shifted = if *xyz == [0.0; 3] { body.to_owned() } else { format!("{body}.at({} m)", vector(*xyz)) };
     let turns = [("[0, 0, 1]", rpy[2]), ("[0, 1, 0]", rpy[1]), ("[1, 0, 0]", rpy[0])];
     turns
         .into_iter()

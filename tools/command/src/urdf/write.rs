@@ -2,11 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use urdf_rs::{Geometry, Joint, JointType, Link, Pose, Visual};
-
 use super::inertia::GRAVITY;
 use super::meshes::MeshFinder;
 use super::read::{Tree, has_one_freedom};
+use super::robot::{Geometry, Joint, JointType, Link, Pose, Shape};
 use super::stops::{self, limits};
 use super::text::{self, Names, angle, frame, number, rounded, statement, vector};
 use super::{Warnings, inertia};
@@ -82,10 +81,8 @@ impl Writer<'_> {
         } else if inertia::is_of_a_line(tensor) {
             self.warnings.add("no real body has a zero moment of inertia, as these links do; kept it", &link.name);
         }
-        let mut fields = vec![format!("mass: {} kg", number(inertial.mass.value))];
-        fields.extend(
-            (inertial.origin.xyz.0 != [0.0; 3]).then(|| format!("center: {} m", vector(inertial.origin.xyz.0))),
-        );
+        let mut fields = vec![format!("mass: {} kg", number(inertial.mass))];
+        fields.extend((inertial.origin.xyz != [0.0; 3]).then(|| format!("center: {} m", vector(inertial.origin.xyz))));
         fields.extend((tensor.trace() > 0.0).then(|| format!("inertia: {}", text::inertia(tensor))));
         self.text += &statement(&format!("body {name} = rigid"), &fields);
         if !link.collision.is_empty() {
@@ -109,7 +106,7 @@ impl Writer<'_> {
     fn figure(&self, geometry: &Geometry) -> Option<(&'static str, Vec<String>)> {
         let length = |field: &str, value: f64| format!("{field}: {} m", number(value.abs()));
         Some(match *geometry {
-            Geometry::Box { size } => ("box", vec![format!("size: {} m", vector(size.0.map(f64::abs)))]),
+            Geometry::Box { size } => ("box", vec![format!("size: {} m", vector(size.map(f64::abs)))]),
             Geometry::Cylinder { radius, length: along } => {
                 ("cylinder", vec![length("diameter", 2.0 * radius), length("length", along)])
             }
@@ -117,16 +114,15 @@ impl Writer<'_> {
             Geometry::Mesh { ref filename, scale } => {
                 let file =
                     format!("file: \"{}\"", self.meshes.find(filename)?.replace('\\', "\\\\").replace('"', "\\\""));
-                let scale =
-                    scale.filter(|scale| scale.0 != [1.0; 3]).map(|scale| format!("scale: {} m", vector(scale.0)));
+                let scale = scale.filter(|scale| *scale != [1.0; 3]).map(|scale| format!("scale: {} m", vector(scale)));
                 ("mesh", [file].into_iter().chain(scale).collect())
             }
-            Geometry::Capsule { .. } => return None,
+            Geometry::Capsule => return None,
         })
     }
 
     /// Tells whether it could be drawn.
-    fn visual(&mut self, link: &Link, visual: &Visual) -> bool {
+    fn visual(&mut self, link: &Link, visual: &Shape) -> bool {
         let Some((kind, mut fields)) = self.figure(&visual.geometry) else {
             self.warnings
                 .add("dropped the capsules, and the meshes that were not found as STL or glTF, of", &link.name);
@@ -136,8 +132,7 @@ impl Writer<'_> {
             let shared = self.tree.materials.iter().find(|shared| shared.name == material.name);
             material.color.as_ref().or_else(|| shared?.color.as_ref())
         });
-        if let Some([red, green, blue, _]) = color.map(|color| color.rgba.0.map(|share| (share * 255.0).round() as u8))
-        {
+        if let Some([red, green, blue, _]) = color.map(|color| color.map(|share| (share * 255.0).round() as u8)) {
             fields.push(format!("color: \"#{red:02x}{green:02x}{blue:02x}\""));
         } else if let Some(material) = &visual.material {
             self.warnings.add("dropped these materials, which have no colour", &material.name);
@@ -152,7 +147,7 @@ impl Writer<'_> {
 
     fn joint(&mut self, branch: usize) {
         let joint = &self.tree.branches[branch].0;
-        let (name, parent) = (self.joints[joint.name.as_str()].clone(), &self.bodies[joint.parent.link.as_str()]);
+        let (name, parent) = (self.joints[joint.name.as_str()].clone(), &self.bodies[joint.parent.as_str()]);
         let (kind, has_axis) = match joint.joint_type {
             JointType::Revolute | JointType::Continuous => ("revolute", true),
             JointType::Prismatic => ("prismatic", true),
@@ -161,12 +156,9 @@ impl Writer<'_> {
             JointType::Floating => ("free", false),
             JointType::Spherical => ("spherical", false),
         };
-        let head = format!(
-            "joint {name} = {kind}({}, {})",
-            frame(parent, &joint.origin),
-            self.bodies[joint.child.link.as_str()]
-        );
-        let mut fields = Vec::from_iter(has_axis.then(|| format!("axis: {}", vector(joint.axis.xyz.0))));
+        let head =
+            format!("joint {name} = {kind}({}, {})", frame(parent, &joint.origin), self.bodies[joint.child.as_str()]);
+        let mut fields = Vec::from_iter(has_axis.then(|| format!("axis: {}", vector(joint.axis))));
         if !has_one_freedom(joint) {
             if joint.joint_type != JointType::Fixed && (joint.dynamics.is_some() || joint.limit != Default::default())
                 || joint.mimic.is_some()
@@ -221,11 +213,11 @@ impl Writer<'_> {
             [false, true] => " [rad/m]",
             _ => "",
         };
-        let offset = mimic.offset.filter(|offset| *offset != 0.0).map_or(String::new(), |offset| {
+        let offset = Some(mimic.offset).filter(|offset| *offset != 0.0).map_or(String::new(), |offset| {
             format!(" {} {}", if offset < 0.0 { '-' } else { '+' }, (units.position)(offset.abs()))
         });
         let [name, leader] = [joint, leader].map(|joint| &self.joints[joint.name.as_str()]);
-        format!("drive {name} = {}{ratio} * {leader}.position{offset};\n", number(mimic.multiplier.unwrap_or(1.0)))
+        format!("drive {name} = {}{ratio} * {leader}.position{offset};\n", number(mimic.multiplier))
     }
 
     fn stops(&mut self, branch: usize, units: &Units) {

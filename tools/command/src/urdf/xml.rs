@@ -2,7 +2,6 @@
 
 use encoding_rs::{Encoding, UTF_8};
 use quick_xml::Reader;
-use quick_xml::escape::escape;
 use quick_xml::events::{BytesStart, Event};
 
 use super::Warnings;
@@ -24,7 +23,7 @@ const WORDS: &str = "name version type link joint filename";
 const NUMBERS: &str = "xyz rpy quat_xyzw value ixx ixy ixz iyy iyz izz lower upper effort velocity damping friction \
                        multiplier offset size radius length scale rgba";
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct Element {
     pub tag: String,
     pub line: usize,
@@ -35,17 +34,6 @@ pub struct Element {
 impl Element {
     pub fn attribute(&self, key: &str) -> Option<&str> {
         self.attributes.iter().find(|attribute| attribute.0 == key).map(|attribute| &*attribute.1)
-    }
-
-    /// The same element around other children.
-    pub fn around(&self, children: Vec<Self>) -> Self {
-        Self { tag: self.tag.clone(), line: self.line, attributes: self.attributes.clone(), children }
-    }
-
-    pub fn to_xml(&self) -> String {
-        let attributes: String =
-            self.attributes.iter().map(|(key, value)| format!(" {key}=\"{}\"", escape(value))).collect();
-        format!("<{0}{attributes}>{1}</{0}>", self.tag, self.children.iter().map(Self::to_xml).collect::<String>())
     }
 
     /// Keeps what the import reads. `owner` is the nearest name.
@@ -64,12 +52,6 @@ impl Element {
                 self.line
             ));
         }
-        // These mean nothing here, but `urdf-rs` asks for them.
-        for (tag, key, value) in [("limit", "velocity", "0"), ("material", "name", "")] {
-            if self.tag == tag && self.attribute(key).is_none() {
-                self.attributes.push((key.to_owned(), value.to_owned()));
-            }
-        }
         let known = CHILDREN.iter().find(|known| known.0 == self.tag).map_or(&[][..], |known| known.1);
         let is_fixed = self.tag == "joint" && self.attribute("type") == Some("fixed");
         for mut child in std::mem::take(&mut self.children) {
@@ -82,8 +64,7 @@ impl Element {
                 continue;
             }
             let says_nothing = match &*child.tag {
-                "axis" => is_fixed || child.attribute("xyz").is_none(),
-                "limit" | "dynamics" => is_fixed,
+                "axis" | "limit" | "dynamics" => is_fixed,
                 "color" => child.attribute("rgba").is_none_or(|rgba| rgba.split_whitespace().count() != 4),
                 _ => false,
             };

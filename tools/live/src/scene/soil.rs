@@ -1,23 +1,23 @@
 //! A scene's soil, in the terms of the soil's crate.
 
-use flatmech_soil::{Bin, Bucket, Machine, Pile, Soil, Wheel};
+use flatmech_soil::{Bin, Bucket, Coupling, Machine, Pile, Soil, Wheel};
 use toml::Spanned;
 
 use super::format::{self, Quantity};
 use super::reader::Reader;
 use crate::Error;
-use crate::machine::Running;
+use crate::machine::Simulation;
 use crate::site::Site;
 
 impl Reader<'_> {
     /// Also adds the masses in the bucket and the bins to the signals.
-    pub fn site(&mut self, simulation: &dyn Running) -> Result<Option<Site>, Error> {
+    pub fn site(&mut self, simulation: &Simulation) -> Result<Option<Site>, Error> {
         let scene = self.scene;
         let Some(table) = &scene.file.soil else { return Ok(None) };
         let (written, refused) = (table.get_ref(), |error| scene.error(table, error));
         let (ground, parts) = (self.ground(written)?, self.parts(written)?);
         let mut soil = Soil::new(&ground).map_err(refused)?;
-        let coupling = simulation.couple(&parts, &mut soil).map_err(refused)?;
+        let coupling = Coupling::new(&parts, simulation, &mut soil).map_err(refused)?;
 
         let name = Spanned::new(table.span(), "bucket_load".to_owned());
         let bucket = parts.bucket.map(|_| self.add_signal(&name, "kg", "The soil in the bucket")).transpose()?;

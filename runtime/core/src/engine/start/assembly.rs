@@ -24,7 +24,7 @@ impl Start<'_, '_> {
         may_move: &dyn Fn(Freedom) -> bool,
     ) -> Result<(), Fault> {
         let (unknowns, layout) = (&self.work.description().unknowns, self.work.layout());
-        for stage in [first, Stage::Speeds].into_iter().filter(|_| layout.constraints > 0) {
+        for stage in [first, Stage::Speeds].into_iter().filter(|_| layout.closures() > 0) {
             let speeds = stage == Stage::Speeds;
             let movable =
                 |index: usize| may_move(if speeds { Freedom::Speed(index) } else { Freedom::Position(index) });
@@ -35,13 +35,12 @@ impl Start<'_, '_> {
                 search = self.begin(stage, room, movable);
                 solved = self.solve(&mut search);
             }
-            if let (false, Some(worst)) = (solved, search.worst(0..layout.constraints)) {
+            if let (false, Some(worst)) = (solved, search.worst(0..layout.closures())) {
                 return Err(self.open_loop(layout.closure_rows().start + worst));
             }
             if stage == Stage::Assembly {
                 self.unfold(&mut search);
-                layout
-                    .force_rows()
+                (0..layout.joints())
                     .for_each(|index| self.arrays.assembled[index] = search.offsets[index] * unknowns[index].size);
             }
         }
@@ -64,9 +63,11 @@ impl Start<'_, '_> {
             return;
         }
         let description = self.work.description();
-        let is_revolute = |joint: &Unknown| description.unknowns.iter().filter(|it| it.name == joint.name).count() == 1;
+        let is_revolute = |joint: &Unknown| {
+            description.unknowns[..description.layout.joints()].iter().filter(|it| it.name == joint.name).count() == 1
+        };
         for (hinge, &coordinate) in description.hinges.iter().enumerate() {
-            if search.movable[coordinate] == 0.0
+            if search.movable.get(coordinate).is_none_or(|movable| *movable == 0.0)
                 || !is_revolute(&description.unknowns[coordinate])
                 || !self.is_folded(search, hinge)
             {

@@ -97,6 +97,8 @@ impl Start<'_, '_> {
         let (adjusted, guessed) =
             (unknowns.iter().map(|it| self.adjusts(it)), params.iter().map(|it| it.guess_size.is_some()));
         search.movable.iter_mut().zip(adjusted.chain(guessed)).for_each(|(flag, movable)| *flag = f64::from(movable));
+        let layout = self.work.layout();
+        search.movable[layout.closure_rows()][layout.closures()..].fill(0.0);
         self.settle_circuit(&mut search);
         if !way(self, &mut search) {
             return Err(self.imbalance(&search));
