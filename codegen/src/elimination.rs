@@ -80,6 +80,16 @@ impl<'g> Pivot<'g> {
     }
 }
 
+/// The solve as steps in place. Each adds a multiple of one value to another, or scales one by itself.
+pub fn steps<'g>(pivots: &[Pivot<'g>]) -> Vec<(usize, usize, Term<'g>)> {
+    let forward = pivots.iter().flat_map(|pivot| pivot.column.iter().map(|&(i, share)| (i, pivot.index, -share)));
+    let back = pivots.iter().rev().flat_map(|pivot| {
+        let scaling = (pivot.reciprocal != Term::one()).then_some((pivot.index, pivot.index, pivot.reciprocal));
+        scaling.into_iter().chain(pivot.row.iter().map(|&(j, entry)| (pivot.index, j, -entry)))
+    });
+    forward.chain(back).collect()
+}
+
 /// Solves the factorised system for one right-hand side.
 pub fn substitute<'g>(pivots: &[Pivot<'g>], mut values: Vec<Term<'g>>) -> Vec<Term<'g>> {
     let mut rank = vec![0; values.len()];

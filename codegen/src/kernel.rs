@@ -58,16 +58,16 @@ pub enum KernelKind {
     Slopes,
     /// The filter's linear model in independent coordinates.
     Local,
+    /// The coefficient of each [`Transfer`](crate::Transfer) in a function's derivative.
+    Coefficients,
     /// Answers a query.
     Query(Query),
-    /// How a query's answer changes with a given change of the point. Without a query, it is the rows of the slopes.
-    Along(Option<Query>),
 }
 
 impl KernelKind {
     const WITHOUT_QUERY: usize = 11;
     /// How many kinds there are.
-    pub const COUNT: usize = Self::WITHOUT_QUERY + 2 * Query::ALL.len();
+    pub const COUNT: usize = Self::WITHOUT_QUERY + Query::ALL.len();
 
     /// A number of its own, below [`Self::COUNT`].
     #[inline(always)]
@@ -82,10 +82,9 @@ impl KernelKind {
             Self::Partials => 6,
             Self::Slopes => 7,
             Self::Local => 8,
-            Self::Along(None) => 9,
+            Self::Coefficients => 9,
             Self::Approximate => 10,
-            Self::Query(query) => Self::WITHOUT_QUERY + 2 * query as usize,
-            Self::Along(Some(query)) => Self::WITHOUT_QUERY + 2 * query as usize + 1,
+            Self::Query(query) => Self::WITHOUT_QUERY + query as usize,
         }
     }
 
@@ -102,7 +101,7 @@ impl KernelKind {
             Self::Partials => "partials",
             Self::Slopes => "slopes",
             Self::Local => "local",
-            Self::Along(_) => "along",
+            Self::Coefficients => "coefficients",
             Self::Query(Query::Outputs) => "outputs",
             Self::Query(Query::Rates) => "rates",
             Self::Query(Query::JumpedRates) => "jumped_rates",
@@ -141,7 +140,7 @@ impl KernelKind {
             Self::Solve | Self::Project => {
                 &[(Constants, false), (Point, false), (Factors, false), (Given, false), (Result, true)]
             }
-            Self::Along(_) => &[(Point, false), (Given, false), (Result, true)],
+            Self::Coefficients => &[(Constants, false), (Point, false), (Given, false), (Result, true)],
             _ => &[(Constants, false), (Point, false), (Result, true)],
         }
     }
@@ -150,7 +149,7 @@ impl KernelKind {
     pub(crate) fn is_hot(self) -> bool {
         match self {
             Self::Evaluate | Self::Linearise | Self::Approximate | Self::Factor | Self::Solve | Self::Project => true,
-            Self::Prepare | Self::Partials | Self::Slopes | Self::Local | Self::Along(_) => false,
+            Self::Prepare | Self::Partials | Self::Slopes | Self::Local | Self::Coefficients => false,
             Self::Query(query) => {
                 matches!(
                     query,

@@ -10,19 +10,20 @@ mod emit;
 mod equations;
 mod expand;
 mod kernel;
+mod linear;
 mod local;
 mod metadata;
 mod module;
 mod order;
 mod plan;
 mod schedule;
-mod sensitivity;
 mod tangent;
 mod tokens;
 
 pub use equations::equations;
 pub use expand::expand;
 pub use kernel::{Array, Kernel, KernelKind};
+pub use linear::{Function, Places, Transfer, compliance};
 pub use order::{Block, Guard, Statement, places};
 pub use plan::{Plan, TooLarge};
 

@@ -83,11 +83,16 @@ impl Plan {
             builder.add(KernelKind::Query(query), &answer, 0);
         }
         let independent = if layout.sensors > 0 { builder.filter(model, &mut equations, rows)? } else { None };
-        let (mut kernels, nodes) = (builder.kernels, graph.nodes().clone());
+        Ok(Self { pattern, factors, independent, ..Self::of(builder) })
+    }
+
+    /// The kernels that have been built, after one that prepares their constants.
+    pub(crate) fn of(Builder { graph, mut kernels, .. }: Builder<'_>) -> Self {
+        let nodes = graph.nodes().clone();
         let constants = hoist(&nodes, &kernels);
         let writes = constants.iter().map(|(&id, &slot)| (Array::Constants, slot, id)).collect();
         kernels.insert(0, Kernel { kind: KernelKind::Prepare, writes, lengths: [0, 0] });
-        Ok(Self { nodes, kernels, pattern, constants, factors, independent })
+        Self { nodes, kernels, pattern: Vec::new(), constants, factors: 0, independent: None }
     }
 
     /// The kernel of this kind, if the model has one.
@@ -209,13 +214,13 @@ impl<'g> Builder<'g> {
         Ok(())
     }
 
-    pub fn add_sparse(&mut self, kind: KernelKind, entries: Sparse<'g>, length: usize) {
+    fn add_sparse(&mut self, kind: KernelKind, entries: Sparse<'g>, length: usize) {
         let writes = entries.into_iter().map(|(index, term)| (Array::Result, index, self.graph.id(term))).collect();
         self.kernels.push(Kernel { kind, writes, lengths: [0, length] });
     }
 
     /// Adds the sensors and the outputs to the rows. Gives the sensors' readings and noises.
-    pub fn append_signals(
+    fn append_signals(
         &self,
         model: &Model,
         equations: &mut Equations<Term<'g>>,
@@ -257,7 +262,7 @@ impl<'g> Builder<'g> {
 }
 
 /// The entries of a matrix that is stored by rows, with their places, column after column.
-pub(crate) fn by_columns<'g>(rows: &[Sparse<'g>], width: usize) -> Sparse<'g> {
+fn by_columns<'g>(rows: &[Sparse<'g>], width: usize) -> Sparse<'g> {
     let entries = rows.iter().enumerate();
     let entries =
         entries.flat_map(|(row, slopes)| slopes.iter().map(move |&(column, slope)| (row * width + column, slope)));

@@ -103,6 +103,15 @@ pub struct Summary {
     pub prefers_absolute: bool,
 }
 
+/// A table whose values are parameters.
+#[derive(Clone, Debug)]
+pub struct TableParam {
+    /// Its own name.
+    pub name: String,
+    /// The name of each of those, and the arguments at which it holds.
+    pub values: Vec<(String, Vec<f64>)>,
+}
+
 /// A model that has passed every check.
 #[derive(Clone, Debug)]
 pub struct Model {
@@ -116,6 +125,8 @@ pub struct Model {
     pub expectations: (Vec<Diagnostic>, Program),
     /// The structure, for people.
     pub summary: Summary,
+    /// The tables among the parameters.
+    pub tables: Vec<TableParam>,
     /// What reports and diagrams draw.
     pub scene: crate::scene::Scene,
     /// The laws.

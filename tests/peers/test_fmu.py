@@ -284,10 +284,15 @@ def test_directional_derivatives_are_the_closed_forms(built):
     )
     leak = 1e-3 / 60 / 1e5**0.5
     expected = [2 / 8, 0, 3 * leak / (2 * 4e5**0.5)]
-    # An acceleration follows a jump in an input through the step's tangent, which is off by (h omega / 2)^2 = 1.6e-6.
     assert unit.fmu.getDirectionalDerivative(unknowns, knowns, [2.0, 3.0]) == pytest.approx(
-        expected, rel=1e-5, abs=1e-18
+        expected, rel=1e-8, abs=1e-18
     )
+    # The root of a tiny value bends sharply, and the time is a known like any other.
+    unit = Unit(built / "cart", unused_by_motion=1e-6)
+    unit.step(0.1)
+    unknowns, knowns = ([unit.references[it] for it in names] for names in [["echo", "x"], ["unused_by_motion", "time"]])
+    slopes = unit.fmu.getDirectionalDerivative(unknowns, knowns, [1.0, 1.0])
+    assert slopes == pytest.approx([leak / 2e-3, 0], rel=1e-8, abs=1e-18)
 
 
 def test_a_second_importer_gets_the_native_runs_numbers(built):

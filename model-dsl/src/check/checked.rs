@@ -53,6 +53,7 @@ pub struct Interface<'a> {
     /// Each sensor's noise.
     pub noises: Vec<Term<'a>>,
     pub estimated: Vec<Estimated>,
+    pub tables: Vec<crate::model::TableParam>,
 }
 
 impl Interface<'_> {

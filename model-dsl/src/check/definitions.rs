@@ -6,12 +6,13 @@ use super::Checker;
 use super::checked::Exposed;
 use super::members::COMPONENTS;
 use super::offsets::declared_as;
-use super::value::{Loose, Value};
+use super::value::{Function, Loose, Value};
 use crate::dimension::Dimension;
 use crate::graph::Reads;
 use crate::ids::BindingId;
 use crate::model::Leaf;
 use crate::resolve::{Checked, MODEL, Origin, PortKind, Reported, SENSOR, Scoped};
+use crate::source::Span;
 use crate::syntax::ast::{Declared, Definition, Expr};
 use crate::term::Term;
 
@@ -39,7 +40,8 @@ impl<'a> Checker<'a> {
                 self.part_field(binding, declared.as_ref(), default.as_ref(), given)
             }
             Definition::Input(default) if in_model => {
-                let (defaults, dimension) = self.default_value(default)?;
+                let value = self.evaluate(default)?;
+                let (defaults, dimension) = self.default_value(&value, default.span)?;
                 let first = self.interface.inputs.len();
                 let inputs =
                     self.expose(binding, &defaults, dimension, |this, i| this.symbols.leaf(Leaf::Input(first + i)));
@@ -96,8 +98,8 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn default_value(&mut self, expr: &'a Expr) -> Checked<(Vec<f64>, Dimension)> {
-        let (terms, dimension) = self.numbers(expr)?;
+    pub(super) fn default_value(&mut self, value: &Value<'a>, span: Span) -> Checked<(Vec<f64>, Dimension)> {
+        let (terms, dimension) = value.numbers().ok_or_else(|| self.mismatch(span, "a number or a vector", value))?;
         let message = match terms.iter().map(|term| term.literal()).collect() {
             Some(values) => return Ok((values, dimension.unwrap_or_default())),
             None if terms.iter().all(|term| term.reads().only(Reads::PARAM)) => {
@@ -105,7 +107,7 @@ impl<'a> Checker<'a> {
             }
             None => "a default must be known at build time; use `let`",
         };
-        Err(self.error(expr.span, message))
+        Err(self.error(span, message))
     }
 
     fn declared(&mut self, declared: &'a Declared) -> Checked<Dimension> {
@@ -122,7 +124,11 @@ impl<'a> Checker<'a> {
         default: &'a Expr,
     ) -> Checked<Value<'a>> {
         let (default, guessed) = default.without_guess();
-        let (defaults, mut dimension) = self.default_value(default)?;
+        let value = self.evaluate(default)?;
+        if let (Value::Function(Function::Table(table)), None, false) = (&value, declared, guessed) {
+            return self.table_param(binding, table, default.span);
+        }
+        let (defaults, mut dimension) = self.default_value(&value, default.span)?;
         if let Some(declared) = declared {
             let found = defaults.iter().any(|value| *value != 0.0).then_some(dimension);
             let declared = self.declared(declared)?;

@@ -39,6 +39,7 @@ mod shapes;
 mod solids;
 mod states;
 pub mod structure;
+mod table_params;
 mod tables;
 mod terrain;
 mod value;

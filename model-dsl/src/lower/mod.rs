@@ -125,6 +125,7 @@ pub fn lower(
             vanishing_constraints,
             prefers_absolute: system.tree.prefers_absolute(model),
         },
+        tables: model.interface.tables.clone(),
         scene,
         fixed: nodes.needed_by(fixed),
         nodes,

@@ -123,9 +123,8 @@ fn a_sample_beside_an_impact_does_not_shrink_the_standard_error() {
 #[test]
 fn a_missing_input_is_named_as_the_cause() {
     let renamed = log(1, 40.0, (6, 0.0), step_response(40.0, 1.0)).replace("push", "F1");
-    let said = Folder::with(&[("m.mech", SPRING), ("a.csv", &renamed)])
-        .outcome("fit m.mech a.csv --start model --estimate gain", false);
-    assert_holds(&said, &["no column for the input `push`", "among `F1`", "stopped at gain = "]);
+    let said = Folder::with(&[("m.mech", SPRING), ("a.csv", &renamed)]).run("fit m.mech a.csv --start model --estimate gain");
+    assert_holds(&said, &["do not determine `gain`", "no column for the input `push`", "among `F1`", "gain = 1.0"]);
 }
 
 #[test]

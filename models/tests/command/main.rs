@@ -4,6 +4,7 @@ mod circuit;
 mod command_line;
 mod control;
 mod drawing;
+mod design;
 mod estimation;
 mod files;
 mod fit;

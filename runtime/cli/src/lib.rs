@@ -6,10 +6,12 @@ mod bode;
 mod destination;
 mod estimate;
 mod fit;
+mod found;
 mod interruption;
 mod linearize;
 mod log;
 mod model;
+mod optimize;
 mod options;
 mod output;
 mod progress;
@@ -18,6 +20,7 @@ mod run;
 mod summary;
 #[cfg(feature = "batch")]
 mod sweep;
+mod validate;
 mod warnings;
 
 use std::process::ExitCode;
@@ -38,6 +41,9 @@ const RUN_EXAMPLES: &str = "Examples:
 const LINEARIZE_EXAMPLES: &str = "Examples:
   flatmech linearize MODEL --at 2s --out abcd.csv
   flatmech linearize MODEL --target rail.speed=0.1m/s --free lever --bode lever:position --report bode.html";
+
+const OPTIMIZE_EXAMPLE: &str = "Example:
+  flatmech optimize MODEL --minimize final:energy --subject-to 'max:p < 200 bar' --vary bore=80mm..140mm";
 
 /// A command, with whatever names its model.
 #[derive(Subcommand)]
@@ -74,6 +80,22 @@ pub enum ModelCommand<Which: clap::Args> {
         #[command(flatten)]
         fit: fit::Fit,
     },
+    /// Hold the model against many logs, and print a table of its errors
+    #[command(after_help = "Example:\n  flatmech validate MODEL other_logs/ --params fitted.csv --report check.html")]
+    Validate {
+        #[command(flatten)]
+        which: Which,
+        #[command(flatten)]
+        validate: validate::Validate,
+    },
+    /// Vary parameters and the histories of inputs, to make a statistic best within limits
+    #[command(after_help = OPTIMIZE_EXAMPLE)]
+    Optimize {
+        #[command(flatten)]
+        which: Which,
+        #[command(flatten)]
+        optimize: optimize::Optimize,
+    },
     /// Run many cases of the model, and write a row of statistics for each
     #[cfg(feature = "batch")]
     Sweep {
@@ -92,6 +114,8 @@ impl<Which: clap::Args> ModelCommand<Which> {
             Self::Estimate { which, estimate } => estimate.execute(&find(which)?),
             Self::Linearize { which, linearize } => linearize.execute(&find(which)?),
             Self::Fit { which, fit } => fit.execute(&find(which)?),
+            Self::Validate { which, validate } => validate.execute(&find(which)?),
+            Self::Optimize { which, optimize } => optimize.execute(&find(which)?),
             #[cfg(feature = "batch")]
             Self::Sweep { which, sweep } => sweep.execute(&find(which)?),
         }

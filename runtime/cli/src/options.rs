@@ -69,8 +69,8 @@ impl SetFlag {
     pub fn apply(&self, study: &mut Study) -> Result<(), Failure> {
         self.file.iter().try_for_each(|file| study.load_params(file))?;
         for text in &self.assignments {
-            let (index, value) = assignment("set", text, "parameter", &study.description().params)?;
-            study.param_values_mut()[index] = value;
+            let (name, value) = setting("set", text, study)?;
+            study.set_param(&name, value)?;
         }
         Ok(())
     }
@@ -106,6 +106,20 @@ pub fn assignment(flag: &str, text: &str, kind: &'static str, known: &[Variable]
     Ok((index, value_of(&known[index], value).map_err(|message| format!("--{flag} {text}: {message}"))?))
 }
 
+/// The name and the value that a flag's `NAME=VALUE` gives to a parameter, an offset or a value of the start.
+pub fn setting(flag: &str, text: &str, study: &Study) -> Result<(String, f64), String> {
+    let (name, value) = split(flag, text, "VALUE")?;
+    let value = study.variable(name).map_err(|error| error.to_string()).and_then(|variable| value_of(&variable, value));
+    Ok((name.to_owned(), value.map_err(|message| format!("--{flag} {text}: {message}"))?))
+}
+
+/// The two ends of `LOW..HIGH`. One that is left out is infinite.
+pub fn range(variable: &Variable, text: &str) -> Result<[f64; 2], String> {
+    let (low, high) = text.split_once("..").ok_or("expected NAME=LOW..HIGH")?;
+    let end = |end: &str, open: f64| if end.trim().is_empty() { Ok(open) } else { value_of(variable, end.trim()) };
+    Ok([end(low, f64::NEG_INFINITY)?, end(high, f64::INFINITY)?])
+}
+
 fn in_flags(remedy: Remedy) -> &'static str {
     match remedy {
         Remedy::NameTime => "name the time with --column t=TITLE",
@@ -117,6 +131,7 @@ fn in_flags(remedy: Remedy) -> &'static str {
         Remedy::MatchStep => "change --every, or give --step",
         Remedy::NameUnknowns => "name the parameters to fit, as in --estimate mass,friction",
         Remedy::DiscountSpikes => "use a robust loss, with --robust",
+        Remedy::StartFromLog => "give --start first-row",
     }
 }
 

@@ -27,6 +27,11 @@ pub fn print(text: &str) -> Result<(), Failure> {
     Ok(io::stdout().write_all(text.as_bytes())?)
 }
 
+/// The same path, in a form that a spreadsheet does not take for a formula.
+pub fn path_cell(path: &str) -> String {
+    if path.starts_with(['=', '+', '-', '@', '\t', '\r']) { format!("./{path}") } else { path.to_owned() }
+}
+
 /// A CSV file, with numbers in the shortest digits that read back exactly.
 pub struct Table(csv::Writer<Destination>);
 

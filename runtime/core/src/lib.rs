@@ -64,7 +64,7 @@ pub use warning::{Warning, WarningKind};
 #[doc(hidden)]
 pub mod internal {
     #[cfg(feature = "generic")]
-    pub use crate::engine::{Drift, Sight, Strides};
+    pub use crate::engine::{Drift, Follower, Sight, Strides};
     pub use crate::engine::{Feed, Observer, Structure, Substep, steps_in};
     #[cfg(feature = "std")]
     pub use crate::erased::Erased;
@@ -72,6 +72,8 @@ pub mod internal {
     pub use crate::estimation::smoothing::{Hindsight, Revision};
     pub use crate::estimation::{BAND, longest_lag, whole_turns};
     pub use crate::event::events_at;
+    #[cfg(feature = "generic")]
+    pub use crate::generic::derivative::{Adjoint, Derived, Origin, Tape, usual_size};
     #[cfg(feature = "generic")]
     pub use crate::generic::{by_name::find, differenced::Differenced, plant::Independent};
     pub use crate::model::{Record, Sourced};

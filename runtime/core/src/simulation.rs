@@ -5,7 +5,7 @@ use core::fmt;
 use flatmech_layout::{Description, Query, Role};
 
 use crate::dispatch::dispatch5;
-use crate::engine::{self, Control, Engine, Feed, Observer, State, Structure, Substep, Unfinished, Work};
+use crate::engine::{self, Control, Engine, Feed, Observer, Solution, State, Structure, Substep, Unfinished, Work};
 use crate::error::{Error, Fault};
 use crate::model::{Buffer, Model, Record, Solver};
 use crate::system::System;
@@ -81,7 +81,18 @@ impl<S: Solver> Simulation<S> {
     #[doc(hidden)]
     pub fn start_under(solver: S, params: &[f64], inputs: Option<&[f64]>) -> Result<Self, Error> {
         let settings = Settings::of(solver.description(), solver.reuses_tangent());
-        Self::start_with(solver, settings, params, inputs, &[])
+        Self::start_with(solver, settings, params, (inputs, &[]), &mut |_| {})
+    }
+
+    /// Shows where each search of the start has ended.
+    #[cfg(feature = "generic")]
+    pub(crate) fn start_observed(
+        solver: S,
+        params: &[f64],
+        observe: &mut dyn FnMut(Solution<'_>),
+    ) -> Result<Self, Error> {
+        let settings = Settings::of(solver.description(), solver.reuses_tangent());
+        Self::start_with(solver, settings, params, (None, &[]), observe)
     }
 
     /// `ground` is what the program has laid under the probes, if anything.
@@ -89,27 +100,27 @@ impl<S: Solver> Simulation<S> {
         solver: S,
         settings: Settings,
         params: &[f64],
-        inputs: Option<&[f64]>,
-        ground: &[f64],
+        (inputs, ground): (Option<&[f64]>, &[f64]),
+        observe: &mut dyn FnMut(Solution<'_>),
     ) -> Result<Self, Error> {
         let layout = &solver.description().layout;
         let mut memory = S::Memory::zeroed(engine::memory_length(layout, &solver.sizes()));
         Work::new(&solver, memory.as_mut()).state.point[layout.ground_slots()][..ground.len()].copy_from_slice(ground);
         let mut simulation = Self { inputs: solver.default_inputs(), solver, memory, control: Control::new(settings) };
-        simulation.with_scratch(|engine, scratch| engine.start(params, inputs, scratch))?;
+        simulation.with_scratch(|engine, scratch| engine.start(params, inputs, scratch, observe))?;
         inputs.inspect(|inputs| simulation.set_input_values(inputs));
         Ok(simulation)
     }
 
     pub(crate) fn started_again(&self, ground: &[f64]) -> Result<Self, Error> {
-        Self::start_with(self.solver.clone(), self.settings(), self.param_values(), None, ground)
+        Self::start_with(self.solver.clone(), self.settings(), self.param_values(), (None, ground), &mut |_| {})
     }
 
     /// A new start with other parameters, under the same inputs and on the same ground.
     pub(crate) fn started_with(&self, params: &[f64]) -> Result<Self, Error> {
         let (layout, point) = (&self.description().layout, self.point());
         let (inputs, ground) = (&point[layout.input_slots()], &point[layout.ground_slots()]);
-        Self::start_with(self.solver.clone(), self.settings(), params, Some(inputs), ground)
+        Self::start_with(self.solver.clone(), self.settings(), params, (Some(inputs), ground), &mut |_| {})
     }
 
     #[doc(hidden)]
@@ -272,7 +283,16 @@ impl<S: Solver> Simulation<S> {
         S::with_inputs(&mut pending, |inputs| self.with_engine(|engine| engine.apply_inputs(inputs)))
     }
 
-    /// The same, with some of them set first.
+    /// Moves the time alone by so much, and solves the drives and the accelerations anew, to round-off.
+    #[doc(hidden)]
+    pub fn settle_after(&mut self, delay: f64) -> Result<(), Error> {
+        self.change(|engine, scratch| {
+            engine.work.state.point[engine.work.layout().time()] += delay;
+            engine.reassemble(scratch, delay != 0.0, &|_| true)
+        })
+    }
+
+    /// Lets some inputs act at once, as [`Self::apply_inputs`] does.
     #[doc(hidden)]
     pub fn hold_inputs(&mut self, held: &[Option<f64>]) -> Result<(), Error> {
         S::with_inputs(&mut self.inputs, |inputs| {

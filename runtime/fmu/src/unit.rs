@@ -148,6 +148,24 @@ impl Unit {
         Ok(())
     }
 
+    pub fn is_time(&self, reference: u32) -> bool {
+        matches!(self.slot(reference), Ok(Slot::Time))
+    }
+
+    /// What some variables would be at this instant, if one had another value.
+    pub fn values_with(&self, known: u32, value: f64, references: &[u32]) -> Outcome<Vec<f64>> {
+        let (mut copy, mut values) = (self.clone(), vec![0.0; references.len()]);
+        if self.is_time(known) {
+            copy.time = value;
+        } else {
+            copy.set(&[known], &[value])?;
+        }
+        let delay = copy.time - self.time;
+        let simulation = copy.simulation()?;
+        simulation.apply_inputs().and_then(|()| simulation.settle_after(delay)).map_err(message)?;
+        copy.get(references, &mut values).map(|()| values)
+    }
+
     pub fn set_span(&mut self, start: f64, stop: Option<f64>) -> Outcome {
         if self.initialised {
             return Err("the unit has been initialised already; reset it first".to_owned());

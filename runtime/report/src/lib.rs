@@ -12,7 +12,9 @@ mod recording;
 mod sweep;
 #[cfg(feature = "page")]
 mod thinning;
+#[cfg(feature = "page")]
+mod validation;
 pub mod view;
 
 #[cfg(feature = "page")]
-pub use {bode::bode_page, recording::Recording, sweep::Cases};
+pub use {bode::bode_page, recording::Recording, sweep::Cases, validation::validation_page};

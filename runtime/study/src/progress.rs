@@ -1,6 +1,7 @@
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, PoisonError};
 
+use crate::Found;
 use crate::error::{Error, Result};
 
 /// How far a study has come. Another thread may read it or stop the study, through a clone.
@@ -8,6 +9,19 @@ use crate::error::{Error, Result};
 pub struct Progress {
     share: Arc<AtomicU64>,
     is_stopped: Arc<AtomicBool>,
+    best: Arc<Mutex<Option<Best>>>,
+}
+
+/// The best that a fit or an optimisation has found so far.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Best {
+    /// The iteration that found it.
+    pub iteration: usize,
+    /// For a fit, the residuals as a share of how much the signals move. For an optimisation, its objective.
+    pub cost: f64,
+    /// The values.
+    pub values: Vec<Found>,
 }
 
 impl Progress {
@@ -15,6 +29,16 @@ impl Progress {
     #[must_use]
     pub fn share(&self) -> f64 {
         f64::from_bits(self.share.load(Relaxed))
+    }
+
+    /// It stays when the study ends, even if that is stopped.
+    #[must_use]
+    pub fn best(&self) -> Option<Best> {
+        self.best.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    pub(crate) fn improve(&self, best: Best) {
+        *self.best.lock().unwrap_or_else(PoisonError::into_inner) = Some(best);
     }
 
     /// Ends the study at its next step, with an error.
@@ -47,6 +71,6 @@ impl Progress {
 
     /// For one of many runs, which stops with the whole but has a share of its own.
     pub(crate) fn of_part(&self) -> Self {
-        Self { share: Arc::default(), is_stopped: self.is_stopped.clone() }
+        Self { is_stopped: self.is_stopped.clone(), ..Self::default() }
     }
 }

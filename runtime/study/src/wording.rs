@@ -19,6 +19,7 @@ pub enum Remedy {
     MatchStep,
     NameUnknowns,
     DiscountSpikes,
+    StartFromLog,
 }
 
 pub type Advice = fn(Remedy) -> &'static str;
@@ -36,6 +37,7 @@ impl Remedy {
             Self::MatchStep => "change `every`, or give a `step`",
             Self::NameUnknowns => "name the parameters to fit",
             Self::DiscountSpikes => "use a robust loss, with `robust`",
+            Self::StartFromLog => "start the log from its first row",
         }
     }
 }

@@ -7,6 +7,7 @@ mod control;
 mod derivatives;
 mod events;
 mod filter;
+mod gradients;
 mod jit;
 mod learning;
 mod outside_benchmarks;

@@ -4,22 +4,27 @@
     run = flatmech.example("excavator").run(params={"bucket_size": 3}, every=0.01)
     run["t"], run["pump_pressure"]
 
-A value is a float in SI units, or text with its unit, such as "160 bar". `flatmech.gym` has Gymnasium environments.
+A value is a float in SI units, or text with its unit, such as "160 bar". `flatmech.gym` has Gymnasium environments,
+and `flatmech.jax` and `flatmech.torch` make a run a differentiable function.
 """
 
+from ._logs import Log
 from ._native import VERSION as __version__
 from ._native import Simulation
 from .errors import ModelError, Problem, RunWarning, SimulationError, UnknownName
 from .model import Model, Variable, example, examples, load, parse
-from .results import Balance, Fit, Linearization, Mode, Run, Sweep, Table
+from .results import Balance, DifferentiableRun, Fit, Linearization, Mode, Optimum, Run, Sweep, Table, Validation
 
 __all__ = [
     "Balance",
+    "DifferentiableRun",
     "Fit",
     "Linearization",
+    "Log",
     "Mode",
     "Model",
     "ModelError",
+    "Optimum",
     "Problem",
     "Run",
     "RunWarning",
@@ -28,6 +33,7 @@ __all__ = [
     "Sweep",
     "Table",
     "UnknownName",
+    "Validation",
     "Variable",
     "__version__",
     "example",

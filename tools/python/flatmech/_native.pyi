@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import model as public
+from ._logs import Source as _Log
 from .results import Linearization
 
-_Log: TypeAlias = tuple[str, bytes | None] | Sequence[tuple[str, bytes | list[str]]]
-_Progress: TypeAlias = Callable[[float], object] | None
+_Progress: TypeAlias = Callable[[float, float | None], object] | None
 _Trim: TypeAlias = tuple[Sequence[tuple[str, float | str]], Sequence[str]]
 
 __all__ = [
@@ -19,13 +19,17 @@ __all__ = [
     "Setup",
     "Simulation",
     "Values",
+    "differentiate",
     "estimate",
     "fit",
+    "graph",
     "is_time_title",
     "linearize",
+    "optimize",
     "run",
     "seconds",
     "sweep",
+    "validate",
 ]
 
 VERSION: str
@@ -53,6 +57,8 @@ class Model:
     def variables(self, kind: str) -> list[tuple[str, str, str, float]]: ...
     def index(self, kind: str, name: str) -> int: ...
     def value(self, kind: str, name: str, value: float | str) -> float: ...
+    def setting(self, name: str, value: float | str) -> float: ...
+    def tables(self) -> list[tuple[str, list[str]]]: ...
     @property
     def name(self) -> str: ...
     @property
@@ -76,6 +82,7 @@ class Setup:
         max_iterations: int | None,
         clocked: bool,
     ) -> Setup: ...
+    def with_offsets(self, offsets: Sequence[tuple[str, float]]) -> Setup: ...
     @property
     def step(self) -> float: ...
 
@@ -159,10 +166,48 @@ class Fitted:
     names: list[str]
     values: list[float]
     covariance: list[list[float]]
+    own: list[tuple[str, str, float]]
+    undetermined: list[str]
     residuals: list[tuple[str, float]]
     iterations: int
     warnings: list[str]
     notes: str
+
+@type_check_only
+class Validated:
+    logs: list[tuple[str, list[tuple[str, float]], str | None]]
+    means: list[tuple[str, float]]
+    warnings: list[str]
+    text: str
+    html: str
+
+@type_check_only
+class Differentiable:
+    def gradient(
+        self, weights: Sequence[tuple[str, NDArray[np.float64]]]
+    ) -> tuple[list[tuple[str, float]], list[tuple[str, NDArray[np.float64]]]]: ...
+
+@type_check_only
+class Optimum:
+    params: list[tuple[str, float]]
+    inputs: list[tuple[str, list[float]]]
+    duration: float
+    objective: float
+    limits: list[tuple[str, float, bool]]
+    iterations: int
+    warnings: list[str]
+    notes: str
+
+@type_check_only
+class Graph:
+    nodes: list[tuple[int, str, list[int], list[float]]]
+    rows: list[int]
+    outputs: list[int]
+    places: dict[str, list[int]]
+    start: list[float]
+    compliances: list[float]
+    state_names: list[str]
+    held_names: list[str]
 
 def seconds(text: str) -> float: ...
 def is_time_title(title: str) -> bool: ...
@@ -181,3 +226,9 @@ def linearize(
     setup: Setup, at: float, inputs: Sequence[float | None], trim: _Trim | None, progress: _Progress
 ) -> tuple[Linear, list[str]]: ...
 def fit(setup: Setup, logs: Sequence[_Log], request: object, progress: _Progress) -> Fitted: ...
+def validate(
+    setup: Setup, logs: Sequence[_Log], duration: float | None, threads: int | None, progress: _Progress
+) -> Validated: ...
+def differentiate(setup: Setup, log: _Log | None, request: Any, progress: _Progress) -> tuple[Trace, Differentiable]: ...
+def optimize(setup: Setup, request: object, progress: _Progress) -> Optimum: ...
+def graph(setup: Setup) -> Graph: ...

@@ -6,28 +6,32 @@ import functools
 import itertools
 import math
 import os
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from types import MappingProxyType, SimpleNamespace
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias, TypedDict
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias, TypedDict, overload
 
 import numpy as np
+from numpy.typing import NDArray
 
 from . import _logs, _native
-from ._logs import Log
+from ._logs import AnyLog, Log
 from ._progress import Progress, shown
 from .errors import SimulationError, UnknownName, warn
-from .results import Fit, Linearization, Run, Sweep, linearization
+from .results import DifferentiableRun, Fit, Linearization, Optimum, Run, Sweep, Validation, linearization
 
 if TYPE_CHECKING:
     import pandas as pd
     from typing_extensions import Unpack
 
+    from .casadi import Equations
+
 Value: TypeAlias = float | str
-Params: TypeAlias = Mapping[str, Value | Sequence[Value]] | None
+Params: TypeAlias = Mapping[str, Value | Sequence[Value] | NDArray[np.float64]] | None
 Solver: TypeAlias = Literal["generated", "generic"] | None
 
 MOST_CASES = 10_000_000
+OFFSET = ".offset"
 
 
 class Settings(TypedDict, total=False):
@@ -184,22 +188,46 @@ class Model:
         """The same model with some of its inner values, such as `valve.loss`, as further outputs."""
         return Model(self._checked, (*self._recipe.outputs, *names), self._recipe.solver, True)
 
-    def _values(self, kind: str, given: Params, others: list[Any]) -> list[Any]:
+    @functools.cached_property
+    def tables(self) -> Mapping[str, list[str]]:
+        """Each table that is a parameter, with the names that its values have among `params`."""
+        return MappingProxyType(dict(self._described.tables()))
+
+    def _parts(self, given: Params) -> Iterator[tuple[str, Any]]:
+        """Each number that is given, also those of a vector or a table."""
         value: Any
         for name, value in ({} if given is None else given).items():
-            is_vector = np.ndim(value) > 0
-            parts = zip([f"{name}.{axis}" for axis in "xyz"], value, strict=True) if is_vector else [(name, value)]
-            for part, number in parts:
-                others[self._described.index(kind, part)] = self._described.value(kind, part, number)
+            if np.ndim(value) == 0:
+                yield name, value
+                continue
+            names, values = self.tables.get(name) or [f"{name}.{axis}" for axis in "xyz"], np.array(value, object).flat
+            if len(names) != len(values):
+                raise ValueError(f"`{name}` needs {len(names)} values, but has {len(values)}")
+            yield from zip(names, values, strict=True)
+
+    def _values(self, kind: str, given: Params, others: list[Any]) -> list[Any]:
+        for name, number in self._parts(given):
+            if kind != "parameter" or not name.endswith(OFFSET):
+                others[self._described.index(kind, name)] = self._described.value(kind, name, number)
         return others
+
+    def _settings(self, given: Params) -> dict[str, float]:
+        """Parameters, offsets and values of a start, in SI."""
+        return {name: self._described.setting(name, number) for name, number in self._parts(given)}
 
     def _param_values(self, given: Params) -> list[float]:
         return self._values("parameter", given, [param.default or 0.0 for param in self.params.values()])
+
+    def _source(self, given: AnyLog) -> _logs.Source:
+        log = _logs.wrapped(given)
+        own = list(self._settings(log.params).items())
+        return _logs.Source(_logs.content(log.data), log.name, own, log.start, log.weight, _names(log.estimate))
 
     def _setup(self, params: Params, settings: Settings) -> _native.Setup:
         if unknown := settings.keys() - Settings.__annotations__.keys():
             raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
         tolerance = settings.get("tolerance")
+        offsets = {name: value for name, value in (params or {}).items() if name.endswith(OFFSET)}
         return _native.Setup(
             self._runnable,
             self._param_values(params),
@@ -208,11 +236,11 @@ class Model:
             settings.get("damping"),
             settings.get("max_iterations"),
             settings.get("clocked", False),
-        )
+        ).with_offsets(list(self._settings(offsets).items()))
 
-    def _input_log(self, inputs: Log | None) -> _logs.Source | None:
+    def _input_log(self, inputs: AnyLog | None) -> _logs.Source | None:
         if not isinstance(inputs, Mapping):
-            return None if inputs is None else _logs.source(inputs)
+            return None if inputs is None else self._source(inputs)
         columns = {}
         for title, values in inputs.items():
             if not _native.is_time_title(title):
@@ -227,36 +255,62 @@ class Model:
             if any(np.ndim(values) for values in columns.values()):
                 raise ValueError("inputs that change need their times, as `t`")
             columns["t"] = 0.0
-        return _logs.source(columns) if inputs else None
+        return self._source(columns) if inputs else None
 
     def start(self, params: Params = None, **settings: Unpack[Settings]) -> _native.Simulation:
         """A simulation at its start, for your own code to step."""
         return _native.Simulation(self._setup(params, settings), self, None)
 
+    @overload
     def run(
         self,
         params: Params = None,
         *,
-        inputs: Log | None = None,
+        inputs: AnyLog | None = None,
         duration: Value | None = None,
         every: Value | None = None,
+        differentiable: Literal[True],
+        progress: Progress = None,
+        **settings: Unpack[Settings],
+    ) -> DifferentiableRun: ...
+
+    @overload
+    def run(
+        self,
+        params: Params = None,
+        *,
+        inputs: AnyLog | None = None,
+        duration: Value | None = None,
+        every: Value | None = None,
+        differentiable: bool = False,
+        progress: Progress = None,
+        **settings: Unpack[Settings],
+    ) -> Run: ...
+
+    def run(
+        self,
+        params: Params = None,
+        *,
+        inputs: AnyLog | None = None,
+        duration: Value | None = None,
+        every: Value | None = None,
+        differentiable: bool = False,
         progress: Progress = None,
         **settings: Unpack[Settings],
     ) -> Run:
         """Runs the model, and gives its outputs at each step, or `every` so long.
 
         `inputs` are constants, arrays with their times `t`, a data frame or a CSV file. Each value holds until the
-        next, and an input that is not given follows the model's cycle.
+        next, and an input that is not given follows the model's cycle. A `differentiable` run has a `gradient`.
         """
         times = _optional_seconds(duration), _optional_seconds(every)
         log = self._input_log(inputs)
-        return _Job(self, _frozen(self, params), settings, None if log is None else _logs.kept(log), *times, None).run(
-            progress
-        )
+        job = _Job(self, _frozen(self, params), settings, None if log is None else _logs.kept(log), *times, None)
+        return job.differentiate(progress) if differentiable else job.run(progress)
 
     def estimate(
         self,
-        log: Log,
+        log: AnyLog,
         params: Params = None,
         *,
         estimate: str | Iterable[str] = (),
@@ -278,7 +332,7 @@ class Model:
         model = self.with_statements(statements) if statements else self
         changes = list((tune or {}).items())
         times = _optional_seconds(duration), _optional_seconds(every)
-        source = _logs.kept(_logs.source(log))
+        source = _logs.kept(self._source(log))
         return _Job(model, _frozen(self, params), settings, source, *times, (gate, changes), smooth).run(progress)
 
     def sweep(
@@ -287,7 +341,7 @@ class Model:
         stats: str | Iterable[str] = (),
         *,
         params: Params = None,
-        inputs: Log | None = None,
+        inputs: AnyLog | None = None,
         duration: Value | None = None,
         every: Value | None = None,
         threads: int | None = None,
@@ -357,39 +411,52 @@ class Model:
 
     def fit(
         self,
-        log: Log | list[Log],
+        log: AnyLog | Sequence[AnyLog],
         estimate: str | Iterable[str] | Mapping[str, tuple[Value | None, Value | None] | None] = (),
         *,
         params: Params = None,
+        spread: Mapping[str, Value] | None = None,
         fit_start: bool | None = None,
         robust: bool = False,
         duration: Value | None = None,
+        time_limit: Value | None = None,
+        threads: int | None = None,
         progress: Progress = None,
         **settings: Unpack[Settings],
     ) -> Fit:
         """Fits the parameters in `estimate` to logs of outputs, sensors and inputs, starting from `params`.
 
-        A dict gives each parameter its lower and upper bound, where None is no bound. The state in which each log
-        begins is fitted too if that makes the fit much better, or as `fit_start` says. `robust` discounts outliers.
+        A name may be a table's or a signal's `NAME.offset`, and may hold `*` and `?`. A dict gives each its lower and
+        upper bound, where None is no bound. `spread` says how far off some are believed to be, as in "30%".
+        The state in which each log begins is fitted too if that makes the fit much better, or as `fit_start` says.
+        `robust` discounts outliers. If it fails or is interrupted, the exception has the best values as `params`.
         """
 
-        def bounds(name: str) -> list[float] | None:
+        def bounds(name: str) -> list[Value] | None:
             if not isinstance(estimate, Mapping) or (given := estimate[name]) is None:
                 return None
-            ends = zip(given, (-math.inf, math.inf), strict=True)
-            return [self._described.value("parameter", name, far if end is None else end) for end, far in ends]
+            return [far if end is None else end for end, far in zip(given, (-math.inf, math.inf), strict=True)]
 
         request = SimpleNamespace(
             estimate=[(name, bounds(name)) for name in _names(estimate)],
+            spread=list((spread or {}).items()),
             duration=_optional_seconds(duration),
-            fit_start=fit_start,
             robust=robust,
+            time_limit=_optional_seconds(time_limit),
+            threads=threads,
         )
-        sources = [_logs.source(each) for each in (log if isinstance(log, list) else [log])]
+        logs, usual = _logs.listed(log), {None: None, True: "fitted", False: "model"}[fit_start]
+        sources = [self._source(each)._replace(start=each.start or usual) for each in logs]
         with shown(progress, self.name) as show:
             found = _native.fit(self._setup(params, settings), sources, request, show)
         warn(found.warnings)
-        covariance = np.array(found.covariance)
+
+        def fitted(log: Log) -> Log:
+            own = {name: value for owner, name, value in found.own if owner == log.name}
+            start = None if any(name.startswith("start:") for name in own) else log.start
+            return replace(log, params={**log.params, **own}, start=start, estimate=())
+
+        covariance = np.array(found.covariance).reshape(len(found.names), len(found.names))
         return Fit(
             dict(zip(found.names, found.values, strict=True)),
             dict(zip(found.names, np.sqrt(covariance.diagonal()).tolist(), strict=True)),
@@ -398,12 +465,88 @@ class Model:
             found.iterations,
             found.warnings,
             found.notes,
+            tuple(found.undetermined),
+            tuple(map(fitted, logs)),
         )
+
+    def validate(
+        self,
+        logs: AnyLog | Sequence[AnyLog],
+        params: Params = None,
+        *,
+        duration: Value | None = None,
+        threads: int | None = None,
+        progress: Progress = None,
+        **settings: Unpack[Settings],
+    ) -> Validation:
+        """Runs the model on each log, and gives each one's root mean square error in each signal.
+
+        A log that says nothing of its start begins from its first row, if that is off the model's own start.
+        """
+        sources, setup = [self._source(log) for log in _logs.listed(logs)], self._setup(params, settings)
+        with shown(progress, self.name) as show:
+            validation = Validation(_native.validate(setup, sources, _optional_seconds(duration), threads, show))
+        said = validation.warnings
+        warn(said if len(said) < 2 else [f"{said[0]} (and {len(said) - 1} more, in `warnings`)"])
+        return validation
+
+    def optimize(
+        self,
+        *,
+        minimize: str | None = None,
+        maximize: str | None = None,
+        subject_to: str | Iterable[str] = (),
+        vary: Mapping[str, tuple[Value, Value]],
+        points: int = 20,
+        params: Params = None,
+        duration: Value | None = None,
+        time_limit: Value | None = None,
+        progress: Progress = None,
+        **settings: Unpack[Settings],
+    ) -> Optimum:
+        """Makes a statistic of a run best, such as "final:energy" or "duration", within limits such as "max:p < 200 bar".
+
+        `vary` gives the bounds of parameters, tables, inputs and the "duration". A varied input has a value of its own
+        in each of `points` equal spans of the run. The search starts from `params` and the model's cycle.
+        """
+        if (minimize is None) == (maximize is None):
+            raise TypeError("give either `minimize` or `maximize`")
+        request = SimpleNamespace(
+            objective=minimize or maximize,
+            is_maximum=minimize is None,
+            limits=_names(subject_to),
+            vary=[(name, list(bounds)) for name, bounds in vary.items()],
+            points=points,
+            duration=_optional_seconds(duration),
+            time_limit=_optional_seconds(time_limit),
+        )
+        with shown(progress, self.name) as show:
+            found = _native.optimize(self._setup(params, settings), request, show)
+        warn(found.warnings)
+        return Optimum(
+            {**self._settings(params), **dict(found.params)},
+            {name: np.array(values) for name, values in found.inputs},
+            found.duration,
+            found.objective,
+            {text: value for text, value, _ in found.limits},
+            all(is_met for *_, is_met in found.limits),
+            found.iterations,
+            found.warnings,
+            found.notes,
+        )
+
+    def to_casadi(self, params: Params = None) -> Equations:
+        """The model's equations as CasADi expressions, with its start for these parameters. It needs `casadi`."""
+        from .casadi import equations
+
+        setup = _native.Setup(self._described, self._param_values(params), None, None, None, None, False)
+        return equations(self, _native.graph(setup))
 
 
 def _frozen(model: Model, params: Params) -> dict[str, float]:
     """A copy that the caller cannot change later."""
-    return dict(zip(model.params, model._param_values(params), strict=True))
+    offsets = {name: value for name, value in (params or {}).items() if name.endswith(OFFSET)}
+    return dict(zip(model.params, model._param_values(params), strict=True)) | model._settings(offsets)
 
 
 @dataclass(frozen=True)
@@ -413,19 +556,32 @@ class _Job:
     model: Model
     params: dict[str, float]
     settings: Settings
-    log: _logs.Source | None
+    log: _logs.Source | _logs.Content | None
     duration: float | None
     every: float | None
     tuning: tuple[float | None, list[tuple[str, Value]]] | None
     smooth: bool = False
 
+    @property
+    def source(self) -> _logs.Source | None:
+        # A pickle of format 1 holds the log's content alone.
+        return self.log if self.log is None or isinstance(self.log, _logs.Source) else _logs.Source(self.log)
+
     def trace(self, in_full: bool = True, progress: Progress = None) -> _native.Trace:
         setup = self.model._setup(self.params, self.settings)
         request = SimpleNamespace(duration=self.duration, every=self.every, in_full=in_full)
+        log = self.source
         with shown(progress, self.model.name) as show:
-            if self.tuning and self.log is not None:
-                return _native.estimate(setup, self.log, (*self.tuning, self.smooth), request, show)
-            return _native.run(setup, self.log, request, show)
+            if self.tuning and log is not None:
+                return _native.estimate(setup, log, (*self.tuning, self.smooth), request, show)
+            return _native.run(setup, log, request, show)
+
+    def differentiate(self, progress: Progress) -> DifferentiableRun:
+        request = SimpleNamespace(duration=self.duration, every=self.every, in_full=False)
+        with shown(progress, self.model.name) as show:
+            trace, tape = _native.differentiate(self.model._setup(self.params, self.settings), self.source, request, show)
+        warn(trace.warnings)
+        return DifferentiableRun(trace, list(self.model.params), self.trace, tape, dict(self.model.tables))
 
     def run(self, progress: Progress) -> Run:
         trace = self.trace(False, progress)

@@ -1,22 +1,23 @@
-"""What runs, sweeps, fits and linearisations give. All numbers are in SI units."""
+"""What runs, sweeps, fits, validations, optimisations and linearisations give. All numbers are in SI units."""
 
 from __future__ import annotations
 
 import html
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from .errors import UnknownName, warn
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from ._native import Linear, Trace
+    from ._logs import Log
+    from ._native import Differentiable, Linear, Trace, Validated
 
 Array = NDArray[np.float64]
 
@@ -94,8 +95,45 @@ class Run(Table):
         return self._in_full[0]
 
     def _repr_html_(self) -> str:
-        style = "width: 100%; height: 720px; border: 0"
-        return f'<iframe sandbox="allow-scripts" style="{style}" srcdoc="{html.escape(self.to_html())}"></iframe>'
+        return _framed(self.to_html())
+
+
+def _framed(page: str) -> str:
+    style = "width: 100%; height: 720px; border: 0"
+    return f'<iframe sandbox="allow-scripts" style="{style}" srcdoc="{html.escape(page)}"></iframe>'
+
+
+class DifferentiableRun(Run):
+    """A run that can be gone through backwards. A pickled copy has its rows alone."""
+
+    _tape: Differentiable | None = None
+
+    def __init__(
+        self,
+        trace: Trace,
+        params: list[str],
+        again: Callable[[], Trace],
+        tape: Differentiable,
+        tables: dict[str, list[str]],
+    ) -> None:
+        super().__init__(trace, params, again)
+        self._tape, self._tables = tape, tables
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_tape"}
+
+    def gradient(self, weights: Mapping[str, ArrayLike]) -> dict[str, Any]:
+        """The gradient of the sum of weights times rows. A column's weights are one for each row, or one for all.
+
+        It has a float for each parameter, an array for each table, and for each input that was given, an array over
+        the rows in which it was.
+        """
+        if self._tape is None:
+            raise ValueError("a copy of a run has no gradient; run the model again")
+        arrays = {name: np.asarray(own, dtype=float) for name, own in weights.items()}
+        columns = [(name, np.full(len(self["t"]), own) if own.ndim == 0 else own.ravel()) for name, own in arrays.items()]
+        params, inputs = map(dict[str, Any], self._tape.gradient(columns))
+        return params | {name: np.array([params[it] for it in names]) for name, names in self._tables.items()} | inputs
 
 
 class Sweep(Table):
@@ -123,6 +161,59 @@ class Fit:
     covariance: Array
     residuals: dict[str, float]
     """Each signal's root mean square."""
+    iterations: int
+    warnings: list[str]
+    notes: str
+    undetermined: tuple[str, ...] = ()
+    """Those that the logs do not determine, which have stayed near their first values."""
+    logs: tuple[Log, ...] = field(default=(), repr=False)
+    """The logs, each with what was found for it alone among its `params`. A fitted start is there too."""
+
+
+class Validation(Table):
+    """For each signal, the root mean square error in each log. It is NaN where a log lacks it, or its run failed."""
+
+    def __init__(self, found: Validated) -> None:
+        errors = [dict(own) for _, own, _ in found.logs]
+        columns = {name: np.array([own.get(name, np.nan) for own in errors]) for name, _ in found.means}
+        super().__init__(columns, found.warnings)
+        self.logs = [name for name, *_ in found.logs]
+        self.means = dict(found.means)
+        """Each signal's error, as the mean over the logs."""
+        self.errors = [failure for *_, failure in found.logs]
+        """For each log, why its run failed, or None."""
+        self._text, self._html = found.text, found.html
+
+    def __str__(self) -> str:
+        return self._text
+
+    def to_pandas(self) -> pd.DataFrame:
+        """The same columns as a data frame, with the logs' names as its index."""
+        import pandas as pd
+
+        return pd.DataFrame(self, index=self.logs)
+
+    def to_html(self) -> str:
+        """The report: the table, and each log's measurements over the model, as one page that works offline."""
+        return self._html
+
+    def _repr_html_(self) -> str:
+        return _framed(self._html)
+
+
+@dataclass(frozen=True)
+class Optimum:
+    """The best design that was found. `Model.run` takes its `params`, `inputs` and `duration`."""
+
+    params: dict[str, float]
+    inputs: dict[str, Array]
+    """`t` and each varied input. It is empty if none was."""
+    duration: float
+    objective: float
+    limits: dict[str, float]
+    """Each limit, with the value of its statistic."""
+    is_feasible: bool
+    """Whether every limit is met, to a thousandth of its size."""
     iterations: int
     warnings: list[str]
     notes: str

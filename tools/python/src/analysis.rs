@@ -1,8 +1,8 @@
-//! Sweeps, linear models and fits.
+//! Sweeps and linear models.
 
 use flatmech_core::generic::Model;
 use flatmech_core::{Error, Simulation};
-use flatmech_study::{Cases, Source, Start};
+use flatmech_study::{Cases, Source};
 use pyo3::prelude::*;
 
 use crate::log::Log;
@@ -100,44 +100,4 @@ pub fn linearize(
         }
         Ok((linear(&simulation)?, warnings))
     })
-}
-
-#[pyclass(frozen, get_all, module = "flatmech._native")]
-pub struct Fitted {
-    names: Vec<String>,
-    values: Vec<f64>,
-    covariance: Vec<Vec<f64>>,
-    residuals: Vec<(String, f64)>,
-    iterations: usize,
-    warnings: Vec<String>,
-    notes: String,
-}
-
-#[derive(FromPyObject)]
-pub struct Fit {
-    /// Each parameter, with its bounds if it has any.
-    estimate: Vec<(String, Option<[f64; 2]>)>,
-    duration: Option<f64>,
-    fit_start: Option<bool>,
-    robust: bool,
-}
-
-#[pyfunction]
-pub fn fit(
-    py: Python<'_>,
-    setup: &Setup,
-    logs: Vec<Log>,
-    request: Fit,
-    progress: Option<Py<PyAny>>,
-) -> PyResult<Fitted> {
-    let mut fit = request.estimate.iter().fold(flatmech_study::Fit::default(), |fit, (name, bounds)| match *bounds {
-        Some([low, high]) => fit.within(name, low, high),
-        None => fit.and(name),
-    });
-    fit.start = request.fit_start.map(|is_fitted| if is_fitted { Start::Fitted } else { Start::Model });
-    fit.robust = request.robust;
-    let (study, logs) = (setup.study(request.duration, None), Vec::from_iter(logs.into_iter().map(Source::from)));
-    let flatmech_study::Fitted { names, values, covariance, residuals, iterations, warnings, notes, .. } =
-        watched(py, &study.progress, progress, || study.fit(&logs, &fit))?;
-    Ok(Fitted { names, values, covariance, residuals, iterations, warnings, notes })
 }

@@ -1,8 +1,11 @@
 //! The module `flatmech._native`. The package's Python code gives it its public face, and `_native.pyi` its types.
 
 mod analysis;
+mod design;
 mod failure;
+mod fit;
 mod fleet;
+mod graph;
 mod log;
 mod model;
 mod run;
@@ -13,9 +16,15 @@ mod watch;
 #[pyo3::pymodule]
 mod _native {
     #[pymodule_export]
-    use crate::analysis::{fit, linearize, sweep};
+    use crate::analysis::{linearize, sweep};
+    #[pymodule_export]
+    use crate::design::{differentiate, optimize};
+    #[pymodule_export]
+    use crate::fit::{fit, validate};
     #[pymodule_export]
     use crate::fleet::Fleet;
+    #[pymodule_export]
+    use crate::graph::graph;
     #[pymodule_export]
     use crate::log::is_time_title;
     #[pymodule_export]

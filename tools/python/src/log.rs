@@ -3,12 +3,23 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use flatmech_study::{Cells, Source};
+use flatmech_study::{Cells, Source, Start};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 
 #[derive(FromPyObject)]
-pub enum Log {
+pub struct Log {
+    content: Content,
+    name: Option<String>,
+    params: Vec<(String, f64)>,
+    /// `model`, `first_row` or `fitted`.
+    start: Option<String>,
+    weight: f64,
+    estimate: Vec<String>,
+}
+
+#[derive(FromPyObject)]
+enum Content {
     Columns(Vec<(String, Column)>),
     /// A file's path, and its content unless that is yet to be read.
     File(PathBuf, Option<PyBackedBytes>),
@@ -41,12 +52,17 @@ impl From<Column> for Cells {
 }
 
 impl From<Log> for Source {
-    fn from(log: Log) -> Self {
-        match log {
-            Log::Columns(columns) => Self::columns(columns),
-            Log::File(path, None) => Self::file(path),
-            Log::File(path, Some(bytes)) => Self::text(path, &bytes[..]),
-        }
+    fn from(Log { content, name, params, start, weight, estimate }: Log) -> Self {
+        let source = match content {
+            Content::Columns(columns) => Self::columns(columns),
+            Content::File(path, None) => Self::file(path),
+            Content::File(path, Some(bytes)) => Self::text(path, &bytes[..]),
+        };
+        let mut source = name.into_iter().fold(source, Self::named);
+        let starts = [("model", Start::Model), ("first_row", Start::FirstRow), ("fitted", Start::Fitted)];
+        source.start = starts.into_iter().find(|known| start.as_deref() == Some(known.0)).map(|known| known.1);
+        (source.params, source.weight, source.estimate) = (params, weight, estimate);
+        source
     }
 }
 

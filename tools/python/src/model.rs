@@ -7,6 +7,7 @@ use flatmech_core::internal::find;
 use flatmech_dsl::File;
 use flatmech_layout::{Description, Variable};
 use flatmech_models::MODELS;
+use flatmech_study::Study;
 use flatmech_study::internal::{estimate_statements, value_of};
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
@@ -131,6 +132,17 @@ impl Model {
 
     fn value(&self, kind: &str, name: &str, value: Value) -> PyResult<f64> {
         value.of(&self.list(kind).1[self.index(kind, name)?]).map_err(of_study)
+    }
+
+    /// The value of a parameter, of a signal's offset, or of the start.
+    fn setting(&self, name: &str, value: Value) -> PyResult<f64> {
+        Study::new(self.0.clone()).variable(name).and_then(|variable| value.of(&variable)).map_err(of_study)
+    }
+
+    /// Each table that is a parameter, with the names of its values.
+    fn tables(&self) -> Vec<(&str, Vec<&str>)> {
+        let tables = self.0.checked().tables.iter();
+        tables.map(|table| (&*table.name, table.values.iter().map(|value| &*value.0).collect())).collect()
     }
 
     #[getter]

@@ -15,8 +15,8 @@ use crate::watch::watched;
 /// What to keep of a run.
 #[derive(FromPyObject)]
 pub struct Request {
-    duration: Option<f64>,
-    every: Option<f64>,
+    pub duration: Option<f64>,
+    pub every: Option<f64>,
     /// Whether to keep the report and the energy balance too, which slows the run.
     in_full: bool,
 }
@@ -36,6 +36,14 @@ pub struct Trace {
     html: Option<String>,
     /// What was supplied, useful, stored and lost, and the error.
     balance: Option<([Entries; 4], f64)>,
+}
+
+impl Trace {
+    /// That of a run which has ended well.
+    pub fn of(py: Python<'_>, Table { titles, columns, events, warnings, notes, .. }: Table, params: Vec<f64>) -> Self {
+        let columns = columns.into_iter().map(|column| column.into_pyarray(py).unbind()).collect();
+        Self { titles, columns, params, events, warnings, notes, failure: None, html: None, balance: None }
+    }
 }
 
 fn lists(balance: Balance) -> ([Entries; 4], f64) {

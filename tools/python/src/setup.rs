@@ -43,6 +43,13 @@ impl Setup {
         study.check().map(|()| Self(study)).map_err(of_study)
     }
 
+    /// The same with some signals' offsets.
+    fn with_offsets(&self, offsets: Vec<(String, f64)>) -> PyResult<Self> {
+        let mut study = self.0.clone();
+        offsets.iter().try_for_each(|(name, value)| study.set_param(name, *value)).map_err(of_study)?;
+        Ok(Self(study))
+    }
+
     #[getter]
     fn step(&self) -> f64 {
         self.0.settings.step

@@ -1,17 +1,18 @@
 //! Runs a long job without the interpreter's lock, while the calling thread shows its progress and listens for Ctrl-C.
 
+use std::collections::HashMap;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use flatmech_study::internal::STACK_BYTES;
-use flatmech_study::{Error, Progress};
+use flatmech_study::{Best, Error, Progress};
 use pyo3::prelude::*;
 
 use crate::failure::of_study;
 
 const PERIOD: Duration = Duration::from_millis(50);
 
-/// `show` is called with the share that is done. If it or a signal raises an exception, the job is stopped.
+/// `show` is called with the share that is done, and with the best cost of a search. If it or a signal raises an exception, the job is stopped.
 pub fn watched<T: Send>(
     py: Python<'_>,
     progress: &Progress,
@@ -20,7 +21,8 @@ pub fn watched<T: Send>(
 ) -> PyResult<T> {
     let look = |py: Python<'_>| {
         py.check_signals()?;
-        show.as_ref().map_or(Ok(()), |show| show.call1(py, (progress.share(),)).map(drop))
+        show.as_ref()
+            .map_or(Ok(()), |show| show.call1(py, (progress.share(), progress.best().map(|best| best.cost))).map(drop))
     };
     py.detach(|| {
         std::thread::scope(|scope| {
@@ -37,5 +39,14 @@ pub fn watched<T: Send>(
             let result = worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
             outcome.and_then(|()| result.map_err(of_study))
         })
+    })
+    .inspect_err(|error| {
+        // A search that fails or is stopped loses nothing.
+        let shared = |best: Best| {
+            HashMap::<_, _>::from_iter(
+                best.values.into_iter().filter(|it| it.log.is_none()).map(|it| (it.name, it.value)),
+            )
+        };
+        progress.best().map(|best| error.value(py).setattr("params", shared(best)));
     })
 }

@@ -25,6 +25,10 @@ impl Review<'_, '_> {
             let mut bindings: Vec<BindingId> = list.iter().map(|exposed| exposed.binding).collect();
             bindings.dedup();
             let mut seen = std::collections::BTreeSet::new();
+            let is_table_value = |name: &str| {
+                let mut values = self.model.interface.tables.iter().flat_map(|table| &table.values);
+                std::ptr::eq(list, &self.model.interface.params) && values.any(|value| value.0 == name)
+            };
             for binding in bindings.into_iter().map(|binding| &self.names.bindings[binding]) {
                 let name = field_name(&binding.name);
                 let problem = match name.as_str() {
@@ -32,7 +36,7 @@ impl Review<'_, '_> {
                     _ if RESERVED.contains(&name.as_str()) || !name.is_ascii() => {
                         "cannot be the name of a generated field"
                     }
-                    _ if !seen.insert(name.clone()) => "is the generated field of two names",
+                    _ if !seen.insert(name.clone()) || is_table_value(&name) => "is the generated field of two names",
                     _ => continue,
                 };
                 complaints.push(Diagnostic::new(binding.span, format!("`{name}` {problem}; choose another name")));

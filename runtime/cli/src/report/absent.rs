@@ -24,6 +24,10 @@ impl Report {
         Ok(())
     }
 
+    pub fn finish_with_validation(self, _: &Model, _: &flatmech_study::Validation) -> Result<(), Failure> {
+        Ok(())
+    }
+
     pub fn finish_with_bode(self, _: (&Model, &[f64]), _: &str, _: &[Point], _: &[String]) -> Result<(), Failure> {
         Ok(())
     }

@@ -1,4 +1,4 @@
-//! Writes the page of a run, a sweep or a frequency response.
+//! Writes the page of a run, a sweep, a validation or a frequency response.
 
 use std::io::Write;
 
@@ -38,6 +38,13 @@ impl Report {
         let (Some(mut destination), Some(recording)) = (self.destination, self.recording) else { return Ok(()) };
         destination.write_all(recording.html(run, failure.map(ToString::to_string), warnings).as_bytes())?;
         if failure.is_some() { destination.finish_early() } else { destination.finish() }
+    }
+
+    /// Writes the errors in many logs in place of a run.
+    pub fn finish_with_validation(self, model: &Model, validation: &flatmech_study::Validation) -> Result<(), Failure> {
+        let Some(mut destination) = self.destination else { return Ok(()) };
+        destination.write_all(flatmech_report::validation_page(model, validation).as_bytes())?;
+        destination.finish()
     }
 
     /// Writes a Bode plot in place of a run.

@@ -7,7 +7,7 @@ use super::dense::dot;
 use crate::math::sqrt;
 
 /// A singular value below this counts as zero. The slopes are not much more exact.
-const NEGLIGIBLE: f64 = 1e-7;
+pub const NEGLIGIBLE: f64 = 1e-7;
 /// Each pass leaves a hundredth of a direction whose singular value is ten times that.
 const NULL_SPACE_PASSES: usize = 4;
 

@@ -138,7 +138,7 @@ impl Engine<'_, dyn System> {
     }
 
     /// Starts the rates anew, after the equations or the state have jumped.
-    pub(super) fn restart(&mut self) -> Result<(), Fault> {
+    pub fn restart(&mut self) -> Result<(), Fault> {
         self.work.refresh_rates();
         if self.work.layout().coordinates > 0 {
             self.follow_drives();

@@ -50,16 +50,24 @@ pub use events::stop_at;
 pub use inputs::Feed;
 pub use pose::{displace, displacement, rotation_vector};
 pub use scheme::Scheme;
-pub use start::{Freedom, Structure, scratch_length};
-#[cfg(feature = "generic")]
-pub use stride::{Drift, Sight, Strides};
+pub use start::{Freedom, Solution, Structure, scratch_length};
 pub use substep::{Observer, Substep};
 use tangent::TangentAge;
 pub use watch::{Concern, RECORD, is_long_step};
 #[cfg(feature = "batch")]
 pub use work::Scratch;
 pub use work::{State, Work, memory_length};
+#[cfg(feature = "generic")]
+pub use {
+    breakpoints::{END_SLACK, instant},
+    damped::NEGLIGIBLE,
+    least_squares::scattered,
+    start::{MULTIPLIER_SIZE, PASSES, Stage},
+    stride::{Drift, Follower, Sight, Strides},
+};
 
+#[cfg(feature = "generic")]
+pub const EVENT_ROUNDS: u32 = limits::LIMITS.event_rounds;
 /// Steps between two clean-ups of round-off. It grows by about 1e-16 in each.
 const RENORMALISING_PERIOD: u64 = 64;
 /// How many position tolerances a gap may be open before the last correction, which closes it.

@@ -19,11 +19,11 @@ use crate::error::Fault;
 use crate::system::System;
 
 /// Start values may read one another through this many links.
-const PASSES: usize = 32;
+pub const PASSES: usize = 32;
 /// How often a search that got stuck starts again from nudged guesses.
 const RESTARTS: usize = 6;
 /// Multipliers count as this much larger than the usual force, so that they take up any load cheaply.
-const MULTIPLIER_SIZE: f64 = 10.0;
+pub const MULTIPLIER_SIZE: f64 = 10.0;
 
 /// The share of a joint's usual force that counts as 1 in the balance. Rows are only ever scaled down,
 /// so a light joint on a heavy machine still counts.
@@ -114,7 +114,7 @@ pub enum Freedom {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Stage {
+pub enum Stage {
     /// Positions move from their guesses until the loops close.
     Assembly,
     /// The same from the saved state, after a parameter or the state itself has been set.
@@ -125,7 +125,19 @@ enum Stage {
     Balance,
 }
 
+/// Where a stage has ended. A later one of the same stage replaces it.
+#[cfg_attr(not(feature = "generic"), allow(dead_code))]
+pub struct Solution<'s> {
+    pub stage: Stage,
+    pub point: &'s [f64],
+    /// How far each unknown is from its guess in its usual size, and 1 for each that could move.
+    pub offsets: &'s [f64],
+    pub movable: &'s [f64],
+    pub must_rest: &'s dyn Fn(usize) -> bool,
+}
+
 struct Start<'w, 'a> {
+    observe: Option<&'w mut dyn FnMut(Solution<'_>)>,
     work: &'w mut Work<'a, dyn System, f64>,
     stage: Stage,
     arrays: Arrays<&'w mut [f64]>,
@@ -146,6 +158,7 @@ impl<'w, 'a> Start<'w, 'a> {
     fn new(work: &'w mut Work<'a, dyn System, f64>, scratch: &mut &'w mut [f64]) -> Self {
         let arrays = Arrays::cut(scratch, work.layout());
         Self {
+            observe: None,
             arrays,
             work,
             stage: Stage::Assembly,
@@ -275,6 +288,14 @@ impl<'w, 'a> Start<'w, 'a> {
         solved
     }
 
+    /// Shows the observer where the stage has ended.
+    fn report(&mut self, offsets: &[f64], movable: &[f64]) {
+        let Some(observe) = self.observe.take() else { return };
+        let (stage, point) = (self.stage, &*self.work.state.point);
+        observe(Solution { stage, point, offsets, movable, must_rest: &|state| self.must_rest(state) });
+        self.observe = Some(observe);
+    }
+
     fn gap_rows(&self) -> Range<usize> {
         let layout = self.work.layout();
         if self.stage == Stage::Speeds { layout.gap_speed_rows() } else { layout.gap_rows() }
@@ -339,7 +360,13 @@ impl Problem for Start<'_, '_> {
 
 impl Engine<'_, dyn System> {
     /// Without `inputs`, it starts under their defaults.
-    pub fn start(&mut self, params: &[f64], inputs: Option<&[f64]>, scratch: &mut [f64]) -> Result<(), Fault> {
+    pub fn start(
+        &mut self,
+        params: &[f64],
+        inputs: Option<&[f64]>,
+        scratch: &mut [f64],
+        observe: &mut dyn FnMut(Solution<'_>),
+    ) -> Result<(), Fault> {
         let (description, layout) = (self.work.description(), self.work.layout());
         self.work.state.given_params.copy_from_slice(params);
         for (index, (slot, input)) in layout.input_slots().zip(description.inputs.iter()).enumerate() {
@@ -351,8 +378,9 @@ impl Engine<'_, dyn System> {
         self.set_settings(self.control.settings)?;
         self.take_params(params)?;
         let mut room = &mut *scratch;
-        let mut start = Start::new(&mut self.work, &mut room);
+        let mut start = Start { observe: Some(observe), ..Start::new(&mut self.work, &mut room) };
         start.place(&[]);
+        start.report(&[], &[]);
         start.close_loops(Stage::Assembly, room, &|freedom| match freedom {
             Freedom::Position(index) => description.unknowns[index].free,
             Freedom::Speed(index) => description.unknowns[index].free_speed,

@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::prelude::rust_2024::*;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use flatmech_dsl::{Binary, Unary};
 use flatmech_jit::{Assembler, Code, Kind, Math, Plan};
@@ -60,8 +60,8 @@ impl Model {
         let is_lean = plan.kernel(Kind::Approximate).is_some();
         let sizes = Sizes { constants, entries, factors, iteration_cost, tangent_cost, is_lean };
         let code = Code::new(plan, &description.layout, MATH, assembler).map_err(CompileError)?;
-        let compiled = Compiled { code, sizes, neutral, sensitivities: OnceLock::new() };
-        Ok(Self { checked, backend: Backend::Compiled(Arc::new(compiled)) })
+        let compiled = Compiled { code, sizes, neutral };
+        Ok(Self { checked, backend: Backend::Compiled(Arc::new(compiled)), maps: Arc::default() })
     }
 }
 
@@ -69,17 +69,6 @@ pub struct Compiled {
     pub code: Code,
     pub sizes: Sizes,
     pub neutral: Vec<bool>,
-    sensitivities: OnceLock<Option<Arc<Code>>>,
-}
-
-impl Compiled {
-    /// The kernels of [`Plan::of_sensitivities`], unless they would be too large.
-    pub fn sensitivities(&self, checked: &flatmech_dsl::Model) -> Option<Arc<Code>> {
-        let compile = || {
-            Code::new(Plan::of_sensitivities(checked).ok()?, &checked.description.layout, MATH, Assembler::best()).ok()
-        };
-        self.sensitivities.get_or_init(|| compile().map(Arc::new)).clone()
-    }
 }
 
 /// The function of [`math`] for each operation, in the C convention.
@@ -95,7 +84,7 @@ macro_rules! functions {
     };
 }
 
-const MATH: Math = Math {
+pub const MATH: Math = Math {
     unary: |op| {
         functions!(op: Unary (x: f64) as (x) {
             Sin => sin, Cos => cos, Tan => tan, Asin => asin, Acos => acos, Exp => exp, Ln => ln, Tanh => tanh, Floor => floor

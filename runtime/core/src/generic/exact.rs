@@ -1,16 +1,14 @@
-//! Exact derivatives of a model that is read at run time, by machine code or by dual numbers.
+//! Exact derivatives of a model that is read at run time, by dual numbers.
 
 use std::prelude::rust_2024::*;
 
 use flatmech_dsl::{Dual, Equations, Model, Scalar, seeds};
-use flatmech_layout::{Query, Reduced};
+use flatmech_layout::{Description, Query, Reduced};
 
 #[derive(Clone)]
 pub struct Exact {
     equations: Equations<Dual>,
     point: Vec<Dual>,
-    #[cfg(feature = "jit")]
-    code: Option<std::sync::Arc<flatmech_jit::Code>>,
 }
 
 /// The change of a point in which one slot rises by one.
@@ -19,28 +17,14 @@ pub fn unit_change(model: &Model, slot: usize) -> Vec<f64> {
 }
 
 /// The change of a point's slots that goes with a change by the columns of the partial derivatives.
-pub fn slot_change(model: &Model, point: &[f64], change: &[f64]) -> Vec<f64> {
-    let slots = seeds(&model.description, point).into_iter();
+pub fn slot_change(description: &Description, point: &[f64], change: &[f64]) -> Vec<f64> {
+    let slots = seeds(description, point).into_iter();
     slots.map(|seed| seed.into_iter().map(|(column, slope)| slope * change[column]).sum()).collect()
 }
 
 impl Exact {
     pub fn new(model: &Model) -> Self {
-        Self {
-            equations: Equations::new(model),
-            point: vec![Dual::zero(); model.description.layout.point()],
-            #[cfg(feature = "jit")]
-            code: None,
-        }
-    }
-
-    /// For a whole run, where making machine code pays.
-    pub fn for_run(model: &super::Model) -> Self {
-        #[cfg(feature = "jit")]
-        if let super::Backend::Compiled(compiled) = &model.backend {
-            return Self { code: compiled.sensitivities(&model.checked), ..Self::new(&model.checked) };
-        }
-        Self::new(&model.checked)
+        Self { equations: Equations::new(model), point: vec![Dual::zero(); model.description.layout.point()] }
     }
 
     fn place(&mut self, model: &Model, point: &[f64], change: &[f64]) {
@@ -52,12 +36,6 @@ impl Exact {
 
     /// How the answer to a query changes with a change of the point's slots.
     pub fn query(&mut self, model: &Model, query: Query, point: &[f64], change: &[f64]) -> Vec<f64> {
-        #[cfg(feature = "jit")]
-        if let Some(code) = &self.code {
-            let mut answer = vec![0.0; model.description.layout.answer(query)];
-            code.call(flatmech_jit::Kind::Along(Some(query)), [point, change], [&mut answer]);
-            return answer;
-        }
         let mut answer = vec![Dual::zero(); model.description.layout.answer(query)];
         self.place(model, point, change);
         self.equations.run(model, model.program(query), &self.point, &mut answer);
@@ -68,10 +46,6 @@ impl Exact {
     pub fn slopes(&mut self, model: &Model, point: &[f64], extras: &[Vec<f64>], slopes: &mut [f64]) {
         let layout = model.description.layout;
         let reduced = Reduced { layout, freedoms: 0, extras: extras.len() };
-        #[cfg(feature = "jit")]
-        if let Some(code) = &self.code {
-            return compiled_slopes(code, reduced, point, extras, slopes);
-        }
         let (seeds, width) = (seeds(&model.description, point), reduced.slope_columns());
         let (mut rows, mut sensors) =
             (vec![Dual::zero(); reduced.output_rows().end], vec![Dual::zero(); 2 * layout.sensors]);
@@ -91,28 +65,5 @@ impl Exact {
         }
         self.equations.run(model, model.program(Query::Sensors), &self.point, &mut sensors);
         slopes[reduced.sensor_values()].iter_mut().zip(sensors).for_each(|(value, dual)| *value = dual.value);
-    }
-}
-
-/// The extras must move nothing but what stands still in a step.
-#[cfg(feature = "jit")]
-fn compiled_slopes(
-    code: &flatmech_jit::Code,
-    reduced: Reduced,
-    point: &[f64],
-    extras: &[Vec<f64>],
-    slopes: &mut [f64],
-) {
-    let narrow = Reduced { extras: 0, ..reduced };
-    let (width, wide) = (narrow.slope_columns(), reduced.slope_columns());
-    let (mut partials, mut column) = (vec![0.0; narrow.sensor_values().end], vec![0.0; reduced.output_rows().end]);
-    code.call(flatmech_jit::Kind::Slopes, [&[], point], [&mut partials]);
-    for row in 0..column.len() {
-        slopes[row * wide..][..width].copy_from_slice(&partials[row * width..][..width]);
-    }
-    slopes[reduced.sensor_values()].copy_from_slice(&partials[narrow.sensor_values()]);
-    for (place, extra) in (width..).zip(extras) {
-        code.call(flatmech_jit::Kind::Along(None), [point, extra], [&mut column]);
-        column.iter().enumerate().for_each(|(row, slope)| slopes[row * wide + place] = *slope);
     }
 }

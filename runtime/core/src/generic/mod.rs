@@ -22,6 +22,7 @@ mod backend;
 pub(crate) mod by_name;
 #[cfg(feature = "jit")]
 mod compiled;
+pub(crate) mod derivative;
 pub(crate) mod differenced;
 mod differences;
 mod exact;
@@ -59,6 +60,7 @@ pub use sensitivities::Sensitivities;
 pub struct Model {
     checked: Arc<flatmech_dsl::Model>,
     backend: Backend,
+    maps: Arc<derivative::Maps>,
 }
 
 impl Model {
@@ -195,8 +197,12 @@ impl Model {
     }
 
     fn of_checked(checked: flatmech_dsl::Model) -> Self {
-        let checked = Arc::new(checked);
-        Self { backend: Backend::Interpreted(Box::new(Interpreter::new(checked.clone()))), checked }
+        Self::interpreting(Arc::new(checked))
+    }
+
+    fn interpreting(checked: Arc<flatmech_dsl::Model>) -> Self {
+        let backend = Backend::Interpreted(Box::new(Interpreter::new(checked.clone())));
+        Self { checked, backend, maps: Arc::default() }
     }
 
     /// Whether it runs as machine code, and not on the generic solver.
@@ -209,8 +215,7 @@ impl Model {
     #[doc(hidden)]
     #[must_use]
     pub fn interpreted(&self) -> Self {
-        let checked = self.checked.clone();
-        Self { backend: Backend::Interpreted(Box::new(Interpreter::new(checked.clone()))), checked }
+        Self::interpreting(self.checked.clone())
     }
 
     /// Starts a simulation, with some parameters set by name, in SI units.

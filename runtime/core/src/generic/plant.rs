@@ -74,7 +74,7 @@ impl Plant {
                 (0..layout.joints()).chain(layout.by_speeds().take(layout.joints())).chain(layout.by_states());
             columns.enumerate().for_each(|(index, column)| whole_state[(index, entry)] = reduction.change[column]);
             if taken.nrows() > 0 {
-                let mut change = slot_change(checked, point, reduction.change);
+                let mut change = slot_change(description, point, reduction.change);
                 if let Some(extra) = entry.checked_sub(moving) {
                     change.iter_mut().zip(&extras[extra]).for_each(|(slot, more)| *slot += more);
                 }
@@ -159,5 +159,23 @@ impl Simulation<Model> {
     #[doc(hidden)]
     pub fn independent_states(&self) -> Result<Vec<Independent>, Error> {
         Ok(Plant::at(&self.solver, self)?.states)
+    }
+
+    /// What users call an independent value, if that were `value`. It differs only for oil that holds air or a void.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn shown_value(&self, state: &Independent, value: f64) -> f64 {
+        let (checked, layout) = (&*self.solver.checked, &self.description().layout);
+        let own = &self.description().unknowns[state.unknown];
+        let Some(volume) = checked.scene.volumes.iter().find(|it| own.role == Role::Pressure && it.name == *own.name)
+        else {
+            return value;
+        };
+        let (mut equations, mut point, mut pressure) =
+            (flatmech_dsl::Equations::new(checked), self.point().to_vec(), [0.0]);
+        point[layout.state_slots().start + state.unknown - layout.state_rows().start] = value;
+        equations.prepare(checked, &point);
+        equations.run(checked, &checked.program_for(vec![volume.pressure]), &point, &mut pressure);
+        pressure[0]
     }
 }

@@ -1,165 +1,110 @@
-//! Levenberg and Marquardt's method within bounds, from one start to the nearest minimum.
-
-use nalgebra::{DMatrix, DVector};
+//! One descent, by the Levenberg-Marquardt method within bounds.
 
 use super::problem::{Problem, Scope, Trial};
-use super::slopes::{Nudges, Slopes};
+use super::quadratic::Quadratic;
 use crate::error::Result;
 
 const FIRST_DAMPING: f64 = 1e-2;
 const LEAST_DAMPING: f64 = 1e-12;
-const MOST_DAMPING: f64 = 1e4;
-/// An unknown that hardly shows is damped as if it showed this much of the one that shows most. Without that it runs
-/// off to where it shows even less (Transtrum and Sethna, 2012).
-const LEAST_CURVATURE: f64 = 1e-2;
-/// The descent ends when the cost can fall by no more than this, which is a tenth of a standard error, squared.
-const SETTLED: f64 = 1e-2;
+const MOST_DAMPING: f64 = 1e6;
+/// The descent ends when the cost can fall by no more than this for each unknown: a fifth of a standard error, squared.
+const SETTLED: f64 = 0.04;
 
 /// How thorough a descent is.
 #[derive(Clone, Copy)]
 pub struct Effort {
     iterations: usize,
-    /// A fall of the cost, for each sample, that is not worth another iteration.
+    /// A fall of the cost, for each independent reading, that is not worth another iteration.
     negligible: f64,
 }
 
 impl Effort {
     pub const ROUGH: Self = Self { iterations: 8, negligible: 1e-2 };
     pub const FAIR: Self = Self { iterations: 30, negligible: 1e-3 };
-    pub const FULL: Self = Self { iterations: 100, negligible: 1e-6 };
+    pub const FULL: Self = Self { iterations: 70, negligible: 1e-6 };
 }
 
-/// The Gauss-Newton form of the cost near a trial, with each unknown in its own scale.
-pub struct Quadratic {
-    pub normal: DMatrix<f64>,
-    pub gradient: DVector<f64>,
-    pub scales: Vec<f64>,
-}
-
-impl Quadratic {
-    pub fn new(problem: &Problem<'_>, slopes: &Slopes<'_>) -> Self {
-        let (trial, scales, count) = (slopes.trial, slopes.scales.clone(), slopes.scales.len());
-        let (mut normal, mut gradient) = (DMatrix::zeros(count, count), DVector::zeros(count));
-        for (signal, series) in trial.series.iter().enumerate() {
-            slopes.each_row(signal, |at, row| {
-                add_product(normal.as_mut_slice(), row, row);
-                add_product(gradient.as_mut_slice(), row, &[series.residual(at) * series.weight(at)]);
-            });
-        }
-        for index in problem.param_count..scales.len() {
-            let (size, scale) = (problem.unknowns[index].size, scales[index]);
-            normal[(index, index)] += (scale / size).powi(2);
-            gradient[index] -= trial.values[index] * scale / (size * size);
-        }
-        Self { normal, gradient, scales }
-    }
-
-    /// How far the cost should fall in a step.
-    pub fn fall(&self, step: &DVector<f64>) -> f64 {
-        2.0 * self.gradient.dot(step) - step.dot(&(&self.normal * step))
-    }
-
-    /// The best step within some limits, by an active set.
-    pub fn step(&self, damping: f64, limits: &[[f64; 2]]) -> DVector<f64> {
-        let (count, least) = (limits.len(), LEAST_CURVATURE * self.normal.diagonal().max() + f64::MIN_POSITIVE.sqrt());
-        let damped =
-            &self.normal + DMatrix::from_diagonal(&self.normal.diagonal().map(|entry| damping * entry.max(least)));
-        let (mut step, mut held) = (DVector::zeros(count), vec![false; count]);
-        for _ in 0..4 * count {
-            let matrix =
-                DMatrix::from_fn(
-                    count,
-                    count,
-                    |i, j| if held[i] || held[j] { f64::from(i == j) } else { damped[(i, j)] },
-                );
-            let Some(inverse) = matrix.try_inverse() else { break };
-            let pull: DVector<f64> = &self.gradient - &damped * &step;
-            let onward = inverse * DVector::from_fn(count, |i, _| if held[i] { 0.0 } else { pull[i] });
-            let ahead = |i: usize| limits[i][usize::from(onward[i] > 0.0)];
-            let rooms = (0..count).filter(|&i| onward[i] != 0.0).map(|i| (i, (ahead(i) - step[i]) / onward[i]));
-            if let Some((first, share)) = rooms.filter(|it| it.1 < 1.0).min_by(|a, b| a.1.total_cmp(&b.1)) {
-                step += &onward * share;
-                (step[first], held[first]) = (ahead(first), true);
-                continue;
-            }
-            step += onward;
-            let pull: DVector<f64> = &self.gradient - &damped * &step;
-            let Some(freed) = (0..count).find(|&i| held[i] && step[i] != limits[i][usize::from(pull[i] > 0.0)]) else {
-                break;
-            };
-            held[freed] = false;
-        }
-        step
-    }
-}
-
-/// Adds a column times a row to a matrix that is stored by columns.
-pub fn add_product(matrix: &mut [f64], column: &[f64], row: &[f64]) {
-    for (sums, factor) in matrix.chunks_mut(column.len()).zip(row) {
-        sums.iter_mut().zip(column).for_each(|(sum, entry)| *sum += entry * factor);
-    }
-}
-
-/// Where a descent ended.
+/// Where a descent stands.
 #[derive(Clone)]
 pub struct Minimum {
     pub trial: Trial,
-    pub iterations: usize,
+    /// The logs' cost for each reading.
+    pub misfit: f64,
+    /// Whether even the most thorough descent would end here.
+    pub is_settled: bool,
     /// Why the last run that it tried failed, if it did.
     pub obstacle: Option<String>,
 }
 
 /// The least and the greatest value that each free unknown may take next.
-pub fn reach(problem: &Problem<'_>, values: &[f64], scales: &[f64]) -> Vec<[f64; 2]> {
-    let (params, unknowns) = (problem.params_at(values), problem.unknowns.iter().zip(values).zip(scales));
-    unknowns
-        .map(|((unknown, &value), &scale)| {
-            unknown.reach(value, scale).map(|end| unknown.allowed(end, problem.study.model(), &params))
-        })
-        .collect()
+pub fn reach(problem: &Problem<'_>, values: &[f64], free: usize) -> Result<Vec<[f64; 2]>> {
+    let each = problem.unknowns.iter().zip(values).take(free).map(|(unknown, &value)| {
+        let study = problem.study_at(values, unknown.log)?;
+        Ok(unknown.reach(value).map(|end| unknown.allowed(end, study.model(), study.param_values())))
+    });
+    each.collect()
 }
 
-/// The same as steps, in the unknowns' scales.
-pub fn limits(ends: &[[f64; 2]], values: &[f64], scales: &[f64]) -> Vec<[f64; 2]> {
-    ends.iter().zip(values).zip(scales).map(|((ends, value), scale)| ends.map(|end| (end - value) / scale)).collect()
+/// The same as steps in their levels.
+pub fn limits(problem: &Problem<'_>, ends: &[[f64; 2]], values: &[f64]) -> Vec<[f64; 2]> {
+    let each = ends.iter().zip(values).zip(&problem.unknowns);
+    each.map(|((ends, value), unknown)| ends.map(|end| unknown.level(end) - unknown.level(*value))).collect()
 }
 
-pub fn descend(problem: &Problem<'_>, values: &[f64], scope: &Scope, effort: Effort) -> Result<Minimum> {
-    let mut minimum = Minimum { trial: problem.run(values, scope)?, iterations: 0, obstacle: None };
-    let (mut nudges, mut damping) = (Nudges::new(problem), FIRST_DAMPING);
-    let negligible = SETTLED + effort.negligible * minimum.trial.sample_count() as f64;
-    while minimum.iterations < effort.iterations {
-        problem.study.progress.check()?;
-        let trial = &minimum.trial;
-        let quadratic = Quadratic::new(problem, &nudges.slopes(trial, scope, false)?);
-        let ends = reach(problem, &trial.values, &quadratic.scales);
-        let limits = limits(&ends, &trial.values, &quadratic.scales);
-        let is_last = quadratic.fall(&quadratic.step(LEAST_DAMPING, &limits)) < negligible;
+/// `goes_on` is shown the start and each better trial, and tells whether there is time for another iteration.
+pub fn descend(
+    problem: &Problem<'_>,
+    values: &[f64],
+    scope: &Scope,
+    effort: Effort,
+    goes_on: &mut dyn FnMut(&Minimum, bool) -> bool,
+) -> Result<Minimum> {
+    let mut trial = problem.run(values, scope, None)?;
+    let mut minimum = Minimum { misfit: problem.reweigh(&mut trial, scope), trial, is_settled: false, obstacle: None };
+    let settled = SETTLED * scope.free as f64;
+    let (mut damping, mut has_time) = (FIRST_DAMPING, goes_on(&minimum, false));
+    for _ in 0..effort.iterations {
+        if !has_time {
+            break;
+        }
+        let (trial, negligible) = (&minimum.trial, settled + effort.negligible * minimum.trial.worth());
+        let (quadratic, ends) =
+            (Quadratic::at(problem, trial, scope, false)?, reach(problem, &trial.values, scope.free)?);
+        let limits = limits(problem, &ends, &trial.values);
+        let hope = quadratic.fall(&quadratic.step(LEAST_DAMPING, &limits));
+        let is_last = hope < negligible;
         damping = if is_last { LEAST_DAMPING } else { damping };
         let better = loop {
             let (step, mut values) = (quadratic.step(damping, &limits), trial.values.clone());
-            for (index, value) in values.iter_mut().enumerate().take(scope.free) {
+            for (index, (value, unknown)) in values.iter_mut().zip(&problem.unknowns).enumerate().take(scope.free) {
                 let reached = limits[index].iter().position(|limit| *limit == step[index]);
-                *value = reached.map_or(*value + step[index] * quadratic.scales[index], |side| ends[index][side]);
+                *value = reached.map_or(unknown.value(unknown.level(*value) + step[index]), |side| ends[index][side]);
             }
-            match problem.run(&values, scope) {
-                Ok(better) if better.cost < trial.cost => break Some((better, quadratic.fall(&step))),
+            let expected = quadratic.fall(&step);
+            match problem.run(&values, scope, Some(&trial.worths)) {
+                Ok(better) if better.cost < trial.cost => break Some((better, expected)),
                 worse => minimum.obstacle = worse.err().map(|error| error.to_string()),
             }
-            damping = (10.0 * damping).max(LEAST_DAMPING.sqrt());
-            if is_last || damping > MOST_DAMPING {
+            problem.study.progress.check()?;
+            // Less damping than this has not shortened the step at all.
+            while quadratic.step(damping, &limits).norm() > 0.5 * step.norm() && damping <= MOST_DAMPING {
+                damping *= 3.0;
+            }
+            if is_last || damping > MOST_DAMPING || expected < negligible {
                 break None;
             }
         };
-        let Some((better, expected)) = better else { break };
-        // A step that brings far less than it promised is at a kink, or in the solver's noise.
-        let is_stalled = trial.cost - better.cost < negligible.min(0.1 * expected);
-        (minimum.trial, minimum.iterations, damping) =
-            (better, minimum.iterations + 1, (damping / 10.0).max(LEAST_DAMPING));
-        if is_last || is_stalled {
-            minimum.obstacle = None;
+        let Some((mut better, expected)) = better else {
+            minimum.is_settled = hope < settled || negligible < 2.0 * settled;
             break;
-        }
+        };
+        let fall = trial.cost - better.cost;
+        damping = (damping * if fall > 0.5 * expected { 0.1 } else { 1.0 }).max(LEAST_DAMPING);
+        // A step that brings far less than was hoped for is at a kink, or in the solver's noise.
+        let has_ended = is_last || fall < negligible.min(0.2 * hope);
+        let is_settled = hope < settled || has_ended && negligible < 2.0 * settled;
+        minimum = Minimum { misfit: problem.reweigh(&mut better, scope), trial: better, is_settled, obstacle: None };
+        has_time = goes_on(&minimum, true) && !has_ended;
     }
     Ok(minimum)
 }

@@ -1,22 +1,47 @@
 //! Fits a model's parameters to logs.
 
 mod descent;
+mod prior;
 mod problem;
+mod quadratic;
 mod search;
 mod series;
-mod slopes;
 mod solution;
 mod uncertainty;
 mod unknowns;
+mod verdict;
+
+pub use unknowns::matches;
+
+use crate::{Found, Start};
 
 /// What to fit, and how.
+///
+/// A name may be that of a table, which stands for all its values, or a signal's `NAME.offset`. In any, `*` stands for
+/// some letters and `?` for one.
 #[derive(Clone, Debug, Default)]
 pub struct Fit {
     unknowns: Vec<(String, Option<[f64; 2]>)>,
-    /// How each log begins. Without it, its start is fitted only if that makes the fit much better.
+    spreads: Vec<(String, Spread)>,
+    /// How each log begins that does not say so itself. Without it, the logs begin from their first rows if those are
+    /// off the model's start, and their starts are fitted only if that makes the fit much better.
     pub start: Option<Start>,
     /// Whether readings that are far from the rest get little weight.
     pub robust: bool,
+    /// In seconds of the wall clock. The fit then ends with the best that it has found.
+    pub time_limit: Option<f64>,
+}
+
+/// How far from its first value an unknown is believed to be, as a standard deviation.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Spread {
+    /// In SI.
+    Amount(f64),
+    /// As a share of that value.
+    Share(f64),
+    /// Either as users write it, such as `30%` or `5 bar`.
+    Text(String),
 }
 
 impl Fit {
@@ -38,28 +63,29 @@ impl Fit {
         self.unknowns.push((name.to_owned(), None));
         self
     }
-}
 
-/// Whether each log begins in the model's own start.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Start {
-    /// The logs begin as the model does.
-    Model,
-    /// The positions, speeds and pressures with which each log begins are fitted.
-    Fitted,
+    /// Holds an unknown near its first value. Without this, a positive one may well be ten times off.
+    #[must_use]
+    pub fn spread(mut self, name: &str, spread: Spread) -> Self {
+        self.spreads.push((name.to_owned(), spread));
+        self
+    }
 }
 
 /// Where a fit has ended. All is in SI.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Fitted {
-    /// The fitted parameters.
+    /// The fitted parameters and offsets that all logs share.
     pub names: Vec<String>,
     /// Their values.
     pub values: Vec<f64>,
     /// Their covariance, by rows. The roots of its diagonal are their standard errors.
     pub covariance: Vec<Vec<f64>>,
+    /// The same, and after them what was found for single logs, with their fitted starts.
+    pub found: Vec<Found>,
+    /// The unknowns that the logs do not determine, which have stayed near their first values.
+    pub undetermined: Vec<String>,
     /// The root mean square residual of each signal that the logs hold.
     pub residuals: Vec<(String, f64)>,
     /// The iterations of the whole search.

@@ -3,18 +3,16 @@
 //! A machine that rings fits its log at many wrong frequencies. A window of less than a period has only the right one,
 //! so the window grows from there. If the residuals are still more than noise, other starts follow.
 
-use flatmech_core::internal::whole_turns;
+use std::time::{Duration, Instant};
 
-use super::Start;
 use super::descent::{Effort, Minimum, descend};
 use super::problem::{Problem, Scope};
 use super::series::{Series, rms};
 use super::uncertainty::autocorrelation;
-use super::unknowns::Kind;
+use crate::Best;
 use crate::error::Result;
-use crate::log::Log;
 
-/// Each window is this many times as long as the last, and the first holds this many samples for each unknown.
+/// Each window is this many times as long as the last, and the first holds this many rows for each unknown.
 const GROWTH: f64 = 3.0;
 const FEWEST_SAMPLES: usize = 4;
 /// The windows are counted from when some signal first moves by this share of its range.
@@ -31,22 +29,36 @@ const WORTH_A_START: f64 = 0.45;
 const BEGINNING: f64 = 0.05;
 /// The most values of the starting state that are fitted unasked.
 const MOST_START_VALUES: usize = 40;
-/// Residuals below this share of a signal's swing need no explaining.
+/// Residuals below this share of a signal's swing need no explaining. A false minimum leaves more than the second.
 const EXACT: f64 = 2e-3;
+const CLOSE: f64 = 0.1;
+/// A few other starts say nothing of a space with more unknowns than this.
+const MOST_TO_SCATTER: usize = 16;
+/// What is left of the time must be this many iterations: for one more, and for the standard errors.
+const RESERVE: u32 = 3;
 
 pub struct Search<'p> {
     problem: &'p Problem<'p>,
     whole: &'p Scope,
-    /// The windows, the shortest first, each with its number of samples.
+    /// The windows, the shortest first, each with its number of rows.
     windows: Vec<(Vec<f64>, usize)>,
-    iterations: usize,
+    pub iterations: usize,
     descents: usize,
+    /// When the fit began, how long it may last, and whether that has ended it.
+    began: Instant,
+    time_limit: Option<Duration>,
+    pub is_late: bool,
+    /// The least misfit so far, on the whole logs.
+    least: f64,
 }
 
 impl<'p> Search<'p> {
-    pub fn new(problem: &'p Problem<'p>, whole: &'p Scope) -> Self {
-        let (logs, signals) = (&problem.logs, 0..problem.swings.len());
-        let onsets = logs.iter().zip(&whole.durations).map(|(log, &end)| {
+    pub fn new(problem: &'p Problem<'p>, whole: &'p Scope, began: Instant, time_limit: Option<Duration>) -> Self {
+        let signals = 0..problem.swings.len();
+        let readings = |log: usize, signal: usize, end: f64| {
+            problem.cases[log].log.readings(signal).take_while(move |it| it.0 <= end)
+        };
+        let onsets = whole.durations.iter().enumerate().map(|(log, &end)| {
             let onsets = signals.clone().filter_map(|signal| {
                 let start = readings(log, signal, end).next()?.1;
                 let moves = || readings(log, signal, end).map(|(time, value)| (time, (value - start).abs()));
@@ -57,30 +69,59 @@ impl<'p> Search<'p> {
         });
         let onsets: Vec<f64> = onsets.collect();
         let window = |power: i32| {
-            let durations: Vec<f64> = onsets
-                .iter()
-                .zip(&whole.durations)
-                .map(|(onset, end)| onset + (end - onset) / GROWTH.powi(power))
-                .collect();
-            let moving = logs.iter().zip(&onsets).zip(&durations).map(|((log, onset), &end)| {
-                signals.clone().flat_map(|signal| readings(log, signal, end)).filter(|it| it.0 > *onset).count()
+            let ends =
+                onsets.iter().zip(&whole.durations).map(|(onset, end)| onset + (end - onset) / GROWTH.powi(power));
+            let durations: Vec<f64> = ends.collect();
+            let moving = onsets.iter().zip(&durations).enumerate().map(|(log, (onset, &end))| {
+                signals
+                    .clone()
+                    .map(|signal| readings(log, signal, end).filter(|it| it.0 > *onset).count())
+                    .max()
+                    .unwrap_or(0)
             });
             let count = moving.sum();
             (durations, count)
         };
         let mut windows: Vec<_> = (1..).map(window).take_while(|window| window.1 > 0).collect();
         windows.reverse();
-        Self { problem, whole, windows, iterations: 0, descents: 0 }
+        Self {
+            problem,
+            whole,
+            windows,
+            iterations: 0,
+            descents: 0,
+            began,
+            time_limit,
+            is_late: false,
+            least: f64::INFINITY,
+        }
     }
 
     fn descend(&mut self, values: &[f64], scope: &Scope, effort: Effort) -> Result<Minimum> {
-        descend(self.problem, values, scope, effort).inspect(|minimum| self.iterations += minimum.iterations)
+        let (problem, mut last) = (self.problem, Instant::now());
+        descend(problem, values, scope, effort, &mut |Minimum { trial, misfit, .. }, has_moved| {
+            self.iterations += usize::from(has_moved);
+            // Until the whole logs have been run, the latest window has the best values.
+            if scope.is_whole && *misfit < self.least || self.least == f64::INFINITY {
+                let (cost, values) =
+                    (problem.share_of_swing(trial, *misfit), problem.found(&trial.values).unwrap_or_default());
+                problem.study.progress.improve(Best { iteration: self.iterations, cost, values });
+                self.least = if scope.is_whole { *misfit } else { self.least };
+            }
+            let (spent, lap) = (self.began.elapsed(), std::mem::replace(&mut last, Instant::now()).elapsed());
+            let share = self.time_limit.map_or(0.0, |limit| spent.div_duration_f64(limit));
+            problem.study.progress.reach(share.max(self.descents as f64 / (OTHER_STARTS + 6) as f64).min(1.0));
+            self.is_late |= self.time_limit.is_some_and(|limit| spent + lap * RESERVE > limit);
+            !self.is_late
+        })
     }
 
-    /// One try at the whole logs. Gives nothing if the model cannot run on the way.
+    /// One try at the whole logs. Gives nothing if the model cannot run on the way, or there is no time.
     fn attempt(&mut self, values: &[f64], free: usize, grows: bool) -> Result<Option<Minimum>> {
         self.problem.study.progress.check()?;
-        self.problem.study.progress.reach(self.descents as f64 / (OTHER_STARTS + 6) as f64);
+        if self.is_late {
+            return Ok(None);
+        }
         self.descents += 1;
         let (mut values, windows) = (values.to_vec(), self.windows.clone());
         for (durations, _) in windows.into_iter().filter(|window| grows && window.1 >= FEWEST_SAMPLES * free) {
@@ -91,79 +132,66 @@ impl<'p> Search<'p> {
         Ok(self.descend(&values, &Scope { free, ..self.whole.clone() }, Effort::FAIR).ok())
     }
 
-    /// Whether the residuals are as good as noise, so that no other minimum can be much lower.
-    fn is_explained(&self, minimum: Option<&Minimum>) -> bool {
+    /// Whether each signal's residuals are as good as noise, or within this share of its swing.
+    fn is_within(&self, minimum: Option<&Minimum>, share: f64) -> bool {
         minimum.is_some_and(|Minimum { trial, .. }| {
             trial.series.iter().zip(&self.problem.swings).all(|(series, swing)| {
-                let white = 0.1 + 2.0 / (series.residuals.len() as f64).sqrt();
-                rms(series.scaled()) <= EXACT * swing || autocorrelation(&series.weighted(), 1).abs() < white
+                let white = 0.1 + 2.0 / (series.len() as f64).sqrt();
+                rms(series.scaled()) <= share * swing || autocorrelation(&series.weighted(), 1).abs() < white
             })
         })
     }
 
-    /// The better of a direct descent and one through growing windows.
+    /// The better of a descent through growing windows and a direct one.
     fn both_ways(&mut self, values: &[f64], free: usize) -> Result<Option<Minimum>> {
-        let direct = self.attempt(values, free, false)?;
-        if self.is_explained(direct.as_ref()) {
-            Ok(direct)
+        let grown = self.attempt(values, free, true)?;
+        if self.is_within(grown.as_ref(), CLOSE) {
+            Ok(grown)
         } else {
-            Ok(lower(direct, self.attempt(values, free, true)?))
+            Ok(lower(grown, self.attempt(values, free, false)?))
         }
     }
 
-    /// Gives the lowest minimum that it finds, and how many of the unknowns were free in it.
-    pub fn run(mut self, start: Option<Start>) -> Result<(Minimum, usize)> {
-        let (problem, all) = (self.problem, self.problem.unknowns.len());
-        let first = problem.first_values();
-        let has_start =
-            |minimum: &Minimum| minimum.trial.values[problem.param_count..].iter().any(|value| *value != 0.0);
-        let free_in = |best: Option<&Minimum>| {
-            if start == Some(Start::Fitted) || best.is_some_and(has_start) { all } else { problem.param_count }
-        };
-        let mut best = self.both_ways(&first, free_in(None))?;
-        let may_free = start.is_none() && (1..=MOST_START_VALUES).contains(&(all - problem.param_count));
-        if may_free && !self.is_explained(best.as_ref()) {
-            best = with_start_if_worth(best, self.both_ways(&first, all)?);
+    /// Gives the lowest minimum that it finds, and how many of the unknowns were free in it. The first `fitted` are in
+    /// any case, and the other starts if that pays.
+    pub fn run(&mut self, fitted: usize) -> Result<(Minimum, usize)> {
+        let (problem, all, first) = (self.problem, self.problem.unknowns.len(), self.problem.first_values());
+        let has_start = |minimum: &Minimum| minimum.trial.values[fitted..].iter().any(|value| *value != 0.0);
+        let free_in = |best: Option<&Minimum>| if best.is_some_and(has_start) { all } else { fitted };
+        let mut best = self.both_ways(&first, fitted)?;
+        if (1..=MOST_START_VALUES).contains(&(all - fitted)) && !self.is_within(best.as_ref(), EXACT) {
+            let close =
+                best.as_ref().filter(|best| self.is_within(Some(best), CLOSE)).map(|best| best.trial.values.clone());
+            best = with_start_if_worth(best, self.both_ways(close.as_ref().unwrap_or(&first), all)?);
         }
         let mut agreeing = 1;
-        for number in 1..=OTHER_STARTS {
-            if agreeing == AGREEING || self.is_explained(best.as_ref()) {
+        for number in (1..=OTHER_STARTS).filter(|_| problem.param_count <= MOST_TO_SCATTER) {
+            if agreeing == AGREEING || self.is_within(best.as_ref(), CLOSE) {
                 break;
             }
             let Some(values) = other_start(problem, number) else { continue };
             let other = self.attempt(&values, free_in(best.as_ref()), number % 2 == 1)?;
-            let gain = best.as_ref().zip(other.as_ref()).map(|(best, other)| gain(best, other));
+            let gain = best.as_ref().zip(other.as_ref()).map(|(best, other)| best.misfit - other.misfit);
             agreeing = gain.map_or(agreeing, |gain| if gain > SAME { 1 } else { agreeing + usize::from(gain > -SAME) });
             best = lower(best, other);
         }
         // A fitted start may only have helped the search out of a false minimum.
-        if let Some(found) = best.as_ref().filter(|best| start.is_none() && has_start(best)) {
-            let plain = [&found.trial.values[..problem.param_count], &first[problem.param_count..]].concat();
-            best = with_start_if_worth(self.attempt(&plain, problem.param_count, false)?, best);
+        if let Some(found) = best.as_ref().filter(|best| has_start(best)) {
+            let plain = [&found.trial.values[..fitted], &first[fitted..]].concat();
+            best = with_start_if_worth(self.attempt(&plain, fitted, false)?, best);
         }
         let scope = Scope { free: free_in(best.as_ref()), ..self.whole.clone() };
-        let minimum = self.descend(&best.map_or(first, |best| best.trial.values), &scope, Effort::FULL)?;
-        Ok((Minimum { iterations: self.iterations, ..minimum }, scope.free))
+        match best {
+            Some(best) if self.is_late || best.is_settled => Ok((best, scope.free)),
+            best => {
+                Ok((self.descend(&best.map_or(first, |best| best.trial.values), &scope, Effort::FULL)?, scope.free))
+            }
+        }
     }
 }
 
-/// The time and the value of each of a signal's readings up to a time. An angle's jumps are undone.
-fn readings(log: &Log, signal: usize, end: f64) -> impl Iterator<Item = (f64, f64)> {
-    let rows = log.measured.clone().filter_map(move |row| Some((log.time(row)?, log.reading(signal, row)?)));
-    let wraps = log.signals[signal].wraps();
-    rows.take_while(move |row| row.0 <= end).scan(None, move |before: &mut Option<f64>, (time, value)| {
-        let turns = before.filter(|_| wraps).map_or(0.0, |before| whole_turns(value, before));
-        Some((time, *before.insert(value + turns)))
-    })
-}
-
-/// How much lower the cost of `other` is, for each sample.
-fn gain(known: &Minimum, other: &Minimum) -> f64 {
-    (known.trial.cost - other.trial.cost) / known.trial.sample_count() as f64
-}
-
 fn lower(known: Option<Minimum>, other: Option<Minimum>) -> Option<Minimum> {
-    known.into_iter().chain(other).min_by(|a, b| a.trial.cost.total_cmp(&b.trial.cost))
+    known.into_iter().chain(other).min_by(|a, b| a.misfit.total_cmp(&b.misfit))
 }
 
 /// A start that is fitted must mend the logs' beginnings. If it does not, it only makes up for some other fault.
@@ -171,26 +199,28 @@ fn with_start_if_worth(plain: Option<Minimum>, fitted: Option<Minimum>) -> Optio
     let (Some(known), Some(other)) = (&plain, &fitted) else { return plain.or(fitted) };
     let early = |series: &[Series]| {
         rms(series.iter().zip(&other.trial.series).flat_map(|(own, weights)| {
-            let places = own
-                .logs()
-                .flat_map(|log| log.clone().take(FEWEST_SAMPLES.max((BEGINNING * log.len() as f64) as usize)));
-            places.map(|at| own.residual(at) * weights.weight(at))
+            let early = own
+                .pieces
+                .iter()
+                .flat_map(|log| log.readings().take(FEWEST_SAMPLES.max((BEGINNING * log.len() as f64) as usize)));
+            early.map(|reading| reading[0] * weights.weight([0.0, reading[1]]))
         }))
     };
     let is_mended = early(&other.trial.series) < 0.5 * early(&known.trial.series);
-    if gain(known, other) > WORTH_A_START && is_mended { fitted } else { plain }
+    if known.misfit - other.misfit > WORTH_A_START && is_mended { fitted } else { plain }
 }
 
 /// A point of a Kronecker sequence, which fills its space evenly. Only the positive parameters have a range to fill.
 fn other_start(problem: &Problem<'_>, number: usize) -> Option<Vec<f64>> {
     let mut values = problem.first_values();
     let primes = (2_u32..).filter(|number| (2..*number).all(|divisor| !number.is_multiple_of(divisor)));
-    let positive = problem.unknowns.iter().enumerate().filter(|it| matches!(it.1.kind, Kind::Positive(_)));
+    let positive = problem.unknowns.iter().enumerate().filter(|it| it.1.is_positive());
     positive.clone().next()?;
     for ((index, unknown), prime) in positive.zip(primes) {
         let share = (0.5 + number as f64 * f64::from(prime).sqrt()).fract();
         let wanted = unknown.first * SPREAD.powf(2.0 * share - 1.0);
-        let allowed = unknown.allowed(wanted, problem.study.model(), &problem.params_at(&values));
+        let allowed =
+            unknown.allowed(wanted, problem.study.model(), problem.study_at(&values, unknown.log).ok()?.param_values());
         // A start on a limit is often one at which nothing moves.
         values[index] = if allowed == wanted { wanted } else { (allowed * unknown.first).sqrt() };
     }

@@ -7,20 +7,15 @@
 pub const FREEDOM: f64 = 4.0;
 const SCALE_ITERATIONS: usize = 20;
 
+/// The readings of one log.
 #[derive(Clone, Default)]
-pub struct Series {
-    pub residuals: Vec<f32>,
+pub struct Piece {
+    residuals: Vec<f32>,
     /// Each reading's noise, or just one for as long as they are all the same.
     noises: Vec<f32>,
-    /// Where each log's readings end.
-    pub ends: Vec<usize>,
-    /// What is added to each squared residual, and the variance of them all, in units of the noise.
-    floor: f64,
-    variance: f64,
-    is_robust: bool,
 }
 
-impl Series {
+impl Piece {
     pub fn push(&mut self, residual: f64, noise: f64) {
         let noise = noise as f32;
         if self.noises != [noise] {
@@ -30,61 +25,85 @@ impl Series {
         self.residuals.push(residual as f32);
     }
 
-    pub fn places(&self) -> std::ops::Range<usize> {
-        0..self.residuals.len()
+    pub fn len(&self) -> usize {
+        self.residuals.len()
     }
 
-    /// The places of each log's readings.
-    pub fn logs(&self) -> impl Iterator<Item = std::ops::Range<usize>> {
-        [0].iter().chain(&self.ends).zip(&self.ends).map(|(&start, &end)| start..end)
+    /// A reading's residual and its noise.
+    pub fn at(&self, place: usize) -> [f64; 2] {
+        [self.residuals[place].into(), self.noises[place.min(self.noises.len() - 1)].into()]
     }
 
-    pub fn residual(&self, at: usize) -> f64 {
-        self.residuals[at].into()
+    pub fn readings(&self) -> impl Iterator<Item = [f64; 2]> + Clone {
+        (0..self.len()).map(|place| self.at(place))
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Series {
+    /// One for each log.
+    pub pieces: Vec<Piece>,
+    /// What is added to each squared residual, and the variance of them all, in units of the noise.
+    floor: f64,
+    variance: f64,
+    is_robust: bool,
+}
+
+impl Series {
+    pub fn len(&self) -> usize {
+        self.pieces.iter().map(Piece::len).sum()
     }
 
-    pub fn noise(&self, at: usize) -> f64 {
-        self.noises[at.min(self.noises.len() - 1)].into()
+    pub fn readings(&self) -> impl Iterator<Item = [f64; 2]> + Clone {
+        self.pieces.iter().flat_map(Piece::readings)
     }
 
     /// The residuals in units of the noise.
     pub fn scaled(&self) -> impl Iterator<Item = f64> {
-        self.places().map(|at| self.residual(at) / self.noise(at))
+        self.readings().map(|[residual, noise]| residual / noise)
     }
 
-    fn square(&self, at: usize) -> f64 {
-        (self.residual(at) / self.noise(at)).powi(2) + self.floor
+    fn square(&self, [residual, noise]: [f64; 2]) -> f64 {
+        (residual / noise).powi(2) + self.floor
     }
 
     /// The robust loss gives an outlier less than its full weight.
-    fn share(&self, at: usize) -> f64 {
-        if self.is_robust { (FREEDOM + 1.0) / (FREEDOM + self.square(at) / self.variance) } else { 1.0 }
+    fn share(&self, reading: [f64; 2]) -> f64 {
+        if self.is_robust { (FREEDOM + 1.0) / (FREEDOM + self.square(reading) / self.variance) } else { 1.0 }
     }
 
     /// The reciprocal of a reading's standard deviation.
-    pub fn weight(&self, at: usize) -> f64 {
-        (self.share(at) / self.variance).sqrt() / self.noise(at)
+    pub fn weight(&self, reading: [f64; 2]) -> f64 {
+        (self.share(reading) / self.variance).sqrt() / reading[1]
     }
 
     pub fn weighted(&self) -> Vec<f32> {
-        self.places().map(|at| (self.residual(at) * self.weight(at)) as f32).collect()
+        self.readings().map(|reading| (reading[0] * self.weight(reading)) as f32).collect()
+    }
+
+    /// The sum of something over the readings, each of which counts with its log's worth.
+    fn sum(&self, worths: &[f64], term: impl Fn([f64; 2]) -> f64) -> f64 {
+        self.pieces.iter().zip(worths).map(|(piece, worth)| worth * piece.readings().map(&term).sum::<f64>()).sum()
+    }
+
+    pub fn count(&self, worths: &[f64]) -> f64 {
+        self.pieces.iter().zip(worths).map(|(piece, worth)| worth * piece.len() as f64).sum()
     }
 
     /// Finds the weights, and gives the cost. No reading counts as more exact than `finest` times its noise.
-    pub fn weigh(&mut self, finest: f64, is_robust: bool) -> f64 {
-        if self.residuals.is_empty() {
+    pub fn weigh(&mut self, worths: &[f64], finest: f64, is_robust: bool) -> f64 {
+        if self.len() == 0 {
             return 0.0;
         }
         (self.floor, self.variance, self.is_robust) = (finest * finest + 1e-100, f64::INFINITY, is_robust);
         for _ in 0..if is_robust { SCALE_ITERATIONS } else { 1 } {
             // Dividing by the shares and not the count has the same fixed point, and reaches it sooner (Kent and others, 1994).
-            let shares = self.places().map(|at| (self.share(at), self.square(at)));
-            let (squares, count) =
-                shares.fold((0.0, 0.0), |sum, (share, square)| (sum.0 + share * square, sum.1 + share));
-            self.variance = squares / count;
+            self.variance =
+                self.sum(worths, |it| self.share(it) * self.square(it)) / self.sum(worths, |it| self.share(it));
         }
-        let tails = self.places().filter(|_| is_robust).map(|at| (self.square(at) / self.variance / FREEDOM).ln_1p());
-        self.residuals.len() as f64 * self.variance.ln() + (FREEDOM + 1.0) * tails.sum::<f64>()
+        let tails =
+            if is_robust { self.sum(worths, |it| (self.square(it) / self.variance / FREEDOM).ln_1p()) } else { 0.0 };
+        self.count(worths) * self.variance.ln() + (FREEDOM + 1.0) * tails
     }
 }
 

@@ -2,86 +2,100 @@
 
 use nalgebra::DMatrix;
 
-use super::descent::{Quadratic, add_product};
-use super::problem::Problem;
+use super::problem::{Problem, Trial};
+use super::quadratic::{Quadratic, add_product};
 use super::series::FREEDOM;
-use super::slopes::Slopes;
 
 /// Fewer residuals tell nothing of their correlation.
 const FEWEST_RESIDUALS: usize = 20;
 /// The lags at which the correlation is summed grow by this share.
 const LAG_GROWTH: f64 = 0.2;
-/// The least eigenvalue of a normal matrix with a unit diagonal that still tells its unknowns apart. Below it, the
-/// error of the slopes would pass for information.
-const DISTINCT: f64 = 1e-8;
+/// An unknown is undetermined if the logs leave it this share of the variance that it had before them.
+const UNDETERMINED: f64 = 0.1;
+
+fn product(values: &[f32], lag: usize) -> f64 {
+    values.iter().zip(values.iter().skip(lag)).map(|(a, b)| f64::from(*a) * f64::from(*b)).sum()
+}
 
 pub fn autocorrelation(values: &[f32], lag: usize) -> f64 {
-    let product = |lag: usize| {
-        values.iter().zip(values.iter().skip(lag)).map(|(a, b)| f64::from(*a) * f64::from(*b)).sum::<f64>()
-    };
-    product(lag) / product(0).max(f64::MIN_POSITIVE)
+    product(values, lag) / product(values, 0).max(f64::MIN_POSITIVE)
 }
 
-/// The correlation as `first · decay^(lag − 1)`, which is white noise on a slow error. It matches the residuals'
-/// own at the first lag, and in its sum up to where that turns negative.
-fn memory(residuals: &[f32]) -> Option<(f64, f64)> {
-    let first = autocorrelation(residuals, 1);
-    if residuals.len() < FEWEST_RESIDUALS || first < 2.0 / (residuals.len() as f64).sqrt() {
-        return None;
-    }
-    let (mut lag, mut sum) = (1, 0.0);
-    loop {
-        let (correlation, stride) = (autocorrelation(residuals, lag), (LAG_GROWTH * lag as f64).ceil() as usize);
-        if correlation <= 0.0 {
-            return Some((first, 1.0 - first / sum));
+/// A correlation of `first · decay^(lag − 1)`, which is white noise on a slow error.
+#[derive(Clone, Copy)]
+pub struct Memory {
+    first: f64,
+    decay: f64,
+}
+
+impl Memory {
+    /// It matches the residuals' own at the first lag, and in its sum up to where that turns negative.
+    pub fn of(residuals: &[f32]) -> Option<Self> {
+        let (first, square) = (autocorrelation(residuals, 1), product(residuals, 0));
+        if residuals.len() < FEWEST_RESIDUALS || first < 2.0 / (residuals.len() as f64).sqrt() {
+            return None;
         }
-        (lag, sum) = (lag + stride, sum + correlation * stride as f64);
+        let (mut lag, mut sum) = (1, 0.0);
+        loop {
+            let (correlation, stride) = (product(residuals, lag) / square, (LAG_GROWTH * lag as f64).ceil() as usize);
+            if correlation <= 0.0 {
+                return Some(Self { first, decay: 1.0 - first / sum });
+            }
+            (lag, sum) = (lag + stride, sum + correlation * stride as f64);
+        }
+    }
+
+    /// How many other readings say the same as each.
+    pub fn repeats(self) -> f64 {
+        2.0 * self.first / (1.0 - self.decay)
     }
 }
 
-/// The unknowns that the logs cannot fix.
-pub enum Undetermined {
-    /// Nothing depends on this one.
-    Idle(usize),
-    /// These can make up for each other.
-    Tangled(Vec<usize>),
+/// What the correlation of one log's residuals adds to the scatter of its gradient.
+#[derive(Clone)]
+pub struct Scatter {
+    /// For each signal, its memory and the sum of the earlier slopes as that weighs them.
+    signals: Vec<Option<(Memory, Vec<f64>)>>,
+    cross: Vec<f64>,
 }
 
-/// The covariance of the scaled unknowns, by the sandwich formula.
-pub fn covariance(
-    problem: &Problem<'_>,
-    quadratic: &Quadratic,
-    slopes: &Slopes<'_>,
-) -> Result<DMatrix<f64>, Undetermined> {
-    let (normal, count) = (&quadratic.normal, slopes.scales.len());
-    if let Some(idle) = normal.diagonal().iter().position(|entry| *entry == 0.0) {
-        return Err(Undetermined::Idle(idle));
+impl Scatter {
+    pub fn new(trial: &Trial, is_wanted: bool) -> Self {
+        let memories = trial.series.iter().map(|series| is_wanted.then(|| Memory::of(&series.weighted())).flatten());
+        Self { signals: memories.map(|memory| Some((memory?, Vec::new()))).collect(), cross: Vec::new() }
     }
-    let units = normal.diagonal().map(|entry| entry.sqrt().recip());
+
+    /// Takes the weighted slopes of a signal's next reading.
+    pub fn add(&mut self, signal: usize, slopes: &[f64]) {
+        let Some((Memory { first, decay }, earlier)) = &mut self.signals[signal] else { return };
+        earlier.resize(slopes.len(), 0.0);
+        self.cross.resize(slopes.len() * slopes.len(), 0.0);
+        add_product(&mut self.cross, slopes, earlier, false);
+        earlier.iter_mut().zip(slopes).for_each(|(earlier, slope)| *earlier = *first * slope + *decay * *earlier);
+    }
+
+    /// The whole scatter, from that of independent residuals.
+    pub fn beside(mut self, normal: &DMatrix<f64>) -> DMatrix<f64> {
+        self.cross.resize(normal.len(), 0.0);
+        let cross = DMatrix::from_vec(normal.nrows(), normal.ncols(), self.cross);
+        normal + cross.transpose() + cross
+    }
+}
+
+/// The inverse of a matrix that is positive definite but for round-off.
+fn inverse(matrix: &DMatrix<f64>) -> DMatrix<f64> {
+    let units = matrix.diagonal().map(|entry| entry.sqrt().recip());
     let units = &units * units.transpose();
-    let spectrum = normal.component_mul(&units).symmetric_eigen();
-    let tangled = |index: &usize| {
-        (0..count)
-            .any(|mode| spectrum.eigenvalues[mode] < DISTINCT && spectrum.eigenvectors[(*index, mode)].abs() > 0.01)
-    };
-    let tangled: Vec<usize> = (0..problem.param_count).filter(tangled).collect();
-    if !tangled.is_empty() {
-        return Err(Undetermined::Tangled(tangled));
-    }
+    let spectrum = matrix.component_mul(&units).symmetric_eigen();
     let reciprocals = DMatrix::from_diagonal(&spectrum.eigenvalues.map(|value| value.max(f64::EPSILON).recip()));
-    let inverse = (&spectrum.eigenvectors * reciprocals * spectrum.eigenvectors.transpose()).component_mul(&units);
+    (&spectrum.eigenvectors * reciprocals * spectrum.eigenvectors.transpose()).component_mul(&units)
+}
 
-    let mut scatter = normal.clone();
-    for (signal, series) in slopes.trial.series.iter().enumerate() {
-        let Some((first, decay)) = memory(&series.weighted()) else { continue };
-        let (mut earlier, mut cross) = (vec![0.0; count], DMatrix::zeros(count, count));
-        slopes.each_row(signal, |_, row| {
-            add_product(cross.as_mut_slice(), row, &earlier);
-            earlier.iter_mut().zip(row).for_each(|(earlier, slope)| *earlier = first * slope + decay * *earlier);
-        });
-        scatter += cross.transpose() + cross;
-    }
-    let samples = slopes.trial.sample_count() as f64;
+/// The covariance of the levels by the sandwich formula, and for each whether the logs leave it undetermined.
+pub fn covariance(problem: &Problem<'_>, trial: &Trial, quadratic: &Quadratic) -> (DMatrix<f64>, Vec<bool>) {
+    let (count, samples) = (quadratic.gradient.len(), trial.sample_count() as f64);
+    let (after, before) = (inverse(&quadratic.normal), inverse(&problem.prior.view((0, 0), (count, count)).into()));
     let efficiency = if problem.is_robust { (FREEDOM + 3.0) / (FREEDOM + 1.0) } else { 1.0 };
-    Ok(&inverse * scatter * &inverse * (efficiency * samples / (samples - count as f64).max(1.0)))
+    let covariance = &after * &quadratic.scatter * &after * (efficiency * samples / (samples - count as f64).max(1.0));
+    (covariance, (0..count).map(|at| after[(at, at)] > UNDETERMINED * before[(at, at)]).collect())
 }

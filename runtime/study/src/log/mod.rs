@@ -13,6 +13,7 @@ mod stretches;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use flatmech_core::internal::whole_turns;
 use flatmech_dsl::Unit;
 use flatmech_layout::{Description, Variable};
 
@@ -25,6 +26,7 @@ use source::SharedNumbers;
 pub use source::{Cells, Source};
 use stretches::Stretch;
 
+use crate::Start;
 use crate::error::Result;
 use crate::wording::{Advice, Remedy, listed};
 
@@ -64,6 +66,9 @@ pub struct Log {
     pub(crate) ignored: Vec<String>,
     /// What a summary should say of the log.
     pub(crate) notes: String,
+    /// The values that hold for it alone, and how it begins.
+    pub(crate) own: Vec<(String, f64)>,
+    pub(crate) start: Option<Start>,
     /// Where a run may stride.
     stretches: Vec<Stretch>,
     warning: Option<String>,
@@ -190,6 +195,8 @@ impl Log {
             clock,
             measured,
             fault,
+            own: source.params.clone(),
+            start: source.start,
             stretches: Vec::new(),
             warning,
             advice,
@@ -240,6 +247,16 @@ impl Log {
 
     pub(crate) fn reading(&self, signal: usize, row: usize) -> Option<f64> {
         self.columns[1 + self.inputs.len() + signal].as_ref().filter(|_| self.measured.contains(&row))?.at(row)
+    }
+
+    /// The time and the value of each of a signal's readings. An angle's jumps are undone.
+    pub(crate) fn readings(&self, signal: usize) -> impl Iterator<Item = (f64, f64)> {
+        let rows = self.measured.clone().filter_map(move |row| Some((self.time(row)?, self.reading(signal, row)?)));
+        let wraps = self.signals[signal].wraps();
+        rows.scan(None, move |before: &mut Option<f64>, (time, value)| {
+            let turns = before.filter(|_| wraps).map_or(0.0, |before| whole_turns(value, before));
+            Some((time, *before.insert(value + turns)))
+        })
     }
 
     pub(crate) fn has_readings(&self, row: usize) -> bool {

@@ -4,7 +4,7 @@ use std::f64::consts::{PI, TAU};
 
 use flatmech_core::Simulation;
 use flatmech_core::generic::Model;
-use flatmech_layout::{Datum, Description, Variable};
+use flatmech_layout::{Datum, Description, Query, Variable};
 
 use super::Agreement;
 
@@ -75,6 +75,18 @@ impl Signal {
         let (readings, outputs) = values.split_at_mut(2 * layout.sensors);
         simulation.sensor_values(readings);
         simulation.output_values(outputs);
+    }
+
+    /// From its least reading to its greatest.
+    pub fn span(&self) -> f64 {
+        self.range[1] - self.range[0]
+    }
+
+    /// The query that gives it, and its place in the answer.
+    pub fn answer(&self, description: &Description) -> (Query, usize) {
+        self.place
+            .checked_sub(2 * description.sensors.len())
+            .map_or((Query::Sensors, self.place), |it| (Query::Outputs, it))
     }
 
     /// Whether it is an angle that stays within a turn, but for its noise, by jumping back.

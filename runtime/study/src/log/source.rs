@@ -9,6 +9,7 @@ use std::sync::Arc;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flatmech_dsl::dialect::{Dialect, cells};
 
+use crate::Start;
 use crate::error::{Error, Result};
 
 pub type TextRows = csv::Reader<Box<dyn Read>>;
@@ -67,11 +68,46 @@ pub struct Source {
     pub from: Option<String>,
     /// The time at which to end.
     pub until: Option<String>,
+    /// Values in SI that hold for this log alone: parameters, a signal's `NAME.offset`, or such as `start:pin.position`.
+    pub params: Vec<(String, f64)>,
+    /// How it begins.
+    pub start: Option<Start>,
+    /// How much it counts in a fit. It is 1 unless it is set.
+    pub weight: f64,
+    /// The parameters that a fit finds for this log alone.
+    pub estimate: Vec<String>,
 }
 
 impl Source {
     fn new(path: &Path, content: Content) -> Self {
-        Self { path: path.to_owned(), content, titles: Vec::new(), ignored: Vec::new(), from: None, until: None }
+        let (titles, ignored, params, estimate) = Default::default();
+        Self {
+            path: path.to_owned(),
+            content,
+            titles,
+            ignored,
+            from: None,
+            until: None,
+            params,
+            start: None,
+            weight: 1.0,
+            estimate,
+        }
+    }
+
+    /// The same under another name, by which messages and stored values know it.
+    #[must_use]
+    pub fn named(mut self, name: impl AsRef<Path>) -> Self {
+        if !matches!(self.content, Content::File) {
+            self.path = name.as_ref().to_owned();
+        }
+        self
+    }
+
+    /// Its file, or its name.
+    #[must_use]
+    pub fn path(&self) -> &Path {
+        &self.path
     }
 
     /// A CSV file.

@@ -4,6 +4,8 @@
 
 use std::ops::Range;
 
+use nalgebra::{Matrix4, Vector4};
+
 use super::Log;
 
 /// An input may change by this many tolerances of its range in a row, if that lasts a step. The ripple which the stairs
@@ -50,15 +52,8 @@ fn fitted(points: impl Iterator<Item = [f64; 3]>) -> Cubic {
             weight *= x;
         }
     }
-    let mut matrix: [Cubic; TERMS] = std::array::from_fn(|row| std::array::from_fn(|column| moments[row + column]));
-    for pivot in 0..TERMS {
-        for row in (0..TERMS).filter(|&row| row != pivot) {
-            let multiple = matrix[row][pivot] / matrix[pivot][pivot];
-            matrix[row] = std::array::from_fn(|column| matrix[row][column] - multiple * matrix[pivot][column]);
-            cubic[row] -= multiple * cubic[pivot];
-        }
-    }
-    std::array::from_fn(|k| cubic[k] / matrix[k][k])
+    let normal = Matrix4::from_fn(|row, column| moments[row + column]);
+    normal.lu().solve(&Vector4::from(cubic)).map_or([f64::NAN; TERMS], Into::into)
 }
 
 struct Search<'l> {
@@ -136,6 +131,15 @@ impl Log {
             row = next;
         }
         self.stretches = stretches;
+    }
+
+    /// The same with one row in each, so that each row's inputs act on their own.
+    pub(crate) fn find_single_rows(&mut self, least: f64) {
+        let rows = (0..self.measured.end).filter(|&row| (0..self.inputs.len()).any(|it| self.input(it, row).is_some()));
+        let times: Vec<f64> =
+            [0.0].into_iter().chain(rows.filter_map(|row| self.time(row))).chain([f64::INFINITY]).collect();
+        let long = times.windows(2).filter(|ends| ends[1] - ends[0] >= least);
+        self.stretches = long.map(|ends| Stretch { start: ends[0], end: ends[1], curves: Vec::new() }).collect();
     }
 
     /// The stretch that holds a time.

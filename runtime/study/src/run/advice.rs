@@ -46,7 +46,7 @@ pub fn what_to_estimate(
         let mut course = Course::new(study, machine, Some(log.clone()), duration, study.progress.of_part()).ok()?;
         let mut innovations = Vec::new();
         let outcome = course
-            .each_sample(|it| innovations.push((it.signal, if it.is_gated { 0.0 } else { it.residual / it.noise })));
+            .each_sample(|it, _| innovations.push((it.signal, if it.is_gated { 0.0 } else { it.residual / it.noise })));
         // A bad row at the end of the log does no harm.
         (outcome.is_ok() || course.has_ended()).then_some(innovations)
     };

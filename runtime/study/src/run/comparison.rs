@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use flatmech_core::internal::whole_turns;
+use flatmech_core::internal::{Feed, whole_turns};
 use flatmech_core::{Error, Innovation};
-use flatmech_layout::Datum;
+use flatmech_layout::{Datum, Query};
 
 use super::machine::Machine;
+use crate::Study;
 use crate::log::{Agreement, Log, Signal};
 
 #[derive(Clone, Copy)]
@@ -34,14 +35,18 @@ pub struct Comparison {
     agreements: Vec<Agreement>,
     /// Those of the last step.
     pub samples: Vec<Sample>,
+    /// If the machine carries derivatives, those of the model's value for each sample in turn.
+    pub slopes: Vec<f64>,
+    offsets: Vec<f64>,
 }
 
 impl Comparison {
-    pub fn new(machine: &Machine, log: Arc<Log>) -> Self {
+    pub fn new(study: &Study, machine: &Machine, log: Arc<Log>) -> Self {
         let (mut start, count) = (Vec::new(), log.signals.len());
         Signal::predictions(machine.simulation(), &mut start);
         let (latest, agreements) = (vec![None; count], vec![Agreement::default(); count]);
-        Self { log, values: Vec::new(), latest, start, agreements, samples: Vec::new() }
+        let offsets = log.signals.iter().map(|signal| study.offset(&signal.variable.name)).collect();
+        Self { log, values: Vec::new(), latest, start, agreements, samples: Vec::new(), slopes: Vec::new(), offsets }
     }
 
     /// What is doubtful about the log so far.
@@ -54,9 +59,9 @@ impl Comparison {
         self.log.warnings(&self.start, &[])
     }
 
-    pub fn observe(&mut self, machine: &mut Machine, row: usize) -> Result<(), Error> {
+    pub fn observe(&mut self, machine: &mut Machine, row: usize, feed: Feed<'_>) -> Result<(), Error> {
         let (log, time) = (&*self.log, machine.simulation().time());
-        let readings = (0..log.signals.len()).map(|signal| log.reading(signal, row));
+        let readings = (0..log.signals.len()).map(|signal| Some(log.reading(signal, row)? - self.offsets[signal]));
         if let Machine::Filtered(filter) = machine {
             self.values.clear();
             self.values.extend(readings.map(|reading| reading.unwrap_or(f64::NAN)));
@@ -73,6 +78,7 @@ impl Comparison {
         if readings.peek().is_some() {
             Signal::predictions(machine.simulation(), &mut self.values);
         }
+        let first = self.samples.len();
         for (index, reading) in readings {
             let signal = &log.signals[index];
             let modelled = self.values[signal.place];
@@ -88,6 +94,16 @@ impl Comparison {
             self.latest[index] = Some((measured, turns));
             let residual = measured - modelled;
             self.samples.push(Sample { signal: index, time, measured, residual, noise, is_gated: false });
+        }
+        let Some(derived) = machine.derived().filter(|derived| !derived.records()) else { return Ok(()) };
+        for query in [Query::Sensors, Query::Outputs] {
+            let description = derived.simulation().description();
+            let answers = self.samples[first..].iter().map(|sample| log.signals[sample.signal].answer(description));
+            let places: Vec<usize> = answers.filter(|answer| answer.0 == query).map(|answer| answer.1).collect();
+            if !places.is_empty() {
+                let (width, slopes) = (derived.width(), derived.slopes(query, feed));
+                places.into_iter().for_each(|place| self.slopes.extend(&slopes[place * width..][..width]));
+            }
         }
         Ok(())
     }

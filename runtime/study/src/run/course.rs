@@ -41,7 +41,7 @@ pub struct Course {
     pub every: u64,
     /// Whether the observer needs the pieces of strides too.
     pub shows_strides: bool,
-    progress: Progress,
+    pub progress: Progress,
 }
 
 impl Course {
@@ -57,7 +57,7 @@ impl Course {
         let is_logged = |input: usize| log.as_ref().is_some_and(|log| log.has_input(input));
         let held = inputs.iter().enumerate().map(|(index, input)| is_logged(index).then_some(input.default)).collect();
         let duration = log.iter().filter(|log| log.fault.is_some()).fold(duration, |it, log| it.min(log.duration));
-        let (comparison, steps) = (log.map(|log| Comparison::new(&machine, log)), steps_in(duration, step));
+        let (comparison, steps) = (log.map(|log| Comparison::new(study, &machine, log)), steps_in(duration, step));
         let strides = study.strides().filter(|_| machine.filter().is_none());
         let mut course = Self {
             machine,
@@ -113,6 +113,14 @@ impl Course {
         self.taken.is_multiple_of(count) && (self.steps.1 || !self.has_ended()) || self.simulation().has_stopped()
     }
 
+    /// If it keeps a tape and stands at a row, puts that on the tape.
+    pub fn record_row(&mut self) {
+        let is_row = self.every == 1 || self.is_at_multiple_of(self.every);
+        if let Some(derived) = self.machine.derived().filter(|_| is_row) {
+            derived.record_row(Feed::Holding(&self.held));
+        }
+    }
+
     pub fn has_ended(&self) -> bool {
         self.taken == self.steps.0 || self.simulation().has_stopped()
     }
@@ -126,7 +134,10 @@ impl Course {
         if self.progress.is_stopped() {
             return Err(Error::stop(format!("interrupted at t = {}", self.shown_time(self.now))));
         }
-        self.comparison.iter_mut().for_each(|comparison| comparison.samples.clear());
+        if let Some(comparison) = &mut self.comparison {
+            comparison.samples.clear();
+            comparison.slopes.clear();
+        }
         let before = self.now;
         self.begin_stretch();
         if self.is_striding() {
@@ -160,14 +171,21 @@ impl Course {
         let Some(until) = log.map_or(Some(f64::INFINITY), |log| Some(log.stretch_at(start)?.end)) else { return };
         let (until, feed) = (self.duration.min(until + SNAP * self.step), Feed::Holding(&self.held));
         self.stretch_start = start;
-        with_drift(log, start, |drift| self.machine.stride(None, |it, _| strides.begin(it, until, feed, drift)));
+        with_drift(log, start, |drift| {
+            self.machine.stride(feed, None, |it, _, _| strides.begin(it, until, feed, drift))
+        });
     }
 
-    /// Goes to the end, and hands over each measurement from the present ones on.
-    pub fn each_sample(&mut self, mut each: impl FnMut(&Sample)) -> Result<()> {
-        self.samples().iter().for_each(&mut each);
-        while self.advance(&mut |_| {})? {
-            self.samples().iter().for_each(&mut each);
+    /// Goes to the end, and hands over each measurement from the present ones on, with any slopes that it has.
+    pub fn each_sample(&mut self, mut each: impl FnMut(&Sample, &[f64])) -> Result<()> {
+        loop {
+            if let Some(Comparison { samples, slopes, .. }) = &self.comparison {
+                let width = slopes.len() / samples.len().max(1);
+                samples.iter().enumerate().for_each(|(index, sample)| each(sample, &slopes[index * width..][..width]));
+            }
+            if !self.advance(&mut |_| {})? {
+                break;
+            }
         }
         if self.now < self.duration - SNAP * self.step {
             let [now, end] = [self.now, self.duration].map(|time| self.shown_time(time));
@@ -213,9 +231,12 @@ impl Course {
     fn take_row(&mut self) -> Result<()> {
         let Some(comparison) = &mut self.comparison else { return Ok(()) };
         for (input, held) in self.held.iter_mut().enumerate() {
-            *held = comparison.log.input(input, self.row).or(*held);
+            if let Some(value) = comparison.log.input(input, self.row) {
+                *held = Some(value);
+                self.machine.derived().into_iter().for_each(|derived| derived.seed_input(input, self.row));
+            }
         }
-        comparison.observe(&mut self.machine, self.row).map_err(|error| {
+        comparison.observe(&mut self.machine, self.row, Feed::Holding(&self.held)).map_err(|error| {
             let error = comparison.log.clock.error(error);
             let message = format!("`{}`: {error}", comparison.log.path.display());
             error.reworded(message)
@@ -236,8 +257,8 @@ impl Course {
             Sight::Passed
         };
         with_drift(log, self.stretch_start, |drift| {
-            self.machine.stride(self.shows_strides.then_some(observe), |simulation, observe| {
-                strides.reach(simulation, (time, sight), (feed, drift), observe);
+            self.machine.stride(feed, self.shows_strides.then_some(observe), |simulation, observe, follow| {
+                strides.reach(simulation, (time, sight), (feed, drift), observe, follow);
             });
         });
         let reached = if strides.is_striding() { time } else { self.machine.simulation().time() };

@@ -24,7 +24,7 @@ pub use estimation::{estimate_statements, tuning_field};
 use events::Events;
 pub use extremes::Extremes;
 pub use machine::Machine;
-use residuals::Residuals;
+pub use residuals::Residuals;
 use smoothing::Revisions;
 pub use table::Table;
 use undefined::Undefined;
@@ -77,11 +77,11 @@ impl Study {
     #[doc(hidden)]
     pub fn begin_estimate(&self, log: &Source, tuning: Tuning, detail: Detail) -> Result<Run<'_>> {
         self.check()?;
-        let filter = Filter::new(self.start()?, tuning)?;
-        // A filter keeps to the clock, so its log needs no stretches.
-        let log = Arc::new(Log::read(log, self.description(), Wanted::Sensors, self.advice)?);
-        let (duration, machine) = (self.duration.unwrap_or(log.duration), Machine::Filtered(filter));
-        let course = Course::new(self, machine, Some(log), duration, self.progress.clone())?;
+        let log = Arc::new(self.read_rows(log, Wanted::Sensors)?);
+        let own = self.for_log(Some(&log))?;
+        let machine = Machine::Filtered(Filter::new(own.start_for(Some(&log))?, tuning)?);
+        let duration = self.duration.unwrap_or(log.duration);
+        let course = Course::new(&own, machine, Some(log), duration, self.progress.clone())?;
         Ok(Run { tuning: Some(tuning), ..Run::new(self, course, self.row_steps()?, detail) })
     }
 
@@ -92,7 +92,7 @@ impl Study {
         let mut course = Course::new(self, Machine::Plain(self.start()?), None, time, self.progress.clone())?;
         warnings.extend(self.model().start_warnings(course.simulation().point()));
         course.held.copy_from_slice(held);
-        let outcome = course.each_sample(|_| {});
+        let outcome = course.each_sample(|_, _| {});
         let mut simulation = course.simulation().clone();
         warnings.extend(simulation.warnings().map(|warning| warning.to_string()));
         outcome?;
@@ -103,7 +103,7 @@ impl Study {
     }
 
     /// The steps between two rows.
-    fn row_steps(&self) -> Result<u64> {
+    pub(crate) fn row_steps(&self) -> Result<u64> {
         let step = self.settings.step;
         let (steps @ 1.., true) = self.every.map_or((1, true), |every| steps_in(every, step)) else {
             let remedy = (self.advice)(Remedy::MatchStep);
@@ -116,7 +116,7 @@ impl Study {
 /// A run under way. Each call of [`Self::advance`] brings it to its next moment, the first of which is the start.
 pub struct Run<'s> {
     study: &'s Study,
-    course: Course,
+    pub(crate) course: Course,
     row_steps: u64,
     detail: Detail,
     has_begun: bool,
@@ -145,15 +145,20 @@ impl<'s> Run<'s> {
         row_steps: u64,
         detail: Detail,
     ) -> Result<Self> {
-        let (duration, simulation) = (study.duration_with(log.as_deref())?, study.start_with(params)?);
+        let (duration, own) = (study.duration_with(log.as_deref())?, study.for_case(params, log.as_deref())?);
+        let simulation = own.start_for(log.as_deref())?;
+        let far = log.as_ref().and_then(|log| own.far_start(&simulation, log));
         let machine = match detail {
             Detail::Rows => Machine::Plain(simulation),
             Detail::Full => Machine::Metered(Metered::new(simulation)),
         };
-        Ok(Self::new(study, Course::new(study, machine, log, duration, study.progress.clone())?, row_steps, detail))
+        let mut run =
+            Self::new(study, Course::new(&own, machine, log, duration, study.progress.clone())?, row_steps, detail);
+        run.start_warnings.extend(far);
+        Ok(run)
     }
 
-    fn new(study: &'s Study, mut course: Course, row_steps: u64, detail: Detail) -> Self {
+    pub(crate) fn new(study: &'s Study, mut course: Course, row_steps: u64, detail: Detail) -> Self {
         (course.every, course.shows_strides) = (row_steps, detail == Detail::Full);
         let outputs = study.description().outputs.len();
         Self {

@@ -30,7 +30,7 @@ impl Table {
 
     /// Follows a run to its end or its failure, and shows it to `each` at every step.
     #[doc(hidden)]
-    pub fn of(run: &mut Run<'_>, mut each: impl FnMut(&Run<'_>)) -> (Self, Result<()>) {
+    pub fn of(run: &mut Run<'_>, mut each: impl FnMut(&mut Run<'_>)) -> (Self, Result<()>) {
         let titles = run.titles();
         let mut columns = vec![Vec::new(); titles.len()];
         let mut follow = || {

@@ -15,11 +15,12 @@ use flatmech_layout::Variable;
 use rayon::prelude::*;
 
 pub use cases::{Cases, Values};
-use statistics::{Statistic, Tally};
+use statistics::Tally;
 
 use crate::error::{Error, Result};
 use crate::log::{Log, Wanted};
 use crate::run::{Course, Detail, Machine, Run, worded};
+use crate::statistic::Statistic;
 use crate::study::STACK_BYTES;
 use crate::{Source, Study};
 
@@ -186,7 +187,8 @@ impl<'s> Sweep<'s> {
     }
 
     fn run_alone(&self, params: &[f64], tally: &mut Tally<'_>) -> Result<()> {
-        let (study, machine) = (self.study, Machine::Plain(self.study.start_with(params)?));
+        let study = &self.study.for_case(params, self.log.as_deref())?;
+        let machine = Machine::Plain(study.start_for(self.log.as_deref())?);
         let mut course = Course::new(study, machine, self.log.clone(), self.duration, study.progress.of_part())?;
         let between = steps_in(study.every.unwrap_or(0.0), study.settings.step).0.max(1);
         match study.every {

@@ -40,9 +40,16 @@ impl Start<'_, '_> {
             }
             if stage == Stage::Assembly {
                 self.unfold(&mut search);
+                // A hinge that has been unfolded is held no longer, and is not drawn back to its guess.
+                let unfolded = search.movable.iter_mut().zip(&*search.anchored).filter(|it| *it.1 == 0.0);
+                if unfolded.map(|(movable, _)| *movable = 1.0).count() == 0 {
+                    search.approach_guesses(self);
+                }
+                search.evaluate(self);
                 (0..layout.joints())
                     .for_each(|index| self.arrays.assembled[index] = search.offsets[index] * unknowns[index].size);
             }
+            self.report(search.offsets, search.movable);
         }
         Ok(())
     }
@@ -75,7 +82,7 @@ impl Start<'_, '_> {
             }
             self.arrays.fallback.copy_from_slice(search.offsets);
             if TURNS.iter().any(|&turn| self.try_unfolding(search, hinge, turn)) {
-                search.movable[coordinate] = 0.0;
+                (search.movable[coordinate], search.anchored[coordinate]) = (0.0, 0.0);
                 continue;
             }
             // If no pose at all lets it turn, it is the corner of a truss.

@@ -105,7 +105,9 @@ impl Start<'_, '_> {
         }
         search.approach_guesses(self);
         search.flag_undetermined(self.work.state.undetermined);
-        self.fill_voids(&mut search)
+        self.fill_voids(&mut search)?;
+        self.report(search.offsets, search.movable);
+        Ok(())
     }
 
     /// A pressure that came out below vacuum goes back to its guess, if others can take the load. If they cannot, oil

@@ -69,7 +69,7 @@ impl Strides {
             [horizon[Horizon::PACE], horizon[Horizon::APPROACH], self.bends[0][self.bends[0].len() - 1]].map(f64::abs);
         // Rates foretell less of a stride than of a step, so it takes half of the room.
         let room = (1.0 / ripples.max(2.0 * pace)).max(step).min(1.0 / pace.max(approach));
-        (approach * step < 1.0).then_some(room.min(work.state.breakpoints[Breakpoints::LONGEST_STEP]))
+        (approach * step < 1.0).then_some(room.min(work.state.breakpoints[Breakpoints::LONGEST_STEP]).min(self.allowed))
     }
 
     /// Finds the bends at the end of an attempt. If it went past one by more than a step, it gives the length that

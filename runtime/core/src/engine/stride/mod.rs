@@ -15,7 +15,7 @@ use flatmech_layout::{Breakpoints, CycleReads, Description, Method, Query};
 
 use super::breakpoints::instant;
 use super::scheme::NEGLIGIBLE_SQUARE;
-use super::{Clock, Feed, Observer, RENORMALISING_PERIOD, Work};
+use super::{Clock, Feed, Observer, RENORMALISING_PERIOD, Substep, Work};
 use crate::dispatch::dispatch6;
 use crate::generic::Model;
 use crate::system::System;
@@ -29,6 +29,9 @@ type SharedEngine<'a> = super::Engine<'a, dyn System>;
 
 /// Sets the inputs that change smoothly in a stretch, for a time.
 pub type Drift<'d> = &'d dyn Fn(f64, &mut [f64]);
+
+/// Is shown each accepted stride and its order, and gives the longest that the next may be.
+pub type Follower<'f> = &'f mut dyn FnMut(Substep<'_>, usize) -> f64;
 
 /// What is wanted of a time that strides have reached.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -56,6 +59,8 @@ pub struct Strides {
     bends: [Vec<f64>; 2],
     bend_ranges: Vec<f64>,
     largest_pivot: f64,
+    /// The longest stride that a follower allows.
+    allowed: f64,
     stretch: Option<Stretch>,
     /// No stretch begins before this time. `wait` is the steps that were last left to the clock.
     next_try: f64,
@@ -99,6 +104,7 @@ impl Strides {
             bends: [bends.clone(), bends],
             bend_ranges: vec![0.0; layout.bends],
             largest_pivot: 0.0,
+            allowed: f64::INFINITY,
             stretch: None,
             next_try: 0.0,
             wait: 0.0,
@@ -153,6 +159,7 @@ impl Strides {
         goal: (f64, Sight),
         (feed, drift): (Feed<'_>, Option<Drift<'_>>),
         observe: Option<Observer<'_>>,
+        follow: Option<Follower<'_>>,
     ) {
         let Simulation { solver, memory, control, inputs: pending } = sim;
         let (Some(mut stretch), inputs) = (self.stretch, &mut Inputs { feed, drift, pending }) else { return };
@@ -169,7 +176,14 @@ impl Strides {
             &mut stretch,
             #[inline(always)]
             |this, solver, memory, control, inputs, stretch| {
-                this.go(&mut Engine { work: Work::new(solver, memory), control }, inputs, stretch, goal, observe)
+                this.go(
+                    &mut Engine { work: Work::new(solver, memory), control },
+                    inputs,
+                    stretch,
+                    goal,
+                    observe,
+                    follow,
+                )
             },
         );
         self.stretch = outcome.is_ok().then_some(stretch);
@@ -194,6 +208,7 @@ impl Strides {
         stretch: &mut Stretch,
         (time, sight): (f64, Sight),
         mut observe: Option<Observer<'_>>,
+        mut follow: Option<Follower<'_>>,
     ) -> Result<(), f64> {
         let slack = instant(time, engine.control.clock.step);
         loop {
@@ -204,7 +219,23 @@ impl Strides {
                 break;
             }
             engine.work.restore();
+            let start = stretch.reached;
             self.stride(engine, inputs, stretch)?;
+            if let Some(follow) = &mut follow {
+                engine.work.saved_point();
+                let Work { system, state, scratch } = &engine.work;
+                let (constants, length) = (&*state.constants, stretch.reached - start);
+                let stride = Substep {
+                    system: *system,
+                    constants,
+                    start: scratch.saved,
+                    end: state.point,
+                    length,
+                    is_last: false,
+                };
+                self.allowed = follow(stride, self.history.order);
+            }
+            self.settle(engine);
         }
         let is_over = stretch.reached == stretch.end && time >= stretch.end - slack;
         if sight != Sight::Passed || is_over {
@@ -263,7 +294,6 @@ impl Strides {
         if engine.control.statistics.steps.is_multiple_of(RENORMALISING_PERIOD) {
             self.history.tidy(NEGLIGIBLE_SQUARE);
         }
-        self.settle(engine);
         (stretch.reached, stretch.pieces) = (end, None);
         Ok(())
     }
