@@ -3,7 +3,8 @@
 use crate::{Folder, assert_holds};
 
 /// A ram under a weight, which a flow lifts. The oil holds air, so its state is not its pressure.
-const RAM: &str = "param mass = 1000 kg; param flow = table { 0 => 0, 0.5 => 20 [L/min], 1 => 60 [L/min] }; input lever = 0;
+const RAM: &str =
+    "param mass = 1000 kg; param flow = table { 0 => 0, 0.5 => 20 [L/min], 1 => 60 [L/min] }; input lever = 0;
     gravity [0, -10] [m/s^2]; fluid { density: 860 [kg/m^3], bulk_modulus: 1500 MPa, air: 0.5% };
     source pump = 200 bar; volume a { size: 1 L }; flow pump -> a = flow(lever);
     body load = rigid { mass }; joint rail = prismatic(ground, load) { axis: [0, 1], start: 0.1 m };
@@ -29,20 +30,33 @@ fn value(table: &str, name: &str, log: &str) -> f64 {
 fn a_folder_of_logs_is_fitted_stored_and_validated() {
     let folder = Folder::with(&[("m.mech", LAG)]);
     std::fs::create_dir(folder.0.path().join("logs")).unwrap();
-    for (name, log) in [("known", lagged(2.0, 0.0, 0.0)), ("<b>", lagged(3.0, 0.0, 0.0)), ("late", lagged(4.0, 1.5, 0.0))] {
+    for (name, log) in
+        [("known", lagged(2.0, 0.0, 0.0)), ("<b>", lagged(3.0, 0.0, 0.0)), ("late", lagged(4.0, 1.5, 0.0))]
+    {
         std::fs::write(folder.0.path().join(format!("logs/{name}.csv")), log).unwrap();
     }
     std::fs::write(folder.0.path().join("logs/._known.csv"), "junk").unwrap();
     let own = "--log-set known.csv gain=2 --log-start late* fitted --log-weight late* 2 --estimate-each gain";
     folder.run(&format!("fit m.mech logs --estimate t?u {own} --threads 2 --time-limit 60s --out p.csv --strict"));
     let table = folder.read("p.csv");
-    for (name, log, truth) in [("tau", "", 0.5), ("gain", "<b>.csv", 3.0), ("gain", "late.csv", 4.0), ("start:x", "late.csv", 1.5)] {
+    for (name, log, truth) in
+        [("tau", "", 0.5), ("gain", "<b>.csv", 3.0), ("gain", "late.csv", 4.0), ("start:x", "late.csv", 1.5)]
+    {
         assert!((value(&table, name, log) - truth).abs() < 1e-3, "{table}");
     }
     let said = folder.run("validate m.mech logs --params p.csv --out e.csv --report r.html --strict");
     assert_holds(&said, &["logs/late.csv", "mean"]);
     let errors = folder.read("e.csv");
-    assert!(errors.lines().skip(1).map(|row| row.split(',').nth(2).unwrap().parse::<f64>().unwrap()).filter(|rms| *rms < 1e-3).count() == 3, "{errors}");
+    assert!(
+        errors
+            .lines()
+            .skip(1)
+            .map(|row| row.split(',').nth(2).unwrap().parse::<f64>().unwrap())
+            .filter(|rms| *rms < 1e-3)
+            .count()
+            == 3,
+        "{errors}"
+    );
     assert_holds(&folder.read("r.html"), &["&lt;b&gt;.csv", "<polyline"]);
     folder.run("run m.mech --inputs logs/late.csv --params p.csv --strict");
     assert_holds(&folder.run("run m.mech --inputs logs/late.csv"), &["starts far from", "--start first-row"]);
@@ -69,7 +83,10 @@ fn a_table_is_fitted_from_first_rows_and_its_unreached_part_follows() {
     let folder = Folder::with(&[("m.mech", RAM), ("a.csv", &rising(0.5, 0.25)), ("b.csv", &rising(1.2, 0.5))]);
     let said = folder.run("fit m.mech a.csv b.csv --estimate flow --start first-row --out p.csv");
     let table = folder.read("p.csv");
-    assert!((value(&table, "flow_1", "") * 6e4 - 30.0).abs() < 0.3 && value(&table, "flow_0", "") * 6e4 < 0.3, "{table}");
+    assert!(
+        (value(&table, "flow_1", "") * 6e4 - 30.0).abs() < 0.3 && value(&table, "flow_0", "") * 6e4 < 0.3,
+        "{table}"
+    );
     assert!((70.0..110.0).contains(&(value(&table, "flow_2", "") * 6e4)), "{table}");
     assert_holds(&said, &["do not determine `flow_2`"]);
 }

@@ -165,16 +165,10 @@ fn a_linear_fit_has_the_textbook_value_and_standard_error() {
     let squares = (3.1 - slope).powi(2) + (5.8 - 2.0 * slope).powi(2) + (9.2 - 3.0 * slope).powi(2);
     assert!((last(&table, "value") - slope).abs() < 1e-3, "{table}");
     assert!((last(&table, "standard_error") / (squares / 2.0 / 14.0).sqrt() - 1.0).abs() < 1e-3, "{table}");
-    assert!(
-        flatmech(CLEAN, "fit m.mech log.csv --estimate spare")
-            .unwrap_err()
-            .contains("nothing in the log depends on `spare`")
-    );
-    assert!(
-        flatmech(CLEAN, "fit m.mech log.csv --estimate mass,gain")
-            .unwrap_err()
-            .contains("cannot tell `mass` and `gain` apart")
-    );
+    for (names, named) in [("spare", "`spare`"), ("mass,gain", "`mass`, `gain`")] {
+        let said = flatmech(CLEAN, &format!("fit m.mech log.csv --estimate {names} --strict")).unwrap_err();
+        assert!(said.contains(&format!("the logs do not determine {named}")), "{said}");
+    }
 }
 
 #[test]

@@ -76,14 +76,17 @@ fn an_optimum_may_lie_on_a_bound() {
     let folder = Folder::with(&[("m.mech", SPRING), ("a.csv", &log(2, 40.0, (3, 0.0), step_response(40.0, -0.1)))]);
     for (range, drag) in [("", 0.0), ("=..", 0.0), ("=0.25N*s/m..2N*s/m", 0.25)] {
         let said = folder.run(&format!("fit m.mech a.csv --start model --estimate stiffness,drag{range} --out p.csv"));
-        assert!(fitted(&folder, "drag")[0] == drag && (fitted(&folder, "stiffness")[0] - 400.0).abs() < 2.0, "{said}");
-        assert_holds(&said, &["`drag` ends on its lower bound"]);
+        let [found, error] = fitted(&folder, "drag");
+        assert!((drag..drag + error).contains(&found) && error < 0.1, "{said}");
+        assert!((fitted(&folder, "stiffness")[0] - 400.0).abs() < 2.0, "{said}");
+        assert_holds(&said, &["`drag` ends", "its lower bound"]);
     }
     let folder = Folder::with(&[("m.mech", SPRING), ("a.csv", &log(2, 40.0, (3, 0.0), step_response(-40.0, 1.0)))]);
-    for (range, gain) in [("", 0.0), ("=-5..5", -1.0)] {
-        folder.run(&format!("fit m.mech a.csv --start model --estimate gain{range} --out p.csv"));
-        assert!((fitted(&folder, "gain")[0] - gain).abs() < 0.002);
-    }
+    // The prior keeps a positive parameter just above zero.
+    assert_holds(&folder.run("fit m.mech a.csv --start model --estimate gain --out p.csv"), &["near its lower bound"]);
+    assert!((0.0..0.1).contains(&fitted(&folder, "gain")[0]));
+    folder.run("fit m.mech a.csv --start model --estimate gain=-5..5 --out p.csv");
+    assert!((fitted(&folder, "gain")[0] + 1.0).abs() < 0.002);
 }
 
 #[test]
@@ -123,7 +126,8 @@ fn a_sample_beside_an_impact_does_not_shrink_the_standard_error() {
 #[test]
 fn a_missing_input_is_named_as_the_cause() {
     let renamed = log(1, 40.0, (6, 0.0), step_response(40.0, 1.0)).replace("push", "F1");
-    let said = Folder::with(&[("m.mech", SPRING), ("a.csv", &renamed)]).run("fit m.mech a.csv --start model --estimate gain");
+    let said =
+        Folder::with(&[("m.mech", SPRING), ("a.csv", &renamed)]).run("fit m.mech a.csv --start model --estimate gain");
     assert_holds(&said, &["do not determine `gain`", "no column for the input `push`", "among `F1`", "gain = 1.0"]);
 }
 

@@ -170,7 +170,7 @@ fn a_column_without_a_unit_is_told_the_one_that_would_fit() {
         assert_holds(&said, &[&format!("no unit       {name} in {si}"), &format!("`{name} [{unit}]`")]);
     }
     // A model that is merely wrong says nothing of the unit.
-    Folder::with(&[("m.mech", SHAFT), ("log.csv", "t,speed,oil\n0,0,300\n1,95,330\n")])
+    Folder::with(&[("m.mech", SHAFT), ("log.csv", "t,speed,oil\n0,0,310\n1,95,330\n")])
         .run("run m.mech --inputs log.csv --strict");
 }
 

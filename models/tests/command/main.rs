@@ -3,8 +3,8 @@
 mod circuit;
 mod command_line;
 mod control;
-mod drawing;
 mod design;
+mod drawing;
 mod estimation;
 mod files;
 mod fit;

@@ -23,7 +23,11 @@ fn differences(unit: &Unit, unknowns: &[u32], (known, now): (u32, f64), step: f6
         [Ok(side), Err(_)] | [Err(_), Ok(side)] => (at(now)?, side),
         [Err(cause), Err(_)] => return Err(cause),
     };
-    Ok(before.into_iter().zip(after).map(|(before, after)| [(after - before) / (to - from), NOISE * after.abs() / step]).collect())
+    Ok(before
+        .into_iter()
+        .zip(after)
+        .map(|(before, after)| [(after - before) / (to - from), NOISE * after.abs() / step])
+        .collect())
 }
 
 /// Of Richardson's extrapolations over ever shorter steps, the one that differs least from the one before.
@@ -32,7 +36,8 @@ fn slopes(unit: &Unit, unknowns: &[u32], known: u32) -> Outcome<Vec<f64>> {
     unit.clone().get(&[known], &mut now)?;
     let size = if now[0] == 0.0 || unit.is_time(known) { 1.0 } else { now[0].abs() };
     // For each unknown: the last difference and extrapolation, and the best extrapolation with its error.
-    let (mut found, mut outcome) = (vec![[f64::NAN, f64::NAN, f64::NAN, f64::INFINITY]; unknowns.len()], Err(String::new()));
+    let (mut found, mut outcome) =
+        (vec![[f64::NAN, f64::NAN, f64::NAN, f64::INFINITY]; unknowns.len()], Err(String::new()));
     for level in 0..MOST_STEPS {
         let differences = match differences(unit, unknowns, (known, now[0]), FIRST * size * SHRINKING.powi(level)) {
             Ok(differences) => differences,

@@ -56,5 +56,7 @@ while machine.outputs["speed"] < 0.95 * GOAL and machine.time < 2:
         peak = max(peak, abs(machine.outputs["push"]))
 
 flat_out = np.abs(model.run(inputs={"command": 1}, duration=1)["push"]).max()
-print(f"up to speed in {machine.time:.2f} s, with at most {peak / 1e5:.1f} bar; a full command gives {flat_out / 1e5:.0f} bar")
+print(
+    f"up to speed in {machine.time:.2f} s, with at most {peak / 1e5:.1f} bar; a full command gives {flat_out / 1e5:.0f} bar"
+)
 assert machine.time < 0.7 and 0.9 * LIMIT < peak < LIMIT < flat_out

@@ -24,7 +24,9 @@ class Function:
     settings: Settings
 
     @staticmethod
-    def of(model: Model, t: ArrayLike | None, duration: Value | None, every: Value | None, settings: Settings) -> Function:
+    def of(
+        model: Model, t: ArrayLike | None, duration: Value | None, every: Value | None, settings: Settings
+    ) -> Function:
         times = None if t is None else np.array(t, dtype=float)
         length = _optional_seconds(duration) or (0 if times is None else float(times[-1])) or model.duration
         if length is None:

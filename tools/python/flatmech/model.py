@@ -227,7 +227,7 @@ class Model:
         if unknown := settings.keys() - Settings.__annotations__.keys():
             raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
         tolerance = settings.get("tolerance")
-        offsets = {name: value for name, value in (params or {}).items() if name.endswith(OFFSET)}
+        offsets = _offsets(params)
         return _native.Setup(
             self._runnable,
             self._param_values(params),
@@ -543,9 +543,13 @@ class Model:
         return equations(self, _native.graph(setup))
 
 
+def _offsets(params: Params) -> dict[str, Any]:
+    return {} if params is None else {name: value for name, value in params.items() if name.endswith(OFFSET)}
+
+
 def _frozen(model: Model, params: Params) -> dict[str, float]:
     """A copy that the caller cannot change later."""
-    offsets = {name: value for name, value in (params or {}).items() if name.endswith(OFFSET)}
+    offsets = _offsets(params)
     return dict(zip(model.params, model._param_values(params), strict=True)) | model._settings(offsets)
 
 
@@ -579,7 +583,9 @@ class _Job:
     def differentiate(self, progress: Progress) -> DifferentiableRun:
         request = SimpleNamespace(duration=self.duration, every=self.every, in_full=False)
         with shown(progress, self.model.name) as show:
-            trace, tape = _native.differentiate(self.model._setup(self.params, self.settings), self.source, request, show)
+            trace, tape = _native.differentiate(
+                self.model._setup(self.params, self.settings), self.source, request, show
+            )
         warn(trace.warnings)
         return DifferentiableRun(trace, list(self.model.params), self.trace, tape, dict(self.model.tables))
 

@@ -131,7 +131,9 @@ class DifferentiableRun(Run):
         if self._tape is None:
             raise ValueError("a copy of a run has no gradient; run the model again")
         arrays = {name: np.asarray(own, dtype=float) for name, own in weights.items()}
-        columns = [(name, np.full(len(self["t"]), own) if own.ndim == 0 else own.ravel()) for name, own in arrays.items()]
+        columns = [
+            (name, np.full(len(self["t"]), own) if own.ndim == 0 else own.ravel()) for name, own in arrays.items()
+        ]
         params, inputs = map(dict[str, Any], self._tape.gradient(columns))
         return params | {name: np.array([params[it] for it in names]) for name, names in self._tables.items()} | inputs
 

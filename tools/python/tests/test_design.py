@@ -40,7 +40,10 @@ def test_jax_differentiates_compiles_and_maps_a_run():
 
 
 def test_each_log_has_its_own_values():
-    logs = [flatmech.Log(lagged(1, first=0.3), params={"first": 0.3}), flatmech.Log(lagged(1, first=-2), estimate="first")]
+    logs = [
+        flatmech.Log(lagged(1, first=0.3), params={"first": 0.3}),
+        flatmech.Log(lagged(1, first=-2), estimate="first"),
+    ]
     fit = LAG.fit([*logs, flatmech.Log(lagged(0.5, first=4), start="first_row", weight=2)], "ta?")
     assert fit.params == {"tau": pytest.approx(0.5, rel=1e-3)}
     assert fit.logs[1].params == {"first": pytest.approx(-2, rel=1e-3)}
@@ -107,6 +110,8 @@ def test_casadi_turns_a_free_body_and_reads_a_large_table():
         joint ball = spherical(ground, top) {{ speed: [1, 2, 3] [rad/s] }};
         output tip = top.at([1, 0, 0] m).position; output read = table {{ {points} }}(time);""")
     equations, run = model.to_casadi(), model.run(duration=2.5, tolerance=1e-8)
-    x = casadi.integrator("run", "cvodes", {"x": equations.x, "ode": equations.ode}, 0, 2.5, {"reltol": 1e-9})(x0=equations.x0)
+    x = casadi.integrator("run", "cvodes", {"x": equations.x, "ode": equations.ode}, 0, 2.5, {"reltol": 1e-9})(
+        x0=equations.x0
+    )
     found = equations.function(*model.outputs)(x["xf"], [], equations.p0, 2.5)
     assert list(map(float, found)) == pytest.approx([*(run[f"tip.{axis}"][-1] for axis in "xyz"), 6.5], abs=1e-4)

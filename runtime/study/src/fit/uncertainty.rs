@@ -10,7 +10,8 @@ use super::series::FREEDOM;
 const FEWEST_RESIDUALS: usize = 20;
 /// The lags at which the correlation is summed grow by this share.
 const LAG_GROWTH: f64 = 0.2;
-/// An unknown is undetermined if the logs leave it this share of the variance that it had before them.
+/// An unknown is undetermined if the logs leave it this share of the variance that it had before them, and
+/// within one standard deviation of where it was.
 const UNDETERMINED: f64 = 0.1;
 
 fn product(values: &[f32], lag: usize) -> f64 {
@@ -91,11 +92,16 @@ fn inverse(matrix: &DMatrix<f64>) -> DMatrix<f64> {
     (&spectrum.eigenvectors * reciprocals * spectrum.eigenvectors.transpose()).component_mul(&units)
 }
 
-/// The covariance of the levels by the sandwich formula, and for each whether the logs leave it undetermined.
-pub fn covariance(problem: &Problem<'_>, trial: &Trial, quadratic: &Quadratic) -> (DMatrix<f64>, Vec<bool>) {
+/// The covariance of the levels by the sandwich formula. For each level that the logs determine, it also gives how much
+/// further they would move it without the prior.
+pub fn covariance(problem: &Problem<'_>, trial: &Trial, quadratic: &Quadratic) -> (DMatrix<f64>, Vec<Option<f64>>) {
     let (count, samples) = (quadratic.gradient.len(), trial.sample_count() as f64);
     let (after, before) = (inverse(&quadratic.normal), inverse(&problem.prior.view((0, 0), (count, count)).into()));
     let efficiency = if problem.is_robust { (FREEDOM + 3.0) / (FREEDOM + 1.0) } else { 1.0 };
     let covariance = &after * &quadratic.scatter * &after * (efficiency * samples / (samples - count as f64).max(1.0));
-    (covariance, (0..count).map(|at| after[(at, at)] > UNDETERMINED * before[(at, at)]).collect())
+    let pull = |at: usize| {
+        let (level, left) = (problem.unknowns[at].level(trial.values[at]), after[(at, at)] / before[(at, at)]);
+        (left <= UNDETERMINED || level * level > before[(at, at)]).then(|| level * left / (1.0 - left))
+    };
+    (covariance, (0..count).map(pull).collect())
 }

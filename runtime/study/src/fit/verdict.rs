@@ -10,12 +10,12 @@ use super::search::Search;
 use super::series::{Series, rms};
 use super::uncertainty::covariance;
 use super::unknowns::{Kind, Unknown};
-use crate::Found;
 use crate::beginning::value_of;
 use crate::error::Result;
 use crate::log::Signal;
 use crate::run::worded;
 use crate::wording::{Remedy, difference, listed, short, shown};
+use crate::{Found, Start};
 
 /// Residuals this many times the declared noise get a warning.
 const FAR_ABOVE_NOISE: f64 = 3.0;
@@ -44,7 +44,7 @@ impl Problem<'_> {
         each.collect::<Vec<_>>().join(", ")
     }
 
-    /// The parameters and the offsets, then the whole of each start that has been moved, and what each log was given.
+    /// The parameters and the offsets, then the whole of each start that has been fitted, and what each log was given.
     pub fn found(&self, values: &[f64]) -> Result<Vec<Found>> {
         let each = self.unknowns.iter().zip(values);
         let mut found: Vec<Found> = each
@@ -54,7 +54,7 @@ impl Problem<'_> {
             .collect();
         for log in 0..self.cases.len() {
             let own = each.clone().skip(self.param_count).filter(|it| it.0.log == Some(log));
-            if own.clone().any(|it| *it.1 != 0.0) {
+            if self.cases[log].log.start == Some(Start::Fitted) || own.clone().any(|it| *it.1 != 0.0) {
                 let start = self.origin(&self.study_at(values, Some(log))?, values, log, 0)?.simulation;
                 for (unknown, state) in own.map(|it| it.0).zip(&self.states.list) {
                     found.push(Found::new(
@@ -69,7 +69,10 @@ impl Problem<'_> {
             let log = Some(case.log.path.display().to_string());
             for (name, value) in &case.log.own {
                 if found.iter().all(|it| it.name != *name || it.log != log) {
-                    found.push(Found { standard_error: Some(0.0), ..Found::new(&self.study.variable(name)?, *value, log.clone()) });
+                    found.push(Found {
+                        standard_error: Some(0.0),
+                        ..Found::new(&self.study.variable(name)?, *value, log.clone())
+                    });
                 }
             }
         }
@@ -114,7 +117,7 @@ impl Problem<'_> {
         search: &Search<'_>,
     ) -> Result<Fitted> {
         let (quadratic, values, count) = (Quadratic::at(self, trial, scope, true)?, &trial.values, self.param_count);
-        let (of_levels, is_undetermined) = covariance(self, trial, &quadratic);
+        let (of_levels, pulls) = covariance(self, trial, &quadratic);
         let scale = |at: usize| self.unknowns[at].scale(values[at]);
         let covariance = |i: usize, j: usize| of_levels[(i, j)] * scale(i) * scale(j);
         let ends = reach(self, values, scope.free)?;
@@ -161,13 +164,19 @@ impl Problem<'_> {
             notes += &format!("  fitted        {name} = {value}, standard error {spread}\n");
             found[index].standard_error = Some(error);
             // A table that begins at zero, as in a dead band, may well stay there.
-            let bound = ends[index].iter().position(|end| (end - values[index]).abs() <= 1e-9 * scale(index));
-            if let Some(side) =
-                bound.filter(|_| !is_undetermined[index] && !(self.is_in_table(unknown) && values[index] == 0.0))
-            {
-                let side = ["lower", "upper"][side];
-                warnings
-                    .push(format!("`{name}` ends on its {side} bound, {value}; the log asks for a value beyond it"));
+            let may_press = !(self.is_in_table(unknown) && unknown.bounds[0] == 0.0);
+            let place = pulls[index].and_then(|pull| {
+                let on = ends[index].iter().position(|end| (end - values[index]).abs() <= 1e-9 * scale(index));
+                // The prior is on a logarithm, and so keeps a value a little above zero.
+                let is_near = may_press && values[index] + pull * scale(index) < unknown.bounds[0];
+                match on {
+                    Some(0) if may_press || values[index] != 0.0 => Some("on its lower"),
+                    Some(1) => Some("on its upper"),
+                    _ => is_near.then_some("near its lower"),
+                }
+            });
+            if let Some(place) = place {
+                warnings.push(format!("`{name}` ends {place} bound, {value}; the log asks for a value beyond it"));
             }
             for other in
                 (0..index).filter(|&it| covariance(index, it).abs() > ALIKE * error * covariance(it, it).sqrt())
@@ -181,7 +190,7 @@ impl Problem<'_> {
                 start.iter().map(|it| format!("{} = {}", &it.name[crate::beginning::PREFIX.len()..], short(it.value)));
             notes += &format!("  fitted start  {}, in SI\n", each.collect::<Vec<_>>().join(", "));
         }
-        let undetermined: Vec<String> = (0..count).filter(|&at| is_undetermined[at]).map(|at| self.title(at)).collect();
+        let undetermined: Vec<String> = (0..count).filter(|&at| pulls[at].is_none()).map(|at| self.title(at)).collect();
         if !undetermined.is_empty() {
             let (names, cause) =
                 (listed(&undetermined), self.missing_inputs().map_or(String::new(), |it| format!("; {it}")));

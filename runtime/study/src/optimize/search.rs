@@ -1,6 +1,7 @@
 //! Hands an optimisation to sequential quadratic programming, with the adjoint's gradients.
 //!
-//! The optimiser has one more variable, which stands for the objective and is held above each of its measures.
+//! The optimiser has two more variables. One stands for the objective, and is held above each of its measures. The other
+//! is how far the limits are passed, which has its price: far from a design that meets them, their tangents may contradict.
 
 use std::cell::RefCell;
 use std::time::Instant;
@@ -23,6 +24,8 @@ const TRIALS: usize = 150;
 const ROUNDS: usize = 6;
 /// A round that gains less than this share of the objective is the last.
 const GAIN: f64 = 1e-3;
+/// The price of passing the limits, in each one's size. It is more than any limit that is not at a cusp can gain.
+const PRICE: f64 = 100.0;
 /// The share by which the duration is moved to either side, as it moves every row.
 const STRETCH: f64 = 2e-3;
 /// What each function is where the model fails, in its size.
@@ -148,7 +151,8 @@ impl Search<'_> {
 
     /// One of the optimiser's constraints, which holds where it is negative.
     fn constraint(&mut self, index: usize, variables: &[f64], gradient: Option<&mut [f64]>) -> f64 {
-        let (shares, is_objective) = (&variables[..variables.len() - 1], index < self.goals[0].count());
+        let (shares, is_objective) = (&variables[..variables.len() - 2], index < self.goals[0].count());
+        let above = shares.len() + usize::from(!is_objective);
         let mut latest = self.latest.take().filter(|it| it.shares == shares).unwrap_or_else(|| self.evaluate(shares));
         if let Some(gradient) = gradient {
             if latest.gradients.is_none() {
@@ -156,9 +160,9 @@ impl Search<'_> {
             }
             gradient.fill(0.0);
             latest.gradients.iter().flatten().nth(index).inspect(|own| gradient[..shares.len()].copy_from_slice(own));
-            gradient[shares.len()] = -f64::from(is_objective);
+            gradient[above] = -1.0;
         }
-        self.latest.insert(latest).values[index] - if is_objective { variables[shares.len()] } else { SLACK.1 }
+        self.latest.insert(latest).values[index] - variables[above] - if is_objective { 0.0 } else { SLACK.1 }
     }
 }
 
@@ -183,7 +187,8 @@ impl Study {
             goals,
             sizes: Vec::new(),
             latest: None,
-            best: None, nearby: (Merit(0.0, 0.0), Vec::new()),
+            best: None,
+            nearby: (Merit(0.0, 0.0), Vec::new()),
             trials: 0,
             began,
             time_limit,
@@ -219,17 +224,26 @@ impl Study {
 fn descend(search: &RefCell<Search<'_>>, start: (Merit, Vec<f64>)) -> Result<Merit> {
     let (count, last) = (search.borrow().goals.iter().map(Goal::count).sum(), start.1.len());
     let objective = |variables: &[f64], gradient: Option<&mut [f64]>, (): &mut ()| {
-        gradient.into_iter().flatten().enumerate().for_each(|(at, slope)| *slope = f64::from(at == last));
-        variables[last]
+        if let Some(gradient) = gradient {
+            gradient.fill(0.0);
+            gradient[last..].copy_from_slice(&[1.0, PRICE]);
+        }
+        variables[last] + PRICE * variables[last + 1]
     };
-    let constraint = |index| move |at: &[f64], slopes: Option<&mut [f64]>, (): &mut ()| search.borrow_mut().constraint(index, at, slopes);
-    let (constraints, bounds) = (Vec::from_iter((0..count).map(constraint)), [vec![(0.0, 1.0); last], vec![(-FAILED, FAILED)]].concat());
+    let constraint = |index| {
+        move |at: &[f64], slopes: Option<&mut [f64]>, (): &mut ()| search.borrow_mut().constraint(index, at, slopes)
+    };
+    let (constraints, bounds) = (
+        Vec::from_iter((0..count).map(constraint)),
+        [vec![(0.0, 1.0); last], vec![(-FAILED, FAILED), (0.0, FAILED)]].concat(),
+    );
     search.borrow_mut().nearby = start;
     for _ in 0..ROUNDS {
         let (before, shares) = search.borrow().nearby.clone();
         let stop = slsqp::StopTols { xtol_abs: vec![1e-6; bounds.len()], ..Default::default() };
         // However it ends, the best design is the one that was kept on the way.
-        slsqp::minimize(objective, &[shares, vec![before.1]].concat(), &bounds, &constraints, (), TRIALS, Some(stop)).ok();
+        let first = [shares, vec![before.1.clamp(-FAILED, FAILED), FAILED.min(before.0 + SLACK.0)]].concat();
+        slsqp::minimize(objective, &first, &bounds, &constraints, (), TRIALS, Some(stop)).ok();
         search.borrow().study.progress.check()?;
         let after = search.borrow().nearby.0;
         if after.0 >= before.0 * (1.0 - GAIN) && before.1 - after.1 <= GAIN * after.1.abs() {

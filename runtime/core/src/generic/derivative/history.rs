@@ -115,13 +115,14 @@ impl History {
         description: &Description,
         (length, order): (f64, usize),
         spins: &[f64],
+        is_damped: bool,
     ) -> f64 {
-        self.order = order.clamp(2, self.known);
-        let (layout, newest, nodes) = (&self.layout, self.nodes[0], self.newest(self.order));
+        self.order = order.min(self.known).max(2);
+        let (layout, newest, nodes) = (&self.layout, self.nodes[0], self.newest(self.order.min(self.known)));
         linear.clear(self.columns.clone());
         self.add(linear, layout.by_multipliers().start, newest, layout.by_multipliers(), 1.0);
         let backward_reach = nodes.clone().map(|node| (length + node.age).recip()).sum::<f64>().recip();
-        let share = if self.order > 2 { 1.0 } else { BACKWARD_SHARE };
+        let share = if self.order > 2 { 1.0 } else { BACKWARD_SHARE * f64::from(is_damped) };
         for node in nodes.clone() {
             let weight = share * lagrange(nodes.clone(), node, length) * backward_reach / (length + node.age);
             self.add_values(linear, node, weight + if node.register == newest.register { 1.0 - share } else { 0.0 });

@@ -23,7 +23,13 @@ impl Derivation {
         self.set_delays(substep);
         // Within a stride, the cycle's inputs are not held.
         let follows_cycle = order.is_some() && self.cycle_varies(feed);
-        if self.history.has_jumped() {
+        // Without error control, the run is the plain trapezoidal rule, and may be far from what a damped rule gives.
+        let is_damped = self.spare.settings().tolerance.is_some();
+        if self.history.has_jumped() && !is_damped {
+            self.history.interpolate(&mut self.linear, 0.0);
+            self.settle(start);
+        }
+        if self.history.has_jumped() && is_damped {
             let (end, time) = (&self.on_lines(end), self.layout.time());
             let mut inner = end.clone();
             let moving = [time].into_iter().chain(self.layout.positions().start..end.len());
@@ -47,7 +53,7 @@ impl Derivation {
                 self.take_cycle(end, feed);
             }
             let (rule, spins) = ((length, order.unwrap_or(2)), &start[self.layout.speeds()]);
-            let reach = self.history.predict(&mut self.linear, self.spare.description(), rule, spins);
+            let reach = self.history.predict(&mut self.linear, self.spare.description(), rule, spins, is_damped);
             self.solve(end, reach);
         }
         self.history.push(&mut self.linear, length);
