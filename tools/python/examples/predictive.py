@@ -12,7 +12,9 @@ model = flatmech.parse("""
     source tank = 1 bar;
     volume a { size: 3 L, start: 60 bar };
     volume b { size: 3 L, start: 60 bar };
-    part valve = directional_valve(pump, tank, a, b) { command, rated_flow: 40 [L/min], rated_drop: 35 bar, lag: 20 ms };
+    part valve = directional_valve(pump, tank, a, b) {
+        command, rated_flow: 40 [L/min], rated_drop: 35 bar, lag: 20 ms,
+    };
     body load = rigid { mass: 20 t };
     joint rail = prismatic(ground, load);
     part ram = double_rod_cylinder(rail, a, b) { bore: 63 mm, rod: 36 mm, stroke: 1.2 m, start: 0.2 m };
@@ -56,7 +58,6 @@ while machine.outputs["speed"] < 0.95 * GOAL and machine.time < 2:
         peak = max(peak, abs(machine.outputs["push"]))
 
 flat_out = np.abs(model.run(inputs={"command": 1}, duration=1)["push"]).max()
-print(
-    f"up to speed in {machine.time:.2f} s, with at most {peak / 1e5:.1f} bar; a full command gives {flat_out / 1e5:.0f} bar"
-)
+print(f"up to speed in {machine.time:.2f} s, with at most {peak / 1e5:.1f} bar")
+print(f"a full command gives {flat_out / 1e5:.0f} bar")
 assert machine.time < 0.7 and 0.9 * LIMIT < peak < LIMIT < flat_out

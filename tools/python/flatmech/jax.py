@@ -26,8 +26,9 @@ def function(
     every: Value | None = None,
     **settings: Unpack[Settings],
 ) -> Callable[[Mapping[str, Any]], dict[str, jax.Array]]:
-    """A function from a dict of parameters and inputs in SI, to a dict of the run's columns. It takes `grad`, `jit` and `vmap`.
+    """A function from a dict of parameters and inputs in SI, to a dict of the run's columns.
 
+    It takes `grad`, `jit` and `vmap`.
     An input is one number, or has one for each of the times `t`. What is left out is as in `Model.run`.
     """
     own = Function.of(model, t, duration, every, settings)

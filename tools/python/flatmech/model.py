@@ -504,7 +504,7 @@ class Model:
         progress: Progress = None,
         **settings: Unpack[Settings],
     ) -> Optimum:
-        """Makes a statistic of a run best, such as "final:energy" or "duration", within limits such as "max:p < 200 bar".
+        """Makes a statistic of a run best, such as "final:energy", within limits such as "max:p < 200 bar".
 
         `vary` gives the bounds of parameters, tables, inputs and the "duration". A varied input has a value of its own
         in each of `points` equal spans of the run. The search starts from `params` and the model's cycle.

@@ -134,7 +134,9 @@ class DifferentiableRun(Run):
         columns = [
             (name, np.full(len(self["t"]), own) if own.ndim == 0 else own.ravel()) for name, own in arrays.items()
         ]
-        params, inputs = map(dict[str, Any], self._tape.gradient(columns))
+        by_params, by_inputs = self._tape.gradient(columns)
+        params: dict[str, Any] = dict(by_params)
+        inputs = dict(by_inputs)
         return params | {name: np.array([params[it] for it in names]) for name, names in self._tables.items()} | inputs
 
 

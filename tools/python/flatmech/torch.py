@@ -37,8 +37,9 @@ def function(
     every: Value | None = None,
     **settings: Unpack[Settings],
 ) -> Callable[[Mapping[str, Any]], dict[str, torch.Tensor]]:
-    """A function from a dict of parameters and inputs in SI, to a dict of the run's columns. Those are doubles on the CPU.
+    """A function from a dict of parameters and inputs in SI, to a dict of the run's columns.
 
+    The columns are doubles on the CPU.
     An input is one number, or has one for each of the times `t`. What is left out is as in `Model.run`.
     """
     own = Function.of(model, t, duration, every, settings)
