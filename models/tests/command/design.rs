@@ -60,6 +60,8 @@ fn a_folder_of_logs_is_fitted_stored_and_validated() {
     assert_holds(&folder.read("r.html"), &["&lt;b&gt;.csv", "<polyline"]);
     folder.run("run m.mech --inputs logs/late.csv --params p.csv --strict");
     assert_holds(&folder.run("run m.mech --inputs logs/late.csv"), &["starts far from", "--start first-row"]);
+    std::fs::write(folder.0.path().join("late.csv"), lagged(4.0, 0.0, 0.0)).unwrap();
+    assert_holds(&folder.run("validate m.mech late.csv --params p.csv"), &["starts far from"]);
     folder.refuses("fit m.mech logs --estimate x*", "no parameter matches");
     folder.refuses("fit m.mech logs --estimate tau --log-weight none 2", "no log has such a name");
 }

@@ -103,6 +103,7 @@ impl Study {
             (origin, checked.is_from_first_row) =
                 (own.placed(&states, origin, (log, Some(Start::FirstRow)), &Default::default())?, true);
         }
+        let far = own.far_start(&origin.simulation, log).filter(|_| has_stored_start(log));
         let mut course =
             Course::new(&own, Machine::Plain(origin.simulation), Some(log.clone()), duration, self.progress.of_part())?;
         let mut each = vec![(Residuals::default(), Vec::<[f64; 3]>::new()); log.signals.len()];
@@ -117,7 +118,8 @@ impl Study {
                 None => points.push(point),
             }
         });
-        checked.warnings = course.warnings().map(|warning| worded(&warning, Some(log))).collect();
+        checked.warnings =
+            far.into_iter().chain(course.warnings().map(|warning| worded(&warning, Some(log)))).collect();
         checked.warnings.extend(course.comparison.iter().flat_map(|comparison| comparison.warnings()));
         outcome?;
         let misfits = log.signals.iter().zip(each).filter(|it| it.1.0.count > 0).map(|(signal, (own, points))| {

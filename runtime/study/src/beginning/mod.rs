@@ -197,10 +197,10 @@ impl Study {
         if has_stored_start(log) { states.stored(&origin, log) } else { Ok(origin) }
     }
 
-    /// What to say if a run begins far from its log, without having been told how to begin.
+    /// What to say if a run begins far from its log, without having been told how to begin. A stored start may be that
+    /// of another log of the same name.
     pub(crate) fn far_start(&self, start: &Simulation<Model>, log: &Log) -> Option<String> {
-        let far =
-            FirstRow::of(self, log).far_reading(start).filter(|_| log.start.is_none() && !has_stored_start(log))?;
+        let far = FirstRow::of(self, log).far_reading(start).filter(|_| log.start.is_none())?;
         let remedy = (self.advice)(crate::wording::Remedy::StartFromLog);
         Some(format!(
             "the model starts far from `{}`: {far}; if the machine stood elsewhere, {remedy}",
