@@ -253,7 +253,8 @@ impl Scalar for Term<'_> {
         match op {
             Unary::Neg => self.signed(true),
             Unary::Hold => self.held(),
-            Unary::Abs | Unary::Cos => apply(unsigned),
+            // `Abs` keeps its sign, so that its slope at zero is from the same side as `if x < 0` takes.
+            Unary::Cos => apply(unsigned),
             Unary::Sin | Unary::Tan | Unary::Asin | Unary::Tanh => apply(unsigned).signed(minus),
             _ => apply(self),
         }

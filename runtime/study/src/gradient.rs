@@ -12,6 +12,8 @@ use crate::{Progress, Source, Study, Table};
 
 /// A longer tape is not kept. The run is then repeated from a checkpoint, a piece of this size at a time.
 const TAPE_BYTES: usize = 64 << 20;
+/// A change that grows so many times has left the linear range, however small it was.
+const UNSTABLE: f64 = 1e8;
 
 /// A run, with what it takes to go back through it.
 pub struct Differentiable {
@@ -77,8 +79,12 @@ impl Study {
         let course = Course::new(&own, machine, log.map(Arc::new), duration, self.progress.clone())?;
         let (mut run, mut checkpoints, mut first) =
             (Run::new(self, course, self.row_steps()?, Detail::Rows), Vec::new(), None);
-        let (table, outcome) = Table::of(&mut run, |Run { course, .. }| {
+        let mut unstable = None;
+        let (mut table, outcome) = Table::of(&mut run, |Run { course, .. }| {
             course.record_row();
+            if course.machine.derived().map(|derived| derived.growth()).is_some_and(|it| it > UNSTABLE || it.is_nan()) {
+                unstable.get_or_insert(course.simulation().time());
+            }
             if first.is_none() {
                 first = Some(take_tape(course));
             } else if full_tape(course).is_none() {
@@ -87,6 +93,13 @@ impl Study {
             checkpoints.push(course.clone());
         });
         outcome?;
+        table.warnings.extend(unstable.map(|time| {
+            format!(
+                "by t = {} s, the least change grows without bound, as where a valve chatters; a gradient of the later \
+                 rows means nothing",
+                crate::wording::short(time)
+            )
+        }));
         checkpoints.pop();
         let tapes = [first.unwrap_or_default(), take_tape(&mut run.course)];
         Ok(Differentiable { table, checkpoints, tapes, end: run.course })

@@ -138,6 +138,12 @@ impl History {
         share * backward_reach + half
     }
 
+    /// The most that the probe now moves a position, a speed or a state, in its usual size.
+    pub fn largest(&self, linear: &Linear) -> f64 {
+        let values = linear.tangents.rows(self.nodes[0].register..self.nodes[0].register + self.columns.len());
+        self.ranges.iter().map(|&(column, size, _)| (values[column] / size).abs()).max_by(f64::total_cmp).unwrap_or(0.0)
+    }
+
     /// The length at which the probe's next step would err by this share of its ranges, if the nodes can tell.
     pub fn length_for(&mut self, linear: &Linear, order: usize, error: f64) -> Option<f64> {
         let value =

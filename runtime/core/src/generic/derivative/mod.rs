@@ -190,6 +190,11 @@ impl Derived {
         derivation.rows += 1;
     }
 
+    /// On a tape, about how many times a small change of the parameters and inputs has grown by now.
+    pub fn growth(&self) -> f64 {
+        self.derivation.history.largest(&self.derivation.linear)
+    }
+
     /// The size of the tape.
     pub fn tape_bytes(&self) -> usize {
         self.derivation.linear.tape.as_ref().map_or(0, Tape::bytes)
