@@ -223,6 +223,16 @@ fn light_and_heavy_loads_are_weighed_and_the_pressures_stay_physical() {
     with_hunting_pump(|rig| drop(weigh(rig, &[1], 0..1)));
 }
 
+/// Its hoist starts with other pressures than under the default load. In the first and the last run, the load is set down
+/// and bounces.
+#[test]
+fn the_mobile_cranes_lightest_load_is_weighed_without_a_warning() {
+    for seed in [5, 7, 8] {
+        let outcome = &campaign(MOBILE_CRANE, MOBILE_CRANE, Levers::Random, &[0], seed..seed + 1)[0];
+        assert!(outcome.error.abs() < 0.03 && outcome.peak < 1.1 && !outcome.is_doubted, "{outcome:?}");
+    }
+}
+
 #[test]
 fn a_model_that_is_a_tenth_wrong_still_follows() {
     follow_on_a_wrong_model(TELEHANDLER, &[2], 0..1);

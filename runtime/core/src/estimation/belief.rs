@@ -117,6 +117,8 @@ pub struct Belief<S: Solver> {
     generated: bool,
     /// Whether the state has moved since the local model was taken.
     pub stale: bool,
+    /// Whether it has had no reading yet.
+    pub is_fresh: bool,
     /// The seconds by which the covariance lags the simulation.
     pub lag: f64,
     pub tape: Tape,
@@ -133,7 +135,8 @@ impl<S: Solver> Belief<S> {
         }
         let memory = S::Belief::zeroed(belief_length(&description.layout));
         let rank = simulation.structure().independent_constraints;
-        let mut belief = Self { memory, tuning, rank, generated: false, stale: false, lag: 0.0, tape: Tape::default() };
+        let tape = Tape::default();
+        let mut belief = Self { memory, tuning, rank, generated: false, stale: false, is_fresh: true, lag: 0.0, tape };
         let reduced = description.layout.filter(rank);
         let arrays = Arrays::new(&reduced, belief.memory.as_mut());
         arrays.known.innovations.fill(f64::NAN);

@@ -37,6 +37,9 @@ impl<S: Solver> Belief<S> {
         }
         let width = width::<PLAIN>(&simulation.solver, self.rank);
         let (mut arrays, now) = (Arrays::new(&reduced, self.memory.as_mut()), simulation.time());
+        if has_readings && core::mem::take(&mut self.is_fresh) && self.tuning.estimate_params {
+            arrays.follow_far(simulation, &reduced, readings);
+        }
         let noise_share = arrays.known.noise_share[0];
         if !arrays.weigh(simulation.description(), &reduced, width, (now, readings), &self.tuning, &mut self.tape) {
             return Ok(());

@@ -1,20 +1,24 @@
 //! What a filter doubts before its first reading.
 
-use flatmech_layout::{Description, Reduced};
+use flatmech_layout::{Datum, Description, Reduced};
 
 use super::belief::Arrays;
-use super::covariance::{add_multiple, is_finite, update};
+use super::covariance::{is_finite, update};
 use super::reduction::indices;
 use super::tuning::of_state;
-use super::{Transition, Tuning};
-use crate::Simulation;
+use super::{Transition, Tuning, whole_turns};
 use crate::engine::displacement;
 use crate::model::Solver;
+use crate::{Simulation, math};
 
 /// The share of its spread by which a parameter is changed, to see how the start follows it.
 const NUDGE: f64 = 0.01;
 /// In metres per second squared: how far from rest a machine is whose weights are a tenth off.
 const IMBALANCE: f64 = 1.0;
+/// In seconds: a first reading that comes this soon still shows the start.
+const EARLY: f64 = 0.1;
+/// Enough for the secants to come within the doubt that one reading leaves.
+const SECANTS: usize = 4;
 
 impl Arrays<'_> {
     pub fn doubt_start<S: Solver>(&mut self, simulation: &Simulation<S>, reduced: &Reduced, tuning: &Tuning) {
@@ -33,12 +37,10 @@ impl Arrays<'_> {
         for (entry, estimated) in estimated {
             self.scratch.error.fill(0.0);
             self.scratch.error[entry] = estimated.spread;
-            if simulation.time() == 0.0 && description.params[estimated.param].guess_size.is_none() {
-                self.follow_param(simulation, reduced, estimated.param, NUDGE * estimated.spread);
+            if simulation.time() == 0.0 {
+                self.follow_param(simulation, reduced, estimated.param, [NUDGE * estimated.spread, estimated.spread]);
             }
-            for (row, share) in self.scratch.error.iter().enumerate() {
-                add_multiple(size, &mut self.known.covariance[row * size..], self.scratch.error, *share);
-            }
+            add_square(self.known.covariance, self.scratch.error, 1.0);
         }
         self.known.noise_share[0] = 1.0;
         self.known.point.copy_from_slice(simulation.point());
@@ -57,21 +59,72 @@ impl Arrays<'_> {
         }
     }
 
-    /// Sets the error to what the start would be off by, were a parameter off by its spread. A heavier load starts at
-    /// a higher pressure, so the first reading of that already weighs it.
-    fn follow_param<S: Solver>(&mut self, simulation: &Simulation<S>, reduced: &Reduced, param: usize, nudge: f64) {
+    /// A start is far from linear in its parameters: under a lighter load, other lines are empty or hold the pressure. So
+    /// the tangent gives way to the secant to where the first readings put each parameter.
+    #[cold]
+    pub fn follow_far<S: Solver>(&mut self, simulation: &Simulation<S>, reduced: &Reduced, readings: &[f64]) {
+        let (description, size) = (simulation.description(), reduced.size());
+        for _ in (0..SECANTS).filter(|_| simulation.time() <= EARLY && reduced.extras > 0) {
+            let Self { known, scratch } = self;
+            scratch.prior_covariance.copy_from_slice(known.covariance);
+            scratch.error.fill(0.0);
+            for (sensor, reading) in readings.iter().enumerate() {
+                let [expected, noise] = [reduced.readings(), reduced.noises()].map(|it| known.local[it][sensor]);
+                let is_angle = description.sensors[sensor].datum == Datum::Angle;
+                let innovation = reading - expected + if is_angle { whole_turns(*reading, expected) } else { 0.0 };
+                let slopes = &known.local[reduced.sensing()][sensor * size..][..size];
+                if innovation.is_finite() && noise > 0.0 {
+                    update(|| size, slopes, (innovation, noise), scratch.prior_covariance, scratch.error, scratch.gain);
+                }
+            }
+            scratch.error_left.copy_from_slice(scratch.error);
+            for (entry, estimated) in reduced.extra_states().zip(description.estimated.iter()) {
+                let (change, spread) =
+                    (self.scratch.error_left[entry], math::sqrt(self.known.covariance[entry * size + entry]));
+                if change.abs() > NUDGE * spread
+                    && self.follow_param(simulation, reduced, estimated.param, [change, spread])
+                {
+                    self.scratch.row.copy_from_slice(&self.known.covariance[entry * size..][..size]);
+                    add_square(self.known.covariance, self.scratch.row, -1.0 / (spread * spread));
+                    add_square(self.known.covariance, self.scratch.error, 1.0);
+                }
+            }
+        }
+        self.known.point.copy_from_slice(simulation.point());
+    }
+
+    /// Sets the error to what the start would be off by, were a parameter off by its spread, going by a change of that. A
+    /// heavier load starts at a higher pressure, so the first reading of that already weighs it. Tells whether it could.
+    fn follow_param<S: Solver>(
+        &mut self,
+        simulation: &Simulation<S>,
+        reduced: &Reduced,
+        param: usize,
+        [change, spread]: [f64; 2],
+    ) -> bool {
         let (description, layout) = (simulation.description(), &reduced.layout);
+        if description.params[param].guess_size.is_some() {
+            return false;
+        }
         let (from, to) = (&mut *self.known.point, &mut *self.scratch.prior_point);
-        for (point, change) in [(&mut *from, 0.0), (&mut *to, nudge)] {
+        for (point, change) in [(&mut *from, 0.0), (&mut *to, change)] {
             point[layout.param_slots()].copy_from_slice(simulation.param_values());
             point[param] += change;
-            let Ok(started) = simulation.started_with(&point[layout.param_slots()]) else { return };
+            let Ok(started) = simulation.started_with(&point[layout.param_slots()]) else { return false };
             point.copy_from_slice(started.point());
         }
         let positions = indices(self.known.independent).map(|index| displacement(description, [from, to], index));
         let speeds = indices(self.known.independent).map(|index| layout.speeds().start + index);
         let slots = speeds.chain(layout.state_slots()).chain(description.estimated.iter().map(|it| it.param));
-        let changes = positions.chain(slots.map(|slot| to[slot] - from[slot]));
-        self.scratch.error.iter_mut().zip(changes).for_each(|(error, change)| *error = change / NUDGE);
+        let moves = positions.chain(slots.map(|slot| to[slot] - from[slot]));
+        self.scratch.error.iter_mut().zip(moves).for_each(|(error, moved)| *error = moved * (spread / change));
+        true
+    }
+}
+
+/// Adds a multiple of a vector's product with itself to a matrix, which stays exactly symmetric.
+fn add_square(matrix: &mut [f64], vector: &[f64], weight: f64) {
+    for (row, own) in matrix.chunks_mut(vector.len()).zip(vector) {
+        row.iter_mut().zip(vector).for_each(|(entry, other)| *entry += own * other * weight);
     }
 }
