@@ -290,7 +290,9 @@ def test_directional_derivatives_are_the_closed_forms(built):
     # The root of a tiny value bends sharply, and the time is a known like any other.
     unit = Unit(built / "cart", unused_by_motion=1e-6)
     unit.step(0.1)
-    unknowns, knowns = ([unit.references[it] for it in names] for names in [["echo", "x"], ["unused_by_motion", "time"]])
+    unknowns, knowns = (
+        [unit.references[it] for it in names] for names in [["echo", "x"], ["unused_by_motion", "time"]]
+    )
     slopes = unit.fmu.getDirectionalDerivative(unknowns, knowns, [1.0, 1.0])
     assert slopes == pytest.approx([leak / 2e-3, 0], rel=1e-8, abs=1e-18)
 
