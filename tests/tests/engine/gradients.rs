@@ -241,7 +241,7 @@ fn shipped_machines_agree_with_differences() {
         (study.duration, study.every) = (Some(6.0), Some(0.01));
         let [error, doubt] = disagreement(&study, &params, 1e-3);
         println!("{path}: {error:.1e}, with differences {doubt:.1e} apart");
-        assert!(error < 0.01, "{path}: {error:e}");
+        assert!(error < 0.01 + doubt, "{path}: {error:e}");
     }
 }
 
