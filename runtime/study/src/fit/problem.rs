@@ -158,17 +158,17 @@ impl Problem<'_> {
         let origin = study.placed(&self.states, self.own_start(study, &columns)?, (&case.log, start), &columns)?;
         let own = self.unknowns_of(log).filter(|it| matches!(it.1.kind, Kind::Start(_)));
         let moves = self.states.physical(&origin.simulation, &Vec::from_iter(own.map(|it| values[it.0])));
-        let simulation = match moves.iter().any(|amount| *amount != 0.0) {
-            true => self.states.moved(origin.simulation.clone(), &moves)?,
-            false => origin.simulation.clone(),
-        };
-        match (indices.len() > origin.slopes.ncols(), moves.iter().any(|amount| *amount != 0.0) && free > 0) {
-            (true, _) => self.states.slopes_at(&origin, simulation),
-            (false, true) => {
-                let Origin { simulation, slopes } = self.states.slopes_at(&origin, simulation)?;
-                Ok(Origin { simulation, slopes: slopes.columns(0, indices.len()).into() })
-            }
-            (false, false) => Ok(Origin { simulation, ..origin }),
+        let has_moved = moves.iter().any(|amount| *amount != 0.0);
+        let simulation =
+            if has_moved { self.states.moved(origin.simulation.clone(), &moves)? } else { origin.simulation.clone() };
+        let is_start_free = indices.len() > origin.slopes.ncols();
+        if is_start_free {
+            self.states.slopes_at(&origin, simulation)
+        } else if has_moved && free > 0 {
+            let Origin { simulation, slopes } = self.states.slopes_at(&origin, simulation)?;
+            Ok(Origin { simulation, slopes: slopes.columns(0, indices.len()).into() })
+        } else {
+            Ok(Origin { simulation, ..origin })
         }
     }
 

@@ -4,7 +4,7 @@
 
 use flatmech_core::generic::Model;
 use flatmech_core::internal::usual_size;
-use flatmech_dsl::parse_quantity;
+use flatmech_dsl::{TableParam, parse_quantity};
 use flatmech_layout::{Datum, Variable};
 use wildmatch::WildMatch;
 
@@ -46,12 +46,16 @@ pub struct Unknown {
     pub spread: Option<f64>,
 }
 
+/// The table of which a parameter is one value.
+pub fn table_of<'s>(study: &'s Study, name: &str) -> Option<&'s TableParam> {
+    study.model().checked().tables.iter().find(|table| table.values.iter().any(|value| value.0 == name))
+}
+
 /// The parameters and the offsets that a name stands for. Only a pattern that ends in `.offset` finds offsets.
 pub fn matches(study: &Study, pattern: &str) -> Result<Vec<Variable>> {
     let (description, pattern) = (study.description(), pattern.trim());
-    let (wild, tables) = (WildMatch::new(pattern), &study.model().checked().tables);
-    let is_in_table =
-        |name: &str| tables.iter().any(|it| wild.matches(&it.name) && it.values.iter().any(|it| it.0 == name));
+    let wild = WildMatch::new(pattern);
+    let is_in_table = |name: &str| table_of(study, name).is_some_and(|table| wild.matches(&table.name));
     let is_in_vector = |name: &str| name.rsplit_once('.').is_some_and(|(vector, _)| wild.matches(vector));
     // The start solves for a guess anew in each run.
     let params = description.params.iter().filter(|param| param.guess_size.is_none() || *param.name == *pattern);
@@ -123,8 +127,7 @@ impl Unknown {
         let (params, values, name) = (&study.description().params, study.param_values(), &*variable.name);
         let place = |name: &str| params.iter().position(|param| *param.name == *name);
         let given = place(name).map_or_else(|| study.offset(name.trim_end_matches(OFFSET)), |param| values[param]);
-        let table =
-            study.model().checked().tables.iter().find(|table| table.values.iter().any(|value| value.0 == name));
+        let table = table_of(study, name);
         let table =
             table.map(|table| Vec::from_iter(table.values.iter().filter_map(|value| Some(values[place(&value.0)?]))));
         let peers = table.as_deref().unwrap_or(std::slice::from_ref(&given));

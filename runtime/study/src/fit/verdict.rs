@@ -9,7 +9,7 @@ use super::quadratic::Quadratic;
 use super::search::Search;
 use super::series::{Series, rms};
 use super::uncertainty::covariance;
-use super::unknowns::{Kind, Unknown};
+use super::unknowns::{Kind, Unknown, table_of};
 use crate::beginning::value_of;
 use crate::error::Result;
 use crate::log::Signal;
@@ -164,7 +164,7 @@ impl Problem<'_> {
             notes += &format!("  fitted        {name} = {value}, standard error {spread}\n");
             found[index].standard_error = Some(error);
             // A table that begins at zero, as in a dead band, may well stay there.
-            let may_press = !(self.is_in_table(unknown) && unknown.bounds[0] == 0.0);
+            let may_press = !(table_of(self.study, &unknown.variable.name).is_some() && unknown.bounds[0] == 0.0);
             let place = pulls[index].and_then(|pull| {
                 let on = ends[index].iter().position(|end| (end - values[index]).abs() <= 1e-9 * scale(index));
                 // The prior is on a logarithm, and so keeps a value a little above zero.
@@ -211,16 +211,6 @@ impl Problem<'_> {
             warnings,
             notes,
         })
-    }
-
-    fn is_in_table(&self, unknown: &Unknown) -> bool {
-        self.study
-            .model()
-            .checked()
-            .tables
-            .iter()
-            .flat_map(|table| &table.values)
-            .any(|it| *it.0 == *unknown.variable.name)
     }
 
     fn residual_warning(&self, signal: &Signal, series: &Series, swing: f64) -> Option<String> {

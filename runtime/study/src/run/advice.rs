@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use flatmech_core::internal::longest_lag;
+use flatmech_core::internal::{longest_lag, usual_size};
 use flatmech_core::{Filter, Tuning};
 
 use super::course::Course;
@@ -61,7 +61,7 @@ pub fn what_to_estimate(
     let found = weighted(found);
     let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
     let explained = |param: usize| {
-        let usual = flatmech_dsl::parse_unit(&description.params[param].unit).ok()?.dimension.usual_size();
+        let usual = usual_size(&description.params[param]);
         let mut changed = params.to_vec();
         changed[param] += NUDGE * if params[param] == 0.0 { usual } else { params[param] };
         let effect: Vec<f64> =
