@@ -25,7 +25,8 @@ impl Array {
     pub const COUNT: usize = 6;
     const READABLE: [Self; 4] = [Self::Point, Self::Entries, Self::Factors, Self::Given];
 
-    pub(crate) fn leaf(self, index: usize) -> u32 {
+    /// The number of the leaf that reads one of its places.
+    pub fn leaf(self, index: usize) -> u32 {
         (index * Self::READABLE.len() + self as usize) as u32
     }
 
@@ -60,12 +61,14 @@ pub enum KernelKind {
     Local,
     /// The coefficient of each [`Transfer`](crate::Transfer) in a function's derivative.
     Coefficients,
+    /// Changes one block of memory in place, which stands for the point.
+    InPlace,
     /// Answers a query.
     Query(Query),
 }
 
 impl KernelKind {
-    const WITHOUT_QUERY: usize = 11;
+    const WITHOUT_QUERY: usize = 12;
     /// How many kinds there are.
     pub const COUNT: usize = Self::WITHOUT_QUERY + Query::ALL.len();
 
@@ -84,6 +87,7 @@ impl KernelKind {
             Self::Local => 8,
             Self::Coefficients => 9,
             Self::Approximate => 10,
+            Self::InPlace => 11,
             Self::Query(query) => Self::WITHOUT_QUERY + query as usize,
         }
     }
@@ -102,6 +106,7 @@ impl KernelKind {
             Self::Slopes => "slopes",
             Self::Local => "local",
             Self::Coefficients => "coefficients",
+            Self::InPlace => "in_place",
             Self::Query(Query::Outputs) => "outputs",
             Self::Query(Query::Rates) => "rates",
             Self::Query(Query::JumpedRates) => "jumped_rates",
@@ -141,6 +146,7 @@ impl KernelKind {
                 &[(Constants, false), (Point, false), (Factors, false), (Given, false), (Result, true)]
             }
             Self::Coefficients => &[(Constants, false), (Point, false), (Given, false), (Result, true)],
+            Self::InPlace => &[(Given, false), (Point, true), (Result, true)],
             _ => &[(Constants, false), (Point, false), (Result, true)],
         }
     }
@@ -149,7 +155,7 @@ impl KernelKind {
     pub(crate) fn is_hot(self) -> bool {
         match self {
             Self::Evaluate | Self::Linearise | Self::Approximate | Self::Factor | Self::Solve | Self::Project => true,
-            Self::Prepare | Self::Partials | Self::Slopes | Self::Local | Self::Coefficients => false,
+            Self::Prepare | Self::Partials | Self::Slopes | Self::Local | Self::Coefficients | Self::InPlace => false,
             Self::Query(query) => {
                 matches!(
                     query,

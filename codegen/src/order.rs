@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use flatmech_dsl::graph::{Id, Node};
 
-use crate::kernel::{Array, Kernel};
+use crate::kernel::{Array, Kernel, KernelKind};
 use crate::plan::is_work;
 
 /// Less work than this is done anyway. A block costs a jump, and passes its values on through memory.
@@ -86,7 +86,8 @@ impl Kernel {
     pub fn blocks(&self, list: &[Node], is_given: impl Fn(Id) -> bool, may_skip: bool) -> Vec<Block> {
         let (roots, mut is_due) = (Vec::from_iter(self.writes.iter().map(|write| write.2)), vec![false; list.len()]);
         let order = depth_first(list, &roots, |id| !is_given(id) && !std::mem::replace(&mut is_due[id.index()], true));
-        let guards = if may_skip { guards(list, &order, self) } else { vec![None; list.len()] };
+        let is_in_place = self.kind == KernelKind::InPlace;
+        let guards = if may_skip && !is_in_place { guards(list, &order, self) } else { vec![None; list.len()] };
 
         // What a block hands out may come back under the same guard. So its nodes are grouped by how many blocks lie before them.
         let (mut stages, mut groups) = (vec![0; list.len()], BTreeMap::<_, Vec<Id>>::new());
@@ -132,7 +133,49 @@ impl Kernel {
             }
             append(&mut blocks, Statement::Write(array, index, root));
         }
+        if is_in_place {
+            blocks[0].statements = reads_first(list, &blocks[0].statements);
+        }
         blocks
+    }
+}
+
+/// Puts off each write until nothing more reads what it replaces.
+fn reads_first(list: &[Node], statements: &[Statement]) -> Vec<Statement> {
+    let places_read = |statement: Statement| {
+        statement.operands(list).into_iter().filter_map(|id| match list[id.index()] {
+            Node::Leaf(number) => Some(Array::of_leaf(number)),
+            _ => None,
+        })
+    };
+    let (mut readers, mut waiting, mut ordered) = (BTreeMap::new(), BTreeMap::new(), Vec::new());
+    statements.iter().flat_map(|&it| places_read(it)).for_each(|place| *readers.entry(place).or_insert(0) += 1);
+    for &statement in statements {
+        let mut due = vec![statement];
+        while let Some(statement) = due.pop() {
+            if let Statement::Write(array, index, _) = statement
+                && readers.get(&(array, index)).is_some_and(|&count| count > 0)
+            {
+                waiting.insert((array, index), statement);
+                continue;
+            }
+            ordered.push(statement);
+            for place in places_read(statement) {
+                readers.entry(place).and_modify(|count| *count -= 1);
+                due.extend(waiting.remove(&place));
+            }
+        }
+    }
+    assert!(waiting.is_empty(), "no kernel swaps two places");
+    ordered
+}
+
+impl Statement {
+    fn operands(self, list: &[Node]) -> Vec<Id> {
+        match self {
+            Self::Compute(id) => list[id.index()].operands().collect(),
+            Self::Write(.., root) => vec![root],
+        }
     }
 }
 
@@ -171,10 +214,7 @@ pub fn places(
 impl Block {
     /// The nodes that its guard and its statements read directly.
     pub fn operands<'a>(&'a self, list: &'a [Node]) -> impl Iterator<Item = Id> + 'a {
-        let read = |statement: &Statement| match *statement {
-            Statement::Compute(id) => list[id.index()].operands().collect(),
-            Statement::Write(.., root) => vec![root],
-        };
+        let read = |statement: &Statement| statement.operands(list);
         self.guard.into_iter().flat_map(|guard| guard.compared).chain(self.statements.iter().flat_map(read))
     }
 }

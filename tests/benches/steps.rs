@@ -39,6 +39,26 @@ fn four_bar() {
     figure("four-bar, generic over generated, neither reusing tangents", generic / each_step, "times");
 }
 
+/// A tight tolerance splits nearly every step. Its substeps are held against as many whole steps.
+fn substeps() {
+    let with = |step: f64, tolerance: f64| {
+        let mut sim = generated::<shipped::four_bar::Model>();
+        let mut settings = sim.settings();
+        (settings.step, settings.tolerance) = (step, Some(tolerance));
+        sim.set_settings(settings).expect("the settings are valid");
+        sim
+    };
+    let cycle = |mut sim: Simulation<_>| {
+        (0..cycle_steps(&sim)).try_for_each(|_| sim.step_cycle()).expect("the cycle succeeds");
+        sim.statistics().steps + sim.statistics().splits + sim.statistics().rejections
+    };
+    let split = with(1e-2, 1e-6);
+    let attempts = cycle(split.clone());
+    let whole = with(split.cycle_duration().expect("it has a cycle") / attempts as f64, 0.1);
+    let [substep, step] = Race::default().job(attempts, || _ = cycle(split.clone())).cycle(whole).run();
+    figure("four-bar, a substep over a whole step of its length", substep / step, "times");
+}
+
 /// The 99.9th percentile of the step's time over its median, without the clock's own cost; the worst step, if each
 /// counts with its quickest run; and the worst as it was timed.
 fn unevenness<M: Model>() -> [f64; 3] {
@@ -69,6 +89,7 @@ macro_rules! rows {
 
 fn main() {
     four_bar();
+    substeps();
     if std::env::args().any(|argument| argument == "four_bar") {
         return;
     }

@@ -6,7 +6,9 @@
 mod avx;
 mod executable;
 mod portable;
+mod trace;
 
+use std::ops::Range;
 use std::sync::OnceLock;
 
 use cranelift_codegen::isa::OwnedTargetIsa;
@@ -18,6 +20,8 @@ use flatmech_dsl::{Binary, Lookup, Scalar, Unary};
 use flatmech_layout::Layout;
 
 use executable::Executable;
+pub use executable::Routine;
+pub use trace::{Trace, Traced};
 
 /// The functions that are more than an instruction. The runtime hands over those that generated Rust calls.
 #[derive(Clone, Copy)]
@@ -94,6 +98,17 @@ impl Code {
     /// What it was made from.
     pub fn plan(&self) -> &Plan {
         &self.plan
+    }
+
+    /// Compiles what was traced, from the `memory` as it was left. It may touch only the `spans` of that.
+    pub fn routine<'t>(
+        &self,
+        trace: &'t Trace,
+        memory: &[Traced<'t>],
+        answer: Traced<'t>,
+        spans: &[Range<usize>],
+    ) -> Result<Routine, String> {
+        Routine::of(self, &trace.plan(memory, answer), spans)
     }
 
     /// Runs a kernel on the arrays of its signature: those that it reads, and then those that it writes.

@@ -4,9 +4,9 @@ use std::prelude::rust_2024::*;
 
 use flatmech_layout::{Description, Query};
 
-use crate::engine::{Control, Feed, Unfinished};
+use crate::engine::{Control, Feed, Phase, Scratch, State, Unfinished};
 use crate::model::Buffer;
-use crate::system::{Arithmetic, Sizes, System};
+use crate::system::{Arithmetic, Phases, Sizes, System};
 use crate::{Model, Solver};
 
 type Step = fn(&mut [f64], &mut Control, Feed<'_>, &mut [f64]) -> Result<(), Unfinished>;
@@ -73,6 +73,19 @@ impl Arithmetic<f64> for Erased {
 
     fn local(&self, constants: &[f64], point: &[f64], local: &mut [f64]) {
         (self.local)(constants, point, local);
+    }
+}
+
+impl Phases<f64> for Erased {
+    #[inline]
+    fn phase<'m>(
+        &self,
+        phase: Phase,
+        given: &[f64],
+        state: &mut State<&'m mut [f64]>,
+        scratch: &mut Scratch<&'m mut [f64]>,
+    ) -> f64 {
+        self.system.phase(phase, given, state, scratch)
     }
 }
 

@@ -4,9 +4,10 @@ use core::fmt::Debug;
 
 use flatmech_layout::Description;
 
-use crate::engine::{Control, Feed, Unfinished};
+use crate::engine::{Control, Feed, Phase, Scratch, State, Unfinished};
+use crate::real::Real;
 use crate::simulation::plain_step;
-use crate::system::{Arithmetic, Sizes, System};
+use crate::system::{Arithmetic, Phases, Sizes, System};
 
 /// A model compiled by `mechanism!`, which alone implements this trait.
 pub trait Model: Generated + Sourced {
@@ -99,6 +100,23 @@ impl<const N: usize> Buffer for [f64; N] {
     #[inline(always)]
     fn zeroed(_: usize) -> Self {
         [0.0; N]
+    }
+}
+
+/// With a constant layout, the compiler unrolls the loops.
+impl<M: Model + Arithmetic<R>, R: Real> Phases<R> for M {
+    #[cfg_attr(not(for_size), inline(always))]
+    fn phase<'m>(
+        &self,
+        phase: Phase,
+        given: &[R],
+        state: &mut State<&'m mut [R]>,
+        scratch: &mut Scratch<&'m mut [R]>,
+    ) -> R {
+        // One check then stands for that of each slot.
+        let length = M::DESCRIPTION.layout.point();
+        assert!(state.point.len() == length && scratch.saved.len() == length, "the layout gives the arrays");
+        phase.in_loops(self, M::DESCRIPTION, given, state, scratch)
     }
 }
 

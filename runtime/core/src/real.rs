@@ -14,7 +14,8 @@ pub trait Mask:
     fn all(self) -> bool;
 }
 
-pub trait Real:
+/// Arithmetic that decides nothing, and so can also be written down as code.
+pub trait Number:
     Copy
     + Add<Output = Self>
     + Sub<Output = Self>
@@ -26,13 +27,28 @@ pub trait Real:
     + AddAssign
     + SubAssign
 {
+    /// The same in every lane.
+    fn of(value: f64) -> Self;
+    fn magnitude(self) -> Self;
+    /// `then` where `self < limit`, else `otherwise`.
+    fn if_below(self, limit: Self, then: Self, otherwise: Self) -> Self;
+
+    #[inline(always)]
+    fn larger(self, other: Self) -> Self {
+        self.if_below(other, other, self)
+    }
+
+    #[inline(always)]
+    fn below(self, limit: f64, then: Self, otherwise: Self) -> Self {
+        self.if_below(Self::of(limit), then, otherwise)
+    }
+}
+
+pub trait Real: Number {
     type Mask: Mask;
     const LANES: usize;
 
-    /// The same in every lane.
-    fn of(value: f64) -> Self;
     fn root(self) -> Self;
-    fn magnitude(self) -> Self;
     fn cos_sin(self) -> (Self, Self);
     /// Like all three comparisons, this holds for no NaN.
     fn less(self, other: Self) -> Self::Mask;
@@ -43,17 +59,6 @@ pub trait Real:
     #[inline(always)]
     fn finite(self) -> Self::Mask {
         self.magnitude().less(Self::of(f64::INFINITY))
-    }
-
-    #[inline(always)]
-    fn larger(self, other: Self) -> Self {
-        Self::select(self.less(other), other, self)
-    }
-
-    /// `then` where `self < limit`, else `otherwise`.
-    #[inline(always)]
-    fn below(self, limit: f64, then: Self, otherwise: Self) -> Self {
-        Self::select(self.less(Self::of(limit)), then, otherwise)
     }
 
     #[inline(always)]
@@ -92,23 +97,30 @@ impl Mask for bool {
     }
 }
 
-impl Real for f64 {
-    type Mask = bool;
-    const LANES: usize = 1;
-
+impl Number for f64 {
     #[inline(always)]
     fn of(value: f64) -> Self {
         value
     }
 
     #[inline(always)]
-    fn root(self) -> Self {
-        math::sqrt(self)
+    fn magnitude(self) -> Self {
+        self.abs()
     }
 
     #[inline(always)]
-    fn magnitude(self) -> Self {
-        self.abs()
+    fn if_below(self, limit: Self, then: Self, otherwise: Self) -> Self {
+        if self < limit { then } else { otherwise }
+    }
+}
+
+impl Real for f64 {
+    type Mask = bool;
+    const LANES: usize = 1;
+
+    #[inline(always)]
+    fn root(self) -> Self {
+        math::sqrt(self)
     }
 
     #[inline(never)]

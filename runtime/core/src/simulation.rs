@@ -487,7 +487,7 @@ impl<S: Solver> Simulation<S> {
         let mut memory = self.memory.clone();
         let mut work = Work::new(&self.solver as &dyn System, memory.as_mut());
         work.scratch.correction.copy_from_slice(shift);
-        work.correct(-1.0, self.control.scheme.gain);
+        work.correct_by(-1.0, self.control.scheme.gain);
         work.linearise();
         work.scratch.rows[..shift.len()].iter().enumerate().for_each(|(row, value)| each(row, None, *value));
         work.each_entry(|row, column, value| each(row, Some(column), value));

@@ -2,6 +2,8 @@
 
 use flatmech_layout::{Description, Query};
 
+use crate::engine::{Phase, Scratch, State};
+
 /// The lengths of a system's own arrays, and what its work costs.
 #[derive(Clone, Copy, Debug)]
 pub struct Sizes {
@@ -55,8 +57,20 @@ pub trait Arithmetic<R> {
     fn query(&self, query: Query, constants: &[R], point: &[R], answer: &mut [R]);
 }
 
+/// A model's quickest code for the arithmetic of a step.
+pub trait Phases<R>: Arithmetic<R> {
+    /// Gives the same bits as [`Phase::in_loops`].
+    fn phase<'m>(
+        &self,
+        phase: Phase,
+        given: &[R],
+        state: &mut State<&'m mut [R]>,
+        scratch: &mut Scratch<&'m mut [R]>,
+    ) -> R;
+}
+
 /// A model, ready to be solved.
-pub trait System: Arithmetic<f64> {
+pub trait System: Phases<f64> {
     fn description(&self) -> &Description;
     fn sizes(&self) -> Sizes;
     /// For each coordinate, if known, whether its travel leaves the tangent as good as it was, as for a wheel.

@@ -42,6 +42,27 @@ fn it_gives_the_bits_of_the_macro() {
 }
 
 #[test]
+fn its_damped_rule_and_its_strides_give_the_bits_of_the_macro() {
+    type M = shipped::four_bar::Model;
+    let [built, made, portable] = [
+        generic::Model::generated::<M>(),
+        generic::Model::of::<M>().compiled().unwrap(),
+        generic::Model::of::<M>().compiled_portably().unwrap(),
+    ]
+    .map(|model| {
+        let mut sim = model.start(&[]).unwrap();
+        let mut settings = sim.settings();
+        settings.damping = 0.3;
+        sim.set_settings(settings).and_then(|()| sim.advance_cycle(1.5)).unwrap();
+        let mut study = flatmech::study::Study::new(model);
+        study.every = Some(0.5);
+        (bits(&sim), study.run(None).unwrap().columns)
+    });
+    assert_eq!(built, made);
+    assert_eq!(built, portable);
+}
+
+#[test]
 fn its_filter_gives_the_bits_of_the_macro() {
     fn filtered<S: Solver>(sim: Simulation<S>) -> (Vec<u64>, Vec<f64>) {
         let mut filter = Filter::new(sim, Tuning::default()).unwrap();

@@ -163,7 +163,11 @@ impl Translator<'_> {
             }
             (.., Some((array, index))) => {
                 let base = self.base(array);
-                self.cursor.ins().load(F64, MemFlags::trusted().with_readonly().with_can_move(), base, bytes(index))
+                let flags = match self.kind {
+                    KernelKind::InPlace => MemFlags::trusted(),
+                    _ => MemFlags::trusted().with_readonly().with_can_move(),
+                };
+                self.cursor.ins().load(F64, flags, base, bytes(index))
             }
             _ => self.operation(self.plan.nodes.list[id.index()]),
         }

@@ -2,7 +2,7 @@
 //! depends on another's.
 
 use crate::math;
-use crate::real::{Mask, Real};
+use crate::real::{Mask, Number, Real};
 
 #[cfg(target_feature = "avx512f")]
 pub type Lanes = wide::f64x8;
@@ -86,23 +86,30 @@ impl Mask for Lanes {
     }
 }
 
-impl Real for Lanes {
-    type Mask = Self;
-    const LANES: usize = WIDTH;
-
+impl Number for Lanes {
     #[inline(always)]
     fn of(value: f64) -> Self {
         Self::splat(value)
     }
 
     #[inline(always)]
-    fn root(self) -> Self {
-        self.sqrt()
+    fn magnitude(self) -> Self {
+        self.abs()
     }
 
     #[inline(always)]
-    fn magnitude(self) -> Self {
-        self.abs()
+    fn if_below(self, limit: Self, then: Self, otherwise: Self) -> Self {
+        if_less(self, limit, then, otherwise)
+    }
+}
+
+impl Real for Lanes {
+    type Mask = Self;
+    const LANES: usize = WIDTH;
+
+    #[inline(always)]
+    fn root(self) -> Self {
+        self.sqrt()
     }
 
     #[inline(always)]

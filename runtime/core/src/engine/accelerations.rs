@@ -6,7 +6,7 @@ use super::Engine;
 use super::work::Work;
 use crate::error::Fault;
 use crate::real::{Real, all_finite};
-use crate::system::{Arithmetic, System};
+use crate::system::{Phases, System};
 
 /// At this many times the step's gain, the step's tangent is the mass matrix to round-off: stiffness
 /// then counts 1e-14 times as much as in a step.
@@ -20,7 +20,7 @@ const SETTLED: f64 = 1e-9;
 /// The mass matrix of a long chain is so ill-conditioned that round-off stops them short of that.
 const ROUND_OFF: f64 = 1e-4;
 
-impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
+impl<S: System + Phases<R> + ?Sized, R: Real> Work<'_, S, R> {
     #[cfg_attr(not(for_size), inline(always))]
     pub fn refresh_rates(&mut self) {
         let rates = self.layout().rates();
@@ -40,8 +40,8 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
         rows[layout.state_rows()].fill(R::of(0.0));
         self.solve();
         self.confine_correction(lanes);
-        self.subtract(layout.accelerations(), layout.force_rows(), R::of(gain * gain));
-        self.subtract(layout.multipliers(), layout.closure_rows(), R::of(1.0));
+        self.arrays().subtract(layout.accelerations(), layout.force_rows(), R::of(gain * gain));
+        self.arrays().subtract(layout.multipliers(), layout.closure_rows(), R::of(1.0));
     }
 
     /// The lanes in which the accelerations, multipliers and rates are all finite.
@@ -108,7 +108,7 @@ impl<S: System + ?Sized> Engine<'_, S> {
             self.work.scratch.rows[..layout.unknowns()].fill(0.0);
             self.work.scratch.rows.copy_within(layout.gap_speed_rows(), layout.closure_rows().start);
             self.work.solve();
-            self.work.subtract(layout.speeds(), layout.force_rows(), 1.0);
+            self.work.arrays().subtract(layout.speeds(), layout.force_rows(), 1.0);
             self.work.evaluate();
         }
         self.work.set_gain(usual);

@@ -7,9 +7,10 @@
 
 use flatmech_layout::{Layout, Role, Substeps, Unknown};
 
-use super::{Engine, Work};
-use crate::real::{Mask, Real};
-use crate::system::{Arithmetic, System};
+use super::phases::{Arrays, Phase};
+use super::{Engine, State, Work};
+use crate::real::{Mask, Number, Real};
+use crate::system::{Phases, System};
 
 /// The trapezoidal rule's error constant.
 const ERROR_CONSTANT: f64 = 1.0 / 12.0;
@@ -58,11 +59,12 @@ pub fn least_range(unknown: &Unknown) -> f64 {
 }
 
 /// The error that no shorter substep takes out of a speed or a state.
-pub fn noise(unknown: &Unknown, gain: f64) -> f64 {
+#[inline(always)]
+pub fn noise<R: Number>(unknown: &Unknown, gain: R) -> R {
     match unknown.role {
-        Role::Coordinate => POSITION_NOISE * gain * unknown.size,
-        Role::State => STATE_NOISE * unknown.size,
-        _ => 0.0,
+        Role::Coordinate => gain * POSITION_NOISE * unknown.size,
+        Role::State => R::of(STATE_NOISE * unknown.size),
+        _ => R::of(0.0),
     }
 }
 
@@ -77,11 +79,11 @@ pub(super) fn each_integrated(layout: &Layout, mut each: impl FnMut(usize, usize
     }
 }
 
-impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
+impl<R: Number> Arrays<'_, '_, R> {
     /// The largest that an unknown has been, with its value now.
     #[inline(always)]
     pub(super) fn range(&self, row: usize, value: usize) -> R {
-        let (description, value) = (self.description(), self.state.point[value]);
+        let (description, value) = (self.description, self.state.point[value]);
         // A void drives the state of oil far below zero, and must not loosen the tolerance of its pressure.
         let cavitates = description.cavitates && description.unknowns[row].role == Role::Pressure;
         self.state.ranges[row].larger(if cavitates { value } else { value.magnitude() })
@@ -89,7 +91,8 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
 
     /// An unknown's unfiltered error, divided by the step and the error constant.
     #[cfg_attr(not(for_size), inline(always))]
-    fn bend(&self, layout: &Layout, row: usize, rate: usize) -> R {
+    fn bend(&self, row: usize, rate: usize) -> R {
+        let layout = self.layout();
         let (new, old) = (self.state.point[rate] - self.scratch.saved[rate], self.state.rate_changes[row]);
         match layout.substeps {
             Substeps::Trapezoidal(count) if row >= layout.coordinates => (new - old) * (1.0 / (count * count) as f64),
@@ -100,6 +103,64 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
         .magnitude()
     }
 
+    /// Positive if any bend, times `scale`, is larger than its unknown's range.
+    #[cfg_attr(not(for_size), inline(always))]
+    pub(super) fn excess(&self, scale: R) -> R {
+        let mut excess = R::of(0.0);
+        each_integrated(
+            self.layout(),
+            #[inline(always)]
+            |row, value, rate| excess = excess.larger(self.bend(row, rate) * scale - self.range(row, value)),
+        );
+        excess
+    }
+
+    /// The largest of some errors in tolerances, and its row. `error` gives each from its row and the slots of its value and rate.
+    #[inline(always)]
+    fn largest(&self, tolerance: R, error: impl Fn(usize, usize, usize) -> R) -> [R; 2] {
+        let (mut largest, mut worst, gain) = (R::of(0.0), R::of(0.0), self.state.point[self.layout().gain()]);
+        each_integrated(
+            self.layout(),
+            #[inline(always)]
+            |row, value, rate| {
+                let allowed = tolerance * self.range(row, value) + noise(&self.description.unknowns[row], gain);
+                let excess = error(row, value, rate) / allowed;
+                // NaN becomes infinite too.
+                let excess = excess.below(f64::INFINITY, excess, R::of(f64::INFINITY));
+                (largest, worst) = (largest.larger(excess), largest.if_below(excess, R::of(row as f64), worst));
+            },
+        );
+        [largest, worst]
+    }
+
+    #[cfg_attr(not(for_size), inline(always))]
+    pub(super) fn largest_unfiltered_error(&mut self, step: R, tolerance: R) -> R {
+        let [largest, row] = self.largest(tolerance, |row, _, rate| self.bend(row, rate) * step * ERROR_CONSTANT);
+        self.scratch.worst_row[0] = row;
+        largest
+    }
+
+    /// Keeps what the next estimate needs of an accepted step. `keep` chooses between a new value and the old.
+    #[cfg_attr(not(for_size), inline(always))]
+    pub(super) fn note_progress(&mut self, keep: impl Fn(R, R) -> R) {
+        let layout = self.layout();
+        each_integrated(
+            layout,
+            #[inline(always)]
+            |row, value, rate| {
+                let (range, State { point, rate_changes, ranges, speed_changes, .. }) =
+                    (self.range(row, value), &mut *self.state);
+                rate_changes[row] = keep(point[rate] - self.scratch.saved[rate], rate_changes[row]);
+                ranges[row] = keep(range, ranges[row]);
+                if row < layout.coordinates {
+                    speed_changes[row] = keep(point[value] - self.scratch.saved[value], speed_changes[row]);
+                }
+            },
+        );
+    }
+}
+
+impl<S: System + Phases<R> + ?Sized, R: Real> Work<'_, S, R> {
     /// Lets the fastest joint set the least range of the others.
     #[inline(always)]
     pub(super) fn share_speed_ranges(&mut self) {
@@ -130,20 +191,13 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
     }
 }
 
-impl<S: System + Arithmetic<R> + ?Sized, R: Real> Engine<'_, S, R> {
+impl<S: System + Phases<R> + ?Sized, R: Real> Engine<'_, S, R> {
     /// The lanes in which even the unfiltered estimate is within the tolerance.
     #[inline(always)]
-    pub fn is_within_tolerance(&self) -> R::Mask {
+    pub fn is_within_tolerance(&mut self) -> R::Mask {
         let Some(tolerance) = self.control.settings.tolerance else { return Mask::of(true) };
-        let (scale, mut past) = (self.control.scheme.step * ERROR_CONSTANT / tolerance, R::Mask::of(false));
-        each_integrated(
-            self.work.layout(),
-            #[inline(always)]
-            |row, value, rate| {
-                past |= self.work.range(row, value).less(self.work.bend(self.work.layout(), row, rate) * scale);
-            },
-        );
-        !past
+        let scale = self.control.scheme.step * ERROR_CONSTANT / tolerance;
+        !R::of(0.0).less(self.work.phase(Phase::Excess, &[R::of(scale)]))
     }
 
     /// Keeps what the next estimate needs of an accepted step, in some lanes.
@@ -152,20 +206,12 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Engine<'_, S, R> {
         if self.control.settings.tolerance.is_none() {
             return;
         }
-        let work = &mut self.work;
-        each_integrated(
-            work.layout(),
-            #[inline(always)]
-            |row, value, rate| {
-                let change = work.state.point[rate] - work.scratch.saved[rate];
-                work.state.rate_changes[row] = R::select(lanes, change, work.state.rate_changes[row]);
-                work.state.ranges[row] = R::select(lanes, work.range(row, value), work.state.ranges[row]);
-                if let Some(old) = work.state.speed_changes.get_mut(row) {
-                    *old = R::select(lanes, work.state.point[value] - work.scratch.saved[value], *old);
-                }
-            },
-        );
-        work.share_speed_ranges();
+        if R::LANES == 1 && lanes.all() {
+            self.work.phase(Phase::NoteProgress, &[]);
+        } else {
+            self.work.arrays().note_progress(|new, old| R::select(lanes, new, old));
+        }
+        self.work.share_speed_ranges();
     }
 }
 
@@ -189,27 +235,9 @@ impl<S: System + ?Sized> Work<'_, S, f64> {
 }
 
 impl Work<'_, dyn System, f64> {
-    /// The largest of some errors, which `error` gives from an unknown's row and the slots of its value and rate.
-    fn largest(&self, tolerance: f64, error: impl Fn(usize, usize, usize) -> f64) -> LocalError {
-        let (mut largest, unknowns) = (LocalError::NONE, &self.description().unknowns);
-        let gain = self.state.point[self.layout().gain()];
-        each_integrated(
-            self.layout(),
-            #[inline(always)]
-            |row, value, rate| {
-                let excess =
-                    error(row, value, rate) / (tolerance * self.range(row, value) + noise(&unknowns[row], gain));
-                if excess > largest.excess || excess.is_nan() {
-                    (largest.unknown, largest.excess) = (row, if excess.is_nan() { f64::INFINITY } else { excess });
-                }
-            },
-        );
-        largest
-    }
-
-    pub(super) fn unfiltered_error(&self, step: f64, tolerance: f64) -> LocalError {
-        let layout = self.layout();
-        self.largest(tolerance, |row, _, rate| self.bend(layout, row, rate) * step * ERROR_CONSTANT)
+    pub(super) fn unfiltered_error(&mut self, step: f64, tolerance: f64) -> LocalError {
+        let excess = self.phase(Phase::LargestError, &[step, tolerance]);
+        LocalError { unknown: self.scratch.worst_row[0] as usize, excess, rings: false }
     }
 
     /// Adds the unfiltered error to the integration rule. The values stay, so the rates give way.
@@ -251,22 +279,21 @@ impl Engine<'_, dyn System> {
             self.work.evaluate();
         }
         self.work.solve();
-        self.work.correct(1.0, scheme.gain);
+        self.work.correct(scheme.gain);
         if layout.constraints > 0 && shift > LARGE_SHIFT {
             // The loops give way to the shift by the penalty's share of it.
             self.work.evaluate();
             self.work.solve();
-            self.work.correct(1.0, scheme.gain);
+            self.work.correct(scheme.gain);
         }
-        if layout.projects_speeds() {
-            self.work.project(scheme.gain, false);
-        }
+        self.work.project(scheme.gain, false);
         self.work.state.point.swap_with_slice(self.work.scratch.smoothed);
-        let moved = |_, value: usize, _| (self.work.state.point[value] - self.work.scratch.smoothed[value]).abs();
-        let filtered = self.work.largest(tolerance, moved);
+        let arrays = self.work.arrays();
+        let moved = |_, value: usize, _| (arrays.state.point[value] - arrays.scratch.smoothed[value]).abs();
+        let [excess, row] = arrays.largest(tolerance, moved);
         // The shifted rule is the more damped of the two. Without a projection it would leave the loops' speeds open.
         let keeps_loops = !layout.method.partitions_coordinates() || layout.constraints == 0;
-        let rings = keeps_loops && filtered.excess < RINGING * plain.excess;
-        if filtered.excess < plain.excess { LocalError { rings, ..filtered } } else { plain }
+        let rings = keeps_loops && excess < RINGING * plain.excess;
+        if excess < plain.excess { LocalError { unknown: row as usize, excess, rings } } else { plain }
     }
 }

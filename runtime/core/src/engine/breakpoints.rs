@@ -5,7 +5,7 @@ use flatmech_layout::{Breakpoints, Query};
 use super::inputs::Feed;
 use super::{Concern, Engine, Work};
 use crate::real::{Mask, Real};
-use crate::system::{Arithmetic, System};
+use crate::system::{Phases, System};
 
 /// A breakpoint within this share of a step before its end is taken at the end, since it was meant to lie there.
 pub const END_SLACK: f64 = 1e-6;
@@ -27,7 +27,7 @@ pub fn instant(now: f64, step: f64) -> f64 {
     START_SLACK * step + ROUND_OFF * now
 }
 
-impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
+impl<S: System + Phases<R> + ?Sized, R: Real> Work<'_, S, R> {
     /// Asks for the next breakpoints, if the last ones have been reached.
     #[cfg_attr(not(for_size), inline(always))]
     pub(super) fn look_ahead(&mut self, now: f64, step: f64) {
@@ -71,7 +71,7 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
     }
 }
 
-impl<S: System + Arithmetic<R> + ?Sized, R: Real> Engine<'_, S, R> {
+impl<S: System + Phases<R> + ?Sized, R: Real> Engine<'_, S, R> {
     /// The lanes that must leave the coming step to the controller. `inputs` are those of the whole step.
     #[inline(always)]
     pub fn needs_controller(&mut self, feed: Feed<'_>, inputs: &[R]) -> R::Mask {

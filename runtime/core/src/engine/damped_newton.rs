@@ -30,7 +30,7 @@ impl Engine<'_, dyn System> {
     /// Newton's method with a new tangent in each iteration, which takes only as much of a
     /// correction as makes the next one smaller: Deuflhard's natural monotonicity test.
     fn damped_newton(&mut self, end: f64) -> Result<(), Fault> {
-        let (layout, scheme) = (self.work.layout(), self.control.scheme);
+        let scheme = self.control.scheme;
         self.work.predict(&scheme, end, Predictor::Constant);
         self.shed_redundant_load();
         for _ in 0..DAMPED_ITERATIONS {
@@ -39,14 +39,10 @@ impl Engine<'_, dyn System> {
             self.substeps()?;
             self.work.linearise();
             self.work.factor();
-            self.work.solve();
-            let squared_norm = self.work.squared_norm();
+            let squared_norm = self.work.solve();
             if squared_norm <= 1.0 {
-                self.work.correct(1.0, scheme.gain);
-                self.work.note_trend();
-                if layout.projects_speeds() {
-                    self.work.project(scheme.gain, true);
-                }
+                self.work.correct(scheme.gain);
+                self.work.project(scheme.gain, true);
                 return Ok(());
             }
             let fault = self.work.diagnose();
@@ -89,10 +85,9 @@ impl Engine<'_, dyn System> {
     fn try_share(&mut self, share: f64, squared_norm: f64) -> Result<f64, Fault> {
         self.work.state.point.copy_from_slice(self.work.scratch.search_origin);
         self.work.scratch.correction.copy_from_slice(self.work.scratch.search_direction);
-        self.work.correct(share, self.control.scheme.gain);
+        self.work.correct_by(share, self.control.scheme.gain);
         self.substeps()?;
         self.work.evaluate();
-        self.work.solve();
-        Ok(crate::math::sqrt(self.work.squared_norm() / squared_norm))
+        Ok(crate::math::sqrt(self.work.solve() / squared_norm))
     }
 }

@@ -15,6 +15,7 @@ use crate::system::System;
 /// Before its knots, a history holds how many there are, and the largest that its signal has been.
 const HEAD: usize = 2;
 
+#[inline(always)]
 pub const fn history_length(layout: &Layout) -> usize {
     HEAD + 2 * layout.knots
 }

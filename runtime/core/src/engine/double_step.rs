@@ -19,6 +19,7 @@ const IN_PLACE: f64 = 1e-11;
 const NOT_REDUNDANT: f64 = 1e-7;
 
 /// The size of the Newton system without its multipliers.
+#[inline(always)]
 const fn reduced(layout: &Layout) -> usize {
     layout.coordinates + layout.states
 }
@@ -38,6 +39,7 @@ arrays! {
     }
 }
 
+#[inline(always)]
 pub const fn room(layout: &Layout) -> usize {
     if layout.method.partitions_coordinates() { Arrays::length(layout) } else { 0 }
 }
@@ -158,19 +160,19 @@ impl<S: System + ?Sized> Engine<'_, S> {
             self.work.scratch.correction.fill(0.0);
             solution.iter().enumerate().for_each(|(index, value)| self.work.scratch.correction[row_of(index)] = *value);
             // A row that has no pivot must still show a NaN.
-            let verdict = convergence.judge(self.work.squared_norm() + given.iter().sum::<f64>() * 0.0, renew);
+            let verdict = convergence.judge(self.work.arrays().squared_norm() + given.iter().sum::<f64>() * 0.0, renew);
             if verdict.failed {
                 return Err(self.work.diagnose());
             }
             self.control.statistics.overruns += u64::from(verdict.finished && !verdict.converged);
-            self.work.correct(1.0, scheme.gain);
+            self.work.correct(scheme.gain);
             (renew, done) = (careful || verdict.renew, verdict.finished);
         }
         if let Some((row, _)) = self.widest_gap(layout.gap_rows(), NOT_REDUNDANT) {
             return Err(Fault::Singular(row));
         }
         self.control.next_smallest_pivot = smallest_pivot;
-        self.work.note_trend();
+        self.work.arrays().note_trend();
         Ok(())
     }
 
@@ -230,7 +232,7 @@ impl<S: System + ?Sized> Engine<'_, S> {
                     &self.work.scratch.rows[forces.clone()],
                     &mut self.work.scratch.correction[closures.clone()],
                 );
-                self.work.subtract(layout.multipliers(), closures.clone(), 1.0);
+                self.work.arrays().subtract(layout.multipliers(), closures.clone(), 1.0);
                 level += 1;
                 continue;
             }
@@ -241,8 +243,8 @@ impl<S: System + ?Sized> Engine<'_, S> {
             );
             match level {
                 0 => self.work.correct_pose(-1.0),
-                1 => self.work.subtract(layout.speeds(), forces.clone(), 1.0),
-                _ => self.work.subtract(layout.accelerations(), forces.clone(), 1.0),
+                1 => self.work.arrays().subtract(layout.speeds(), forces.clone(), 1.0),
+                _ => self.work.arrays().subtract(layout.accelerations(), forces.clone(), 1.0),
             }
             iterations += 1;
             if level > 0 || self.work.scratch.correction[forces.clone()].iter().all(|change| change.abs() < IN_PLACE) {

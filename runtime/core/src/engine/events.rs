@@ -7,7 +7,7 @@ use super::switches::LOCK;
 use super::{Engine, Work};
 use crate::error::Fault;
 use crate::real::{Mask, Real};
-use crate::system::{Arithmetic, System};
+use crate::system::{Phases, System};
 
 /// The `stop when` that has ended the run at this point.
 #[inline]
@@ -17,7 +17,7 @@ pub fn stop_at(description: &Description, point: &[f64]) -> Option<usize> {
     triggers.iter().enumerate().position(|(index, trigger)| trigger.effect == Effect::Stop && holds(index))
 }
 
-impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
+impl<S: System + Phases<R> + ?Sized, R: Real> Work<'_, S, R> {
     #[cfg_attr(not(for_size), inline(always))]
     pub(super) fn horizon(&self) -> [R; Horizon::COUNT] {
         let mut horizon = [R::of(0.0); Horizon::COUNT];
@@ -37,7 +37,7 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
     }
 }
 
-impl<S: System + Arithmetic<R> + ?Sized, R: Real> Engine<'_, S, R> {
+impl<S: System + Phases<R> + ?Sized, R: Real> Engine<'_, S, R> {
     #[inline(always)]
     fn is_due(&self, horizon: &[R; Horizon::COUNT]) -> R::Mask {
         let is_raised = |place: usize| R::of(0.0).less(horizon[place]);

@@ -21,6 +21,7 @@ arrays! {
     }
 }
 
+#[inline(always)]
 pub const fn room(layout: &Layout) -> usize {
     if matches!(layout.integrator, Integrator::Rk4) { Stages::length(layout) } else { 0 }
 }

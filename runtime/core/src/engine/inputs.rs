@@ -7,7 +7,7 @@ use super::Engine;
 use super::work::Work;
 use crate::error::Fault;
 use crate::real::{Mask, Real};
-use crate::system::{Arithmetic, System};
+use crate::system::{Phases, System};
 
 /// Where a step's inputs come from.
 #[derive(Clone, Copy, Debug)]
@@ -47,7 +47,7 @@ struct Jump<M> {
     pushing: M,
 }
 
-impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
+impl<S: System + Phases<R> + ?Sized, R: Real> Work<'_, S, R> {
     /// Sets the inputs for the coming step or substep. The cycle's are those at its middle, which keeps a ramp second order.
     #[cfg_attr(not(for_size), inline(always))]
     pub fn feed_inputs(&mut self, feed: Feed<'_>, length: f64, inputs: &mut [R]) {
@@ -169,7 +169,7 @@ impl<S: System + ?Sized> Engine<'_, S> {
 }
 
 #[cfg(feature = "batch")]
-impl<S: System + Arithmetic<R> + ?Sized, R: Real> Engine<'_, S, R> {
+impl<S: System + Phases<R> + ?Sized, R: Real> Engine<'_, S, R> {
     /// Takes the inputs in some lanes. Gives those whose inputs are bad, which it leaves as they were. A lone step names the fault.
     #[inline(always)]
     pub fn take_inputs_in_lanes(&mut self, inputs: &[R], lanes: R::Mask) -> R::Mask {

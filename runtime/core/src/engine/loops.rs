@@ -20,6 +20,7 @@ const STIFFENING: f64 = 1e4;
 /// The most steps between two looks for one.
 const LONGEST_UNSEEN: f64 = 256.0;
 
+#[inline(always)]
 pub const fn room(layout: &Layout) -> usize {
     Elimination::room(layout.closures(), layout.coordinates)
 }

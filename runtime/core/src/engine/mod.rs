@@ -5,6 +5,8 @@
 //! 2. `newton` solves the implicit rule of `scheme`, unless the model asks for `double_step` or `explicit`.
 //! 3. `accuracy` estimates its error.
 //!
+//! Its arithmetic over whole arrays is in `phases`, for which each model has code of its own.
+//!
 //! If that fails, errs too much or meets an event, the `controller` takes the step in substeps.
 
 mod accelerations;
@@ -27,6 +29,7 @@ mod limits;
 mod loops;
 mod multirate;
 mod newton;
+mod phases;
 mod pose;
 mod scheme;
 mod start;
@@ -42,21 +45,22 @@ use flatmech_layout::{Integrator, Role};
 
 use crate::error::Fault;
 use crate::real::Real;
-use crate::system::{Arithmetic, System};
+use crate::system::{Phases, System};
 use crate::{Settings, Statistics};
 pub use clock::{Clock, steps_in};
 pub use controller::Unfinished;
 pub use events::stop_at;
 pub use inputs::Feed;
+pub use phases::Phase;
+#[cfg(feature = "jit")]
+pub use phases::{Arrays, Linear};
 pub use pose::{displace, displacement, rotation_vector};
 pub use scheme::Scheme;
 pub use start::{Freedom, Solution, Structure, scratch_length};
 pub use substep::{Observer, Substep};
 use tangent::TangentAge;
 pub use watch::{Concern, RECORD, is_long_step};
-#[cfg(feature = "batch")]
-pub use work::Scratch;
-pub use work::{State, Work, memory_length};
+pub use work::{Scratch, State, Work, memory_length};
 #[cfg(feature = "generic")]
 pub use {
     breakpoints::{END_SLACK, instant},
@@ -135,7 +139,7 @@ pub struct Engine<'a, S: ?Sized, R = f64> {
     pub control: &'a mut Control<R>,
 }
 
-impl<S: System + Arithmetic<R> + ?Sized, R: Real> Engine<'_, S, R> {
+impl<S: System + Phases<R> + ?Sized, R: Real> Engine<'_, S, R> {
     #[cfg_attr(not(for_size), inline(always))]
     pub fn finish_step(&mut self) {
         let Control { statistics, counted_iterations, .. } = &mut *self.control;

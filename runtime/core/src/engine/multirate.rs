@@ -31,6 +31,7 @@ arrays! {
     }
 }
 
+#[inline(always)]
 pub const fn room(layout: &Layout) -> usize {
     if matches!(layout.substeps, Substeps::Unified) { 0 } else { Arrays::length(layout) }
 }
@@ -138,9 +139,9 @@ impl<S: System + ?Sized> Engine<'_, S> {
             self.work.scratch.correction.fill(0.0);
             self.work.scratch.rows[layout.closure_rows()].fill(0.0);
             tangent.solve(&self.work.scratch.rows[states.clone()], &mut self.work.scratch.correction[states.clone()]);
-            self.work.subtract(layout.state_slots(), states.clone(), 1.0);
-            self.work.subtract(layout.rates(), states.clone(), gain);
-            if self.work.squared_norm() <= SOLVED_SQUARED_NORM {
+            self.work.arrays().subtract(layout.state_slots(), states.clone(), 1.0);
+            self.work.arrays().subtract(layout.rates(), states.clone(), gain);
+            if self.work.arrays().squared_norm() <= SOLVED_SQUARED_NORM {
                 return Ok(());
             }
         }

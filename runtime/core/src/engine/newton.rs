@@ -6,9 +6,9 @@ use super::scheme::Predictor;
 use super::{Engine, RENORMALISING_PERIOD, Work, tangent};
 use crate::error::Fault;
 use crate::real::{Mask, Real, blend};
-use crate::system::{Arithmetic, System};
+use crate::system::{Phases, System};
 
-impl<S: System + Arithmetic<R> + ?Sized, R: Real> Engine<'_, S, R> {
+impl<S: System + Phases<R> + ?Sized, R: Real> Engine<'_, S, R> {
     /// Solves the step that ends at the time `end` in the `active` lanes, and gives those in which it could.
     /// `substeps` comes before each evaluation.
     #[cfg_attr(not(for_size), inline(always))]
@@ -22,11 +22,8 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Engine<'_, S, R> {
         self.work.predict(&scheme, end, Predictor::Extrapolating);
         let solved = self.iterate(active, scheme.step, substeps)?;
         if solved.any() {
-            self.work.note_trend();
-            if self.work.layout().projects_speeds() {
-                self.work.recall_gaps();
-                self.work.project(scheme.gain, true);
-            }
+            self.work.recall_gaps();
+            self.work.project(scheme.gain, true);
         }
         Ok(solved)
     }
@@ -61,8 +58,7 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Engine<'_, S, R> {
             } else {
                 self.work.evaluate();
             }
-            self.work.solve();
-            let verdict = convergence.judge(self.work.squared_norm(), renew);
+            let verdict = convergence.judge(self.work.solve(), renew);
             self.work.correct_in(active & verdict.apply, scheme.gain);
             self.work.hold_gaps(active);
             (solved, converged) = (solved | active & verdict.finished, converged | active & verdict.converged);
@@ -122,7 +118,7 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Engine<'_, S, R> {
     }
 }
 
-impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
+impl<S: System + Phases<R> + ?Sized, R: Real> Work<'_, S, R> {
     /// Factorises the tangent in some lanes. The others keep their factors.
     #[inline(always)]
     fn factor_in(&mut self, lanes: R::Mask) {
@@ -138,7 +134,7 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
     fn correct_in(&mut self, lanes: R::Mask, gain: f64) {
         if lanes.any() {
             self.confine_correction(lanes);
-            self.correct(R::of(1.0), gain);
+            self.correct(gain);
         }
     }
 

@@ -2,14 +2,14 @@
 
 use flatmech_layout::Description;
 
-use crate::real::Real;
+use crate::real::{Number, Real};
 
 /// The square of the largest angle at which the series below are exact to round-off.
 const SMALL_SQUARE: f64 = 1e-3;
 
 /// The cosine of an angle and its sine over it, from its square.
 #[inline(always)]
-fn series<R: Real>(square: R) -> (R, R) {
+fn series<R: Number>(square: R) -> (R, R) {
     let fourth = square * square;
     (
         (square * -0.5 + 1.0) + fourth * (square * (-1.0 / 720.0) + 1.0 / 24.0),
@@ -21,6 +21,37 @@ fn series<R: Real>(square: R) -> (R, R) {
 /// with it, by a short series while the move is small.
 #[cfg_attr(not(for_size), inline(always))]
 pub fn displace<R: Real>(description: &Description, point: &mut [R], change: &[R], scale: R) {
+    let turned = shift(description, point, change, scale);
+    turn(description, point, change, scale, turned);
+}
+
+/// The part of that which decides nothing. It gives the sum of the squares of the hinges' moves, for [`turn`].
+#[cfg_attr(not(for_size), inline(always))]
+pub fn shift<R: Number>(description: &Description, point: &mut [R], change: &[R], scale: R) -> R {
+    let layout = &description.layout;
+    let positions = layout.positions().start;
+    let mut next = 0;
+    for &ball in description.balls.iter() {
+        (next..ball).for_each(|index| point[positions + index] += change[index] * scale);
+        next = ball + 3;
+    }
+    (next..layout.coordinates).for_each(|index| point[positions + index] += change[index] * scale);
+    let (cosines, sines) = (layout.cosines().start, layout.sines().start);
+    let mut total = R::of(0.0);
+    for (hinge, &coordinate) in description.hinges.iter().enumerate() {
+        let angle = change[coordinate] * scale;
+        let square = angle * angle;
+        let ((cos, sinc), old) = (series(square), (point[cosines + hinge], point[sines + hinge]));
+        point[cosines + hinge] = old.0 * cos - old.1 * angle * sinc;
+        point[sines + hinge] = old.1 * cos + old.0 * angle * sinc;
+        total += square;
+    }
+    total
+}
+
+/// The rest: turns the quaternions, and the hinges that moved too far for the series.
+#[cfg_attr(not(for_size), inline(always))]
+pub fn turn<R: Real>(description: &Description, point: &mut [R], change: &[R], scale: R, turned: R) {
     let layout = &description.layout;
     let positions = layout.positions().start;
     for (&first, scalar) in description.balls.iter().zip(layout.ball_scalars()) {
@@ -38,22 +69,8 @@ pub fn displace<R: Real>(description: &Description, point: &mut [R], change: &[R
             point[positions + first + k] = v[k] * cos + turn[k] * w + v[i] * turn[j] - v[j] * turn[i];
         }
     }
-    let mut next = 0;
-    for &ball in description.balls.iter() {
-        (next..ball).for_each(|index| point[positions + index] += change[index] * scale);
-        next = ball + 3;
-    }
-    (next..layout.coordinates).for_each(|index| point[positions + index] += change[index] * scale);
-    let (cosines, sines) = (layout.cosines().start, layout.sines().start);
-    let mut total = R::of(0.0);
-    for (hinge, &coordinate) in description.hinges.iter().enumerate() {
-        let angle = change[coordinate] * scale;
-        let ((cos, sinc), old) = (series(angle * angle), (point[cosines + hinge], point[sines + hinge]));
-        point[cosines + hinge] = old.0 * cos - old.1 * angle * sinc;
-        point[sines + hinge] = old.1 * cos + old.0 * angle * sinc;
-        total += angle * angle;
-    }
-    if !total.all_below(SMALL_SQUARE) {
+    if !turned.all_below(SMALL_SQUARE) {
+        let (cosines, sines) = (layout.cosines().start, layout.sines().start);
         for (hinge, &coordinate) in description.hinges.iter().enumerate() {
             let angle = change[coordinate] * scale;
             if !(angle * angle).all_below(SMALL_SQUARE) {

@@ -9,9 +9,11 @@ use core::ops::Range;
 
 use flatmech_layout::Role;
 
+use super::phases::{Arrays, Kernels, Linear, Phase};
+use super::pose::{shift, turn};
 use super::work::{State, Work};
-use crate::real::Real;
-use crate::system::{Arithmetic, System};
+use crate::real::{Number, Real};
+use crate::system::{Phases, System};
 
 /// A value this small is taken as zero, before it decays into the slow subnormal range.
 pub const NEGLIGIBLE_SQUARE: f64 = 1e-120;
@@ -61,54 +63,46 @@ impl Scheme {
     pub fn is_damped(&self) -> bool {
         self.damped
     }
-
-    /// The part of a value's change that does not depend on its new rate.
-    #[inline(always)]
-    fn carried<R: Real>(&self, old: R, lagged: R) -> R {
-        if self.damped { old * self.change[1] + lagged * self.change[2] } else { old * self.change[1] }
-    }
 }
 
-impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
-    /// Hands `each` every lagged rate, with the true rate now and as it was saved.
-    #[inline(always)]
-    fn each_lagged(&mut self, mut each: impl FnMut(&mut R, R, R)) {
-        let (layout, state) = (self.layout(), &mut self.state);
-        for (slots, lagged) in [
-            (layout.speeds(), &mut *state.lagged_speeds),
-            (layout.accelerations(), state.lagged_accelerations),
-            (layout.rates(), state.lagged_rates),
-        ] {
-            slots.zip(lagged).for_each(|(slot, lagged)| each(lagged, state.point[slot], self.scratch.saved[slot]));
-        }
-    }
-
-    /// Moves the point to the end of the step.
+/// The rule's own arithmetic. What moves the pose answers as [`shift`] does.
+impl<R: Number> Arrays<'_, '_, R> {
+    /// Moves the point to the time `end`.
     #[cfg_attr(not(for_size), inline(always))]
-    pub fn predict(&mut self, scheme: &Scheme, end: f64, predictor: Predictor) {
-        let (layout, extrapolating) = (self.layout(), predictor == Predictor::Extrapolating);
-        let State { point, trend, lagged_speeds, lagged_accelerations, lagged_rates, defects, .. } = &mut self.state;
-        if extrapolating && !scheme.damped {
-            (layout.speeds().start..).zip(&**defects).for_each(|(slot, defect)| point[slot] += *defect);
+    pub(super) fn predict(&mut self, end: R, gain: R, change: [R; 3], extrapolates: bool, is_damped: bool) -> R {
+        let layout = self.layout();
+        let State { point, trend, lagged_speeds, lagged_accelerations, lagged_rates, defects, .. } = &mut *self.state;
+        if extrapolates && !is_damped && layout.projects_speeds() {
+            (0..2 * layout.coordinates).for_each(|index| point[layout.speeds().start + index] += defects[index]);
         }
-        let advance = |point: &mut [R], value: usize, rate: usize, lagged: R, trend: R| {
-            let carried = scheme.carried(point[rate], lagged);
-            point[rate] = if extrapolating { point[rate] + trend } else { carried * -scheme.gain };
-            point[value] += carried + point[rate] * scheme.change[0];
+        // The part of a value's change that does not depend on its new rate.
+        let carried = |old: R, lagged: &[R], index: usize| match is_damped {
+            true => old * change[1] + lagged[index] * change[2],
+            false => old * change[1],
         };
-        for (index, (speed, acceleration)) in layout.speeds().zip(layout.accelerations()).enumerate() {
-            let carried = scheme.carried(point[speed], lagged_speeds[index]);
-            advance(point, speed, acceleration, lagged_accelerations[index], trend[index]);
-            self.scratch.displacement[index] = carried + point[speed] * scheme.change[0];
+        let advance = |point: &mut [R], value: usize, rate: usize, carried: R, trend: R| {
+            point[rate] = if extrapolates { point[rate] + trend } else { carried * -gain };
+            point[value] += carried + point[rate] * change[0];
+        };
+        for index in 0..layout.coordinates {
+            let (speed, acceleration) = (layout.speeds().start + index, layout.accelerations().start + index);
+            let (of_pose, of_speed) = (
+                carried(point[speed], lagged_speeds, index),
+                carried(point[acceleration], lagged_accelerations, index),
+            );
+            advance(point, speed, acceleration, of_speed, trend[index]);
+            self.scratch.displacement[index] = of_pose + point[speed] * change[0];
         }
-        for (slot, row) in layout.multipliers().zip(layout.closure_rows()).filter(|_| extrapolating) {
+        for (slot, row) in layout.multipliers().zip(layout.closure_rows()).filter(|_| extrapolates) {
             point[slot] += trend[row];
         }
-        for (index, (state, rate)) in layout.state_slots().zip(layout.rates()).enumerate() {
-            advance(point, state, rate, lagged_rates[index], trend[layout.state_rows()][index]);
+        for index in 0..layout.states {
+            let (state, rate) = (layout.state_slots().start + index, layout.rates().start + index);
+            let of_state = carried(point[rate], lagged_rates, index);
+            advance(point, state, rate, of_state, trend[layout.state_rows().start + index]);
         }
-        point[layout.time()] = R::of(end);
-        self.displace(R::of(1.0));
+        point[layout.time()] = end;
+        shift(self.description, point, self.scratch.displacement, R::of(1.0))
     }
 
     /// The correction's squared norm, in tolerances. A constraint counts by its row, not its multiplier.
@@ -116,9 +110,7 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
     pub fn squared_norm(&self) -> R {
         let layout = self.layout();
         let sum = |values: &[R], range: Range<usize>| {
-            range.fold(R::of(0.0), |sum, index| {
-                sum + (values[index] * self.state.weights[index]) * (values[index] * self.state.weights[index])
-            })
+            range.map(|index| values[index] * self.state.weights[index]).fold(R::of(0.0), |sum, it| sum + it * it)
         };
         sum(self.scratch.rows, layout.closure_rows())
             + sum(self.scratch.correction, layout.state_rows())
@@ -127,20 +119,20 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
 
     /// Subtracts `share` of the correction from the unknowns.
     #[cfg_attr(not(for_size), inline(always))]
-    pub fn correct(&mut self, share: R, gain: f64) {
+    pub(super) fn correct(&mut self, share: R, gain: R) -> R {
         let layout = self.layout();
-        self.correct_pose(-share);
         self.subtract(layout.speeds(), layout.force_rows(), share * gain);
         self.subtract(layout.accelerations(), layout.force_rows(), share * (gain * gain));
         self.subtract(layout.multipliers(), layout.closure_rows(), share);
         self.subtract(layout.state_slots(), layout.state_rows(), share);
         self.subtract(layout.rates(), layout.state_rows(), share * gain);
+        shift(self.description, self.state.point, self.scratch.correction, -share)
     }
 
     #[cfg_attr(not(for_size), inline(always))]
     pub fn subtract(&mut self, slots: Range<usize>, unknowns: Range<usize>, scale: R) {
-        for (slot, unknown) in slots.zip(unknowns) {
-            self.state.point[slot] -= self.scratch.correction[unknown] * scale;
+        for (value, correction) in self.state.point[slots].iter_mut().zip(&self.scratch.correction[unknowns]) {
+            *value -= *correction * scale;
         }
     }
 
@@ -148,25 +140,19 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
     /// The rows are from before the last correction, which closed the gaps and so changed their
     /// rates by a known amount. Only the step's own projection is kept for the next step, and not an estimate's.
     #[cfg_attr(not(for_size), inline(always))]
-    pub fn project(&mut self, gain: f64, is_of_step: bool) {
+    pub(super) fn project(&mut self, gain: R, is_of_step: bool, kernels: &impl Kernels<R>) {
         let layout = self.layout();
         // A loop over the two would not be unrolled, and so pass its numbers through memory.
-        self.project_level(0, (layout.gap_speed_rows(), layout.speeds()), gain, is_of_step);
-        self.project_level(1, (layout.gap_acceleration_rows(), layout.accelerations()), gain * gain, is_of_step);
+        self.project_level(0, (layout.gap_speed_rows(), layout.speeds()), gain, is_of_step, kernels);
+        self.project_level(
+            1,
+            (layout.gap_acceleration_rows(), layout.accelerations()),
+            gain * gain,
+            is_of_step,
+            kernels,
+        );
         // The multipliers follow the accelerations, or the reactions would be of first order only.
-        self.subtract(layout.multipliers(), layout.closure_rows(), R::of(1.0 / (gain * gain)));
-        // So does the work of a drive's force.
-        let unknowns = &self.description().unknowns;
-        if unknowns.get(layout.coordinates).is_some_and(|first| first.role == Role::Drive) {
-            self.find_rates();
-            for (index, (state, rate)) in layout.state_slots().zip(layout.rates()).enumerate() {
-                if unknowns[layout.state_rows()][index].role == Role::Work {
-                    let change = self.scratch.rates[index] - self.state.point[rate];
-                    self.state.point[state] += change * (1.0 / gain);
-                    self.state.point[rate] += change;
-                }
-            }
-        }
+        self.subtract(layout.multipliers(), layout.closure_rows(), R::of(1.0) / (gain * gain));
     }
 
     /// Projects the speeds, which are level 0, or the accelerations. `rate` is their change for each unit of a position's.
@@ -175,21 +161,17 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
         &mut self,
         level: usize,
         (rows, slots): (Range<usize>, Range<usize>),
-        rate: f64,
+        rate: R,
         is_of_step: bool,
+        kernels: &impl Kernels<R>,
     ) {
         let layout = self.layout();
         for (row, gap) in rows.clone().zip(layout.gap_rows()) {
             let closed = self.scratch.rows[gap] * rate;
             self.scratch.rows[row] -= closed;
         }
-        self.system.project(
-            self.state.constants,
-            self.state.point,
-            self.state.factors,
-            &self.scratch.rows[rows],
-            &mut self.scratch.correction[..layout.closure_rows().end],
-        );
+        let read: [&[R]; 4] = [self.state.constants, self.state.point, self.state.factors, &self.scratch.rows[rows]];
+        kernels(Linear::Projection, read, &mut self.scratch.correction[..layout.closure_rows().end]);
         self.subtract(slots, layout.force_rows(), R::of(1.0));
         if is_of_step {
             for (row, index) in layout.force_rows().zip(level * layout.coordinates..) {
@@ -211,6 +193,69 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
                 let (old, new) = (self.state.change[row], self.state.point[slot] - self.scratch.saved[slot]);
                 self.state.trend[row] = (old * new).below(0.0, old, new + new - old);
                 self.state.change[row] = new;
+            }
+        }
+    }
+}
+
+impl<S: System + Phases<R> + ?Sized, R: Real> Work<'_, S, R> {
+    /// Hands `each` every lagged rate, with the true rate now and as it was saved.
+    #[inline(always)]
+    fn each_lagged(&mut self, mut each: impl FnMut(&mut R, R, R)) {
+        let (layout, state) = (self.layout(), &mut self.state);
+        for (slots, lagged) in [
+            (layout.speeds(), &mut *state.lagged_speeds),
+            (layout.accelerations(), state.lagged_accelerations),
+            (layout.rates(), state.lagged_rates),
+        ] {
+            slots.zip(lagged).for_each(|(slot, lagged)| each(lagged, state.point[slot], self.scratch.saved[slot]));
+        }
+    }
+
+    /// Moves the point to the end of the step.
+    #[cfg_attr(not(for_size), inline(always))]
+    pub fn predict(&mut self, scheme: &Scheme, end: f64, predictor: Predictor) {
+        let phase = Phase::Predict { extrapolates: predictor == Predictor::Extrapolating, is_damped: scheme.damped };
+        let [new, old, lagged] = scheme.change;
+        let turned = self.phase(phase, &[R::of(end), R::of(scheme.gain), R::of(new), R::of(old), R::of(lagged)]);
+        turn(self.description(), self.state.point, self.scratch.displacement, R::of(1.0), turned);
+    }
+
+    /// Solves for the correction that cancels the rows, and gives its squared norm.
+    #[cfg_attr(not(for_size), inline(always))]
+    pub fn solve(&mut self) -> R {
+        self.phase(Phase::Solve, &[])
+    }
+
+    /// Subtracts the correction from the unknowns.
+    #[cfg_attr(not(for_size), inline(always))]
+    pub fn correct(&mut self, gain: f64) {
+        let turned = self.phase(Phase::Correct, &[R::of(gain)]);
+        turn(self.description(), self.state.point, self.scratch.correction, R::of(-1.0), turned);
+    }
+
+    /// The same for a share of it.
+    pub fn correct_by(&mut self, share: R, gain: f64) {
+        let turned = self.arrays().correct(share, R::of(gain));
+        turn(self.description(), self.state.point, self.scratch.correction, -share, turned);
+    }
+
+    /// Projects the speeds and accelerations, if the method does. At the end of a step, it notes the trend first.
+    #[cfg_attr(not(for_size), inline(always))]
+    pub fn project(&mut self, gain: f64, is_of_step: bool) {
+        let (layout, unknowns) = (self.layout(), &self.description().unknowns);
+        if is_of_step || layout.projects_speeds() {
+            self.phase(Phase::Project { is_of_step }, &[R::of(gain)]);
+        }
+        // The work of a drive's force follows its multiplier.
+        if layout.projects_speeds() && unknowns[layout.coordinates].role == Role::Drive {
+            self.find_rates();
+            for (index, (state, rate)) in layout.state_slots().zip(layout.rates()).enumerate() {
+                if unknowns[layout.state_rows()][index].role == Role::Work {
+                    let change = self.scratch.rates[index] - self.state.point[rate];
+                    self.state.point[state] += change * (1.0 / gain);
+                    self.state.point[rate] += change;
+                }
             }
         }
     }

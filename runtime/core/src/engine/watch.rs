@@ -5,7 +5,7 @@ use flatmech_layout::{Layout, Query, Role};
 use super::Engine;
 use super::work::Work;
 use crate::real::{Mask, Real};
-use crate::system::{Arithmetic, System};
+use crate::system::{Phases, System};
 
 /// Steps between two looks at the watches that need geometry, and at the energy. Either costs about a
 /// tenth of a step, so together they add less than 2%.
@@ -41,6 +41,7 @@ pub enum Concern {
 }
 
 impl Concern {
+    #[inline(always)]
     pub const fn count(layout: &Layout) -> usize {
         layout.unknowns() + layout.inputs + layout.watches + 2 * layout.coordinates + 2
     }
@@ -71,7 +72,7 @@ impl Concern {
     }
 }
 
-impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
+impl<S: System + Phases<R> + ?Sized, R: Real> Work<'_, S, R> {
     /// Raises a concern at the point's time, in the lanes whose amount is positive.
     #[cfg_attr(not(for_size), inline(always))]
     pub fn warn(&mut self, concern: Concern, amount: R) {
@@ -150,7 +151,7 @@ impl<S: System + Arithmetic<R> + ?Sized, R: Real> Work<'_, S, R> {
     }
 }
 
-impl<S: System + Arithmetic<R> + ?Sized, R: Real> Engine<'_, S, R> {
+impl<S: System + Phases<R> + ?Sized, R: Real> Engine<'_, S, R> {
     /// Looks at a finished step. The first is looked at in full.
     #[cfg_attr(not(for_size), inline(always))]
     pub fn watch(&mut self) {

@@ -5,7 +5,7 @@ use flatmech_layout::{Breakpoints, Description, Layout, Query, SURFACE};
 use super::{Concern, RECORD, delays, double_step, explicit, loops, multirate, switches};
 use crate::arrays::arrays;
 use crate::real::Real;
-use crate::system::{Arithmetic, Sizes, System};
+use crate::system::{Phases, Sizes, System};
 
 arrays! {
     /// What one step hands to the next.
@@ -86,6 +86,9 @@ arrays! {
         /// The defects as they will be if this step is accepted.
         next_defects: if layout.projects_speeds() { 2 * layout.coordinates } else { 0 },
 
+        /// The row of the unknown whose error was the largest.
+        worst_row: 1,
+
         /// The answers to queries.
         rates: layout.states,
         samples: layout.samples,
@@ -124,6 +127,7 @@ arrays! {
 }
 
 /// How many numbers a simulation keeps.
+#[inline(always)]
 pub const fn memory_length(layout: &Layout, sizes: &Sizes) -> usize {
     State::length(layout, sizes) + Scratch::length(layout, sizes, 1)
 }
@@ -134,7 +138,7 @@ pub struct Work<'a, S: ?Sized, R> {
     pub scratch: Scratch<&'a mut [R]>,
 }
 
-impl<'a, S: System + Arithmetic<R> + ?Sized, R: Real> Work<'a, S, R> {
+impl<'a, S: System + Phases<R> + ?Sized, R: Real> Work<'a, S, R> {
     #[cfg_attr(not(for_size), inline(always))]
     pub fn new(system: &'a S, mut memory: &'a mut [R]) -> Self {
         let (layout, sizes) = (&system.description().layout, &system.sizes());
@@ -219,14 +223,6 @@ impl<'a, S: System + Arithmetic<R> + ?Sized, R: Real> Work<'a, S, R> {
     #[cfg_attr(not(for_size), inline(always))]
     pub fn factor(&mut self) {
         self.system.factor(self.state.constants, self.state.point, self.scratch.entries, self.state.factors);
-    }
-
-    /// Solves for the correction that cancels the rows.
-    #[cfg_attr(not(for_size), inline(always))]
-    pub fn solve(&mut self) {
-        let (State { constants, point, factors, .. }, Scratch { rows, correction, .. }) =
-            (&self.state, &mut self.scratch);
-        self.system.solve(constants, point, factors, &rows[..correction.len()], correction);
     }
 
     /// The answer to a query that has one number for an answer.

@@ -7,10 +7,10 @@ use flatmech_layout::{Description, Query};
 use super::Model;
 use super::interpreter::Interpreter;
 use crate::Solver;
-use crate::engine::{Control, Feed, Unfinished};
+use crate::engine::{Control, Feed, Phase, Scratch, State, Unfinished};
 use crate::erased::{Erased, pass_arithmetic};
 use crate::simulation::plain_step;
-use crate::system::{Arithmetic, Sizes, System};
+use crate::system::{Arithmetic, Phases, Sizes, System};
 
 #[derive(Clone)]
 pub enum Backend {
@@ -55,6 +55,24 @@ impl Arithmetic<f64> for Model {
     to_backend! {
         slopes(constants: &[f64], point: &[f64], slopes: &mut [f64]);
         local(constants: &[f64], point: &[f64], local: &mut [f64]);
+    }
+}
+
+impl Phases<f64> for Model {
+    #[inline(always)]
+    fn phase<'m>(
+        &self,
+        phase: Phase,
+        given: &[f64],
+        state: &mut State<&'m mut [f64]>,
+        scratch: &mut Scratch<&'m mut [f64]>,
+    ) -> f64 {
+        match &self.backend {
+            #[cfg(feature = "jit")]
+            Backend::Compiled(it) if it.is_small => it.phase(phase, self.description(), given, state, scratch),
+            Backend::Generated(it) => it.code.phase(phase, given, state, scratch),
+            _ => phase.in_loops(self, self.description(), given, state, scratch),
+        }
     }
 }
 

@@ -2,14 +2,16 @@
 
 use std::fmt;
 use std::prelude::rust_2024::*;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use flatmech_dsl::{Binary, Unary};
-use flatmech_jit::{Assembler, Code, Kind, Math, Plan};
-use flatmech_layout::Query;
+use flatmech_jit::{Assembler, Code, Kind, Math, Plan, Routine, Trace, Traced};
+use flatmech_layout::{Description, Query};
 
 use super::{Backend, Model};
+use crate::engine::{Arrays, Linear, Phase, Scratch, State, memory_length};
 use crate::math;
+use crate::real::Number;
 use crate::system::{Arithmetic, Sizes};
 
 /// Why a model cannot be compiled at run time. It still runs on the generic solver.
@@ -59,8 +61,9 @@ impl Model {
         let (constants, entries, factors) = (plan.constants.len(), plan.pattern.len(), plan.factors);
         let is_lean = plan.kernel(Kind::Approximate).is_some();
         let sizes = Sizes { constants, entries, factors, iteration_cost, tangent_cost, is_lean };
+        let is_small = plan.kernel(Kind::Solve).is_some_and(|solve| !plan.is_long(solve));
         let code = Code::new(plan, &description.layout, MATH, assembler).map_err(CompileError)?;
-        let compiled = Compiled { code, sizes, neutral };
+        let compiled = Compiled { code, sizes, neutral, is_small, phases: Default::default() };
         Ok(Self { checked, backend: Backend::Compiled(Arc::new(compiled)), maps: Arc::default() })
     }
 }
@@ -69,6 +72,65 @@ pub struct Compiled {
     pub code: Code,
     pub sizes: Sizes,
     pub neutral: Vec<bool>,
+    /// Whether its phases are worth writing out. Long loops are quicker as they are, in SIMD instructions.
+    pub is_small: bool,
+    /// By [`Phase::index`], each made when it is first needed.
+    phases: [OnceLock<Routine>; Phase::COUNT],
+}
+
+impl Compiled {
+    #[inline(always)]
+    pub fn phase<'m>(
+        &self,
+        phase: Phase,
+        description: &Description,
+        given: &[f64],
+        state: &mut State<&'m mut [f64]>,
+        scratch: &mut Scratch<&'m mut [f64]>,
+    ) -> f64 {
+        let routine = self.phases[phase.index()].get_or_init(|| self.write_out(phase, description, given.len()));
+        phase.with_arrays(
+            state,
+            scratch,
+            #[inline(always)]
+            |arrays| routine.call(given, arrays),
+        )
+    }
+
+    /// Runs a phase on numbers that note what is done to them, and compiles that.
+    fn write_out(&self, phase: Phase, description: &Description, given: usize) -> Routine {
+        let (layout, trace) = (&description.layout, Trace::default());
+        let mut memory = trace.memory(memory_length(layout, &self.sizes));
+        let (first, mut rest) = (memory.as_ptr().addr(), &mut memory[..]);
+        let (state, scratch) =
+            (&mut State::cut(&mut rest, layout, &self.sizes), &mut Scratch::cut(&mut rest, layout, &self.sizes, 1));
+        let span = |array: &[Traced<'_>]| {
+            let start = (array.as_ptr().addr() - first) / size_of::<Traced<'_>>();
+            start..start + array.len()
+        };
+        let spans: Vec<_> = phase.with_arrays(state, scratch, |arrays| arrays.iter().map(|it| span(it)).collect());
+        let answer =
+            Arrays { description, state, scratch }.run(phase, &trace.given(given), |system, read, solution| {
+                let kind = if system == Linear::Newton { Kind::Solve } else { Kind::Project };
+                trace.replay(self.code.plan(), kind, &read, solution);
+            });
+        let routine = self.code.routine(&trace, &memory, answer, &spans);
+        routine.unwrap_or_else(|reason| std::panic!("cannot compile {phase:?}: {reason}"))
+    }
+}
+
+impl Number for Traced<'_> {
+    fn of(value: f64) -> Self {
+        Self::Literal(value)
+    }
+
+    fn magnitude(self) -> Self {
+        self.abs()
+    }
+
+    fn if_below(self, limit: Self, then: Self, otherwise: Self) -> Self {
+        self.if_less(limit, then, otherwise)
+    }
 }
 
 /// The function of [`math`] for each operation, in the C convention.

@@ -7,8 +7,9 @@ use std::prelude::rust_2024::*;
 use flatmech_layout::{Description, Query};
 
 use super::differences::Differences;
+use crate::engine::{Phase, Scratch, State};
 use crate::model::Record;
-use crate::system::{Arithmetic, Sizes, System};
+use crate::system::{Arithmetic, Phases, Sizes, System};
 use crate::{Error, Model, Simulation, Solver};
 
 #[derive(Clone)]
@@ -69,6 +70,19 @@ impl<M: Model> Arithmetic<f64> for Differenced<M> {
     #[inline(always)]
     fn query(&self, query: Query, constants: &[f64], point: &[f64], answer: &mut [f64]) {
         self.model.query(query, constants, point, answer);
+    }
+}
+
+impl<M: Model> Phases<f64> for Differenced<M> {
+    #[inline(always)]
+    fn phase<'m>(
+        &self,
+        phase: Phase,
+        given: &[f64],
+        state: &mut State<&'m mut [f64]>,
+        scratch: &mut Scratch<&'m mut [f64]>,
+    ) -> f64 {
+        self.model.phase(phase, given, state, scratch)
     }
 }
 

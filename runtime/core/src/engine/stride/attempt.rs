@@ -98,7 +98,7 @@ impl Strides {
             layout,
             #[inline(always)]
             |row, value, _| {
-                let range = work.range(row, value);
+                let range = work.arrays().range(row, value);
                 work.state.ranges[row] = range;
                 self.weights[layout.coordinates + row] = 1.0 / (tolerance * range + noise(&unknowns[row], gain));
             },
@@ -158,9 +158,7 @@ impl Strides {
         let (of_moves, of_rest) = self.corrections.split_at_mut(count);
         let speeds = engine.work.state.point[layout.speeds()].iter().zip(&self.rates);
         of_moves.iter_mut().zip(speeds).for_each(|(moved, (speed, predicted))| *moved = (speed - predicted) / gain);
-        if layout.projects_speeds() {
-            engine.work.project(gain, false);
-        }
+        engine.work.project(gain, false);
         let point = &*engine.work.state.point;
         let (of_speeds, of_states) = of_rest.split_at_mut(count);
         let (speeds, states) = (&point[layout.speeds()], &point[layout.multipliers().start..layout.state_slots().end]);

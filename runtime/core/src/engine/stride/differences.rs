@@ -32,7 +32,8 @@ pub struct Differences {
 #[inline(always)]
 fn basis(at: f64) -> (Weights, Weights) {
     let (mut values, mut slopes) = ([1.0; HIGHEST_ORDER + 1], [0.0; HIGHEST_ORDER + 1]);
-    for j in 1..=HIGHEST_ORDER {
+    // The compiler does not unroll a loop over an inclusive range.
+    for j in 1..values.len() {
         let (factor, share) = (at + (j - 1) as f64, 1.0 / j as f64);
         (values[j], slopes[j]) = (values[j - 1] * factor * share, (slopes[j - 1] * factor + values[j - 1]) * share);
     }
@@ -118,7 +119,7 @@ impl Differences {
             let (mut sum, mut highest) = (correction, correction);
             add(&mut highest, -1.0, core::mem::replace(&mut rows[(order + 1) * count + index], correction));
             rows[(order + 2) * count + index] = highest;
-            for j in (0..=order).rev() {
+            for j in (0..order + 1).rev() {
                 add(&mut sum, 1.0, rows[j * count + index]);
                 rows[j * count + index] = sum;
             }
@@ -132,8 +133,8 @@ impl Differences {
         let (mut shares, ratio) = ([[0.0; HIGHEST_ORDER + 1]; HIGHEST_ORDER + 1], length / self.length);
         (0..=order).for_each(|back| shares[back] = basis(-(back as f64) * ratio).0);
         for done in 1..=order {
-            for back in (done..=order).rev() {
-                (0..=HIGHEST_ORDER).for_each(|j| shares[back][j] = shares[back - 1][j] - shares[back][j]);
+            for back in (done..order + 1).rev() {
+                (0..HARMONIC.len()).for_each(|j| shares[back][j] = shares[back - 1][j] - shares[back][j]);
             }
         }
         let (rows, count, mut own) = (self.rows.as_chunks_mut::<CHUNK>().0, self.width / CHUNK, 1.0);
