@@ -1,6 +1,7 @@
 //! Reads a model's files and takes them through the stages.
 
 use std::io;
+use std::sync::{Arc, LazyLock};
 
 use crate::check::checked::Coordinates;
 use crate::graph::Graph;
@@ -19,6 +20,8 @@ const LIBRARY_TEXT: &str = concat!(
     include_str!("../library/lines.mech"),
     include_str!("../library/accumulator.mech"),
     include_str!("../library/directional_valves.mech"),
+    include_str!("../library/spools.mech"),
+    include_str!("../library/pilot_valves.mech"),
     include_str!("../library/pressure_valves.mech"),
     include_str!("../library/flow_valves.mech"),
     include_str!("../library/conditioning.mech"),
@@ -26,12 +29,19 @@ const LIBRARY_TEXT: &str = concat!(
     include_str!("../library/controls.mech"),
     include_str!("../library/actuators.mech"),
     include_str!("../library/mechanics.mech"),
+    include_str!("../library/ropes.mech"),
     include_str!("../library/friction.mech"),
     include_str!("../library/driveline.mech"),
     include_str!("../library/engines.mech"),
     include_str!("../library/electric.mech"),
     include_str!("../library/contact.mech"),
 );
+
+/// Parsing the library takes longer than checking a small model, so all models share one tree of it.
+static LIBRARY_DOCUMENT: LazyLock<(Arc<Document>, Vec<Diagnostic>)> = LazyLock::new(|| {
+    let mut errors = Vec::new();
+    (Arc::new(parse_file(LIBRARY, LIBRARY_TEXT, &mut errors)), errors)
+});
 
 /// Components that a model has only if it asks for them, by these names.
 const BUILT_IN_FILES: [(&str, &str); 2] = [
@@ -67,9 +77,9 @@ pub fn text_among(files: &[File], path: &str) -> io::Result<String> {
 /// `coordinates` serve unless the model chooses.
 fn compile_in(coordinates: Coordinates, name: &str, root: File, read: Reader<'_>) -> Result<Model, Errors> {
     with_deep_stack(|| {
-        let mut loader =
-            Loader { read, files: Vec::new(), documents: Vec::new(), open: Vec::new(), errors: Vec::new() };
-        loader.add(File::new("<library>", LIBRARY_TEXT), parse_file);
+        let (library, errors) = LIBRARY_DOCUMENT.clone();
+        let files = vec![File::new("<library>", LIBRARY_TEXT)];
+        let mut loader = Loader { read, files, documents: vec![library], open: Vec::new(), errors };
         loader.add(root, parse_file);
         let Loader { files, documents, errors, .. } = loader;
         let graph = Graph::default();
@@ -97,7 +107,7 @@ type Parse = fn(usize, &str, &mut Vec<Diagnostic>) -> Document;
 struct Loader<'r> {
     read: Reader<'r>,
     files: Vec<File>,
-    documents: Vec<Document>,
+    documents: Vec<Arc<Document>>,
     /// The files being loaded, outermost first.
     open: Vec<usize>,
     errors: Vec<Diagnostic>,
@@ -120,7 +130,7 @@ impl Loader<'_> {
         let sheets = document.sheets.iter().map(|path| (file.sibling(&path.text), path.span, sheet::parse as Parse));
         let imports: Vec<(String, Span, Parse)> = imports.chain(sheets).collect();
         self.files.push(file);
-        self.documents.push(document);
+        self.documents.push(Arc::new(document));
         self.open.push(index);
         for (path, span, parse) in imports {
             if let Err(message) = self.import(path, parse) {

@@ -8,7 +8,7 @@ use super::structure::{Freedom, Measure};
 use super::value::Value;
 use super::{Checker, TOP};
 use crate::dimension::Dimension;
-use crate::ids::{AxisId, BodyId, IdVec, MeasureId, StateId};
+use crate::ids::{AxisId, BodyId, FrameId, IdVec, MeasureId, StateId};
 use crate::mechanism::Relation;
 use crate::model::Leaf;
 use crate::resolve::{Checked, Scoped};
@@ -43,10 +43,13 @@ impl<'a> Checker<'a> {
     pub(super) fn distance(&mut self, arguments: &'a [Expr], span: Span) -> Checked<Value<'a>> {
         let frames = [self.frame(&arguments[0]), self.frame(&arguments[1])];
         let frames = [frames[0]?, frames[1]?];
-        self.keep_apart(frames, span)?;
+        self.keep_apart(frames, span).map(|()| self.line_between(frames))
+    }
+
+    pub(super) fn line_between(&mut self, frames: [FrameId; 2]) -> Value<'a> {
         let ends = frames.map(|frame| self.structure.carrier_name(frame));
         let name = format!("distance({})", ends.join(", "));
-        Ok(Value::Axis(self.add_axis(name, Measure::Between(Relation::Distance, frames), false)))
+        Value::Axis(self.add_axis(name, Measure::Between(Relation::Distance, frames), false))
     }
 
     pub(super) fn axis(&mut self, expr: &'a Expr) -> Checked<AxisId> {

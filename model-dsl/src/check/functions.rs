@@ -23,7 +23,7 @@ const OF_A_PURE_NUMBER: [(&str, Unary); 8] = [
 ];
 
 /// The other built-in functions, with how many arguments they take.
-const OTHERS: [(&str, usize); 19] = [
+const OTHERS: [(&str, usize); 20] = [
     ("sqrt", 1),
     ("abs", 1),
     ("sign", 1),
@@ -40,6 +40,7 @@ const OTHERS: [(&str, usize); 19] = [
     ("initial", 1),
     ("rate", 1),
     ("given", 1),
+    ("count", 1),
     ("distance", 2),
     ("terrain_at", 1),
     ("guess", 1),
@@ -154,6 +155,7 @@ impl<'a> Checker<'a> {
                 ))
             }
             "given" => self.given(first),
+            "count" => self.count_ports(first),
             "terrain_at" => self.terrain_at(first),
             "distance" => self.distance(arguments, word.span),
             "guess" => Err(self
@@ -236,6 +238,20 @@ impl<'a> Checker<'a> {
         match binding.map(|binding| self.binding(binding).origin) {
             Some(Origin::Definition(_, given)) => Ok(Value::Truth(Term::Literal(f64::from(given.is_some())))),
             _ => Err(self.error(argument.span, "`given` takes the name of one of the component's own fields")),
+        }
+    }
+
+    /// How many arguments a part gives to a port that repeats.
+    fn count_ports(&mut self, argument: &'a Expr) -> Checked<Value<'a>> {
+        let name = self.resolver.names.text(argument.span);
+        let is_port = |index: &u32| {
+            self.resolver.find(&format!("{name}[{index}]")).is_some_and(|binding| self.binding(binding).is_port())
+        };
+        match (0..).take_while(is_port).last() {
+            Some(last) => Ok(Value::of(Term::Literal(f64::from(last + 1)), Dimension::NONE)),
+            None => {
+                Err(self.error(argument.span, "`count` takes the name of a port that repeats, as `path: frame..` does"))
+            }
         }
     }
 }

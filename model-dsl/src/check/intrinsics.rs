@@ -5,7 +5,7 @@ use super::checked::Solver;
 use super::value::{Function, Value};
 use crate::dimension::Dimension as D;
 use crate::physics::edge::Edge;
-use crate::resolve::{Checked, MODEL};
+use crate::resolve::{Checked, MODEL, Reported};
 use crate::scalar::Scalar;
 use crate::source::Span;
 use crate::syntax::ast::{Expr, Word};
@@ -24,6 +24,12 @@ impl<'a> Checker<'a> {
             "thickness" => self.thickness(arguments),
             "moving_mass" => self.moving_mass(arguments),
             "suction" => self.suction(&arguments[0]),
+            "length_at" => self.length_at(arguments, word.span),
+            // A `distance` whose ends may be on one body.
+            "chord" => self.frame(&arguments[0]).and_then(|from| {
+                let to = self.frame(&arguments[1])?;
+                Ok(self.line_between([from, to]))
+            }),
             "held" => self.numbers(&arguments[0]).map(|(terms, dimension)| {
                 Value::of_numbers(&terms.into_iter().map(Term::marked_held).collect::<Vec<_>>(), dimension)
             }),
@@ -54,6 +60,17 @@ impl<'a> Checker<'a> {
     fn through(&mut self, edge: Edge<'a>, [opening, drop, thickening]: [Term<'a>; 3], at: Span) -> Checked<Value<'a>> {
         let viscosity = self.is_real_oil().then(|| Ok(self.viscosity_or_usual(at)? * thickening)).transpose()?;
         Ok(Value::of(edge.flow(opening, drop, viscosity), D::FLOW))
+    }
+
+    /// What the jets of all edges push a spool with. By virtual work, an edge counts as far as it moves with the spool.
+    fn flow_force_on(&mut self, spool: Term<'a>, at: Span) -> Checked<Value<'a>> {
+        let state = self.symbols.leaves_of([spool]).into_iter().next().ok_or(Reported)?;
+        let positions = self.library_members("spool_edge", "position", at)?;
+        let mut sum = Term::zero();
+        for (position, force) in positions.into_iter().zip(self.library_members("spool_edge", "force", at)?) {
+            sum = sum + self.partial(position, state, at)? * force;
+        }
+        Ok(Value::of(sum, D::FORCE))
     }
 
     /// What the circuit's losses and coolers add to a tank. If there are several, that is the one that the oil follows.
@@ -99,6 +116,8 @@ fn of_numbers<'a>(name: &str) -> Option<OfNumbers<'a>> {
             Some(&binding) => this.use_binding(binding, at),
             None => Ok(Value::of(Term::zero(), D::NONE)),
         },
+        "flow_force_on" => |this, x, at| this.flow_force_on(x[0], at),
+        "gravity" => |this, _, _| Ok(Value::Vector(this.gravity(), Some(D::ACCELERATION))),
         "heat_into_tank" => |this, x, at| this.heat_into_tank(x[0], at),
         _ => return None,
     })

@@ -19,6 +19,7 @@ mod fields;
 mod flexible;
 mod fluid;
 mod functions;
+mod hinged_lines;
 mod hydraulics;
 mod intrinsics;
 mod joints;
@@ -47,6 +48,8 @@ mod value;
 pub use axes::dimensions;
 pub use review::{Findings, Outline};
 
+use std::sync::Arc;
+
 use crate::graph::Graph;
 use crate::ids::{BindingId, ScopeId};
 use crate::load::ROOT;
@@ -74,7 +77,7 @@ pub struct Approved<'a> {
 
 /// Evaluates expressions, and holds each to the type and dimension that its place needs.
 struct Checker<'a> {
-    documents: &'a [Document],
+    documents: &'a [Arc<Document>],
     resolver: Resolver<'a>,
     symbols: Symbols<'a>,
     values: Values<'a>,
@@ -93,7 +96,7 @@ struct Checker<'a> {
 pub fn check<'a>(
     graph: &'a Graph,
     resolver: Resolver<'a>,
-    documents: &'a [Document],
+    documents: &'a [Arc<Document>],
 ) -> Result<Approved<'a>, Vec<Diagnostic>> {
     let mut checker = Checker {
         documents,

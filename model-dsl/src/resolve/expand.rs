@@ -1,13 +1,14 @@
 //! Gives every name its scope, and expands parts, repetitions and included files.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 
 use super::names::{Instance, Scope};
 use super::{Checked, MODEL, Origin, PortKind, Reported, Resolver, SENSOR, Scoped};
 use crate::ids::{BindingId, ScopeId};
 use crate::limits;
 use crate::load::{LIBRARY, ROOT};
-use crate::source::{Span, suggest};
+use crate::source::{Span, is_built_in, suggest};
 use crate::syntax::ast::{
     Action, Component, Construct, Definition, Document, Expr, Name, Statement, StatementKind, Word,
 };
@@ -43,7 +44,7 @@ pub struct Unnamed<'a> {
 }
 
 /// Declares every name of a model in the resolver of `constants`.
-pub fn expand<'a>(documents: &'a [Document], constants: &mut dyn Constants<'a>) -> Unnamed<'a> {
+pub fn expand<'a>(documents: &'a [Arc<Document>], constants: &mut dyn Constants<'a>) -> Unnamed<'a> {
     let mut expander =
         Expander { documents, constants, blocks: VecDeque::new(), statements: 0, unnamed: Unnamed::default() };
     expander.declare_model();
@@ -51,7 +52,7 @@ pub fn expand<'a>(documents: &'a [Document], constants: &mut dyn Constants<'a>) 
 }
 
 struct Expander<'c, 'a> {
-    documents: &'a [Document],
+    documents: &'a [Arc<Document>],
     constants: &'c mut dyn Constants<'a>,
     /// Each `for` and `if` that waits to be expanded.
     blocks: VecDeque<Scoped<'a, Statement>>,
@@ -89,7 +90,9 @@ impl<'a> Expander<'_, 'a> {
 
     fn register(&mut self, file: usize, component: &'a Component) {
         let Word { text, span } = &component.name;
-        if self.resolver().names.components[usize::from(file != LIBRARY)].insert(text, component).is_some() {
+        let names = &mut self.resolver().names;
+        let rank = if file == LIBRARY { 0 } else { 1 + usize::from(!is_built_in(&names.files[file].path)) };
+        if names.components[rank].insert(text, component).is_some() {
             self.resolver().error(*span, format!("the component `{text}` is defined twice"));
         }
         for (_, kind) in &component.ports {
@@ -206,7 +209,7 @@ impl<'a> Expander<'_, 'a> {
     }
 
     fn component(&mut self, kind: &Word) -> Checked<&'a Component> {
-        let visible = &self.resolver().names.components[..if kind.span.file == LIBRARY { 1 } else { 2 }];
+        let visible = &self.resolver().names.components[..if kind.span.file == LIBRARY { 1 } else { 3 }];
         match visible.iter().rev().find_map(|components| components.get(kind.text.as_str())) {
             Some(component) => Ok(component),
             None => {
@@ -229,8 +232,8 @@ impl<'a> Expander<'_, 'a> {
         if around.len() >= limits::NESTING {
             return Err(resolver.error(kind.span, format!("parts are nested deeper than {} levels", limits::NESTING)));
         }
-        let ports: Vec<&str> = component.ports.iter().map(|port| port.0.text.as_str()).collect();
-        let arguments = resolver.match_ports(construct, &ports);
+        let ports = ports_for(component, construct.arguments.len());
+        let arguments = resolver.match_ports(construct, &Vec::from_iter(ports.iter().map(|port| port.0.text.as_str())));
         let fields = resolver.match_fields(construct, component);
         let (arguments, ()) = (arguments?, fields?);
 
@@ -238,11 +241,21 @@ impl<'a> Expander<'_, 'a> {
         let prefix = format!("{}.", resolver.names.bindings[binding].name);
         let inside = resolver.names.scopes.push(Scope { instance: Some(instance), prefix, ..Scope::default() });
         self.within(inside, |this| {
-            for ((name, kind), syntax) in component.ports.iter().zip(arguments) {
+            for ((name, kind), syntax) in ports.iter().zip(arguments) {
                 let kind = PortKind::NAMED.iter().find(|known| known.0 == kind.text).map(|known| known.1);
                 this.resolver().bind_word(name, Origin::Port(kind, Scoped { scope: instance.outer, syntax })).ok();
             }
             this.declare_all(&component.body).map(|()| inside)
         })
     }
+}
+
+/// Each port's name and kind, for a part with so many arguments. A port that repeats becomes `name[0]`, `name[1]` and on.
+fn ports_for(component: &Component, arguments: usize) -> Vec<(Word, Word)> {
+    let mut ports = component.ports.clone();
+    if let Some((name, kind)) = ports.pop_if(|_| component.repeats_last_port) {
+        let numbered = |index| (Word { text: format!("{}[{index}]", name.text), span: name.span }, kind.clone());
+        ports.extend((0..arguments.saturating_sub(ports.len()).max(1)).map(numbered));
+    }
+    ports
 }

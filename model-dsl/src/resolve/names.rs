@@ -122,8 +122,8 @@ impl<'a> Settings<'a> {
 
 pub struct Names<'a> {
     pub files: &'a [File],
-    /// The library's components, and the model's own, which hide them.
-    pub components: [BTreeMap<&'a str, &'a Component>; 2],
+    /// The library's components, those of the files that come with flatmech, and the model's own. Each hide those before.
+    pub components: [BTreeMap<&'a str, &'a Component>; 3],
     pub scopes: IdVec<ScopeId, Scope<'a>>,
     pub bindings: IdVec<BindingId, Binding<'a>>,
     pub settings: Settings<'a>,

@@ -85,6 +85,8 @@ pub struct Component {
     pub name: Word,
     /// Each port's name and kind.
     pub ports: Vec<(Word, Word)>,
+    /// Whether the last port takes any number of arguments, as in `path: frame..`.
+    pub repeats_last_port: bool,
     pub body: Vec<Statement>,
 }
 

@@ -222,13 +222,19 @@ impl Parser<'_> {
 
     fn component(&mut self) -> Parsed<Component> {
         let name = self.word("the component's name")?;
+        let mut repeats_last_port = false;
         let port = |parser: &mut Self| {
+            if repeats_last_port {
+                return Err(Diagnostic::new(parser.span(), "no port may follow one that repeats with `..`"));
+            }
             let name = parser.word("a port's name")?;
             parser.expect(":")?;
-            Ok((name, parser.word("`volume`, `axis`, `frame` or `solid`")?))
+            let kind = parser.word("`volume`, `axis`, `frame` or `solid`")?;
+            repeats_last_port = parser.eat("..");
+            Ok((name, kind))
         };
         let ports = if self.eat("(") { self.list(")", port)? } else { Vec::new() };
-        Ok(Component { name, ports, body: self.block()? })
+        Ok(Component { name, ports, repeats_last_port, body: self.block()? })
     }
 
     fn repetition(&mut self) -> Parsed<StatementKind> {

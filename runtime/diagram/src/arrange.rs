@@ -104,7 +104,7 @@ impl Arranger<'_, '_> {
         let at = match device.figure {
             Figure::Cylinder => [30, -10],
             Figure::Motor | Figure::Accumulator | Figure::Shuttle => [50, 0],
-            Figure::Directional => [150, 0],
+            Figure::Directional => [width - 70, 0],
             Figure::PressureValve | Figure::Counterbalance => [width / 2 + 10, 0],
             Figure::Pump | Figure::Splitter | Figure::Unknown => [width + PITCH, 20],
             _ => [width + PITCH, height / 2 / PITCH * PITCH],

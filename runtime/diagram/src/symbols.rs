@@ -1,5 +1,7 @@
 //! The symbols of ISO 1219-1 for the library's parts. One that stands in a line has its first port at the bottom.
 
+mod mobile;
+
 use flatmech_dsl::graph::Id;
 use flatmech_dsl::scene::{Connection, Part};
 
@@ -15,14 +17,18 @@ pub enum Figure {
     Cylinder,
     Directional,
     FlowControl,
+    Flushing,
     Hose,
+    Joystick,
     Motor,
     PressureValve,
     Pump,
+    Regeneration,
     Restrictor,
     Shuttle,
     Source,
     Splitter,
+    Spool,
     /// A box with its component's name, for a part that the standard cannot know.
     Unknown,
 }
@@ -38,15 +44,20 @@ impl Figure {
             "cooler" | "filter" => Self::Conditioner,
             "counterbalance_valve" => Self::Counterbalance,
             "chamber" | "telescopic_cylinder" => Self::Cylinder,
-            "directional_valve" | "load_sensing_valve" | "servo_valve" => Self::Directional,
+            "directional_valve" | "load_sensing_valve" | "open_center_valve" | "servo_valve" => Self::Directional,
             "flow" | "flow_control" => Self::FlowControl,
+            "flushing_valve" => Self::Flushing,
             "hose" => Self::Hose,
-            "motor" => Self::Motor,
+            "joystick" => Self::Joystick,
+            "motor" | "two_speed_motor" => Self::Motor,
+            "pilot_valve" | "proportional_pilot_valve" => Self::PressureValve,
             "relief_valve" | "sequence_valve" | "unloading_valve" | "reducing_valve" | "compensator" => {
                 Self::PressureValve
             }
             "pump" | "variable_pump" => Self::Pump,
-            "throttle" | "orifice" | "leakage" => Self::Restrictor,
+            "regeneration_valve" => Self::Regeneration,
+            "throttle" | "orifice" | "leakage" | "spool_edge" => Self::Restrictor,
+            "spool" => Self::Spool,
             "shuttle_valve" => Self::Shuttle,
             "flow_divider" | "priority_valve" => Self::Splitter,
             _ => Self::Unknown,
@@ -66,7 +77,7 @@ impl Figure {
             Self::Cylinder | Self::Motor | Self::Pump => 5,
             Self::Counterbalance => 4,
             Self::Accumulator | Self::Source | Self::Splitter | Self::Unknown => 3,
-            Self::PressureValve => 2,
+            Self::Flushing | Self::Joystick | Self::PressureValve | Self::Regeneration => 2,
             _ => 1,
         }
     }
@@ -75,6 +86,7 @@ impl Figure {
         let (gone, whole) = match self {
             Self::Cylinder => ("travel", Some(member(part, "stroke")?)),
             Self::Directional => ("spool", None),
+            Self::Spool => ("position", Some(member(part, "stroke")?)),
             Self::Check | Self::Counterbalance | Self::PressureValve => ("opening", None),
             _ => return None,
         };
@@ -148,15 +160,21 @@ pub fn draw(figure: Figure, subject: &Subject<'_>) -> Glyph {
         Figure::Conditioner => conditioner(subject),
         Figure::Counterbalance => counterbalance(subject),
         Figure::Cylinder => cylinder(subject),
+        Figure::Directional if subject.is("open_center_valve") => mobile::open_center(subject),
         Figure::Directional => directional(subject),
         Figure::FlowControl => flow_control(subject),
+        Figure::Flushing => mobile::flushing(subject),
         Figure::Hose => hose(subject),
+        Figure::Joystick => mobile::joystick(subject),
         Figure::Motor => motor(subject),
+        Figure::PressureValve if subject.part.kind.ends_with("pilot_valve") => mobile::pilot_valve(subject),
         Figure::PressureValve => pressure_valve(subject),
         Figure::Pump => pump(subject),
+        Figure::Regeneration => mobile::regeneration(subject),
         Figure::Restrictor => restrictor(subject),
         Figure::Shuttle => shuttle(subject),
         Figure::Splitter => splitter(subject),
+        Figure::Spool => mobile::spool(subject),
         Figure::Source | Figure::Unknown => unknown(subject),
     };
     // Sensing lines end on the left, from the middle outward, where no port does.
@@ -180,8 +198,11 @@ fn restrictor(subject: &Subject<'_>) -> Glyph {
     // Arcs are a restriction that depends on the viscosity, and points are a sharp edge.
     let edges = if subject.is("leakage") { "M3 12q6 8 0 16M17 12q-6 8 0 16" } else { "M2 14l5 6l-5 6M18 14l-5 6l5 6" };
     let mut strokes = path("M10 0v40") + &path(edges);
-    if subject.varies(&["opening", "area"]) {
+    if subject.varies(&["opening", "area", "position"]) {
         strokes += &arrow([0, 31], [21, 9]);
+    }
+    if subject.is_given("check_pressure") {
+        return subject.in_line([20, 70], 10, strokes + &seat([10, 52], [40, 70], str::to_owned), None);
     }
     subject.in_line([20, 40], 10, strokes, None)
 }
@@ -261,7 +282,7 @@ fn flow_control(subject: &Subject<'_>) -> Glyph {
 
 /// The circle of a pump or a motor, with its shaft on the right.
 fn rotary(subject: &Subject<'_>, [x, y]: Point) -> String {
-    let is_variable = subject.is("variable_pump") || subject.is_given("swash");
+    let is_variable = subject.is("variable_pump") || subject.is("two_speed_motor") || subject.is_given("swash");
     let slant = if is_variable { arrow([x - 22, y + 22], [x + 24, y - 24]) } else { String::new() };
     circle([x, y], 20, "blank") + &slant
 }
@@ -269,7 +290,7 @@ fn rotary(subject: &Subject<'_>, [x, y]: Point) -> String {
 fn pump(subject: &Subject<'_>) -> Glyph {
     let mut strokes =
         rotary(subject, [30, 30]) + &path("M30 0v10M30 50v10M50 28h10M50 32h10") + &filled("M30 10l6 10h-12z");
-    if subject.is("pump") && subject.varies(&["swash"]) {
+    if subject.is("pump") && subject.varies(&["swash"]) || member(subject.part, "backward_limit").is_some() {
         strokes += &filled("M30 50l6 -10h-12z");
     }
     subject.in_line([60, 60], 30, strokes, None)

@@ -9,6 +9,8 @@ mod validation;
 
 pub use outline::Outline;
 
+use std::sync::Arc;
+
 use super::checked::CheckedModel;
 use super::drafts::Drafts;
 use super::scope::Values;
@@ -19,7 +21,7 @@ use crate::symbols::Symbols;
 use crate::syntax::ast::Document;
 
 pub struct Review<'r, 'a> {
-    pub documents: &'a [Document],
+    pub documents: &'a [Arc<Document>],
     pub names: &'r Names<'a>,
     pub values: &'r Values<'a>,
     /// For where in the text each connection was made.

@@ -149,3 +149,31 @@ fn a_built_in_file_is_there_only_when_it_is_asked_for() {
     super::assert_refused(part, "unknown component `port_valves`");
     super::assert_refused("use \"flatmech:asemblies\";", "did you mean `flatmech:assemblies`?");
 }
+
+#[test]
+fn a_models_own_component_may_have_the_name_of_a_part_or_of_an_assembly() {
+    let sim = oiled(
+        "use \"flatmech:assemblies\";
+         component rope { let n = 1; } component spool { let n = 2; } component closed_circuit_drive { let n = 4; }
+         part a = rope; part b = spool; part c = closed_circuit_drive; let count = |x| 8 * x; source s = 1 bar;
+         part valve = open_center_valve(s, s, s, s, s, s, s, s) { rated_flow: 9 [L/min] };
+         output sum = a.n + b.n + c.n + count(1) + valve.spool;",
+    );
+    assert_eq!(read(&sim, "sum"), 15.0);
+}
+
+#[test]
+fn a_last_port_may_repeat() {
+    let mean = "component mean(less: volume, of: volume..) {
+                    for i in 0..count(of) { let sum[i] = of[i].pressure + (if i == 0 { 0 } else { sum[i - 1] }); }
+                    let pressure = sum[count(of) - 1] / count(of) - less.pressure;
+                }
+                source a = 1 bar; source b = 4 bar; source c = 10 bar;";
+    let sim = oiled(&format!(
+        "{mean} part one = mean(a, b); part three = mean(a, a, b, c); output p = one.pressure; output q = three.pressure;"
+    ));
+    assert_eq!(["p", "q"].map(|name| read(&sim, name)), [3.0 * BAR, 4.0 * BAR]);
+    assert_refused(&format!("{mean} part none = mean(a);"), "the port `of[0]`");
+    assert_refused("component c(a: frame.., b: frame) {}", "no port may follow");
+    assert_refused("let a = 1; output n = count(a);", "a port that repeats");
+}

@@ -88,3 +88,23 @@ fn an_accumulator_starts_charged_to_its_port() {
     assert_near(read(&sim, "oil"), 3e-3, 1e-8);
     assert_close(read(&sim, "flow"), 0.0, 1e-12);
 }
+
+#[test]
+fn a_hose_holds_up_its_oil_and_loses_only_the_rest_of_its_drop() {
+    let head = 860.0 * 10.0 * 12.0;
+    for segments in [0, 3] {
+        let hose = format!(
+            "gravity [0, 0, -10] [m/s^2]; start at_rest; source foot = 5 bar; part it = hose(foot, top) {{
+                                diameter: 6 mm, length: 20 m, rise: 12 m, segments: {segments} }};"
+        );
+        assert_near(read(&oiled(&format!("{hose} volume top; output p = top.pressure;")), "p"), 5e5 - head, 1e-9);
+        // With equal pressures it runs down, by Hagen and Poiseuille's law.
+        let sim = oiled(&format!("{hose} source top = 5 bar; output q = it.flow; output heat = it.loss;"));
+        let flow = head * std::f64::consts::PI * 0.006_f64.powi(4) / (128.0 * 860.0 * 40e-6 * 20.0);
+        assert_near(read(&sim, "q"), -flow, 1e-6);
+        assert_near(read(&sim, "heat"), flow * head, 1e-6);
+    }
+    let part = "source s = 1 bar; part it = hose(s, s) { diameter: 6 mm, length: 2 m";
+    super::assert_refused(&format!("{part}, rise: 1 m }};"), "needs the model's `gravity`");
+    super::assert_refused(&format!("gravity [0, -10] [m/s^2]; {part}, rise: 3 m }};"), "shorter than its `rise`");
+}

@@ -21,6 +21,14 @@ const PARTS: &[&str] = &[
     "directional_valve(a, b, c, d) { command: #, $, compensation: 9 bar }",
     "load_sensing_valve(a, b, c, d, e) { command: #, $, sensing_flow: # * 1 lpm }",
     "servo_valve(a, b, c, d) { command: #, $, frequency: 30 Hz, overlap: -0.05, null_leakage: 1 lpm }",
+    "spool(a, b) { diameter: 9 mm, stroke: 5 mm, start_pressure: 9 bar, end_pressure: 90 bar }; part jet = orifice(a, b) { $ }",
+    "spool_edge(a, b) { position: # * 1 mm, area: |x| abs(x) * 0.2 mm, discharge: #, check_pressure: # * 9 bar }",
+    "open_center_valve(a, b, c, d, a, e, c, d) { $, check_pressure: # * 9 bar }",
+    "pilot_valve(a, b, c) { $, setting: # * 50 bar }",
+    "joystick(a, b, c, d) { $, lever: # }",
+    "proportional_pilot_valve(a, b, c) { $, command: #, max_pressure: 90 bar }",
+    "regeneration_valve(a, b, c) { $, command: #, setting: # * 200 bar, span: 9 bar }",
+    "flushing_valve(a, b, c) { $, cracking_pressure: # * 2 bar }",
     "check_valve(a, b) { $, cracking_pressure: # * 2 bar }",
     "pilot_check_valve(a, b, c) { $, pilot_ratio: # }",
     "relief_valve(a, b) { $, cracking_pressure: # * 2 bar, lag: 20 ms }",
@@ -39,7 +47,9 @@ const PARTS: &[&str] = &[
     "pump(a, b) { displacement: 1 [mL/rev], speed: turn.speed, swash: #, mechanical_efficiency: #, volumetric_efficiency: #,
                   rated_speed: 900 rpm, rated_drop: 200 bar, case_share: # }; force turn = -it.torque",
     "variable_pump(a, b) { displacement: 1 [mL/rev], speed: turn.speed, command: #, max_pressure: # * 300 bar }; force turn = -it.torque",
+    "variable_pump(a, b) { displacement: 1 [mL/rev], speed: turn.speed, command: #, over_center: true }; force turn = -it.torque",
     "motor(turn, a, b) { displacement: 1 [mL/rev], swash: # }",
+    "two_speed_motor(turn, a, b) { displacement: 1 [mL/rev], min_displacement: 0.4 [mL/rev], fast: # > 0, shift_pressure: 90 bar }",
     "motor(turn, a, b) { displacement: 1 [mL/rev], swash: #, mechanical_map: |n, p| #, volumetric_map: |n, p| 0.45 + # }",
     "cylinder(slide, a, b) { bore: 9 mm, rod: 5 mm, stroke: 0.1 m, start: 0.05 m, cushion_length: 9 mm, cushion_hole: 0.5 mm }",
     "single_acting_cylinder(slide, a) { bore: 9 mm, stroke: 0.1 m, start: 0.05 m }",
@@ -50,6 +60,8 @@ const PARTS: &[&str] = &[
     "joint_limit(slide) { lower: -5 cm, upper: 5 cm, stiffness: 1 [MN/m] }",
     "gear(turn, other) { ratio: 2 }",
     "winch(turn, distance(ground.at([-3, 0] m), cart)) { radius: 2 cm, rope_stiffness: 90 kN }",
+    "rope(turn, ground.at([-3, 1] m), cart, ground.at([-3, 0] m), cart) { radius: 2 cm, rope_stiffness: 90 kN, efficiency: # }",
+    "rope(turn, ground.at([-3, 1] m), cart) { radius: 2 cm, rope_stiffness: 90 kN, mass_per_length: 1 [kg/m], segments: 3 }",
     "brown_mcphee(slide) { coulomb: # * 99 N, stiction: # * 99 N + 50 N, stribeck_speed: 0.1 [m/s], viscous: # * 99 [N*s/m] }",
     "bengisu_akay(slide) { coulomb: # * 99 N, stiction: # * 99 N + 50 N, stribeck_speed: 0.1 [m/s], decay: 9 [s/m], viscous: # * 99 [N*s/m] }",
     "lugre(slide) { coulomb: # * 99 N, stiction: 200 N, stribeck_speed: 0.1 [m/s], bristle_stiffness: 9 [MN/m], viscous: # * 99 [N*s/m] }",
@@ -69,8 +81,21 @@ const PARTS: &[&str] = &[
     "contact(ball, ground) { friction: #, stiffness: 90 [kN/m] }",
 ];
 /// These exchange no power with the machine, or only serve the parts above.
-const POWERLESS: [&str; 10] =
-    ["low_pass", "pid", "delay", "pressure_switch", "latch", "noise", "tank", "dry_friction", "clearance", "gas_law"];
+const POWERLESS: [&str; 13] = [
+    "low_pass",
+    "pid",
+    "delay",
+    "pressure_switch",
+    "latch",
+    "noise",
+    "tank",
+    "dry_friction",
+    "clearance",
+    "gas_law",
+    "hinge_stops",
+    "wound_rope",
+    "hanging_span",
+];
 
 fn rig(part: &str, random: &mut Rng) -> String {
     let mut between = |least: f64, most: f64| least + (most - least) * random.f64();
