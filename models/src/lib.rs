@@ -65,5 +65,7 @@ ship! {
     flatmech_tractor::tractor;
     flatmech_harvester::harvester;
     flatmech_mobile_crane::mobile_crane;
+    flatmech_mobile_crane::reeved_crane;
     flatmech_mine_loader::mine_loader;
+    flatmech_concrete_sprayer::concrete_sprayer;
 }

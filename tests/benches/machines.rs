@@ -63,5 +63,7 @@ fn main() {
     on_its_cycle::<flatmech_tractor::tractor::Model>("tractor");
     on_its_cycle::<flatmech_harvester::harvester::Model>("harvester");
     on_its_cycle::<flatmech_mobile_crane::mobile_crane::Model>("mobile_crane");
+    on_its_cycle::<flatmech_mobile_crane::reeved_crane::Model>("reeved_crane");
     on_its_cycle::<flatmech_mine_loader::mine_loader::Model>("mine_loader");
+    on_its_cycle::<flatmech_concrete_sprayer::concrete_sprayer::Model>("concrete_sprayer");
 }

@@ -8,6 +8,7 @@ use flatmech_diagram::Diagram;
 use crate::{Folder, assert_holds};
 
 const EVERY_SYMBOL: &str = include_str!("every_symbol.mech");
+const MOBILE_SYMBOLS: &str = include_str!("mobile_symbols.mech");
 
 type Point = [i32; 2];
 
@@ -62,9 +63,10 @@ fn assert_readable(model: &Model) {
 #[test]
 fn no_line_of_any_shipped_circuit_runs_over_a_symbol_or_into_another() {
     assert_readable(&Model::parse(EVERY_SYMBOL).unwrap());
+    assert_readable(&Model::parse(MOBILE_SYMBOLS).unwrap());
     let models = std::path::Path::new(env!("CARGO_MANIFEST_DIR"));
-    let folders =
-        ["", "harvester", "machines", "mine_loader", "mobile_crane", "tractor"].map(|it| models.join(it).join("mech"));
+    let folders = ["", "concrete_sprayer", "harvester", "machines", "mine_loader", "mobile_crane", "tractor"]
+        .map(|it| models.join(it).join("mech"));
     let files = folders.iter().flat_map(|folder| folder.read_dir().unwrap()).map(|file| file.unwrap().path());
     let whole = Vec::from_iter(files.filter(|file| file.is_file()).filter_map(|file| Model::load(file).ok()));
     assert!(whole.len() >= 20);

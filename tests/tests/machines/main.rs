@@ -8,6 +8,8 @@ mod script;
 mod weighing;
 
 mod allocation;
+mod concrete_sprayer;
+mod crawler;
 mod cycles;
 mod digging;
 mod estimates;

@@ -3,7 +3,7 @@
 use flatmech::generic;
 use flatmech_tests::{Strict, assert_near};
 
-use crate::shipped::{MOBILE_CRANE, outputs};
+use crate::shipped::{MOBILE_CRANE, Machine, Outputs, REEVED_CRANE, outputs};
 
 const G: f64 = 9.81;
 const SECTION: f64 = 9.0;
@@ -12,6 +12,8 @@ const PIVOT: [f64; 2] = [-1.6, 3.1];
 const ANCHOR: [f64; 2] = [0.1, 1.95];
 /// The cylinder's eye, in the boom's axes.
 const EYE: [f64; 2] = [5.2, -0.45];
+/// The drum, on the ground's axes.
+const DRUM: [f64; 2] = [-2.3, 3.05];
 
 /// A section's mass and its bending stiffness.
 fn section(index: usize) -> (f64, f64) {
@@ -19,21 +21,30 @@ fn section(index: usize) -> (f64, f64) {
     (1.2 * 7850.0 * 0.012 * 1.8 * depth * SECTION, 210e9 * 0.006 * depth.powi(3) * (1.0 / 6.0 + 0.4))
 }
 
-/// The cylinder's force on a rigid boom, and the sag of a stepped beam by the unit-load method.
-fn statics() -> (f64, f64) {
+/// The cylinder's force on a rigid boom, and the sag of a stepped beam by the unit-load method. The lead line
+/// pulls with some tension from the drum to the sheave on top of the head.
+fn statics(lead_line: f64) -> (f64, f64) {
     let ((sin, cos), pitch) = (BOOM_START.sin_cos(), 0.25 + TELESCOPE_START);
     let tip = SECTION + 3.0 * pitch;
-    // About a point of the boom, of the load and of all that the section there carries.
+    // From a point of the ground to a point of the boom, in the boom's axes.
+    let line_to = |from: [f64; 2], to: [f64; 2]| {
+        let line = [PIVOT[0] - from[0], PIVOT[1] - from[1]];
+        [line[0] * cos + line[1] * sin + to[0], line[1] * cos - line[0] * sin + to[1]]
+    };
+    let lever_of = |from: [f64; 2], to: [f64; 2], x: f64| {
+        let line = line_to(from, to);
+        ((to[0] - x) * line[1] - to[1] * line[0]) / line[0].hypot(line[1])
+    };
+    // About a point of the boom, of the load, the lead line and all that the section there carries.
     let weights = |x: f64, first: usize| {
         let own = (first..4).map(|index| {
             let (start, end) = (x.strict_max(index as f64 * pitch), index as f64 * pitch + SECTION);
             section(index).0 * (end - start) / SECTION * ((start + end) / 2.0 - x) * cos
         });
         G * (own.sum::<f64>() + LOAD_MASS * ((tip + 0.1 - x) * cos + 0.45 * sin))
+            + lead_line * lever_of(DRUM, [tip, 0.45], x)
     };
-    let line = [PIVOT[0] - ANCHOR[0], PIVOT[1] - ANCHOR[1]];
-    let line = [line[0] * cos + line[1] * sin + EYE[0], line[1] * cos - line[0] * sin + EYE[1]];
-    let lever = |x: f64| ((EYE[0] - x) * line[1] - EYE[1] * line[0]) / line[0].hypot(line[1]);
+    let lever = |x: f64| lever_of(ANCHOR, EYE, x);
     let force = weights(0.0, 0) / lever(0.0);
     let slices =
         (0..4).flat_map(|index| (0..900).map(move |k| (index, index as f64 * pitch + 0.01 * (k as f64 + 0.5))));
@@ -64,10 +75,16 @@ fn reaching(modulus: f64) -> [(&'static str, f64); 5] {
 
 #[test]
 fn at_rest_the_cylinder_and_the_sag_match_statics() {
-    let (force, sag) = statics();
+    check_statics(&MOBILE_CRANE, 0.0);
+    check_statics(&REEVED_CRANE, LOAD_MASS * G / 4.0);
+}
+
+fn check_statics(crane: &generic::Model, lead_line: f64) {
+    let (force, sag) = statics(lead_line);
     // Too stiff for the sag to move the loads, and then of steel.
     for (modulus, share) in [(210e12, 1e-4), (210e9, 0.02)] {
-        let seen = outputs(&MOBILE_CRANE.start(&reaching(modulus)).unwrap());
+        let seen = outputs(&crane.start(&reaching(modulus)).unwrap());
+        println!("force {}, sag {}", seen["boom_force"] / force, seen["sag"] * modulus / 210e9 / sag);
         assert_near(4.0 * seen["rope_tension"], LOAD_MASS * G, 1e-6);
         assert_near(seen["boom_force"], force, share);
         // Two modes cannot bend a section sharply where the next one stands, so it is a little stiff.
@@ -77,10 +94,13 @@ fn at_rest_the_cylinder_and_the_sag_match_statics() {
 
 #[test]
 fn with_more_modes_the_sag_approaches_statics_from_below() {
-    let text = include_str!("../../../models/mobile_crane/mech/mobile_crane.mech");
     let shares = [2, 4, 6].map(|modes| {
-        let model = generic::Model::parse(&text.replace(" modes: 2,", &format!(" modes: {modes},"))).unwrap();
-        1000.0 * model.start(&reaching(210e12)).unwrap().output("sag").unwrap() / statics().1
+        let texts =
+            flatmech_mobile_crane::FILES.iter().map(|file| file.1.replace(" modes: 2,", &format!(" modes: {modes},")));
+        let texts = Vec::from_iter(texts);
+        let files = flatmech_mobile_crane::FILES.iter().zip(&texts).map(|(file, text)| (file.0, text.as_str()));
+        let model = generic::Model::among("mobile_crane", &Vec::from_iter(files)).unwrap();
+        1000.0 * model.start(&reaching(210e12)).unwrap().output("sag").unwrap() / statics(0.0).1
     });
     println!("{shares:?}");
     assert!(shares.is_sorted() && (0.98..1.0).contains(&shares[2]));
@@ -88,12 +108,33 @@ fn with_more_modes_the_sag_approaches_statics_from_below() {
 
 #[test]
 fn the_cycle_moves_the_load_and_sets_it_down_without_a_failed_step() {
-    let mut sim = MOBILE_CRANE.start(&[]).unwrap();
+    check_cycle(MOBILE_CRANE.start(&[]).unwrap(), |_, _| {});
+}
+
+#[test]
+fn the_reeved_cranes_falls_differ_by_their_sheaves_friction_through_the_same_cycle() {
+    let mut checked = 0;
+    check_cycle(REEVED_CRANE.start(&[]).unwrap(), |step, seen| {
+        // It hoists at 4 s, and lowers at 50 s.
+        let Some((_, share)) = [(4_000, 0.98_f64), (50_000, 1.0 / 0.98)].into_iter().find(|it| it.0 == step) else {
+            return;
+        };
+        for fall in 0..4 {
+            let tension = seen[&format!("fall_tension_{fall}")];
+            assert_near(tension / seen["rope_tension"], share.powi(fall + 2), 1e-6);
+        }
+        checked += 1;
+    });
+    assert_eq!(checked, 2);
+}
+
+fn check_cycle(mut sim: Machine, mut look: impl FnMut(u32, &Outputs)) {
     let first = outputs(&sim);
     let (mut highest, mut sag, mut sway) = (0.0_f64, 0.0_f64, 0.0_f64);
-    for _ in 0..60_000 {
+    for step in 0..60_000 {
         sim.step_cycle().unwrap();
         let seen = outputs(&sim);
+        look(step, &seen);
         (highest, sag, sway) = (
             highest.strict_max(seen["hook_position.y"]),
             sag.strict_max(seen["sag"]),
@@ -107,6 +148,7 @@ fn the_cycle_moves_the_load_and_sets_it_down_without_a_failed_step() {
     assert!(sag > 3.0 * first["sag"] && sway > 0.01);
     assert_near(last["ground_load"], 2000.0 * G, 0.01);
     assert!(energy.drift.abs() < 1e-3 * energy.work.abs());
+    assert_eq!(sim.warnings().count(), 0);
 }
 
 #[test]

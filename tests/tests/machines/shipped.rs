@@ -18,6 +18,9 @@ pub static TELEHANDLER: LazyLock<Model> = LazyLock::new(|| compile("telehandler"
 pub static HARVESTER: LazyLock<Model> = LazyLock::new(|| compile("harvester", flatmech_harvester::FILES));
 pub static MINE_LOADER: LazyLock<Model> = LazyLock::new(|| compile("mine_loader", flatmech_mine_loader::FILES));
 pub static MOBILE_CRANE: LazyLock<Model> = LazyLock::new(|| compile("mobile_crane", flatmech_mobile_crane::FILES));
+pub static REEVED_CRANE: LazyLock<Model> = LazyLock::new(|| compile("reeved_crane", flatmech_mobile_crane::FILES));
+pub static CONCRETE_SPRAYER: LazyLock<Model> =
+    LazyLock::new(|| compile("concrete_sprayer", flatmech_concrete_sprayer::FILES));
 pub static TRACTOR: LazyLock<Model> = LazyLock::new(Model::generated::<flatmech_tractor::tractor::Model>);
 
 /// Every output at one time, by its name.
