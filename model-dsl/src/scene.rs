@@ -127,6 +127,8 @@ pub struct Part<N = Id> {
     pub assembly: Option<usize>,
     /// Each port's name, and what it leads to.
     pub ports: Vec<(String, Connection)>,
+    /// The volumes among its ports that only pilot it, if it is the model's own.
+    pub pilots: Vec<usize>,
     /// The numbers in it, if it has a port to the oil.
     pub members: Vec<Member<N>>,
     /// Its texts, each under its name.
@@ -184,6 +186,8 @@ pub struct Scene {
     pub terrain: Option<Terrain>,
     /// For each parameter and then each input, the unit after its default, if that is a plain number or vector.
     pub written_units: Vec<Option<String>>,
+    /// For each input, its `min` and its `max`, if it states them.
+    pub input_ranges: Vec<Option<[f64; 2]>>,
 }
 
 impl Scene {

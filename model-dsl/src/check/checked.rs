@@ -48,6 +48,8 @@ pub struct CheckedModel<'a> {
 pub struct Interface<'a> {
     pub params: Vec<Exposed<'a>>,
     pub inputs: Vec<Exposed<'a>>,
+    /// The `min` and the `max` of the inputs that state them.
+    pub input_ranges: std::collections::BTreeMap<BindingId, [f64; 2]>,
     pub outputs: Vec<Exposed<'a>>,
     pub sensors: Vec<Exposed<'a>>,
     /// Each sensor's noise.

@@ -13,7 +13,7 @@ use crate::term::{Term, interpolate};
 const MAX_REPEATS: usize = 1_000_000;
 
 fn is_input(origin: Origin<'_>) -> bool {
-    matches!(origin, Origin::Definition(Definition::Input(_) | Definition::Invalid, _))
+    matches!(origin, Origin::Definition(Definition::Input(..) | Definition::Invalid, _))
 }
 
 impl<'a> Checker<'a> {

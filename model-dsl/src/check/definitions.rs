@@ -13,7 +13,7 @@ use crate::ids::BindingId;
 use crate::model::Leaf;
 use crate::resolve::{Checked, MODEL, Origin, PortKind, Reported, SENSOR, Scoped};
 use crate::source::Span;
-use crate::syntax::ast::{Declared, Definition, Expr};
+use crate::syntax::ast::{Declared, Definition, Expr, Field};
 use crate::term::Term;
 
 impl<'a> Checker<'a> {
@@ -39,15 +39,8 @@ impl<'a> Checker<'a> {
             Definition::Param(declared, default) => {
                 self.part_field(binding, declared.as_ref(), default.as_ref(), given)
             }
-            Definition::Input(default) if in_model => {
-                let value = self.evaluate(default)?;
-                let (defaults, dimension) = self.default_value(&value, default.span)?;
-                let first = self.interface.inputs.len();
-                let inputs =
-                    self.expose(binding, &defaults, dimension, |this, i| this.symbols.leaf(Leaf::Input(first + i)));
-                Ok(extend(&mut self.interface.inputs, inputs, dimension))
-            }
-            Definition::Input(_) => {
+            Definition::Input(default, fields) if in_model => self.input(binding, default, fields),
+            Definition::Input(..) => {
                 Err(self.error(span, "a component cannot have an `input`; make it a `param`, and pass the input to it"))
             }
             Definition::Let(value) => self.evaluate(value),
@@ -108,6 +101,42 @@ impl<'a> Checker<'a> {
             None => "a default must be known at build time; use `let`",
         };
         Err(self.error(span, message))
+    }
+
+    fn input(&mut self, binding: BindingId, default: &'a Expr, fields: &'a [Field]) -> Checked<Value<'a>> {
+        let value = self.evaluate(default)?;
+        let (defaults, dimension) = self.default_value(&value, default.span)?;
+        if let Ok(Some(range)) = self.input_range(binding, fields, &defaults, dimension) {
+            self.interface.input_ranges.insert(binding, range);
+        }
+        let first = self.interface.inputs.len();
+        let inputs = self.expose(binding, &defaults, dimension, |this, i| this.symbols.leaf(Leaf::Input(first + i)));
+        Ok(extend(&mut self.interface.inputs, inputs, dimension))
+    }
+
+    fn input_range(
+        &mut self,
+        binding: BindingId,
+        fields: &'a [Field],
+        defaults: &[f64],
+        dimension: Dimension,
+    ) -> Checked<Option<[f64; 2]>> {
+        if fields.is_empty() {
+            return Ok(None);
+        }
+        let fields = self.resolver.fields("input", self.binding(binding).span, fields, &["min", "max"]);
+        let [min, max] = ["min", "max"].map(|name| {
+            let end = fields.get(name).ok_or_else(|| self.resolver.missing(&fields, name))?;
+            self.literal(end, dimension, &format!("`{name}`"))
+        });
+        let (min, max) = (min?, max?);
+        if !(min < max && (max - min).is_finite()) {
+            return Err(self.error(fields.span_of("max"), "`max` must be above `min`, and both must be finite"));
+        }
+        if !defaults.iter().all(|default| (min..=max).contains(default)) {
+            return Err(self.error(fields.span, "an input's default must lie between its `min` and its `max`"));
+        }
+        Ok(Some([min, max]))
     }
 
     fn declared(&mut self, declared: &'a Declared) -> Checked<Dimension> {

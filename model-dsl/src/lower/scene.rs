@@ -12,7 +12,7 @@ use crate::scene::{Body, Joint, Line, Member, Part, Place, Scene, Shape, Terrain
 use crate::term::Term;
 
 pub fn scene<'a>(graph: &Graph, model: &CheckedModel<'a>, tree: &Tree<'a>, outline: Outline<'a>) -> Scene {
-    let Outline { parts, assemblies, rams, written_units } = outline;
+    let Outline { parts, assemblies, rams, written_units, input_ranges } = outline;
     let structure = &model.structure;
     let place = |frame: FrameId| {
         let frame = structure.frames[frame];
@@ -56,14 +56,15 @@ pub fn scene<'a>(graph: &Graph, model: &CheckedModel<'a>, tree: &Tree<'a>, outli
         is_source: volume.oil.is_none(),
         pressure: graph.id(volume.pressure),
     });
-    let parts = parts.into_iter().map(|Part { name, kind, is_from_library, assembly, ports, members, texts }| {
-        let members = members.into_iter().map(|Member { name, is_given, value }| Member {
-            name,
-            is_given,
-            value: graph.id(value),
+    let parts =
+        parts.into_iter().map(|Part { name, kind, is_from_library, assembly, ports, pilots, members, texts }| {
+            let members = members.into_iter().map(|Member { name, is_given, value }| Member {
+                name,
+                is_given,
+                value: graph.id(value),
+            });
+            Part { name, kind, is_from_library, assembly, ports, pilots, members: members.collect(), texts }
         });
-        Part { name, kind, is_from_library, assembly, ports, members: members.collect(), texts }
-    });
     let terrain = structure.terrain.map(|Terrain { origin, normal, height }| Terrain {
         origin: ids(graph, origin),
         normal: ids(graph, normal),
@@ -80,6 +81,7 @@ pub fn scene<'a>(graph: &Graph, model: &CheckedModel<'a>, tree: &Tree<'a>, outli
         assemblies,
         terrain,
         written_units,
+        input_ranges,
     }
 }
 

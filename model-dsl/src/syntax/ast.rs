@@ -110,7 +110,7 @@ pub enum Declared {
 pub enum Definition {
     Invalid,
     Param(Option<Declared>, Option<Expr>),
-    Input(Expr),
+    Input(Expr, Vec<Field>),
     Let(Expr),
     Output(Expr),
     State(Expr),

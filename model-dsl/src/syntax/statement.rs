@@ -174,7 +174,7 @@ impl Parser<'_> {
                 };
                 Definition::Param(unit, if self.sees("=") { Some(self.assigned()?) } else { None })
             }
-            "input" => Definition::Input(self.assigned()?),
+            "input" => Definition::Input(self.assigned()?, self.optional_fields()?),
             "let" => Definition::Let(self.assigned()?),
             "output" => Definition::Output(self.assigned()?),
             "state" => Definition::State(self.assigned()?),

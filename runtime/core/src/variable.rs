@@ -10,6 +10,8 @@ pub struct Variable<'m> {
     pub doc: &'m str,
     /// The default of a parameter or an input; zero for an output.
     pub default: f64,
+    /// Whether it is a temperature, which people read in degrees. The difference of two is in `K` too, but is none.
+    pub is_temperature: bool,
 }
 
 pub(crate) fn list(variables: &[flatmech_layout::Variable]) -> impl ExactSizeIterator<Item = Variable<'_>> {
@@ -18,5 +20,6 @@ pub(crate) fn list(variables: &[flatmech_layout::Variable]) -> impl ExactSizeIte
         unit: &variable.unit,
         doc: &variable.doc,
         default: variable.default,
+        is_temperature: variable.datum == flatmech_layout::Datum::Temperature,
     })
 }

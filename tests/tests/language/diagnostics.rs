@@ -50,6 +50,15 @@ fn angles_must_be_stated() {
 }
 
 #[test]
+fn an_inputs_range() {
+    refused("input u = 0 V { min: «-1», max: 1 V };", &["needs a voltage"]);
+    refused("input u = 0 { min: 1, max: «-1» };", &["must be above `min`"]);
+    refused("input «u» = 2 { min: -1, max: 1 };", &["default must lie between"]);
+    refused("input «u» = 0 { min: -1 };", &["`max`"]);
+    refused("param p = 1; input u = 0 { min: 0, max: «p» };", &["known at build time"]);
+}
+
+#[test]
 fn names_and_fields() {
     refused("param length = 1 m; let x = «lenght»;", &["did you mean `length`?"]);
     refused("param x = 1; let «x» = 2;", &["defined twice"]);

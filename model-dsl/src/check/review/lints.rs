@@ -27,7 +27,7 @@ impl Review<'_, '_> {
         let warnings = unused.filter_map(|(_, binding)| {
             let what = match binding.origin {
                 Origin::Definition(Definition::Param(..), _) => "parameter",
-                Origin::Definition(Definition::Input(_), _) => "input",
+                Origin::Definition(Definition::Input(..), _) => "input",
                 Origin::Port(..) => "port",
                 _ => return None,
             };

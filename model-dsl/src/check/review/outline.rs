@@ -16,6 +16,7 @@ pub struct Outline<'a> {
     pub assemblies: Vec<Assembly>,
     pub rams: IdVec<AxisId, Option<Ram<'a>>>,
     pub written_units: Vec<Option<String>>,
+    pub input_ranges: Vec<Option<[f64; 2]>>,
 }
 
 /// A part with a `bore` on an axis, which is drawn as a cylinder.
@@ -31,13 +32,15 @@ type Places = IdVec<ScopeId, Option<Option<usize>>>;
 impl<'a> Review<'_, 'a> {
     pub(super) fn outline(&self) -> Outline<'a> {
         let (assemblies, places) = self.assemblies();
-        let variables = self.model.interface.params.iter().chain(&self.model.interface.inputs);
+        let interface = &self.model.interface;
+        let variables = interface.params.iter().chain(&interface.inputs);
         let written_units = variables.map(|variable| self.written_unit(variable.binding)).collect();
-        Outline { parts: self.parts(&places), assemblies, rams: self.rams(), written_units }
+        let input_ranges = interface.inputs.iter().map(|it| interface.input_ranges.get(&it.binding).copied()).collect();
+        Outline { parts: self.parts(&places), assemblies, rams: self.rams(), written_units, input_ranges }
     }
 
     fn written_unit(&self, variable: BindingId) -> Option<String> {
-        let Origin::Definition(Definition::Param(_, Some(default)) | Definition::Input(default), _) =
+        let Origin::Definition(Definition::Param(_, Some(default)) | Definition::Input(default, _), _) =
             self.names.bindings[variable].origin
         else {
             return None;
@@ -107,27 +110,39 @@ impl<'a> Review<'_, 'a> {
                 is_from_library: instance.component.file == LIBRARY,
                 members: if is_hydraulic { self.members(inside) } else { Vec::new() },
                 texts: self.texts(inside),
+                pilots: if instance.component.file == LIBRARY { Vec::new() } else { self.pilots(inside, &ports) },
                 assembly,
                 ports,
             })
         });
-        let loose = |kind: &str, scope, ports: &[(&str, VolumeId)]| {
+        let loose = |kind: &str, scope, ports: &[(&str, VolumeId)], rate: Option<Term<'a>>| {
             Some(Part {
                 name: String::new(),
                 kind: kind.to_owned(),
                 is_from_library: true,
                 assembly: place(scope)?,
                 ports: ports.iter().map(|&(port, volume)| (port.to_owned(), Connection::Volume(volume.0))).collect(),
-                members: Vec::new(),
+                members: Vec::from_iter(rate.map(|value| Member { name: "rate".to_owned(), is_given: true, value })),
+                pilots: Vec::new(),
                 texts: Vec::new(),
             })
         };
         let flows = self.drafts.flows.iter();
-        let flows = flows.filter_map(|it| loose("flow", it.rate.scope, &[("from", it.ends[0]), ("to", it.ends[1])]));
+        let flows = flows.filter_map(|it| {
+            loose("flow", it.rate.scope, &[("from", it.ends[0]), ("to", it.ends[1])], it.value.known())
+        });
         let chambers = self.drafts.volumes.entries().flat_map(|(index, volume)| {
-            volume.chambers.iter().filter_map(move |chamber| loose("chamber", chamber.1.scope, &[("of", index)]))
+            volume.chambers.iter().filter_map(move |chamber| loose("chamber", chamber.1.scope, &[("of", index)], None))
         });
         parts.chain(flows).chain(chambers).collect()
+    }
+
+    /// The volumes at the ports of a part that holds no others, with which it trades no oil.
+    fn pilots(&self, part: ScopeId, ports: &[(String, Connection)]) -> Vec<usize> {
+        let is_port = |volume: usize| ports.iter().any(|port| port.1 == Connection::Volume(volume));
+        let volumes = self.drafts.volumes.entries().filter(|(id, _)| is_port(id.0));
+        let unused = volumes.filter(|(_, volume)| volume.users.iter().all(|&user| self.names.home(user) != part));
+        unused.map(|(id, _)| id.0).collect()
     }
 
     fn members(&self, part: ScopeId) -> Vec<Member<Term<'a>>> {

@@ -247,6 +247,17 @@ impl Model {
         crate::variable::list(&self.description().params)
     }
 
+    /// For each input in turn, its `min` and its `max`, if the model states them.
+    #[must_use]
+    pub fn input_ranges(&self) -> &[Option<[f64; 2]>] {
+        &self.checked.scene.input_ranges
+    }
+
+    /// The model's own text, and then that of each file which it includes or takes a table from.
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
+        self.checked.sources().iter().map(|file| &*file.text)
+    }
+
     #[doc(hidden)]
     #[must_use]
     pub fn checked(&self) -> &flatmech_dsl::Model {
