@@ -36,7 +36,18 @@ fn lines(sheet: &str) -> BTreeMap<usize, BTreeSet<[Point; 2]>> {
     lines
 }
 
-/// Every line is one tree, and meets another only where both run straight across.
+/// The volume of each line's name, and the ends of that name's middle line, with its pressure.
+fn labels(sheet: &str) -> impl Iterator<Item = (usize, [Point; 2])> {
+    sheet.split(r#"<text class="volume "#).skip(1).map(|rest| {
+        let pieces = Vec::from_iter(rest.split('"').take(7));
+        let [x, y]: Point = [2, 4].map(|k| pieces[k].parse().unwrap());
+        let width = 5 * (pieces[5].find('<').unwrap() as i32 + 7);
+        let [left, right] = if pieces[0] == "end" { [x - width, x - 5] } else { [x + 5, x + width] };
+        (pieces[6].parse().unwrap(), [[left, y - 4], [right, y - 4]])
+    })
+}
+
+/// Every line is one tree, meets another only where both run straight across, and has its name along no other.
 #[track_caller]
 fn assert_readable(model: &Model) {
     let Ok(diagram) = Diagram::of(model.checked()) else { return };
@@ -49,6 +60,11 @@ fn assert_readable(model: &Model) {
             for [from, to] in pitches.iter().flat_map(|&[a, b]| [[a, b], [b, a]]) {
                 visitors.entry(from).or_default().entry(volume).or_default().push(to);
             }
+        }
+        for (volume, ends) in labels(&sheet.content) {
+            let is_near = |[x, y]: Point| (ends[0][0]..=ends[1][0]).contains(&x) && (y - ends[0][1]).abs() <= 10;
+            let near = visitors.iter().filter(|visited| is_near(*visited.0)).flat_map(|visited| visited.1.keys());
+            assert!(near.into_iter().all(|&it| it == volume), "{}: the name at {ends:?}", model.name());
         }
         for (point, lines) in visitors.iter().filter(|(_, lines)| lines.len() > 1) {
             let ways = lines
@@ -87,6 +103,28 @@ fn the_excavators_picture_names_its_pump_its_cylinders_and_their_ports() {
     // Four valves, and the pump with its relief or its bleed.
     assert_eq!([dashes("sensed"), dashes("supply")], [[5, 5], [0, 5]]);
     folder.refuses("check excavator --diagram --out e.png", "write it to `e.svg`");
+}
+
+#[test]
+fn a_pilot_is_dashed_however_the_models_own_valve_reads_it() {
+    let edge = "part edge = orifice(a, b) { rated_flow: 1 lpm, rated_drop: 1 bar, opening: share };";
+    let (flow, lag) =
+        ("flow a -> b = share * 1 lpm;", "state share = 0; der share = (x.pressure / 1 MPa - share) / 1 s;");
+    let at_once = "let share = x.pressure / 1 MPa;";
+    for body in [[at_once, edge, ""], [lag, edge, ""], [at_once, flow, ""], [lag, flow, "volume inner { size: 1 L };"]]
+    {
+        for pilot in ["source signal = 20 bar;", "volume signal { size: 1 L }; flow supply -> signal = 0 lpm;"] {
+            let text = format!(
+                "fluid {{ density: 850 [kg/m^3], bulk_modulus: 1 GPa }}; source supply = 50 bar; source tank = 1 bar;
+                 component own(a: volume, b: volume, x: volume) {{ {} }} {pilot} part valve = own(supply, tank, signal);",
+                body.concat()
+            );
+            let model = Model::parse(&text).unwrap();
+            assert_readable(&model);
+            let sheet = &Diagram::of(model.checked()).unwrap().sheets[0].content;
+            assert!(sheet.contains(r#"<title>signal</title><path class="pilot""#), "{text}");
+        }
+    }
 }
 
 #[test]

@@ -9,6 +9,7 @@ mod arrange;
 mod geometry;
 mod glyph;
 mod network;
+mod sensing;
 mod sheet;
 mod symbols;
 mod wiring;
@@ -44,10 +45,20 @@ pub struct Diagram {
 }
 
 impl Diagram {
+    /// Under the default parameters.
+    ///
+    /// # Errors
+    /// As [`Self::under`].
+    pub fn of(model: &Model) -> Result<Self, Undrawn> {
+        Self::under(model, &Vec::from_iter(model.description.params.iter().map(|param| param.default)))
+    }
+
+    /// The parameters tell which sources are tanks.
+    ///
     /// # Errors
     /// If there is nothing to draw, or too much.
-    pub fn of(model: &Model) -> Result<Self, Undrawn> {
-        let network = Network::of(model)?;
+    pub fn under(model: &Model, params: &[f64]) -> Result<Self, Undrawn> {
+        let network = Network::of(model, params)?;
         let groups = std::iter::once(None).chain(network.outlined.iter().copied().map(Some));
         let sheets = groups.map(|group| Sheet::of(&network, group)).collect();
         let pressures = model.scene.volumes.iter().map(|volume| volume.pressure);

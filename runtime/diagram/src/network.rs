@@ -8,7 +8,7 @@ use flatmech_dsl::{Leaf, Model};
 use crate::geometry::Side;
 use crate::glyph::{Glyph, Pin};
 use crate::symbols::{self, Figure, Subject, Travel};
-use crate::{MOST_SYMBOLS, Undrawn};
+use crate::{MOST_SYMBOLS, Undrawn, sensing};
 
 /// In pascals. A source is a tank if it is open to the air, or is the lowest and holds no more than a return line does.
 const OPEN_TANK: f64 = 1.2e5;
@@ -47,7 +47,7 @@ pub struct Network<'m> {
 }
 
 impl<'m> Network<'m> {
-    pub fn of(model: &'m Model) -> Result<Self, Undrawn> {
+    pub fn of(model: &'m Model, params: &[f64]) -> Result<Self, Undrawn> {
         let scene = &model.scene;
         let parts: Vec<&Part> = scene.parts.iter().filter(|part| oil_ports(part).next().is_some()).collect();
         match parts.len() {
@@ -55,12 +55,14 @@ impl<'m> Network<'m> {
             1..=MOST_SYMBOLS => {}
             _ => return Err(Undrawn::TooLarge),
         }
-        let is_tank = tanks(model);
+        let is_tank = tanks(model, params);
         let mut travels = Vec::new();
-        let mut devices: Vec<Device> = parts.iter().map(|part| device(model, part, &mut travels)).collect();
-        let is_used = |volume| parts.iter().any(|part| oil_ports(part).any(|port| port.1 == volume));
+        let mut devices: Vec<Device> = (parts.iter().zip(sensing::sensed(model, &parts)))
+            .map(|(part, sensed)| device(model, part, sensed, &mut travels))
+            .collect();
+        let is_used = |volume| devices.iter().any(|device| device.is_on(volume));
         let supplies = (0..scene.volumes.len()).filter(|&v| scene.volumes[v].is_source && !is_tank[v] && is_used(v));
-        devices.extend(supplies.map(|volume| supply(scene, volume)));
+        devices.extend(Vec::from_iter(supplies.map(|volume| supply(scene, volume))));
 
         let levels = levels(&devices, &is_tank);
         for device in &mut devices {
@@ -157,9 +159,9 @@ fn oil_ports(part: &Part) -> impl Iterator<Item = (&str, usize)> {
     part.ports.iter().filter_map(|(name, to)| if let Connection::Volume(v) = to { Some((&**name, *v)) } else { None })
 }
 
-fn tanks(model: &Model) -> Vec<bool> {
+fn tanks(model: &Model, params: &[f64]) -> Vec<bool> {
     let values = model.nodes.evaluate(|leaf| match model.leaves[leaf as usize] {
-        Leaf::Param(index) => model.description.params[index].default,
+        Leaf::Param(index) => params[index],
         _ => f64::NAN,
     });
     let pressures =
@@ -168,29 +170,23 @@ fn tanks(model: &Model) -> Vec<bool> {
     pressures.map(|pressure| pressure <= lowest.max(OPEN_TANK)).collect()
 }
 
-fn device(model: &Model, part: &Part, travels: &mut Vec<Travel>) -> Device {
+fn device(model: &Model, part: &Part, sensed: Vec<usize>, travels: &mut Vec<Travel>) -> Device {
     let (scene, ports) = (&model.scene, Vec::from_iter(oil_ports(part)));
-    let given = part.members.iter().filter(|it| it.is_given && !model.nodes.reads[it.value.index()].is_fixed());
-    // A field such as `load_pressure: ls.pressure` is a sensing line, though it is no port.
-    let read = model.nodes.needed_by(given.clone().map(|member| member.value));
-    let is_sensed = |&volume: &usize| {
-        !scene.volumes[volume].is_source
-            && ports.iter().all(|port| port.1 != volume)
-            && read.binary_search(&scene.volumes[volume].pressure).is_ok()
-    };
-    let sensed = (0..scene.volumes.len()).filter(is_sensed).collect();
-    let varying = given.map(|member| member.name.as_str()).collect();
+    let varying = sensing::varying(model, part).map(|member| member.name.as_str()).collect();
     let figure = Figure::of(part, ports.len());
     let travel = figure.travel(part);
     let reading = travel.map(|_| scene.volumes.len() + travels.len());
     travels.extend(travel);
     let listed = ports.iter().map(|&(port, volume)| format!("\n{port}: {}", scene.volumes[volume].name));
+    let listed: String = listed.collect();
+    let mut glyph = symbols::draw(figure, &Subject { part, ports, sensed, varying, reading });
+    glyph.pins.iter_mut().for_each(|pin| pin.is_pilot |= part.pilots.contains(&pin.volume));
     Device {
         name: part.name.clone(),
         kind: part.kind.clone(),
-        title: format!("{} ({}){}", part.name, part.kind, listed.collect::<String>()).trim_start().to_owned(),
+        title: format!("{} ({}){listed}", part.name, part.kind).trim_start().to_owned(),
         assembly: part.assembly,
-        glyph: symbols::draw(figure, &Subject { part, ports, sensed, varying, reading }),
+        glyph,
         figure,
         roles: Vec::new(),
     }

@@ -113,7 +113,7 @@ fn stroke(branch: &Branch, is_signal: bool) -> String {
     line + &joint.unwrap_or_default()
 }
 
-/// A line's name, in the first free place beside it, looking from the middle of its first branch.
+/// A line's name, in the first free place beside it and along no other, looking from the middle of its first branch.
 fn label(grid: &mut Grid, volume: usize, name: &str, branches: &[Branch]) -> Option<String> {
     let width = text_width(&format!("{name}{READOUT}")) - 2 * PITCH;
     let mut points = branches.iter().flat_map(|branch| {
@@ -121,9 +121,19 @@ fn label(grid: &mut Grid, volume: usize, name: &str, branches: &[Branch]) -> Opt
         after.iter().chain(before.iter().rev())
     });
     let (at, class) = points.find_map(|&point| {
-        let places = [([0, -PITCH], ""), ([PITCH, 0], ""), ([-PITCH - width, 0], "end"), ([0, PITCH], "")];
+        let places = [
+            ([0, -PITCH], ""),
+            ([PITCH, 0], ""),
+            ([-PITCH - width, 0], "end"),
+            ([0, PITCH], ""),
+            ([-width, -PITCH], "end"),
+            ([-width, PITCH], "end"),
+        ];
         let mut places = places.into_iter().map(|(offset, class)| (plus(point, offset), class));
-        places.find(|&(low, _)| grid.claim(Rect { low, high: plus(low, [width, 0]) }))
+        places.find(|&(low, _)| {
+            let room = Rect { low, high: plus(low, [width, 0]) };
+            !grid.lies_along_another(volume, room) && grid.claim(room)
+        })
     })?;
     let at = plus(at, [if class.is_empty() { -5 } else { width + 5 }, 4]);
     Some(text(at, &format!("volume {class}"), &format!(r#"{name}<tspan data-pressure="{volume}"></tspan>"#)))

@@ -93,6 +93,14 @@ impl Grid {
         }
     }
 
+    /// Whether another volume's line runs just above or below a box. A name there would seem to be that line's.
+    pub fn lies_along_another(&self, volume: usize, room: Rect) -> bool {
+        let around = Rect { low: plus(room.low, [0, -PITCH]), high: plus(room.high, [0, PITCH]) };
+        let cells = around.points().filter(|&point| self.bounds.distance(point) == 0);
+        let mut owners = cells.flat_map(|point| self.cells[self.index(point)].owners);
+        owners.any(|owner| matches!(owner, Some(Owner::Volume(other)) if other != volume))
+    }
+
     /// Takes a box for a label, if nothing is in it yet.
     pub fn claim(&mut self, room: Rect) -> bool {
         let is_free = |point| {

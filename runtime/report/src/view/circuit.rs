@@ -28,7 +28,8 @@ impl Circuit {
 
     pub(crate) fn at(model: &generic::Model, point: &[f64]) -> Option<Self> {
         super::assert_fits(model, point);
-        let (diagram, mut equations) = (Diagram::of(model.checked()).ok()?, Equations::new(model.checked()));
+        let params = &point[model.checked().description.layout.param_slots()];
+        let (diagram, mut equations) = (Diagram::under(model.checked(), params).ok()?, Equations::new(model.checked()));
         equations.prepare(model.checked(), point);
         Some(Self { model: model.clone(), diagram, equations })
     }
