@@ -193,7 +193,7 @@ fn a_mesh_is_kept_where_it_can_be_found() {
         format!(r#"<visual><geometry><mesh filename="{file}" scale="0.001 0.001 -0.001"/></geometry></visual>"#)
     };
     let visuals =
-        ["package://other_name/meshes/a.stl", "../meshes/a.dae", "package://robot/meshes/lost.stl"].map(visual);
+        ["package://other_name/meshes/a.stl", "../meshes/a.dae", "package://other_name/meshes/lost.stl"].map(visual);
     let folder = Folder::with(&[]);
     let urdf = PENDULUM.replace("</inertial>", &format!("</inertial>{}", visuals.concat()));
     for (path, text) in
@@ -202,8 +202,44 @@ fn a_mesh_is_kept_where_it_can_be_found() {
         std::fs::create_dir_all(folder.0.path().join(path).parent().unwrap()).unwrap();
         std::fs::write(folder.0.path().join(path), text).unwrap();
     }
-    assert_holds(&folder.run("import robot/urdf/r.urdf --out out/r.mech"), &["not found as STL or glTF, of: `bob`"]);
+    assert_holds(
+        &folder.run("import robot/urdf/r.urdf --out out/r.mech"),
+        &["not found as STL or glTF, of: `bob`", "for the package: `other_name`"],
+    );
     let shape = r#"shape bob = mesh { file: "../robot/meshes/a.stl", scale: [0.001, 0.001, -0.001] m };"#;
     assert_eq!(folder.read("out/r.mech").matches(shape).count(), 2);
     folder.run("check out/r.mech --strict");
+}
+
+/// Imports the pendulum with these meshes from `arm-main/urdf`, and gives what was said and the lines of its shapes.
+fn import_meshes(meshes: &[&str], files: &[(&str, &str)]) -> (String, Vec<String>) {
+    let visuals = meshes.iter().map(|mesh| format!("<visual><geometry><mesh {mesh}/></geometry></visual>"));
+    let urdf = PENDULUM.replace("</inertial>", &format!("</inertial>{}", visuals.collect::<String>()));
+    let folder = Folder::with(&[]);
+    for (path, text) in files.iter().chain(&[("arm-main/urdf/r.urdf", &*urdf)]) {
+        std::fs::create_dir_all(folder.0.path().join(path).parent().unwrap()).unwrap();
+        std::fs::write(folder.0.path().join(path), text).unwrap();
+    }
+    let said = folder.run("import arm-main/urdf/r.urdf --out r.mech");
+    (said, folder.read("r.mech").lines().filter(|line| line.starts_with("shape")).map(str::to_owned).collect())
+}
+
+#[test]
+fn a_missing_package_takes_no_other_packages_mesh() {
+    let [arm, hand] = [r#"filename="package://arm/base.stl""#, r#"filename="package://hand/base.stl""#];
+    let manifest = ("arm-main/package.xml", "<package format='3'>\n  <name> arm </name>\n</package>");
+    let (said, shapes) = import_meshes(&[arm, hand], &[("arm-main/base.stl", ""), manifest]);
+    assert_eq!(shapes, [r#"shape bob = mesh { file: "arm-main/base.stl" };"#]);
+    assert_holds(&said, &["for these packages: `hand`\n"]);
+    assert!(import_meshes(&[hand], &[("arm-main/base.stl", ""), manifest]).1.is_empty());
+    let shapes = import_meshes(&[arm, hand], &[("arm-main/base.stl", ""), ("hand/base.stl", "")]).1;
+    assert_eq!(shapes, [r#"shape bob = mesh { file: "hand/base.stl" };"#]);
+}
+
+#[test]
+fn a_gltf_mesh_is_turned_from_y_up_to_z_up() {
+    let shapes = import_meshes(&[r#"filename="a.glb" scale="1 2 3""#], &[("arm-main/urdf/a.glb", "")]).1;
+    // A quarter turn about x takes the file's y to the link's z, along which URDF scales by 3.
+    let expected = r#"shape bob.turned([1, 0, 0], 90 deg) = mesh { file: "arm-main/urdf/a.glb", scale: [1, 3, 2] m };"#;
+    assert_eq!(shapes, [expected]);
 }

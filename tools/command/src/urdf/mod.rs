@@ -52,7 +52,7 @@ impl Import {
         let (path, mut warnings) = (self.file.display(), Warnings::default());
         let xml = fs::read(&self.file).map_err(|error| format!("cannot read `{path}`: {error}"))?;
         let tree = read::tree(&xml, &mut warnings).map_err(|message| format!("{path}: {message}"))?;
-        let text = write::model(&tree, self.floating, &MeshFinder::new(&self.file, &self.out)?, &mut warnings);
+        let text = write::model(&tree, self.floating, &MeshFinder::new(&self.file, &self.out, &tree)?, &mut warnings);
         let model = Model::parse(&text).map_err(|errors| format!("{path} does not make a valid model:\n{errors}"))?;
         let destination = Sealed::open("import", &self.out, std::slice::from_ref(&self.file), self.force)?;
         for (message, names) in warnings.0 {

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use flatmech_dsl::scene::MeshFormat;
+
 use super::inertia::GRAVITY;
 use super::meshes::MeshFinder;
 use super::read::{Tree, has_one_freedom};
@@ -28,6 +30,14 @@ const LINEAR: Units = Units {
     stiffness: "[N/m]",
     damping: "[N*s/m]",
 };
+
+/// A shape, but for its place.
+struct Figure {
+    kind: &'static str,
+    fields: Vec<String>,
+    /// As glTF is, where URDF has z up.
+    is_y_up: bool,
+}
 
 struct Writer<'t> {
     tree: &'t Tree,
@@ -95,35 +105,41 @@ impl Writer<'_> {
         // A link whose looks are in a format that cannot be read often has a plainer mesh to collide with.
         let stand_ins = link.collision.iter().filter(|it| !is_drawn && matches!(it.geometry, Geometry::Mesh { .. }));
         for collision in stand_ins.filter(|_| !link.visual.is_empty()) {
-            if let Some((kind, fields)) = self.figure(&collision.geometry) {
+            if let Some(figure) = self.figure(&collision.geometry) {
                 self.warnings.add("drew these links by their collision meshes", &link.name);
-                self.shape(link, &collision.origin, kind, &fields);
+                self.shape(link, &collision.origin, &figure);
             }
         }
     }
 
-    /// The kind of shape for a geometry, and its fields.
-    fn figure(&self, geometry: &Geometry) -> Option<(&'static str, Vec<String>)> {
+    fn figure(&mut self, geometry: &Geometry) -> Option<Figure> {
         let length = |field: &str, value: f64| format!("{field}: {} m", number(value.abs()));
-        Some(match *geometry {
+        let (kind, fields) = match *geometry {
             Geometry::Box { size } => ("box", vec![format!("size: {} m", vector(size.map(f64::abs)))]),
             Geometry::Cylinder { radius, length: along } => {
                 ("cylinder", vec![length("diameter", 2.0 * radius), length("length", along)])
             }
             Geometry::Sphere { radius } => ("sphere", vec![length("diameter", 2.0 * radius)]),
-            Geometry::Mesh { ref filename, scale } => {
-                let file =
-                    format!("file: \"{}\"", self.meshes.find(filename)?.replace('\\', "\\\\").replace('"', "\\\""));
-                let scale = scale.filter(|scale| *scale != [1.0; 3]).map(|scale| format!("scale: {} m", vector(scale)));
-                ("mesh", [file].into_iter().chain(scale).collect())
-            }
+            Geometry::Mesh { ref filename, scale } => return self.mesh(filename, scale),
             Geometry::Capsule => return None,
-        })
+        };
+        Some(Figure { kind, fields, is_y_up: false })
+    }
+
+    fn mesh(&mut self, filename: &str, scale: Option<[f64; 3]>) -> Option<Figure> {
+        let path = self.meshes.find(filename, self.warnings)?;
+        let is_y_up = MeshFormat::of(&path) == Some(MeshFormat::Gltf);
+        let file = format!("file: \"{}\"", path.replace('\\', "\\\\").replace('"', "\\\""));
+        // URDF scales along the link's axes, and a shape along its file's.
+        let scale =
+            scale.filter(|scale| *scale != [1.0; 3]).map(|[x, y, z]| if is_y_up { [x, z, y] } else { [x, y, z] });
+        let fields = [file].into_iter().chain(scale.map(|scale| format!("scale: {} m", vector(scale))));
+        Some(Figure { kind: "mesh", fields: fields.collect(), is_y_up })
     }
 
     /// Tells whether it could be drawn.
     fn visual(&mut self, link: &Link, visual: &Shape) -> bool {
-        let Some((kind, mut fields)) = self.figure(&visual.geometry) else {
+        let Some(mut figure) = self.figure(&visual.geometry) else {
             self.warnings
                 .add("dropped the capsules, and the meshes that were not found as STL or glTF, of", &link.name);
             return false;
@@ -133,16 +149,18 @@ impl Writer<'_> {
             material.color.as_ref().or_else(|| shared?.color.as_ref())
         });
         if let Some([red, green, blue, _]) = color.map(|color| color.map(|share| (share * 255.0).round() as u8)) {
-            fields.push(format!("color: \"#{red:02x}{green:02x}{blue:02x}\""));
+            figure.fields.push(format!("color: \"#{red:02x}{green:02x}{blue:02x}\""));
         } else if let Some(material) = &visual.material {
             self.warnings.add("dropped these materials, which have no colour", &material.name);
         }
-        self.shape(link, &visual.origin, kind, &fields);
+        self.shape(link, &visual.origin, &figure);
         true
     }
 
-    fn shape(&mut self, link: &Link, origin: &Pose, kind: &str, fields: &[String]) {
-        self.text += &statement(&format!("shape {} = {kind}", frame(&self.bodies[link.name.as_str()], origin)), fields);
+    fn shape(&mut self, link: &Link, origin: &Pose, Figure { kind, fields, is_y_up }: &Figure) {
+        let upright = if *is_y_up { ".turned([1, 0, 0], 90 deg)" } else { "" };
+        let place = frame(&self.bodies[link.name.as_str()], origin);
+        self.text += &statement(&format!("shape {place}{upright} = {kind}"), fields);
     }
 
     fn joint(&mut self, branch: usize) {
