@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use flatmech::generic::Model;
 use flatmech::view::Scenery;
 use serde_json::{Value, json};
@@ -47,6 +48,93 @@ fn scenery(folder: &Folder, file: &str) -> (Value, Vec<String>) {
     (serde_json::from_str(&scenery.to_json()).unwrap(), scenery.warnings().to_vec())
 }
 
+fn unpacked<T>(text: &Value, read: fn([u8; 4]) -> T) -> Vec<T> {
+    BASE64_STANDARD.decode(text.as_str().unwrap()).unwrap().as_chunks().0.iter().copied().map(read).collect()
+}
+
+/// The triangles of the first file, with each copy in its place.
+fn drawn(scenery: &Value) -> Vec<[[f32; 3]; 3]> {
+    let mut triangles = Vec::new();
+    for piece in scenery["meshes"][0].as_array().unwrap() {
+        let [points, placements] = ["points", "placements"].map(|key| unpacked(&piece[key], f32::from_le_bytes));
+        for copy in placements.chunks(12) {
+            let place = |corner: u32| {
+                let point = &points[3 * corner as usize..];
+                [0, 1, 2].map(|k| copy[9 + k] + (0..3).map(|axis| copy[3 * axis + k] * point[axis]).sum::<f32>())
+            };
+            let corners = unpacked(&piece["corners"], u32::from_le_bytes);
+            triangles.extend(corners.as_chunks().0.iter().map(|corners| corners.map(place)));
+        }
+    }
+    triangles
+}
+
+/// A file that holds its own 36 bytes.
+fn whole_gltf() -> Value {
+    let uri = format!("data:application/octet-stream;base64,{}", BASE64_STANDARD.encode(floats(&TRIANGLE)));
+    serde_json::from_str(&gltf(json!({ "byteLength": 36, "uri": uri }))).unwrap()
+}
+
+fn scenery_of(gltf: &Value) -> (Value, Vec<String>) {
+    scenery(&Folder::with(&[("t.gltf", &gltf.to_string())]), "t.gltf")
+}
+
+#[test]
+fn copies_of_a_mesh_are_stored_once() {
+    let mut file = whole_gltf();
+    file["meshes"] = json!([file["meshes"][0], file["meshes"][0]]);
+    file["nodes"] = (0..3000).map(|k| json!({ "translation": [0, 0, k], "mesh": k % 2 })).collect();
+    file["scenes"][0]["nodes"] = (0..3000).collect();
+    let scenery = scenery_of(&file).0;
+    let mut triangles = drawn(&scenery);
+    triangles.sort_by(|a, b| a[0][2].total_cmp(&b[0][2]));
+    assert_eq!(triangles, Vec::from_iter((0..3000).map(|k| TRIANGLE.map(|[x, y, z]| [x, y, z + k as f32]))));
+    assert_eq!(scenery["meshes"][0].as_array().unwrap().len(), 1);
+}
+
+#[test]
+fn only_an_extension_that_changes_the_triangles_refuses_a_file() {
+    let mut file = whole_gltf();
+    file["textures"] = json!([{ "extensions": { "KHR_texture_basisu": { "source": 0 } } }]);
+    file["images"] = json!([{ "uri": "paint.ktx2" }]);
+    let paint = json!({ "baseColorFactor": [1, 0.5, 0, 1], "baseColorTexture": { "index": 0 } });
+    file["materials"] = json!([{ "pbrMetallicRoughness": paint }]);
+    file["meshes"][0]["primitives"][0]["material"] = 0.into();
+    file["extensionsRequired"] = json!(["KHR_texture_basisu", "KHR_texture_transform", "KHR_materials_unlit"]);
+    let (scenery, warnings) = scenery_of(&file);
+    assert_eq!((&scenery["meshes"][0][0]["color"], warnings), (&json!([1.0, 0.5, 0.0]), vec![]));
+    file["extensionsRequired"][2] = "KHR_draco_mesh_compression".into();
+    assert_holds(&scenery_of(&file).1.concat(), &["needs the extension `KHR_draco_mesh_compression`"]);
+}
+
+#[test]
+fn no_number_in_a_gltf_file_makes_its_reader_panic() {
+    let mut file = whole_gltf();
+    let sparse = json!({
+        "count": 1,
+        "indices": { "bufferView": 1, "byteOffset": 0, "componentType": 5121 },
+        "values": { "bufferView": 0, "byteOffset": 12 },
+    });
+    let accessor = |kind, component| json!({ "bufferView": 0, "byteOffset": 0, "componentType": component, "count": 3, "type": kind });
+    file["accessors"] = json!([file["accessors"][0], accessor("SCALAR", 5121), accessor("VEC3", 5121)]);
+    file["accessors"][0]["sparse"] = sparse;
+    file["bufferViews"] = json!([file["bufferViews"][0], { "buffer": 0, "byteOffset": 0, "byteLength": 4 }]);
+    file["meshes"][0]["primitives"][0] =
+        json!({ "attributes": { "POSITION": 0, "COLOR_0": 2 }, "indices": 1, "mode": 4 });
+    assert_eq!(scenery_of(&file).1, [""; 0]);
+    let text = file.to_string();
+    let numbers = text.match_indices(':').map(|(at, _)| (at + 1, text[at + 1..].find(|it: char| !it.is_ascii_digit())));
+    let (folder, mut refusals) = (Folder::with(&[]), 0);
+    for (at, length) in numbers.filter_map(|(at, length)| Some((at, length.filter(|length| *length > 0)?))) {
+        for wrong in [0, 2, 37, 5125, u64::MAX] {
+            fs::write(folder.0.path().join("t.gltf"), format!("{}{wrong}{}", &text[..at], &text[at + length..]))
+                .unwrap();
+            refusals += scenery(&folder, "t.gltf").1.len();
+        }
+    }
+    assert!(refusals > 50, "{refusals}");
+}
+
 #[test]
 fn every_form_of_file_gives_the_same_triangle() {
     let stored = floats(&TRIANGLE.map(|[x, y, z]| [x / 2.0, y / 2.0, z / 2.0 + 1.0]));
@@ -65,15 +153,14 @@ fn every_form_of_file_gives_the_same_triangle() {
         ("t t.bin", stored),
         ("t.glb", glb),
         ("nan.stl", no_normal),
+        ("padded.stl", [binary_stl(&[TRIANGLE]), vec![0; 7]].concat()),
         ("odd.stl", odd.into()),
     ] {
         fs::write(folder.0.path().join(name), bytes).unwrap();
     }
-    // The nine floats of `TRIANGLE`, and the corners 0, 1 and 2.
-    let piece = json!({ "points": "AAAAAAAAAAAAAAAAAADIQwAAAAAAAAAAAAAAAAAA8EEAAABA", "corners": "AAAAAAEAAAACAAAA", "color": null });
-    for file in ["text.stl", "odd.stl", "binary.STL", "nan.stl", "t.gltf", "t.glb"] {
+    for file in ["text.stl", "odd.stl", "binary.STL", "nan.stl", "padded.stl", "t.gltf", "t.glb"] {
         let (scenery, warnings) = scenery(&folder, file);
-        assert_eq!((&scenery["meshes"], warnings), (&json!([[piece]]), vec![]), "{file}");
+        assert_eq!((drawn(&scenery), warnings), (vec![TRIANGLE], vec![]), "{file}");
         assert_eq!(scenery["shapes"][0]["size"], json!([0.001, 0.001, 0.001]));
     }
 }
@@ -127,6 +214,7 @@ fn a_damaged_gltf_file_loses_neither_the_rows_nor_the_report() {
         (r#""count":3"#, r#""count":0"#),
         ("5126", "5123"),
         (r#""attributes""#, r#""indices":0,"attributes""#),
+        (r#""POSITION":0"#, r#""POSITION":0,"COLOR_0":1"#),
     ] {
         assert!(sound.contains(from));
         let folder = Folder::with(&[

@@ -1,6 +1,7 @@
 //! What `linearize --bode` prints and writes.
 
-use flatmech_core::{Margin, Response};
+use flatmech_core::generic::Model;
+use flatmech_core::{Margin, Response, Simulation};
 use flatmech_dsl::{Dimension, parse_quantity};
 use flatmech_study::internal::short;
 
@@ -36,6 +37,16 @@ pub fn write(points: &[Point], destination: Destination) -> Result<(), Failure> 
     let mut table = Table::new(destination, ["frequency [Hz]", "gain", "gain [dB]", "phase [deg]"])?;
     points.iter().try_for_each(|point| table.row(point))?;
     table.finish()
+}
+
+/// What a report shows of a response.
+#[cfg_attr(not(feature = "report"), expect(dead_code))]
+pub struct Plot<'p> {
+    pub facts: String,
+    pub points: &'p [Point],
+    pub response: &'p Response<'p>,
+    /// At the operating point.
+    pub simulation: &'p Simulation<Model>,
 }
 
 /// A line for each margin.

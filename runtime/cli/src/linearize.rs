@@ -64,12 +64,11 @@ impl Linearize {
         let outcome = with_bar(&study.progress, || study.follow(at, &held, &mut on_the_way));
         warnings.say(on_the_way);
         let mut simulation = outcome?;
-        let mut text = match self.trim || !self.targets.is_empty() {
-            true => {
-                format!("{} in a steady state\n{}", model.name(), self.steady_state(model, &mut simulation, &held)?)
-            }
-            false => format!("{} at {at} s\n", model.name()),
+        let (state, lines) = match self.trim || !self.targets.is_empty() {
+            true => ("in a steady state".to_owned(), self.steady_state(model, &mut simulation, &held)?),
+            false => (format!("at {at} s"), String::new()),
         };
+        let mut text = format!("{} {state}\n{lines}", model.name());
         let linear = simulation.linearize()?;
         warnings.say(&linear.warnings);
         text += &modes(&linear);
@@ -87,8 +86,9 @@ impl Linearize {
                 }
                 text += &format!("\nfrom {input} to {output}, in SI units\n  {gain}\n  {phase}\n");
                 destination.map(|destination| bode::write(&points, destination)).transpose()?;
-                let facts = format!("From {input} to {output}, in SI units · {gain} · {phase}");
-                report.finish_with_bode((model, simulation.param_values()), &facts, &points, &warnings.said)?;
+                let facts = format!("From {input} to {output} {state}, in SI units · {gain} · {phase}");
+                let plot = bode::Plot { facts, points: &points, response: &response, simulation: &simulation };
+                report.finish_with_bode(model, &plot, &warnings.said)?;
             }
             (None, Some(destination)) => write(&linear, destination)?,
             (None, None) => text += &matrices(&linear),

@@ -110,7 +110,7 @@ impl Rows {
         });
         let elapsed = began.elapsed();
         warnings.say(report.warnings());
-        warnings.say(run.warnings());
+        warnings.say_placed(run.warnings());
         // The rows before a failed step or a bad row of the log are kept; a file that could not be written is not.
         if outcome.as_ref().err().is_none_or(|failure| !failure.is::<io::Error>()) {
             table.map(if outcome.is_ok() { Table::finish } else { Table::finish_early }).transpose()?;

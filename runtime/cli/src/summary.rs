@@ -2,15 +2,13 @@
 
 use flatmech_core::{Balance, Entry};
 use flatmech_dsl::shown_unit;
-use flatmech_study::internal::{Run, round_time, short, steps_taken};
+use flatmech_study::internal::{Run, energy_moved, round_time, short, steps_taken};
 
 /// The most entries of one list in the energy balance, and the least share of the whole that is worth naming.
 const ENTRIES: usize = 8;
 const LEAST_SHARE: f64 = 1e-3;
 /// The most events that are listed from the first on.
 const EVENTS: usize = 20;
-/// In joules. A machine that moves less than this is at rest, and its balance is round-off.
-const LEAST_ENERGY: f64 = 1e-6;
 
 pub fn summary(run: &Run<'_>, speed: &str) -> String {
     let (simulation, extremes) = (run.simulation(), &run.extremes);
@@ -76,11 +74,9 @@ fn event_lines(run: &Run<'_>) -> String {
 }
 
 fn balance_lines(balance: &Balance) -> String {
-    let lists = [&balance.supplied, &balance.useful, &balance.stored, &balance.lost];
-    let largest = lists.iter().map(|list| list.iter().map(|entry| entry.energy.abs()).sum()).fold(0.0, f64::max);
-    if largest < LEAST_ENERGY {
+    let Some(largest) = energy_moved(balance) else {
         return String::new();
-    }
+    };
     let (unit, scale) = if largest >= 2e6 { ("MJ", 1e6) } else { flatmech_dsl::customary_unit("J", largest) };
     let decimals = (3.0 - (largest / scale).log10().floor()).max(0.0) as usize;
     let amount =
@@ -89,7 +85,7 @@ fn balance_lines(balance: &Balance) -> String {
         let large = list.iter().filter(|entry| entry.energy.abs() >= LEAST_SHARE * largest).take(ENTRIES);
         large.map(|entry| (entry.name.clone(), entry.energy)).collect()
     };
-    let totals = balance.totals();
+    let (lists, totals) = ([&balance.supplied, &balance.useful, &balance.stored], balance.totals());
     let mut text = format!("energy balance, closing to {:.2}%\n", 100.0 * balance.error().abs());
     for ((label, list), total) in ["supplied", "useful", "stored"].into_iter().zip(lists).zip(totals) {
         let entries: Vec<String> =

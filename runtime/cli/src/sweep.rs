@@ -109,7 +109,7 @@ impl Sweep {
             return Err(format!("interrupted after {written} of {count} cases").into());
         }
         table.finish()?;
-        warnings.say(sweep.warnings());
+        warnings.say_placed(sweep.cautions());
         report.finish(&sweep, &mut warnings)?;
         if failures > 0 {
             return Err(format!("{failures} of {count} cases failed; the column `error` says why").into());

@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use flatmech_core::generic::Model;
+use flatmech_study::internal::Caution;
 
 use crate::Failure;
 
@@ -25,14 +26,19 @@ impl StrictFlag {
 /// What a command has warned of so far.
 pub struct Warnings {
     strict: bool,
-    pub said: Vec<String>,
+    pub said: Vec<Caution>,
 }
 
 impl Warnings {
     pub fn say(&mut self, warnings: impl IntoIterator<Item: ToString>) {
-        for warning in warnings.into_iter().map(|warning| warning.to_string()) {
-            writeln!(io::stderr(), "warning: {warning}").ok();
-            self.said.push(warning);
+        self.say_placed(warnings.into_iter().map(|warning| warning.to_string().into()));
+    }
+
+    /// The same for those that may have a time or a case, which a report leads to.
+    pub fn say_placed(&mut self, cautions: impl IntoIterator<Item = Caution>) {
+        for caution in cautions {
+            writeln!(io::stderr(), "warning: {}", caution.text).ok();
+            self.said.push(caution);
         }
     }
 

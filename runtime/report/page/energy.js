@@ -12,7 +12,7 @@ const INKS = { supplied: "#2563b0", useful: "#2f7d43", stored: "#8a6bbf", lost: 
 /** Of each kind, this many are named, unless they are below this share of the whole. */
 const [MOST_NAMED, LEAST_SHARE] = [12, 0.002];
 /** In the picture's own units: the trunk's thickness, a label's line, and the ends of the two sides. */
-const [TRUNK, LINE, LEFT, MIDDLE, RIGHT, WIDTH] = [220, 19, 270, 470, 670, 1000];
+const [TRUNK, LINE, LEFT, MIDDLE, RIGHT] = [220, 19, 0, 200, 400];
 
 const sum = (/** @type {{ energy: number }[]} */ flows) => flows.reduce((sum, { energy }) => sum + energy, 0);
 
@@ -49,10 +49,9 @@ function side(balance, sign, least) {
  * @param {HTMLElement} container
  * @param {Balance} balance
  */
-export function drawBalance(container, balance) {
+function drawBalance(container, balance) {
   const whole = Math.max(sum(side(balance, 1, 0)), sum(side(balance, -1, 0)));
-  if (!(whole > 0)) return;
-  add(container, "h2", "Where the energy went");
+  if (!(whole > 0)) return add(container, "p", "Nowhere: the machine is at rest.");
   add(
     container,
     "p",
@@ -63,7 +62,7 @@ export function drawBalance(container, balance) {
   const room = (/** @type {Flow} */ flow) => Math.max(thickness(flow) + 4, LINE);
   const heights = sides.map((flows) => flows.reduce((sum, flow) => sum + room(flow), 0));
   const height = Math.max(...heights, TRUNK);
-  const picture = draw(container, "svg", { viewBox: `0 0 ${WIDTH} ${height}` });
+  const picture = /** @type {SVGSVGElement} */ (draw(container, "svg", {}));
   sides.forEach((flows, k) => {
     const [end, bend] = [[LEFT, RIGHT][k], ([LEFT, RIGHT][k] + MIDDLE) / 2];
     let [outer, inner] = [(height - heights[k]) / 2, (height - TRUNK) / 2];
@@ -77,4 +76,30 @@ export function drawBalance(container, balance) {
       [outer, inner] = [outer + room(flow), inner + thickness(flow)];
     }
   });
+  // The labels are as long as the model's names make them.
+  const { x, width } = picture.getBBox();
+  picture.setAttribute("viewBox", `${x - LINE} 0 ${width + 2 * LINE} ${height}`);
+  picture.style.maxWidth = `${width + 2 * LINE}px`;
+}
+
+/**
+ * Draws one run's balance, with a menu if there are several runs.
+ * @param {HTMLElement} section
+ * @param {{ label: string, balance?: Balance | null }[]} runs
+ */
+export function showBalances(section, runs) {
+  const known = runs.flatMap(({ label, balance }) => (balance ? [{ label, balance }] : []));
+  section.replaceChildren();
+  if (known.length === 0) return;
+  add(section, "h2", "Where the energy went");
+  const menu = /** @type {HTMLSelectElement} */ (add(section, "select"));
+  for (const { label } of known) add(menu, "option", label);
+  Object.assign(menu, { ariaLabel: "The energy of", hidden: runs.length === 1 });
+  const figure = add(section, "div");
+  const redraw = () => {
+    figure.replaceChildren();
+    drawBalance(figure, known[menu.selectedIndex].balance);
+  };
+  menu.addEventListener("change", redraw);
+  redraw();
 }

@@ -2,11 +2,13 @@
 import { plotAgainst } from "flatmech/against";
 import { steerCamera } from "flatmech/camera";
 import { Circuit } from "flatmech/circuit";
-import { drawBalance } from "flatmech/energy";
+import { showBalances } from "flatmech/energy";
+import { filterPlots } from "flatmech/filter";
 import { overlayRuns } from "flatmech/overlays";
 import { Plots, add, indexAt, short, unpacked } from "flatmech/plots";
 import { doubles, runOf, unpack } from "flatmech/run";
 import { showSweep } from "flatmech/sweep";
+import { showValues } from "flatmech/values";
 import { POSE_LENGTH, View } from "flatmech/view";
 
 /** @typedef {import("flatmech/run").Run} Run */
@@ -25,10 +27,17 @@ function describe(run) {
     const item = add(element("warnings"), "li", `Warning: ${text} `);
     if (time !== null) add(item, "button", "Go there").addEventListener("click", () => pinAt(time));
   }
-  for (const { name, value, unit, doc } of run.params) {
-    const row = add(element("params"), "tr");
-    for (const text of [name, `${short(value, 6)} ${unit}`, doc]) add(row, "td", text);
-  }
+  element("operating-point").hidden = !run.operating;
+  showValues(element("operating"), [{ label: "", ink: "", params: run.operating ?? [] }]);
+}
+
+/** @param {import("flatmech/overlays").Shown[]} runs */
+function showRuns(runs) {
+  [start, end] = plots.span;
+  Object.assign(scrub, { min: start, max: end });
+  element("animated").textContent = runs.length > 1 ? `Shown here: ${runs[0].label}` : "";
+  showValues(element("params"), runs);
+  showBalances(element("energy"), runs);
 }
 
 /**
@@ -51,7 +60,7 @@ function animate({ scene, frames }) {
     const follow = steerCamera(view, names, element("follow"), element("reset"), () => show(now));
     return (time) => {
       const [index, next] = [0, 1].map((ahead) => Math.min(indexAt(times, time) + ahead, last));
-      const share = next > index ? (time - times[index]) / (times[next] - times[index]) : 0;
+      const share = next > index ? Math.max(time - times[index], 0) / (times[next] - times[index]) : 0;
       follow(frame(index), frame(next), share);
       view.show(frame(index), frame(next), share);
     };
@@ -90,7 +99,9 @@ function showCircuit(wanted) {
 
 const run = runOf(document);
 const times = doubles(run.times);
-const [start, end, scrub, play] = [times[0], times[times.length - 1], element("scrub"), element("play")];
+const [scrub, play] = [element("scrub"), element("play")];
+/** The cursor goes from the start of the earliest run to the end of the latest. */
+let [start, end] = [times[0], times[times.length - 1]];
 let [now, playing] = [start, 0];
 
 describe(run);
@@ -106,29 +117,10 @@ const sections = run.sections
     const heading = add(element("plots"), "h2", title);
     return { heading, entries: charts.map(unpack).map((chart) => ({ chart, figure: plots.add(chart) })) };
   });
-const entries = sections.flatMap(({ entries }) => entries);
-const links = entries.map(({ chart, figure }) => {
-  const link = add(element("index"), "button", chart.name);
-  link.addEventListener("click", () => figure.scrollIntoView({ block: "center" }));
-  return link;
-});
-const markAgainst = plotAgainst(
-  element("against"),
-  entries.map(({ chart }) => chart),
-  plots.isThinned,
-);
-if (run.balance) drawBalance(element("energy"), run.balance);
-overlayRuns({ list: element("runs"), picker: element("other"), complaint: element("complaint") }, run, plots);
-
-/** Leaves the plots whose name, unit or description holds every word of the filter. */
-function filter() {
-  const words = element("filter").value.toLowerCase().split(/\s+/);
-  entries.forEach(({ chart: { name, unit, doc }, figure }, k) => {
-    const text = `${name} ${unit} ${doc}`.toLowerCase();
-    figure.hidden = links[k].hidden = !words.every((word) => text.includes(word));
-  });
-  for (const { heading, entries } of sections) heading.hidden = entries.every(({ figure }) => figure.hidden);
-}
+filterPlots({ box: element("filter"), index: element("index"), verdict: element("unmatched") }, sections);
+const charts = sections.flatMap(({ entries }) => entries.map(({ chart }) => chart));
+const markAgainst = plotAgainst(element("against"), charts, plots.isThinned);
+overlayRuns({ list: element("runs"), picker: element("other"), complaint: element("complaint") }, run, plots, showRuns);
 
 /** @param {number} time */
 function show(time) {
@@ -179,10 +171,12 @@ play.addEventListener("click", () => {
   play.textContent = "Pause";
   playFrom(performance.now());
 });
-Object.assign(scrub, { min: start, max: end }).addEventListener("input", () => show(scrub.valueAsNumber));
+scrub.addEventListener("input", () => show(scrub.valueAsNumber));
+// Neither the animation nor the pointer may write over a time that is being typed.
+element("clock").addEventListener("focus", pause);
+element("clock").addEventListener("input", () => (element("pinned").checked = true));
 element("clock").addEventListener("change", () => pinAt(element("clock").value ? element("clock").valueAsNumber : now));
 element("show-mechanism").addEventListener("click", () => showCircuit(false));
 element("show-circuit").addEventListener("click", () => showCircuit(true));
-element("filter").addEventListener("input", filter);
 element("clock-unit").textContent = run.axis === "time" ? "s" : "Hz";
 show(start);

@@ -10,11 +10,32 @@ import uPlot from "uplot";
  * @property {[Values, Values] | null} band
  * @property {boolean} [sparse] Whether it has no value between its samples.
  * @property {[Peak, Peak] | null} [peaks] The least and the greatest.
- * @typedef {{ name: string, doc: string, unit: string, curves: Curve[] }} Chart
- * @typedef {{ times: number[], values: Values, ink: string, isThinned: boolean }} Overlay A curve of another run.
+ * @typedef {object} Chart
+ * @property {string} name
+ * @property {string} doc
+ * @property {string} unit
+ * @property {string | null} [quantity] Such as a pressure.
+ * @property {Curve[]} curves
+ * @property {{ label: string, at: number }[]} [marks] Places along the axis.
+ * @typedef {object} Overlay A curve of another run.
+ * @property {string} label
+ * @property {number[]} times
+ * @property {Values} values
+ * @property {Peak[] | undefined} peaks
+ * @property {string} ink
+ * @property {boolean} isThinned
+ * @typedef {object} Entry
+ * @property {Chart} chart
+ * @property {uPlot} plot
+ * @property {HTMLElement} line The cursor.
+ * @property {{ line: HTMLElement, at: number }[]} marks
+ * @property {HTMLElement[]} readouts
+ * @property {HTMLElement} notes
+ * @property {Overlay[]} overlays
  */
 
-const INKS = ["#2563b0", "#c25e0c", "#2f7d43"];
+export const OWN_INK = "#2563b0";
+const INKS = [OWN_INK, "#c25e0c", "#2f7d43"];
 const HEIGHT = 130;
 /** A signal that varies by less than this share of its size varies only by rounding. */
 const ROUNDING = 1e-9;
@@ -121,8 +142,28 @@ function reading(values, index, isThinned) {
   return [...new Set(stretch.sort((a, b) => (a ?? 0) - (b ?? 0)).map((value) => short(value)))].join(" to ");
 }
 
+/**
+ * A frequency response where its curve is drawn, between two of its points.
+ * @param {number[]} frequencies
+ * @param {Values} values
+ * @param {number} at
+ */
+function between(frequencies, values, at) {
+  const index = Math.min(indexAt(frequencies, at), frequencies.length - 2);
+  const [low, high] = values.slice(index, index + 2);
+  const share = Math.log(at / frequencies[index]) / Math.log(frequencies[index + 1] / frequencies[index]);
+  return short(low === null || high === null ? null : Number((low + share * (high - low)).toFixed(2)));
+}
+
+/**
+ * Whether a run had begun by a time, and had not yet ended.
+ * @param {number[]} times
+ * @param {number} time
+ */
+const spans = (times, time) => time >= times[0] && time <= times[times.length - 1] + ROUNDING * Math.abs(time);
+
 export class Plots {
-  /** @type {{ chart: Chart, plot: uPlot, line: HTMLElement, readouts: HTMLElement[], overlays: Overlay[] }[]} */
+  /** @type {Entry[]} */
   #plots = [];
   #container;
   #times;
@@ -146,6 +187,13 @@ export class Plots {
     new ResizeObserver(() => {
       for (const { plot } of this.#plots) plot.setSize({ width: container.clientWidth, height: plot.height });
     }).observe(container);
+  }
+
+  /** The first and the last time of any run. */
+  get span() {
+    const runs = new Set([this.#times, ...this.#plots.flatMap(({ overlays }) => overlays.map(({ times }) => times))]);
+    const ends = [...runs].flatMap((times) => [times[0], times[times.length - 1]]);
+    return [Math.min(...ends), Math.max(...ends)];
   }
 
   /** @param {Chart} chart */
@@ -194,34 +242,56 @@ export class Plots {
     plot.over.addEventListener("pointermove", ({ clientX }) =>
       this.#point(plot.posToVal(clientX - plot.over.getBoundingClientRect().left, "x"), false),
     );
-    for (const { label, peaks } of curves) if (peaks) this.#listPeaks(figure, label, peaks);
-    this.#plots.push({ chart, plot, line: add(plot.over, "div", "", "now"), readouts, overlays: [] });
+    const marks = (chart.marks ?? []).map(({ label, at }, k) => {
+      const line = add(plot.over, "div", "", "mark");
+      const name = add(line, "button", `${label} at ${short(at, 4)} ${this.#isBode ? "Hz" : "s"}`);
+      name.style.bottom = `${k}lh`;
+      name.addEventListener("click", () => this.#point(at, true));
+      return { line, at };
+    });
+    const [line, notes] = [add(plot.over, "div", "", "now"), add(figure, "div", "", "peaks")];
+    curves.forEach(({ label, peaks }, k) => this.#listPeaks(notes, label, peaks, INKS[k]));
+    this.#plots.push({ chart, plot, line, marks, readouts, notes, overlays: [] });
     return figure;
   }
 
-  /** @param {(Overlay | null)[]} overlays One for each plot. */
-  overlay(overlays) {
+  /**
+   * @param {(Overlay | null)[]} overlays One for each plot.
+   * @param {string} ownLabel What the first run is called.
+   */
+  overlay(overlays, ownLabel) {
     this.#plots.forEach((entry, k) => {
-      const [overlay, { chart, plot, readouts }] = [overlays[k], entry];
+      const [overlay, { chart, plot, readouts, notes }] = [overlays[k], entry];
       if (!overlay) return;
       entry.overlays.push(overlay);
       const readout = Object.assign(document.createElement("span"), { style: `color: ${overlay.ink}` });
       readouts.at(-1)?.after(readout);
       readouts.push(readout);
-      const tables = [tableOf(this.#times, chart), ...entry.overlays.map(({ times, values }) => [times, values])];
       plot.addSeries({ stroke: overlay.ink, width: 1.2, points: { show: false } });
-      plot.setData(uPlot.join(/** @type {uPlot.AlignedData[]} */ (tables)));
+      notes.replaceChildren();
+      chart.curves.forEach(({ label, peaks }, k) =>
+        this.#listPeaks(notes, `${ownLabel} ${label}`.trim(), peaks, INKS[k]),
+      );
+      for (const { label, peaks, ink } of entry.overlays) this.#listPeaks(notes, label, peaks, ink);
     });
+    const { span } = this;
+    for (const { chart, plot, overlays } of this.#plots) {
+      // The span is a table with no curve, which gives every plot the same axis.
+      const tables = [tableOf(this.#times, chart), ...overlays.map(({ times, values }) => [times, values]), [span]];
+      plot.setData(uPlot.join(/** @type {uPlot.AlignedData[]} */ (tables)));
+    }
     this.show(this.#time);
   }
 
   /**
-   * @param {HTMLElement} figure
+   * @param {HTMLElement} notes
    * @param {string} label
-   * @param {Peak[]} peaks
+   * @param {Peak[] | null | undefined} peaks
+   * @param {string} ink
    */
-  #listPeaks(figure, label, peaks) {
-    const line = add(figure, "p", label, "peaks");
+  #listPeaks(notes, label, peaks, ink) {
+    if (!peaks) return;
+    const line = Object.assign(add(notes, "p", label), { style: `color: ${ink}` });
     peaks.forEach(([value, time], k) => {
       const text = `${k === 0 ? "least" : "greatest"} ${short(value)} at ${short(time, 9)} s`;
       add(line, "button", text).addEventListener("click", () => this.#point(time, true));
@@ -255,11 +325,13 @@ export class Plots {
         let latest = index;
         while (sparse && latest > 0 && values[latest] === null) latest--;
         const range = band ? ` (${short(band[0][index])} to ${short(band[1][index])})` : "";
-        readouts[k].textContent = `${label} ${reading(values, latest, this.isThinned)}${range}`.trim();
+        const value = this.#isBode ? between(this.#times, values, time) : reading(values, latest, this.isThinned);
+        const text = spans(this.#times, time) ? value + range : "–";
+        readouts[k].textContent = `${label} ${text}`.trim();
       });
       overlays.forEach(({ times, values, isThinned }, k) => {
-        const hasRun = time >= times[0] && time <= times[times.length - 1] + ROUNDING * Math.abs(time);
-        readouts[chart.curves.length + k].textContent = hasRun ? reading(values, indexAt(times, time), isThinned) : "–";
+        const value = this.#isBode ? between(times, values, time) : reading(values, indexAt(times, time), isThinned);
+        readouts[chart.curves.length + k].textContent = spans(times, time) ? value : "–";
       });
     }
   }
@@ -267,11 +339,14 @@ export class Plots {
   /** @param {uPlot} plot */
   #mark(plot) {
     const { min = 0, max = 0 } = plot.scales.x;
-    const line = this.#plots.find((entry) => entry.plot === plot)?.line;
-    if (!line) return;
-    line.hidden = this.#time < min || this.#time > max;
+    const entry = this.#plots.find((entry) => entry.plot === plot);
+    if (!entry) return;
     const along = (/** @type {number} */ value) => (this.#isBode ? Math.log(value / min) : value - min);
-    line.style.left = `${(100 * along(this.#time)) / along(max)}%`;
+    for (const { line, at } of [{ line: entry.line, at: this.#time }, ...entry.marks]) {
+      const share = along(at) / along(max);
+      [line.hidden, line.style.left] = [at < min || at > max, `${100 * share}%`];
+      line.classList.toggle("late", share > 0.5);
+    }
   }
 
   /** @param {uPlot} leader */

@@ -5,7 +5,8 @@ import { unpacked } from "flatmech/plots";
  * Arrays of numbers are little-endian bytes in base 64: doubles, but for those of the frames, which are floats.
  * @typedef {Omit<import("flatmech/plots").Curve, "values" | "band">} Remarks
  * @typedef {Remarks & { values: string, band: [string, string] | null }} Curve
- * @typedef {{ name: string, doc: string, unit: string, scale?: number, curves: Curve[] }} Chart The scale is the unit's size in SI.
+ * @typedef {Omit<import("flatmech/plots").Chart, "curves"> & { curves: Curve[] } & Measure} Chart
+ * @typedef {{ scale?: number, offset?: number }} Measure The size and the zero of a chart's unit, in SI.
  * @typedef {{ name: string, value: number | null, unit: string, doc: string }} Param
  * @typedef {object} Plotted
  * @property {string} [label]
@@ -13,19 +14,20 @@ import { unpacked } from "flatmech/plots";
  * @property {boolean} [thinned]
  * @property {string} times
  * @property {{ title: string, charts: Chart[] }[]} sections
+ * @property {import("flatmech/energy").Balance | null} [balance]
  * @typedef {object} Details
  * @property {string} name
  * @property {string} doc
  * @property {string} facts
  * @property {string | null} failure
  * @property {{ text: string, time: number | null }[]} warnings
- * @property {import("flatmech/energy").Balance | null} [balance]
+ * @property {Param[]} [operating] The inputs and the outputs where a model was linearised.
  * @property {string} licences
  * @property {"time" | "frequency"} axis
  * @property {import("flatmech/solids").Scenery | null} scene
  * @property {import("flatmech/circuit").Diagram | null} [circuit]
  * @property {{ times: string, poses: string, readings: string } | null} frames
- * @property {Plotted[]} [others]
+ * @property {(Plotted & { label: string })[]} [others]
  * @property {import("flatmech/sweep").Sweep} [sweep]
  * @typedef {Plotted & Details} Run
  */

@@ -8,6 +8,7 @@ import {
   CylinderGeometry,
   DoubleSide,
   Group,
+  InstancedMesh,
   Matrix4,
   Mesh,
   MeshStandardMaterial,
@@ -20,7 +21,12 @@ import {
  * @typedef {{ body: number | null, origin: Triple, axes: [Triple, Triple, Triple] }} Place
  * @typedef {{ name: string, mass: number, size: Triple | null, points: Triple[] }} Body
  * @typedef {{ place: Place, kind: string, size: Triple, color: number | null, mesh: number | null }} Shape
- * @typedef {{ points: string, corners: string, color: Triple | null }} Piece Of a mesh: floats, and 32-bit indices.
+ * @typedef {object} Piece Of a mesh.
+ * @property {string} points Floats.
+ * @property {string} corners 32-bit indices.
+ * @property {Triple | null} color
+ * @property {string} tints A byte of each colour for each point, or nothing.
+ * @property {string} placements Floats: three axes and an origin for each copy.
  * @typedef {{ kind: string, ends: [Place, Place], axis: Triple | null }} Joint
  * @typedef {{ ends: [Place, Place], bore: number | null, stroke: number | null }} Line
  * @typedef {object} Scenery
@@ -77,18 +83,39 @@ function placement({ origin, axes }) {
 }
 
 /**
- * A file's own colour stands unless the shape gives one.
- * @param {Shape} shape
+ * A piece of a mesh file, for every shape that names the file to share.
  * @param {Piece} piece
+ */
+function unpackPiece({ points, corners, color, tints, placements }) {
+  const geometry = new BufferGeometry()
+    .setAttribute("position", new BufferAttribute(new Float32Array(unpacked(points)), 3))
+    .setIndex(new BufferAttribute(new Uint32Array(unpacked(corners)), 1));
+  if (tints) geometry.setAttribute("color", new BufferAttribute(new Uint8Array(unpacked(tints)), 3, true));
+  const numbers = new Float32Array(unpacked(placements));
+  const copies = Array.from({ length: numbers.length / 12 }, (_, copy) => {
+    const [x, y, z, origin] = [0, 3, 6, 9].map((at) => new Vector3().fromArray(numbers, 12 * copy + at));
+    return new Matrix4().makeBasis(x, y, z).setPosition(origin);
+  });
+  // Only a plain mesh is measured point by point, as the floor's height needs.
+  if (copies.length === 1) return { geometry: geometry.applyMatrix4(copies[0]), color, copies: null };
+  return { geometry, color, copies };
+}
+
+/**
+ * A file's own colours stand unless the shape gives one.
+ * @param {Shape} shape
+ * @param {ReturnType<typeof unpackPiece>} piece
  * @param {number} paint
  */
-function meshed({ place, size, color }, piece, paint) {
-  const geometry = new BufferGeometry()
-    .setAttribute("position", new BufferAttribute(new Float32Array(unpacked(piece.points)), 3))
-    .setIndex(new BufferAttribute(new Uint32Array(unpacked(piece.corners)), 1));
-  const mesh = solid(geometry.scale(...size).applyMatrix4(placement(place)), color ?? paint);
-  if (color === null && piece.color) mesh.material.color.fromArray(piece.color);
-  mesh.material.setValues({ flatShading: true, side: DoubleSide });
+function meshed({ place, size, color }, { geometry, color: own, copies }, paint) {
+  const single = solid(geometry, color ?? paint);
+  const vertexColors = color === null && geometry.hasAttribute("color");
+  single.material.setValues({ flatShading: true, side: DoubleSide, vertexColors });
+  if (color === null && own) single.material.color.fromArray(own);
+  const mesh = copies ? new InstancedMesh(geometry, single.material, copies.length) : single;
+  if (mesh instanceof InstancedMesh) copies?.forEach((copy, k) => mesh.setMatrixAt(k, copy));
+  mesh.applyMatrix4(placement(place));
+  mesh.scale.set(...size);
   return mesh;
 }
 
@@ -130,10 +157,11 @@ export function carriers({ bodies, shapes, meshes, joints: allJoints, lines }, r
   const [ground, groups] = [new Group(), bodies.map(() => new Group())];
   const carrier = (/** @type {Place} */ { body }) => (body === null ? ground : groups[body]);
   const paint = (/** @type {number | null} */ body) => (body === null ? STEEL : PAINTS[body % PAINTS.length]);
+  const files = meshes.map((pieces) => pieces.map(unpackPiece));
   for (const shape of shapes) {
     const [group, own] = [carrier(shape.place), paint(shape.place.body)];
     if (shape.mesh === null) group.add(solid(shaped(shape), shape.color ?? own));
-    else for (const piece of meshes[shape.mesh]) group.add(meshed(shape, piece, own));
+    else for (const piece of files[shape.mesh]) group.add(meshed(shape, piece, own));
   }
   // A shaft is only an inertia on a hinge at the ground's origin, and has no place in a machine that is drawn.
   const isShaft = (/** @type {Joint} */ { kind, ends: [{ body: base }, { body }] }) =>
@@ -149,7 +177,11 @@ export function carriers({ bodies, shapes, meshes, joints: allJoints, lines }, r
   )) {
     carrier(joint.ends[1]).add(pin(joint, radius));
   }
-  const held = [...joints.filter(({ kind }) => kind !== "free" && kind !== "planar"), ...lines];
+  // A body that is fixed to the ground and has shapes shows for itself what it stands on.
+  const isShaped = (/** @type {Place} */ { body }) => body !== null && shapes.some(({ place }) => place.body === body);
+  const needsBlock = (/** @type {Joint} */ { kind, ends }) =>
+    kind === "fixed" ? !ends.some(isShaped) : kind !== "free" && kind !== "planar";
+  const held = [...joints.filter(needsBlock), ...lines];
   for (const place of held.flatMap(({ ends }) => ends).filter(({ body }) => body === null)) {
     ground.add(solid(new BoxGeometry(2.6 * radius, 2.6 * radius, 2.6 * radius).translate(...place.origin), STEEL));
   }

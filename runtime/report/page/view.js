@@ -57,6 +57,8 @@ export class View {
   /** @type {{ mesh: import("three").Mesh, ends: Place[], longest: number }[]} */
   #rods = [];
   #fittings;
+  #quality = { resolution: 1, antialias: true };
+  #container;
 
   /**
    * @param {HTMLElement} container
@@ -64,6 +66,7 @@ export class View {
    * @param {Poses[]} samples Poses that the camera should take in, the start first.
    */
   constructor(container, scenery, samples) {
+    this.#container = container;
     const lengths = scenery.bodies.map(({ points, size }) => Math.max(span(points), ...(size ?? [])));
     const reach = Math.max(...lengths, ...scenery.joints.map(({ ends }) => Math.hypot(...ends[1].origin))) || 1;
     const radius = reach / 45;
@@ -93,6 +96,24 @@ export class View {
     this.#draw();
   }
 
+  /**
+   * Fewer pixels and jagged edges are far quicker to draw without a graphics card.
+   * @param {{ resolution: number, antialias: boolean }} quality The resolution is a share of the screen's.
+   */
+  setQuality({ resolution, antialias }) {
+    if (resolution === this.#quality.resolution && antialias === this.#quality.antialias) return;
+    // A graphics context cannot change how it smooths its edges.
+    if (antialias !== this.#quality.antialias) {
+      const renderer = new WebGLRenderer({ antialias, alpha: true });
+      this.#renderer.domElement.after(renderer.domElement);
+      this.#fittings.controls.connect(renderer.domElement);
+      this.#dropRenderer();
+      this.#renderer = renderer;
+    }
+    this.#quality = { resolution, antialias };
+    this.#fitCanvas();
+  }
+
   /** For a page that adds surroundings, or moves the camera. */
   get stage() {
     const { floor, sun, controls } = this.#fittings;
@@ -104,9 +125,18 @@ export class View {
   dispose() {
     this.#fittings.resizing.disconnect();
     this.#fittings.controls.dispose();
+    this.#dropRenderer();
+  }
+
+  #dropRenderer() {
     this.#renderer.domElement.remove();
     this.#renderer.dispose();
     this.#renderer.forceContextLoss();
+  }
+
+  #fitCanvas() {
+    const { clientWidth, clientHeight } = this.#container;
+    this.#renderer.setDrawingBufferSize(clientWidth, clientHeight, this.#quality.resolution * devicePixelRatio);
   }
 
   #draw() {
@@ -194,8 +224,7 @@ export class View {
     const resizing = new ResizeObserver(() => {
       camera.aspect = container.clientWidth / container.clientHeight;
       camera.updateProjectionMatrix();
-      this.#renderer.setPixelRatio(devicePixelRatio);
-      this.#renderer.setSize(container.clientWidth, container.clientHeight, false);
+      this.#fitCanvas();
       this.#draw();
     });
     resizing.observe(container);

@@ -17,4 +17,9 @@ mod validation;
 pub mod view;
 
 #[cfg(feature = "page")]
-pub use {bode::bode_page, recording::Recording, sweep::Cases, validation::validation_page};
+pub use {
+    bode::bode_page,
+    recording::Recording,
+    sweep::{Cases, Rerun},
+    validation::validation_page,
+};

@@ -3,18 +3,21 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use flatmech_core::generic::Model;
 use flatmech_dsl::{Unit, parse_unit, shown_unit};
+use flatmech_layout::Variable;
 use serde_json::{Value, json};
 
 use crate::view::{LICENCES, MODULES, STYLE};
 
 const FORMAT: u32 = 1;
-const PAGE_MODULES: [(&str, &str); 7] = [
+const PAGE_MODULES: [(&str, &str); 9] = [
     ("flatmech/page", include_str!("../page/page.js")),
     ("flatmech/run", include_str!("../page/run.js")),
     ("flatmech/energy", include_str!("../page/energy.js")),
     ("flatmech/against", include_str!("../page/against.js")),
     ("flatmech/camera", include_str!("../page/camera.js")),
     ("flatmech/overlays", include_str!("../page/overlays.js")),
+    ("flatmech/filter", include_str!("../page/filter.js")),
+    ("flatmech/values", include_str!("../page/values.js")),
     ("flatmech/sweep", include_str!("../page/sweep.js")),
 ];
 const PAGE_STYLE: &str = include_str!("../page/page.css");
@@ -26,13 +29,15 @@ pub fn param_unit(model: &flatmech_dsl::Model, index: usize, size: f64) -> (&str
     written.unwrap_or_else(|| shown_unit(&model.description.params[index], size))
 }
 
+pub fn describe_value(variable: &Variable, value: f64, (name, unit): (&str, Unit)) -> Value {
+    json!({ "name": &*variable.name, "value": unit.express(value), "unit": name, "doc": &*variable.doc })
+}
+
 pub fn describe_params(model: &Model, values: &[f64]) -> Value {
-    Value::from_iter(model.checked().description.params.iter().zip(values).enumerate().map(
-        |(index, (param, &value))| {
-            let (name, unit) = param_unit(model.checked(), index, value);
-            json!({ "name": &*param.name, "value": unit.express(value), "unit": name, "doc": &*param.doc })
-        },
-    ))
+    let params = model.checked().description.params.iter().zip(values).enumerate();
+    params
+        .map(|(index, (param, &value))| describe_value(param, value, param_unit(model.checked(), index, value)))
+        .collect()
 }
 
 /// `run` is all that `page/run.js` reads, but for what tells of the model.

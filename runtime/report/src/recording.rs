@@ -1,13 +1,13 @@
 //! Records a run, and writes it as one HTML page. The page's own code is in the crate's `page` folder.
 
 use flatmech_core::internal::BAND;
-use flatmech_core::{Balance, Statistics, generic, units};
-use flatmech_layout::Variable;
-use flatmech_study::internal::{Run, steps_taken};
+use flatmech_core::{Balance, Statistics, generic};
+use flatmech_dsl::{parse_unit, shown_unit};
+use flatmech_layout::{Datum, Text, Variable};
+use flatmech_study::internal::{Caution, Run, energy_moved, round_time, steps_taken};
 use serde_json::{Value, json};
 
 use crate::page;
-use crate::sweep::Cases;
 use crate::thinning::{Envelope, Picks};
 use crate::view::{Circuit, Scenery, packed};
 
@@ -138,48 +138,44 @@ impl Recording {
     }
 
     /// The page. `failure` tells why the run ended early, if it did.
-    pub fn html(mut self, run: &Run<'_>, failure: Option<String>, warnings: &[String]) -> String {
-        let run = self.whole(run, failure, warnings);
-        page::html(&self.model, run)
-    }
-
-    /// A sweep's page. This run is shown whole, and the plots of the others over it. Each has its case's number.
-    pub fn sweep_html(
-        mut self,
-        (case, run): (u64, &Run<'_>),
-        others: &[(u64, Self)],
-        cases: &Cases,
-        warnings: &[String],
-    ) -> String {
-        let labelled = |case: u64, mut run: Value| {
-            run["label"] = format!("Case {case}").into();
-            run
-        };
-        let mut run = labelled(case, self.whole(run, None, warnings));
-        run["facts"] = format!("Case {case}: {}", run["facts"].as_str().unwrap_or_default()).into();
-        run["others"] = others.iter().map(|(case, other)| labelled(*case, other.plotted())).collect();
-        run["sweep"] = cases.to_value(self.model.checked());
+    pub fn html(mut self, run: &Run<'_>, failure: Option<String>, warnings: &[Caution]) -> String {
+        let run = self.whole(run, failure, warnings, &[]);
         page::html(&self.model, run)
     }
 
     /// What one run needs to be laid over another.
-    fn plotted(&self) -> Value {
+    pub(crate) fn plotted(&self, run: &Run<'_>) -> Value {
         json!({
             "params": page::describe_params(&self.model, &self.point[self.model.checked().description.layout.param_slots()]),
             "thinned": self.signals.is_thinned(),
             "times": packed(self.signals.times().map(f64::to_le_bytes)),
             "sections": self.sections(),
+            "balance": run.balance().map(describe_balance),
         })
     }
 
-    fn whole(&mut self, run: &Run<'_>, failure: Option<String>, warnings: &[String]) -> Value {
-        let timed = run.simulation().warnings_after(run.simulation().time());
-        let timed = Vec::from_iter(timed.filter_map(|it| Some((it.without_time()?.to_string(), it.time))));
-        let warnings = warnings.iter().map(|text| {
-            let time = timed.iter().find(|(words, _)| text.ends_with(words)).map(|it| self.context.origin + it.1);
-            json!({ "text": text, "time": time })
-        });
-        let warnings = Value::from_iter(warnings);
+    /// With its time as the plots have it. One about a sweep's case leads nowhere unless that is among the `shown`.
+    fn describe_warning(&self, Caution { text, time, case }: &Caution, run: &Run<'_>, shown: &[u64]) -> Value {
+        let plotted = time.map(|time| self.context.origin + time);
+        let mut text = text.clone();
+        if let (Some(time), Some(plotted), Some(log)) = (time, plotted, run.log()) {
+            let [logged, own] = [log.clock.show(log.clock.origin + time), format!("{} s", round_time(plotted))];
+            if logged != own {
+                text = text.replacen(&format!("t = {logged}"), &format!("t = {own} ({logged})"), 1);
+            }
+        }
+        json!({ "text": text, "time": plotted.filter(|_| case.is_none_or(|case| shown.contains(&case))) })
+    }
+
+    /// All that the page shows of a run. `shown` are the cases of a sweep that the page has the curves of.
+    pub(crate) fn whole(
+        &mut self,
+        run: &Run<'_>,
+        failure: Option<String>,
+        warnings: &[Caution],
+        shown: &[u64],
+    ) -> Value {
+        let warnings = Value::from_iter(warnings.iter().map(|warning| self.describe_warning(warning, run, shown)));
         let description = &self.model.checked().description;
         let (layout, end) = (&description.layout, self.context.origin + self.point[description.layout.time()]);
         if self.frames.kept.last().is_none_or(|frame| frame.time < end) {
@@ -204,7 +200,6 @@ impl Recording {
             ("failure", failure.into()),
             ("warnings", warnings),
             ("axis", "time".into()),
-            ("balance", run.balance().map(describe_balance).into()),
             ("scene", self.scenery.to_value(&places, SURROUNDINGS)),
             ("circuit", self.circuit.as_ref().map(Circuit::to_value).into()),
             (
@@ -216,7 +211,7 @@ impl Recording {
                 }),
             ),
         ];
-        let mut run = self.plotted();
+        let mut run = self.plotted(run);
         details.into_iter().for_each(|(key, value)| run[key] = value);
         run
     }
@@ -229,9 +224,7 @@ impl Recording {
         let (checked, description) = (self.model.checked(), &self.model.checked().description);
         let first_output = SOLVER_SIGNALS + description.inputs.len();
         let (first_edge, banded) = (first_output + self.context.bands, self.context.bands > 0);
-        let variable = |variable: &Variable, signal, band| {
-            self.chart([&variable.name, &variable.unit, &variable.doc], &[("", signal)], band)
-        };
+        let variable = |variable: &Variable, signal, band| self.chart(variable, &[("", signal)], band);
         let inputs = description.inputs.iter().enumerate().map(|(i, input)| variable(input, SOLVER_SIGNALS + i, None));
         let estimated = description.estimated.iter().map(|estimated| &description.params[estimated.param]);
         let outputs = (description
@@ -253,12 +246,20 @@ impl Recording {
             ),
             (true, ["iterations", "", "Newton iterations in a step"], &[("", 5)]),
         ];
-        let solver =
-            solver.into_iter().filter(|chart| chart.0).map(|(_, words, curves)| self.chart(words, curves, None));
-        let compared =
-            self.context.compared.iter().zip((self.first_compared()..).step_by(2)).map(|(variable, signal)| {
-                self.chart([&variable.name, &variable.unit, ""], &[("model", signal), ("measured", signal + 1)], None)
-            });
+        let solver = solver.into_iter().filter(|chart| chart.0).map(|(_, words, curves)| {
+            let [name, unit, doc] = words.map(Text::copy);
+            self.chart(
+                &Variable { name, unit, doc, default: 0.0, guess_size: None, datum: Datum::Unknown },
+                curves,
+                None,
+            )
+        });
+        let compared = self
+            .context
+            .compared
+            .iter()
+            .zip((self.first_compared()..).step_by(2))
+            .map(|(variable, signal)| self.chart(variable, &[("model", signal), ("measured", signal + 1)], None));
         let title = if banded { "Estimates, with their 95% bands" } else { "Outputs" };
         json!([
             { "title": "Against the log", "charts": Value::from_iter(compared) },
@@ -269,12 +270,13 @@ impl Recording {
     }
 
     /// A plot of some signals, each with its label. `band` is the signal of the first of two edges.
-    fn chart(&self, [name, unit, doc]: [&str; 3], curves: &[(&str, usize)], band: Option<usize>) -> Value {
+    fn chart(&self, variable: &Variable, curves: &[(&str, usize)], band: Option<usize>) -> Value {
         let values = curves.iter().flat_map(|curve| self.signals.signal(curve.1)).filter(|value| value.is_finite());
-        let (unit, scale) = units::customary(unit, values.map(f64::abs).fold(0.0, f64::max));
-        let scaled = |values: &mut dyn Iterator<Item = f64>| packed(values.map(|value| (value / scale).to_le_bytes()));
+        let (unit_name, unit) = shown_unit(variable, values.map(f64::abs).fold(0.0, f64::max));
+        let scaled =
+            |values: &mut dyn Iterator<Item = f64>| packed(values.map(|value| unit.express(value).to_le_bytes()));
         let curves = curves.iter().map(|&(label, signal)| {
-            let peaks = self.signals.peaks(signal).map(|it| [it.low, it.high].map(|[value, time]| [value / scale, time]));
+            let peaks = self.signals.peaks(signal).map(|it| [it.low, it.high].map(|[value, time]| [unit.express(value), time]));
             json!({
                 "label": label,
                 "values": scaled(&mut self.signals.signal(signal)),
@@ -283,11 +285,20 @@ impl Recording {
                 "peaks": peaks,
             })
         });
-        json!({ "name": name, "doc": doc, "unit": unit, "scale": scale, "curves": Value::from_iter(curves) })
+        json!({
+            "name": &*variable.name,
+            "doc": &*variable.doc,
+            "quantity": parse_unit(&variable.unit).ok().map(|si| si.dimension.describe()),
+            "unit": unit_name,
+            "scale": unit.scale,
+            "offset": unit.offset,
+            "curves": Value::from_iter(curves),
+        })
     }
 }
 
 fn describe_balance(balance: Balance) -> Value {
+    let balance = if energy_moved(&balance).is_some() { balance } else { Balance::default() };
     let error = balance.error();
     let [supplied, useful, stored, lost] = [balance.supplied, balance.useful, balance.stored, balance.lost]
         .map(|list| Value::from_iter(list.into_iter().map(|entry| json!([entry.name, entry.energy]))));

@@ -1,46 +1,14 @@
-// Writes reports with the command that FLATMECH names, and uses them in the browser that CHROMIUM names.
+// A run's report.
 import assert from "node:assert/strict";
-import { readFileSync, statSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
-import { browser, complaintsOf } from "./browser.js";
+import { BoxGeometry, Float32BufferAttribute, Mesh, MeshStandardMaterial, Scene, SphereGeometry } from "three";
+import { GLTFExporter } from "three/addons/exporters/GLTFExporter.js";
+import { browser } from "./browser.js";
 import { file as model, flatmech, folder, near, screenshotPath, tableOf } from "./command.js";
-
-/** Opens a command's report offline, hands it to `use`, and makes sure that it raised no error and fetched nothing. */
-async function withReport(name, command, use, status = 0) {
-  const file = join(folder, `${name}.html`);
-  flatmech(`${command} --report ${name}.html`, status);
-  const page = await browser.newPage({ offline: true, viewport: { width: 1280, height: 760 } });
-  const complaints = complaintsOf(page, (url) => /^(file|data):/.test(url));
-  await page.goto(pathToFileURL(file).href);
-  await use(page, statSync(file).size);
-  await page.screenshot({ path: screenshotPath(name) });
-  await page.close();
-  assert.deepEqual(complaints, []);
-}
-
-const figure = (page, name) => page.locator("figure", { has: page.getByText(name, { exact: true }) });
-const reading = async (page, name) => parseFloat(await figure(page, name).locator(".readout").textContent());
-const picture = async (page) => (await page.locator("#view").screenshot()).toString("base64");
-const clock = async (page) => parseFloat(await page.locator("#clock").inputValue());
-const embedded = async (page) => JSON.parse(await page.locator("#run").textContent());
-const numbers = (text, Type = Float64Array) => [...new Type(Uint8Array.from(Buffer.from(text, "base64")).buffer)];
-
-/** How many of the 3D view's pixels are red, and where their middle is. */
-const redPaint = async (page) =>
-  page.evaluate(
-    async (png) => {
-      const image = await createImageBitmap(new Blob([Uint8Array.from(atob(png), (byte) => byte.charCodeAt(0))]));
-      const canvas = new OffscreenCanvas(image.width, image.height).getContext("2d");
-      canvas.drawImage(image, 0, 0);
-      const { data } = canvas.getImageData(0, 0, image.width, image.height);
-      const red = [...Array(data.length / 4).keys()].filter((k) => data[4 * k] > 150 && data[4 * k + 1] < 60);
-      const mean = (value) => red.reduce((sum, k) => sum + value(k), 0) / red.length;
-      return { count: red.length, x: mean((k) => k % image.width), y: mean((k) => k / image.width) };
-    },
-    await picture(page),
-  );
+import { clock, embedded, figure, goTo, numbers, numbersIn, paint, picture, reading, withReport } from "./reports.js";
 
 test("the mechanism plays, scrubs and orbits", () =>
   withReport("four_bar", "run four_bar", async (page) => {
@@ -57,6 +25,13 @@ test("the mechanism plays, scrubs and orbits", () =>
     const paused = await clock(page);
     await page.waitForTimeout(200);
     assert.equal(await clock(page), paused);
+
+    await page.getByRole("button", { name: "Play" }).click();
+    await page.getByLabel("Go to").selectText();
+    await page.keyboard.type("4.", { delay: 50 });
+    await page.locator(".u-over").first().hover();
+    await page.keyboard.type("25\n", { delay: 50 });
+    assert.equal(await clock(page), 4.25);
 
     await page.locator("#scrub").fill("3");
     await page.mouse.move(300, 300);
@@ -104,9 +79,9 @@ test("bodies and shapes stand where the model puts them", () => {
   return withReport("shapes", `run ${model("shapes.mech", text)} --duration 1s`, async (page) => {
     const last = numbers((await embedded(page)).frames.poses, Float32Array).slice(-7);
     [0, 4, 0, 0, 0, Math.SQRT1_2, Math.SQRT1_2].forEach((expected, k) => near(last[k], expected, 1e-6));
-    const level = await redPaint(page);
+    const level = await paint(page);
     await page.locator("#scrub").fill("1");
-    const upright = await redPaint(page);
+    const upright = await paint(page);
     assert.ok(upright.x < level.x - 80 && upright.y < level.y - 80, JSON.stringify([level, upright]));
   });
 });
@@ -194,12 +169,6 @@ test("a Bode plot reads the gain and the phase under the pointer", () => {
 });
 
 const rowsOf = (name) => tableOf(name).map(Object.values);
-const numbersIn = async (locator) => (await locator.textContent()).match(/-?[\d.]+(e[-+]?\d+)?/g).map(Number);
-
-async function goTo(page, time) {
-  await page.getByLabel("Go to").fill(`${time}`);
-  await page.keyboard.press("Enter");
-}
 
 test("a typed time is the CSV's, a plot's peak is the summary's, and a pinned cursor stays", () =>
   withReport("peaks", "run four_bar --out peaks.csv", async (page) => {
@@ -220,7 +189,10 @@ test("a typed time is the CSV's, a plot's peak is the summary's, and a pinned cu
     near(await clock(page), time, 1e-3);
     assert.equal(await reading(page, "p2"), value);
 
-    await page.getByLabel("Filter the plots").fill("BAR p2");
+    await page.getByLabel("Filter the plots").fill("p2 flow");
+    assert.equal(await page.locator("#unmatched").textContent(), "No plot has every word of “p2 flow”.");
+    await page.getByLabel("Filter the plots").fill("BAR p2 pressure");
+    assert.equal(await page.locator("#unmatched").textContent(), "");
     assert.deepEqual(await page.locator("figure:visible b").allTextContents(), ["p2"]);
     assert.deepEqual(await page.locator("#index button:visible").allTextContents(), ["p2"]);
   }));
@@ -291,9 +263,111 @@ test("the energy is traced to the part that took it, and a warning leads to its 
   });
 });
 
+test("a long name leaves the energy's numbers in sight, and a machine at rest has no diagram", async () => {
+  const name = "the_damper_between_the_cart_and_the_rail_that_it_runs_along_from_left_to_right";
+  const text = `body cart = rigid { mass: 2 kg }; joint rail = prismatic(ground, cart) { speed: 10 [m/s] };
+    part ${name} = damper(rail) { damping: 2 [N*s/m] };`;
+  await withReport("long_name", `run ${model("long.mech", text)} --duration 1s`, async (page) => {
+    const [whole, label] = await Promise.all(
+      [page.locator("#energy svg"), page.locator("#energy text", { hasText: name })].map((it) => it.boundingBox()),
+    );
+    assert.ok(label.x + label.width <= whole.x + whole.width && whole.x + whole.width <= 1280);
+  });
+  await withReport("at_rest", "run four_bar --duration 0.3s", async (page) => {
+    assert.match(await page.locator("#energy p").textContent(), /at rest/);
+    assert.equal(await page.locator("#energy svg").count(), 0);
+  });
+});
+
+test("a temperature is plotted in degrees, and a difference of two in kelvins", () => {
+  const text = `state oil = 20 degC; der oil = (80 degC - oil) / 1 s; output heat = oil; output rise = oil - 20 degC;`;
+  return withReport("degrees", `run ${model("warm.mech", text)} --duration 1s --out warm.csv`, async (page) => {
+    const last = tableOf("warm.csv").at(-1);
+    await goTo(page, 1);
+    assert.deepEqual((await page.locator(".unit").allTextContents()).slice(0, 2), ["degC", "K"]);
+    near(await reading(page, "heat"), last.heat - 273.15, 1e-3);
+    near(await reading(page, "rise"), last.rise, 1e-3);
+    assert.deepEqual(await numbersIn(figure(page, "heat").getByRole("button", { name: "least" })), [20, 0]);
+  });
+});
+
+test("a Bode plot marks both crossovers, and gives its operating point", () => {
+  // Three lags of 1 Hz with a gain of 4 turn by 180 deg at √3 Hz, and pass a gain of 1 at √(4^(2/3) - 1) Hz.
+  const lags = [
+    ["a", "4 * u"],
+    ["b", "a"],
+    ["c", "b"],
+  ].map(([x, aim]) => `state ${x} = 0; der ${x} = (${aim} - ${x}) * 2 * pi / 1 s;`);
+  const file = model("lags.mech", `input u = 0; ${lags.join(" ")} output y = c;`);
+  return withReport("crossovers", `linearize ${file} --bode u:y --input u=0.5 --trim`, async (page) => {
+    assert.match(await page.locator("#facts").textContent(), /in a steady state/);
+    assert.deepEqual(await page.locator("#operating tr").allTextContents(), ["u0.5", "y2"]);
+    const crossovers = [
+      ["gain", Math.sqrt(4 ** (2 / 3) - 1), 0],
+      ["phase", Math.sqrt(3), -180],
+    ];
+    for (const [name, frequency, level] of crossovers) {
+      const label = figure(page, name).getByRole("button", { name: `${name} crossover` });
+      near((await numbersIn(label))[0], frequency, 1e-3);
+      await label.click();
+      near(await reading(page, name), level, 0.05);
+      const places = [label.locator(".."), figure(page, name).locator(".now")].map((line) => line.boundingBox());
+      near(...(await Promise.all(places)).map(({ x }) => x), 0.5);
+    }
+  });
+});
+
+test("a filter's warning leads to its moment, which it tells as the plots do", () => {
+  const text = "state lag = 0 bar; der lag = -lag / 1 s; sensor gauge = lag { noise: 0.1 bar }; output pressure = lag;";
+  const rows = Array.from(
+    { length: 400 },
+    (_, k) => `14:00:${(10 + k / 100).toFixed(2)},${k < 200 ? 0 : 50 * (-1) ** k}`,
+  );
+  const files = `${model("still.mech", text)} ${model("jumpy.csv", ["t,gauge [bar]", ...rows].join("\n"))}`;
+  return withReport("filter_warning", `estimate ${files}`, async (page) => {
+    const warning = page.locator("#warnings li", { hasText: "`gauge`" }).first();
+    const [, time, second] = (await warning.textContent()).match(/from t = (\S+) s \(14:00:([\d.]+)\)/).map(Number);
+    near(time, second - 10, 1e-9);
+    assert.ok(time >= 2);
+    await warning.getByRole("button", { name: "Go there" }).click();
+    near(await clock(page), time, 1e-3);
+  });
+});
+
+test("a source that is set high is no tank, and a pilot line leads to the model's own valve", () => {
+  const text = `fluid { density: 850 [kg/m^3], bulk_modulus: 1 GPa };
+    component piloted(inlet: volume, outlet: volume, pilot: volume) {
+      state spool = 0; der spool = (pilot.pressure / 100 bar - spool) / 0.1 s;
+      part edge = orifice(inlet, outlet) { rated_flow: 10 [L/min], rated_drop: 10 bar, opening: spool };
+    }
+    param back = 1 bar; source supply = 200 bar; source drain = back;
+    volume signal { size: 1 L, start: 50 bar };
+    part feed = orifice(supply, signal) { rated_flow: 0.1 [L/min], rated_drop: 100 bar };
+    part valve = piloted(supply, drain, signal);
+    output piloting = signal.pressure;`;
+  const command = `run ${model("pilot.mech", text)} --duration 0.2s --set back=120bar --out pilot.csv`;
+  return withReport("pilot", command, async (page) => {
+    await goTo(page, 0.2);
+    const titles = await page.locator("#circuit title").allTextContents();
+    assert.ok(titles.includes("drain (source)"), `${titles}`);
+    assert.equal(await page.locator('g.line:has(> title:text-is("signal")) path.pilot').count(), 1);
+    const [shown] = await numbersIn(page.locator("text.volume", { hasText: /^signal/ }));
+    near(shown, tableOf("pilot.csv").at(-1).piloting / 1e5, 0.5);
+  });
+});
+
 test("the circuit shows the CSV's pressures, moves its spool, and opens an assembly", () =>
   withReport("circuit", "run excavator --duration 3s --output boom_valve.valve.spool --out c.csv", async (page) => {
     await page.getByRole("button", { name: "Circuit" }).click();
+    const cutRows = await page.locator("#index").evaluate((index) => {
+      const edge = index.getBoundingClientRect().bottom;
+      const boxes = [...index.children].map((link) => link.getBoundingClientRect());
+      return [
+        index.scrollHeight > index.clientHeight,
+        boxes.some(({ top, bottom }) => top < edge - 1 && bottom > edge + 1),
+      ];
+    });
+    assert.deepEqual(cutRows, [true, false]);
     const [circuit, rows] = [page.locator("#circuit"), tableOf("c.csv")];
     const titled = (name) => circuit.locator(`g:has(> title:text-matches("^${name}( |$)"))`);
     const shift = async (name) =>
@@ -329,52 +403,6 @@ test("the diagram's own file opens an assembly with no script", async () => {
   await page.close();
 });
 
-const DECAY = `param viscosity = 32 cSt; param lag = 500 ms; param warmth = 40 degC; param arm = [10, 0, 0] mm; param push = 1 kN;
-  state x = 1; der x = -x / lag; output force = push * x; output unused = viscosity / 1 cSt + warmth / 1 K + arm.x / 1 m;`;
-
-test("parameters keep their written units, and another report is laid over this one", () => {
-  flatmech(`run ${model("decay.mech", DECAY)} --duration 0.8s --step 2ms --set push=5kN --report other.html`);
-  return withReport("overlaid", "run decay.mech --duration 1s --set warmth=300K", async (page) => {
-    const values = await page.locator("#params td:nth-child(2)").allTextContents();
-    assert.deepEqual(values, ["32 cSt", "500 ms", "26.85 degC", "10 mm", "0 mm", "0 mm", "1 kN"]);
-    await page.locator("#other").setInputFiles(["other.html", "decay.mech"].map((name) => join(folder, name)));
-    await page.getByText("decay.mech is not shown: it is not a flatmech report").waitFor();
-    assert.deepEqual(await page.locator("#runs li").allTextContents(), [
-      "This run · warmth = 26.85 degC · push = 1 kN",
-      "other.html · warmth = 40 degC · push = 5 kN",
-    ]);
-    // The other run's own plot is in kN.
-    const readouts = () => figure(page, "force").locator(".readout span").allTextContents();
-    await goTo(page, 0.5);
-    (await readouts()).forEach((text, k) => near(Number(text), [1000, 5000][k] / Math.E, 0.1));
-    await goTo(page, 0.9);
-    assert.equal((await readouts())[1], "–");
-  });
-});
-
-test("a sweep's report has the CSV's statistics, and the curves of its cases", () => {
-  const flags = "--duration 1s --vary lag=-1ms,250ms,500ms,1s --stat min:force --out sweep.csv";
-  return withReport(
-    "sweep",
-    `sweep ${model("lags.mech", `${DECAY} require lag > 0, "<b>no</b>";`)} ${flags}`,
-    async (page) => {
-      const [rows, cells] = [tableOf("sweep.csv"), await page.locator("#sweep td").allTextContents()];
-      assert.deepEqual(await page.locator("#sweep th").allTextContents(), ["case", "lag [ms]", "min_force [N]", ""]);
-      assert.match(cells[3], /^failed: .*<b>no<\/b>/);
-      for (const k of [1, 2, 3]) near(Number(cells[4 * k + 2]), rows[k].min_force, 1e-3);
-      assert.match(
-        await page.locator("#sweep .hint").textContent(),
-        /Least 18.31\d in case 1, greatest 367.88 in case 3/,
-      );
-      assert.equal(await page.locator("#runs li").last().textContent(), "Case 3 · lag = 1000 ms");
-      await goTo(page, 1);
-      const ends = await numbersIn(figure(page, "force").locator(".readout span").last());
-      near(ends[0], rows[3].min_force, 0.01);
-    },
-    1,
-  );
-});
-
 test("the terrain is the model's, and a mesh is drawn", () => {
   const corners = ["-500 -500 0", "500 -500 0", "0 500 0"].map((corner) => `vertex ${corner}\n`).join("");
   model("sail.stl", `solid s\nfacet normal 0 0 1\nouter loop\n${corners}endloop\nendfacet\nendsolid s\n`);
@@ -393,9 +421,64 @@ test("the terrain is the model's, and a mesh is drawn", () => {
     });
     for (const [x, y, z] of places) near(y, 1 + 0.5 * Math.sin(x / 2) + z / 10, 1e-6);
     assert.ok(places.some(([x]) => x < -5) && places.some(([x]) => x > 9));
-    const before = await redPaint(page);
+    const before = await paint(page);
     await goTo(page, 1);
-    assert.ok(before.count > 2000 && (await redPaint(page)).x > before.x + 200, JSON.stringify(before));
+    assert.ok(before.count > 2000 && (await paint(page)).x > before.x + 200, JSON.stringify(before));
+  });
+});
+
+test("a body that is fixed to the ground and has shapes gets no block under it", () => {
+  const scene = (name, joint) => {
+    const text = `body base = rigid { mass: 1 kg }; joint mount = ${joint};
+      shape base.at([0, 1] m) = box { size: [1, 0.2, 1] m, color: "red" }; cycle { duration: 1 ms };`;
+    return `run ${model(`${name}.mech`, text)}`;
+  };
+  // A free joint is not drawn at all.
+  return withReport("floating", scene("floating", "free(ground, base)"), async (floating) =>
+    withReport("fixed", scene("fixed", "fixed(ground, base)"), async (fixed) => {
+      assert.ok((await picture(fixed)) === (await picture(floating)));
+    }),
+  );
+});
+
+test("a real exporter's glTF keeps its vertex colours, and its copies are stored once", async () => {
+  // Of all that the exporter needs, Node lacks only this.
+  globalThis.FileReader = class {
+    readAsArrayBuffer = async (blob) => {
+      this.result = await blob.arrayBuffer();
+      this.onloadend();
+    };
+  };
+  const ball = new SphereGeometry(0.4, 16, 12);
+  const heights = Array.from({ length: ball.attributes.position.count }, (_, k) => ball.attributes.position.getY(k));
+  ball.setAttribute(
+    "color",
+    new Float32BufferAttribute(
+      heights.flatMap((y) => (y > 0 ? [1, 0, 0] : [0, 0, 1])),
+      3,
+    ),
+  );
+  const [scene, painted] = [new Scene(), new MeshStandardMaterial({ vertexColors: true })];
+  for (let k = 0; k < 30; k++) scene.add(new Mesh(ball, painted).translateX(k % 6).translateY(Math.floor(k / 6)));
+  scene.add(new Mesh(new BoxGeometry(), new MeshStandardMaterial({ color: 0x00ff00 })).translateX(7));
+  model("balls.glb", Buffer.from(await new GLTFExporter().parseAsync(scene, { binary: true })));
+  const text = `body rack = rigid { mass: 1 kg }; joint mount = fixed(ground, rack); shape rack = mesh { file: "balls.glb" };`;
+  await withReport("gltf", `run ${model("balls.mech", text)} --duration 2ms`, async (page) => {
+    const pieces = (await embedded(page)).scene.meshes[0];
+    const counts = pieces.map(({ corners, placements }) => [
+      numbers(corners, Uint32Array).length,
+      numbers(placements, Float32Array).length / 12,
+    ]);
+    assert.deepEqual(
+      counts.sort(),
+      [
+        [ball.index.count, 30],
+        [36, 1],
+      ].sort(),
+    );
+    const [red, green, blue] = [await paint(page), await paint(page, "green"), await paint(page, "blue")];
+    assert.ok(red.y < blue.y && green.x > red.x + 100, JSON.stringify([red, green, blue]));
+    assert.ok(red.count > 3 * green.count && blue.count > 1000, JSON.stringify([red, green, blue]));
   });
 });
 

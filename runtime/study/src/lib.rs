@@ -43,5 +43,5 @@ pub mod internal {
     pub use crate::run::{Detail, Extremes, Run, estimate_statements, tuning_field};
     pub use crate::study::STACK_BYTES;
     pub use crate::values::{time, value_of};
-    pub use crate::wording::{Remedy, round_time, short, steps_taken};
+    pub use crate::wording::{Caution, Remedy, energy_moved, round_time, short, steps_taken};
 }

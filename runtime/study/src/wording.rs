@@ -1,11 +1,29 @@
 //! How messages and notes put numbers, names and advice.
 
-use flatmech_core::Statistics;
+use flatmech_core::{Balance, Statistics};
 use flatmech_dsl::shown_unit;
 use flatmech_layout::Variable;
 
 /// The most names that a message lists.
 const MOST_LISTED: usize = 40;
+/// In joules. A machine that moves less than this is at rest, and its balance is round-off.
+const LEAST_ENERGY: f64 = 1e-6;
+
+/// A warning in words, with where a report can show it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Caution {
+    pub text: String,
+    /// The model's time from which it holds, if the text tells one.
+    pub time: Option<f64>,
+    /// The case of a sweep that it speaks of.
+    pub case: Option<u64>,
+}
+
+impl From<String> for Caution {
+    fn from(text: String) -> Self {
+        Self { text, time: None, case: None }
+    }
+}
 
 /// What a user can do about a message. Each face words it in its own terms.
 #[derive(Clone, Copy, Debug)]
@@ -87,4 +105,11 @@ pub fn steps_taken(Statistics { steps, strides, .. }: Statistics) -> String {
         (0, steps) => format!("{steps} steps"),
         (strides, steps) => format!("{strides} strides and {steps} steps"),
     }
+}
+
+/// The energy in the largest of a balance's lists, unless the machine is at rest.
+pub fn energy_moved(balance: &Balance) -> Option<f64> {
+    let lists = [&balance.supplied, &balance.useful, &balance.stored, &balance.lost];
+    let largest = lists.iter().map(|list| list.iter().map(|entry| entry.energy.abs()).sum()).fold(0.0, f64::max);
+    (largest >= LEAST_ENERGY).then_some(largest)
 }

@@ -2,7 +2,7 @@
 
 use flatmech_core::{Balance, Tuning};
 use flatmech_report::Recording;
-use flatmech_study::internal::{Detail, Run, tuning_field};
+use flatmech_study::internal::{Caution, Detail, Run, tuning_field};
 use flatmech_study::{Error, Source, Study, Table};
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
@@ -68,12 +68,14 @@ fn record(
             run.visit_every_step();
         }
         let mut recording = request.in_full.then(|| Recording::new(&run, 0));
-        let (Table { titles, columns, events, mut warnings, notes, .. }, outcome) =
+        let (Table { titles, columns, events, mut warnings, cautions, notes, .. }, outcome) =
             Table::of(&mut run, |run| recording.iter_mut().for_each(|recording| recording.record(run)));
         study.progress.check()?;
-        warnings.extend(recording.iter().flat_map(Recording::warnings).cloned());
-        let (failure, all_warnings) =
-            (outcome.err().map(|error| error.to_string()), [study.model().text_warnings(), warnings.clone()].concat());
+        let of_meshes = recording.as_ref().map_or(&[][..], Recording::warnings);
+        warnings.extend_from_slice(of_meshes);
+        let failure = outcome.err().map(|error| error.to_string());
+        let of_text = study.model().text_warnings().into_iter().map(Caution::from);
+        let all_warnings = Vec::from_iter(of_text.chain(cautions).chain(of_meshes.iter().cloned().map(Caution::from)));
         let html = recording.map(|recording| recording.html(&run, failure.clone(), &all_warnings));
         let (params, balance) = (run.simulation().param_values().to_vec(), run.balance().map(lists));
         Ok((Trace { titles, columns: Vec::new(), params, events, warnings, notes, failure, html, balance }, columns))

@@ -1,10 +1,10 @@
 //! What stands for a report without the feature, where the flag is refused.
 
 use flatmech_core::generic::Model;
-use flatmech_study::internal::Run;
+use flatmech_study::internal::{Caution, Run};
 
 use crate::Failure;
-use crate::bode::Point;
+use crate::bode::Plot;
 use crate::destination::Destination;
 
 pub struct Report;
@@ -20,7 +20,7 @@ impl Report {
         &[]
     }
 
-    pub fn finish(self, _: &Run<'_>, _: Option<&Failure>, _: &[String]) -> Result<(), Failure> {
+    pub fn finish(self, _: &Run<'_>, _: Option<&Failure>, _: &[Caution]) -> Result<(), Failure> {
         Ok(())
     }
 
@@ -28,7 +28,7 @@ impl Report {
         Ok(())
     }
 
-    pub fn finish_with_bode(self, _: (&Model, &[f64]), _: &str, _: &[Point], _: &[String]) -> Result<(), Failure> {
+    pub fn finish_with_bode(self, _: &Model, _: &Plot<'_>, _: &[Caution]) -> Result<(), Failure> {
         Ok(())
     }
 }

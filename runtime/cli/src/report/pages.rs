@@ -4,10 +4,10 @@ use std::io::Write;
 
 use flatmech_core::generic::Model;
 use flatmech_report::{Recording, bode_page};
-use flatmech_study::internal::Run;
+use flatmech_study::internal::{Caution, Run};
 
 use crate::Failure;
-use crate::bode::Point;
+use crate::bode::Plot;
 use crate::destination::Destination;
 
 /// Does nothing unless a report was asked for.
@@ -34,7 +34,7 @@ impl Report {
     }
 
     /// Writes the page. If the simulation failed, the page says so, and replaces no file.
-    pub fn finish(self, run: &Run<'_>, failure: Option<&Failure>, warnings: &[String]) -> Result<(), Failure> {
+    pub fn finish(self, run: &Run<'_>, failure: Option<&Failure>, warnings: &[Caution]) -> Result<(), Failure> {
         let (Some(mut destination), Some(recording)) = (self.destination, self.recording) else { return Ok(()) };
         destination.write_all(recording.html(run, failure.map(ToString::to_string), warnings).as_bytes())?;
         if failure.is_some() { destination.finish_early() } else { destination.finish() }
@@ -48,21 +48,17 @@ impl Report {
     }
 
     /// Writes a Bode plot in place of a run.
-    pub fn finish_with_bode(
-        self,
-        (model, params): (&Model, &[f64]),
-        facts: &str,
-        points: &[Point],
-        warnings: &[String],
-    ) -> Result<(), Failure> {
+    pub fn finish_with_bode(self, model: &Model, plot: &Plot<'_>, warnings: &[Caution]) -> Result<(), Failure> {
         let Some(mut destination) = self.destination else { return Ok(()) };
-        destination.write_all(bode_page(model, params, facts, points, warnings).as_bytes())?;
+        let page = bode_page((model, plot.simulation), &plot.facts, (plot.response, plot.points), warnings);
+        destination.write_all(page.as_bytes())?;
         destination.finish()
     }
 }
 
 #[cfg(feature = "batch")]
 mod sweep {
+    use flatmech_report::Rerun;
     use flatmech_study::{Case, Cases, Sweep};
 
     use super::{Destination, Failure, Recording, Report, Write};
@@ -86,25 +82,26 @@ mod sweep {
 
     impl SweepReport {
         pub fn add(&mut self, case: &Case, error: Option<&str>) {
-            self.table.add(case.number, &case.params, &case.statistics, error);
+            if self.destination.is_some() {
+                self.table.add(case.number, &case.params, &case.statistics, error);
+            }
         }
 
         pub fn finish(self, sweep: &Sweep<'_>, warnings: &mut Warnings) -> Result<(), Failure> {
             let Some(mut destination) = self.destination else { return Ok(()) };
-            let (chosen, mut recordings, mut first) = (self.table.spread(MOST_RUNS), Vec::new(), None);
+            let warned = warnings.said.iter().filter(|caution| caution.time.is_some()).filter_map(|it| it.case);
+            let (chosen, mut reruns) = (self.table.choose(MOST_RUNS, warned), Vec::new());
             for &case in &chosen {
                 let mut run = sweep.rerun(case)?;
                 let mut recording = Recording::new(&run, chosen.len() - 1);
                 while run.advance()? {
                     recording.record(&run);
                 }
-                recordings.push((case, recording));
-                first.get_or_insert(run);
+                reruns.push(Rerun { case, run, recording });
             }
-            let run = first.ok_or("no case ran to its end, so there is no report")?;
-            let (case, recording) = recordings.remove(0);
-            warnings.say(recording.warnings());
-            let page = recording.sweep_html((case, &run), &recordings, &self.table, &warnings.said);
+            let (first, others) = reruns.split_first_mut().ok_or("no case ran to its end, so there is no report")?;
+            warnings.say(first.recording.warnings());
+            let page = self.table.html(first, others, &warnings.said);
             destination.write_all(page.as_bytes())?;
             destination.finish()
         }

@@ -4,8 +4,10 @@ use flatmech_dsl::{Model, Placements};
 
 use super::mesh::Mesh;
 
-/// For the whole model. They take about 4 MB of a report.
-const MOST_TRIANGLES: usize = 150_000;
+/// For the whole model: those that are stored, which take about 4 MB of a report, and those drawn with all their copies.
+const MOST_TRIANGLES: [usize; 2] = [150_000, 1_500_000];
+/// A mesh is not thinned further than this.
+const FEWEST_TRIANGLES: usize = 150;
 /// In metres. No machine has a part this long, but one drawn in millimetres seems to.
 const LONGEST_PART: f64 = 150.0;
 
@@ -36,11 +38,22 @@ impl Meshes {
                 Err(cause) => meshes.warnings.push(format!("the mesh `{path}` is not drawn: {cause}")),
             }
         }
-        let total: usize = meshes.files.iter().map(|file| file.1.triangle_count()).sum();
-        for (_, mesh) in &mut meshes.files {
-            mesh.thin((mesh.triangle_count() * MOST_TRIANGLES).div_ceil(total).max(MOST_TRIANGLES / 1000));
-        }
+        meshes.thin(model);
         meshes
+    }
+
+    /// Each file gives up the same share of its triangles.
+    fn thin(&mut self, model: &Model) {
+        let mut totals = [0, 0];
+        for (path, mesh) in &self.files {
+            let shapes = model.scene.shapes.iter().filter(|shape| shape.file.as_ref() == Some(path)).count();
+            let [stored, drawn] = mesh.triangle_counts();
+            totals = [totals[0] + stored, totals[1] + drawn * shapes];
+        }
+        for (_, mesh) in &mut self.files {
+            let counts = mesh.triangle_counts();
+            mesh.thin([0, 1].map(|k| (counts[k] * MOST_TRIANGLES[k]).div_ceil(totals[k]).max(FEWEST_TRIANGLES)));
+        }
     }
 
     pub fn index_of(&self, path: &str) -> Option<usize> {

@@ -10,6 +10,7 @@ use super::comparison::{Comparison, Sample};
 use super::machine::Machine;
 use crate::error::{Error, Result};
 use crate::log::Log;
+use crate::wording::Caution;
 use crate::wording::round_time;
 use crate::{Progress, Study};
 
@@ -308,4 +309,9 @@ fn with_drift(log: Option<&Log>, start: f64, job: impl FnOnce(Option<Drift<'_>>)
 /// A warning, with its time as any log has it.
 pub fn worded(warning: &Warning, log: Option<&Arc<Log>>) -> String {
     log.map_or_else(|| warning.to_string(), |log| log.clock.warning(warning))
+}
+
+/// The same, with that time as the model has it.
+pub fn caution(warning: &Warning, log: Option<&Arc<Log>>) -> Caution {
+    Caution { text: worded(warning, log), time: warning.without_time().map(|_| warning.time), case: None }
 }

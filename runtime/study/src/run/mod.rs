@@ -19,7 +19,7 @@ use flatmech_core::internal::{BAND, Substep, steps_in};
 use flatmech_core::{Balance, Filter, Metered, Simulation, Tuning};
 use flatmech_layout::Variable;
 
-pub use course::{Course, worded};
+pub use course::{Course, caution, worded};
 pub use estimation::{estimate_statements, tuning_field};
 use events::Events;
 pub use extremes::Extremes;
@@ -31,7 +31,7 @@ use undefined::Undefined;
 
 use crate::error::Result;
 use crate::log::{Log, Signal, Wanted};
-use crate::wording::{Remedy, difference, round_time};
+use crate::wording::{Caution, Remedy, difference, round_time};
 use crate::{Source, Study};
 
 /// How much is kept of a run.
@@ -322,9 +322,9 @@ impl<'s> Run<'s> {
     }
 
     /// Those that have arisen since the start.
-    pub fn warnings(&self) -> Vec<String> {
+    pub fn warnings(&self) -> Vec<Caution> {
         let log = self.course.log();
-        let mut warnings: Vec<String> = self.course.warnings().map(|warning| worded(&warning, log)).collect();
+        let mut warnings: Vec<Caution> = self.course.warnings().map(|warning| caution(&warning, log)).collect();
         let of_log = self.course.comparison.as_ref().map(|comparison| comparison.warnings()).unwrap_or_default();
         let of_sensors: Vec<_> = self.course.machine.filter().into_iter().flat_map(Filter::sensor_warnings).collect();
         // A log in the wrong unit needs no other explanation.
@@ -337,7 +337,8 @@ impl<'s> Run<'s> {
                 [since, self.course.now()],
             )
         });
-        warnings.extend(of_log.into_iter().chain(of_sensors.iter().map(|warning| worded(warning, log))).chain(advice));
+        warnings.extend(of_log.into_iter().map(Caution::from));
+        warnings.extend(of_sensors.iter().map(|warning| caution(warning, log)).chain(advice.map(Caution::from)));
         [warnings, self.undefined.warnings(&self.course)].concat()
     }
 

@@ -2,6 +2,7 @@ use flatmech_core::Statistics;
 
 use super::Run;
 use crate::error::Result;
+use crate::wording::Caution;
 
 /// The rows of a run, as columns of numbers in SI.
 #[derive(Clone, Debug, PartialEq)]
@@ -15,6 +16,9 @@ pub struct Table {
     pub events: Vec<(f64, String)>,
     /// The reasons to doubt the run.
     pub warnings: Vec<String>,
+    /// The same, with their times.
+    #[doc(hidden)]
+    pub cautions: Vec<Caution>,
     /// How the log was read, and how well the run agrees with it.
     pub notes: String,
     /// What the solver has done.
@@ -43,13 +47,14 @@ impl Table {
             Ok(())
         };
         let outcome = follow();
-        let warnings = [run.start_warnings.clone(), run.warnings()].concat();
+        let cautions = Vec::from_iter(run.start_warnings.iter().cloned().map(Caution::from).chain(run.warnings()));
         (
             Self {
                 titles,
                 columns,
                 events: run.event_list(),
-                warnings,
+                warnings: cautions.iter().map(|caution| caution.text.clone()).collect(),
+                cautions,
                 notes: run.notes(),
                 statistics: run.simulation().statistics(),
             },

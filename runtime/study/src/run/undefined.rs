@@ -1,6 +1,7 @@
 //! Finds the outputs that have no finite value. No step fails for them, since the solver never reads an output.
 
 use super::course::Course;
+use crate::wording::Caution;
 
 /// When an output first had no value, and in how many samples.
 #[derive(Clone)]
@@ -26,15 +27,16 @@ impl Undefined {
         }
     }
 
-    pub fn warnings(&self, course: &Course) -> Vec<String> {
+    pub fn warnings(&self, course: &Course) -> Vec<Caution> {
         let gaps = course.simulation().output_list().zip(&self.gaps);
         let warning = |name: &str, Gap { since, samples }: &Gap| {
-            format!(
+            let text = format!(
                 "from t = {}, the output `{name}` has no finite value in {samples} of {} samples; \
                  look for a division by zero, or a root or a logarithm of a negative value",
                 course.shown_time(*since),
                 self.samples
-            )
+            );
+            Caution { text, time: Some(*since), case: None }
         };
         gaps.filter_map(|(output, gap)| Some(warning(output.name, gap.as_ref()?))).collect()
     }

@@ -19,9 +19,10 @@ use statistics::Tally;
 
 use crate::error::{Error, Result};
 use crate::log::{Log, Wanted};
-use crate::run::{Course, Detail, Machine, Run, worded};
+use crate::run::{Course, Detail, Machine, Run, caution, worded};
 use crate::statistic::Statistic;
 use crate::study::STACK_BYTES;
+use crate::wording::Caution;
 use crate::{Source, Study};
 
 /// Cases in memory at a time, for each thread.
@@ -120,11 +121,22 @@ impl<'s> Sweep<'s> {
     /// The warnings of the cases so far. Each kind is given once, from the case in which it is worst.
     #[must_use]
     pub fn warnings(&self) -> Vec<String> {
-        let message = |Recurring { count, worst_case, worst }: &Recurring| match count {
-            1 => format!("in case {worst_case}: {}", self.worded(worst)),
-            _ => format!("in {count} cases, and worst in case {worst_case}: {}", self.worded(worst)),
+        self.cautions().into_iter().map(|caution| caution.text).collect()
+    }
+
+    /// The same, each with its case and its time.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn cautions(&self) -> Vec<Caution> {
+        let placed = |Recurring { count, worst_case, worst }: &Recurring| {
+            let Caution { text, time, .. } = caution(worst, self.log.as_ref());
+            let text = match count {
+                1 => format!("in case {worst_case}: {text}"),
+                _ => format!("in {count} cases, and worst in case {worst_case}: {text}"),
+            };
+            Caution { text, time, case: Some(*worst_case) }
         };
-        self.recurring.iter().map(message).collect()
+        self.recurring.iter().map(placed).collect()
     }
 
     #[doc(hidden)]

@@ -10,9 +10,10 @@ const COMMENT: usize = 80;
 const TRIANGLE: usize = 50;
 
 pub(super) fn read(mut bytes: Vec<u8>) -> Read<Vec<Piece>> {
-    // Some CAD programs begin a binary file's comment with `solid`, which would mark it as text.
+    // Some CAD programs begin a binary file's comment with `solid`, which would mark it as text. No text is as
+    // long as the count that its letters spell.
     if let Some((count, triangles)) = bytes.get(COMMENT..).and_then(<[u8]>::split_first_chunk)
-        && triangles.len() as u64 == TRIANGLE as u64 * u64::from(u32::from_le_bytes(*count))
+        && triangles.len() as u64 >= TRIANGLE as u64 * u64::from(u32::from_le_bytes(*count))
     {
         bytes[..COMMENT].fill(0);
     }
@@ -25,12 +26,12 @@ pub(super) fn read(mut bytes: Vec<u8>) -> Read<Vec<Piece>> {
 fn of_bytes(bytes: &[u8]) -> Read<Piece> {
     let mesh = stl_io::read_stl(&mut Cursor::new(bytes))?;
     let triangles = mesh.faces.iter().map(|face| face.vertices.map(|corner| corner as u32)).collect();
-    Ok(Piece { points: mesh.vertices.iter().map(|point| point.0).collect(), triangles, color: None })
+    Ok(Piece::plain(mesh.vertices.iter().map(|point| point.0).collect(), triangles))
 }
 
 /// `stl_io` would stop after the first solid, and refuse a solid with no name. Only the corners matter here.
 fn of_text(text: &str) -> Read<Piece> {
-    let mut piece = Piece { points: Vec::new(), triangles: Vec::new(), color: None };
+    let mut piece = Piece::plain(Vec::new(), Vec::new());
     let (mut places, mut corners, mut has_ended) = (HashMap::new(), Vec::new(), false);
     for line in text.split(['\n', '\r']) {
         let mut words = line.split_whitespace();
