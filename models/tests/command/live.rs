@@ -32,7 +32,7 @@ impl Live {
             format!("--scene {scene} --virtual-clock --record drive.jsonl --leaderboard board.jsonl {more}");
         let mut server = flatmech(&folder, &arguments).stdout(Stdio::piped()).spawn().unwrap();
         let line = BufReader::new(server.stdout.take().unwrap()).lines().next().unwrap().unwrap();
-        let page = Page::open(line.split('/').nth(2).unwrap().parse().unwrap());
+        let page = Page::open(line.split(' ').nth(1).unwrap());
         Self { server, folder, scene, page }
     }
 

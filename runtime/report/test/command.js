@@ -18,14 +18,19 @@ export function flatmech(command, status = 0) {
 }
 
 /** Starts `flatmech live`, and hands `use` the page's address and the server. */
-export async function withServer(name, command, use) {
+export async function withServer(name, command, use, variables = {}) {
   const words = ["live", ...command.split(" "), "--leaderboard", `${name}.jsonl`];
-  const server = spawn(process.env.FLATMECH, words, { cwd: folder, stdio: ["ignore", "pipe", "inherit"] });
+  const server = spawn(process.env.FLATMECH, words, {
+    cwd: folder,
+    env: { ...process.env, ...variables },
+    stdio: ["ignore", "pipe", "inherit"],
+  });
   try {
     const [line] = await Promise.race([once(createInterface(server.stdout), "line"), once(server, "exit")]);
     await use(`${line}`.match(/http:\S+/)[0], server);
   } finally {
-    server.kill("SIGKILL");
+    // Its port is free only once it has ended.
+    if (server.kill("SIGKILL")) await once(server, "exit");
   }
 }
 

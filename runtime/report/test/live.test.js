@@ -1,10 +1,10 @@
 // Starts `flatmech live` with the command that FLATMECH names, and drives it in the browser that CHROMIUM names.
 import assert from "node:assert/strict";
-import { mkdirSync, rmSync } from "node:fs";
+import { mkdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { browser, complaintsOf } from "./browser.js";
-import { file, folder, near, screenshotPath, withServer } from "./command.js";
+import { file, flatmech, folder, near, screenshotPath, tableOf, withServer } from "./command.js";
 
 /** Opens a server's page, hands it to `use`, and makes sure that it raised no error and went nowhere else. */
 const withLive = (name, command, use) =>
@@ -36,21 +36,35 @@ async function holdUntil(page, key, locator, passed) {
     assert.ok(Date.now() < deadline, `${key} left the reading at ${await locator.textContent()}`);
     await page.keyboard.down(key);
     await page.waitForTimeout(50);
-  } while (!passed(await number(locator)));
+  } while (!(await passed(await number(locator))));
   await page.keyboard.up(key);
 }
 
-/** How far down the 3D view the machine's yellow paint begins, in pixels. */
-async function topOfPaint(page) {
-  const png = (await page.locator("#view").screenshot()).toString("base64");
-  return page.evaluate(async (png) => {
-    const image = await createImageBitmap(new Blob([Uint8Array.from(atob(png), (byte) => byte.charCodeAt(0))]));
-    const canvas = new OffscreenCanvas(image.width, image.height).getContext("2d");
-    canvas.drawImage(image, 0, 0);
-    const { data } = canvas.getImageData(0, 0, image.width, image.height);
-    return data.findIndex((red, k) => k % 4 === 0 && red > 140 && data[k + 2] < 70) / 4 / image.width;
-  }, png);
+/** The row of each pixel of the 3D view, or of a part of it, whose red, green and blue lie in these ranges. */
+async function rowsOf(page, ranges, clip) {
+  const png = (await page.screenshot({ clip: clip ?? (await page.locator("#view").boundingBox()) })).toString("base64");
+  return page.evaluate(
+    async ([png, ranges]) => {
+      const image = await createImageBitmap(new Blob([Uint8Array.from(atob(png), (byte) => byte.charCodeAt(0))]));
+      const canvas = new OffscreenCanvas(image.width, image.height).getContext("2d");
+      canvas.drawImage(image, 0, 0);
+      const { data } = canvas.getImageData(0, 0, image.width, image.height);
+      const passes = (k) => ranges.every(([low, high], c) => low <= data[4 * k + c] && data[4 * k + c] <= high);
+      return [...Array(data.length / 4).keys()].filter(passes).map((k) => k / image.width);
+    },
+    [png, ranges],
+  );
 }
+
+/** How far down the 3D view the machine's yellow paint begins, in pixels. */
+const topOfPaint = async (page) =>
+  (
+    await rowsOf(page, [
+      [141, 255],
+      [0, 255],
+      [0, 69],
+    ])
+  )[0];
 
 test("a key raises the boom and its gauge", () =>
   withLive("excavator", "excavator", async (page) => {
@@ -130,14 +144,19 @@ test("Esc cancels a typed number, and a server that stalls or ends is not shown 
     server.kill("SIGSTOP");
     await reaches(page.locator("#notice"), "The server does not answer, so the inputs are back at their defaults");
     assert.equal(await page.locator("#speed").textContent(), "–");
+    await page.keyboard.down("q");
+    await page.waitForTimeout(100);
     server.kill("SIGCONT");
     await reaches(page.locator("#driver"), "Nobody is driving");
+    await page.waitForTimeout(300);
+    assert.equal(await number(output(page, "total")), 0);
+    await page.keyboard.up("q");
     server.kill("SIGKILL");
     await reaches(page.locator("#driver"), "not connected");
     assert.ok(await page.locator("#controls").evaluate((controls) => controls.inert));
     // The browser logs each attempt to connect again.
     await page.goto("about:blank");
-    assert.ok(complaints.splice(0).every((complaint) => complaint.includes("WebSocket")));
+    assert.ok(complaints.splice(0).every((complaint) => /WebSocket|ERR_CONNECTION/.test(complaint)));
   }));
 
 test("slewing first leaves the boom's plot alive", () =>
@@ -181,6 +200,11 @@ test("a scored drive is its player's alone, and a result that cannot be saved sa
     mkdirSync(join(folder, "owned.jsonl"));
     await page.getByRole("slider", { name: "push" }).fill("10");
     await reaches(page.getByRole("alert"), "the result was not saved");
+    await page.locator("#start").click();
+    await page.locator("#lobby").waitFor({ state: "hidden" });
+    await page.reload();
+    await reaches(page.locator("#driver"), "You are driving");
+    assert.doesNotMatch(await page.locator("body").innerText(), /cannot write/);
   });
 });
 
@@ -211,6 +235,14 @@ test("the tractor answers its keys on the heads-up display", () =>
     assert.notEqual(await needle(), lowered);
     await page.keyboard.press("q");
     await reaches(gauge(page, "Gear").locator("b"), "R");
+    await page.keyboard.press("e");
+    await reaches(gauge(page, "Gear").locator("b"), "N");
+    const watcher = await browser.newPage({ viewport: { width: 820, height: 400 } });
+    await watcher.goto(page.url());
+    await reaches(watcher.locator("#driver"), "Another page is driving");
+    await watcher.locator("#restart").click();
+    await reaches(watcher.locator("#notice"), "Another page is driving");
+    await watcher.close();
     await page.setViewportSize({ width: 1000, height: 720 });
     const tops = await page.locator(".dial").evaluateAll((dials) => dials.map((dial) => dial.offsetTop));
     assert.equal(new Set(tops).size, 1);
@@ -227,3 +259,159 @@ test("the excavator starts in the size that was picked", () =>
     await page.getByRole("button", { name: "Cancel" }).click();
     await page.locator("#lobby").waitFor({ state: "hidden" });
   }));
+
+test("the page is served only at the address with the secret", () =>
+  withLive("secret", file("desk.mech", DESK), async (page) => {
+    const stranger = await browser.newPage();
+    const answer = await stranger.goto(new URL("/", page.url()).href);
+    assert.equal(answer.status(), 403);
+    assert.match(await answer.text(), /the whole address/);
+    await stranger.close();
+  }));
+
+const RACE = `format = 1\nmodel = "race.mech"
+  stop = [{ signal = "total", at_least = "1 s", message = "Done.", goal = true }]
+  score = [{ signal = "time", points = 1 }]`;
+const RACER = `param boost = 1; input push = 0 { min: -10, max: 10 };
+  state sum = 0 s; der sum = boost * push; output total = sum; output warmth = 40 degC;`;
+
+async function start(page, name) {
+  await page.getByLabel("Name").fill(name);
+  await page.keyboard.press("Enter");
+  await page.locator("#lobby").waitFor({ state: "hidden" });
+}
+
+async function finish(page) {
+  await page.getByRole("slider", { name: "push" }).fill("10");
+  await reaches(page.getByRole("alert"), "Done.");
+}
+
+test("a reload keeps a scored drive from a watcher, and the board marks what is not comparable", async () => {
+  file("race.mech", RACER);
+  await withLive("race", `${file("race.toml", RACE)} --record race_drive.jsonl`, async (page) => {
+    const [watcher, address] = [await browser.newPage(), page.url()];
+    await watcher.goto(address);
+    await start(page, "first");
+    await page.goto("about:blank");
+    await reaches(watcher.locator("#driver"), "has gone");
+    await watcher.getByRole("slider", { name: "push" }).fill("10");
+    await reaches(watcher.locator("#notice"), "Another page is driving");
+    await page.goto(address);
+    await reaches(page.locator("#driver"), "You are driving");
+    assert.equal(await number(output(page, "total")), 0);
+    await watcher.close();
+    await finish(page);
+
+    await reaches(output(page, "total"), /^1/);
+    flatmech("live race.toml --replay race_drive.jsonl --out race.csv");
+    const last = tableOf("race.csv").at(-1);
+    near(await number(page.locator("#board .latest td").nth(2)), last.time, 0.051);
+    near(await number(output(page, "total")), last.total, 1e-3);
+    assert.equal(await output(page, "warmth").textContent(), "40 degC");
+  });
+  file("race.mech", RACER.replace("40 degC", "41 degC"));
+  await withLive("race", "race.toml --set boost=5", async (page) => {
+    await start(page, "a name that is as long as a name may be");
+    await finish(page);
+    const ranks = await page.locator("#board tr:not(.caveat) td:first-child").allTextContents();
+    assert.deepEqual(ranks, ["–", "–"]);
+    const notes = page.locator("#board .caveat td:last-child");
+    assert.deepEqual((await notes.allTextContents()).sort(), [
+      "Not ranked: driven with another boost.",
+      "Not ranked: driven with another model.",
+    ]);
+    assert.ok(await notes.evaluateAll((cells) => cells.every((cell) => cell.scrollWidth <= cell.clientWidth)));
+  });
+});
+
+test("a page that finds another model on its port shows nothing of the old one", async () => {
+  const [page, secret] = [await browser.newPage(), { FLATMECH_LIVE_SECRET: "the-same-in-both-servers" }];
+  const scene = `format = 1\nmodel = "four_bar"
+    stop = [{ signal = "time", at_least = "0.1 s", message = "Done.", goal = true }]
+    score = [{ signal = "time", points = 1 }]`;
+  let port;
+  const first = async (address) => {
+    port = new URL(address).port;
+    await page.goto(address);
+    await page.getByRole("button", { name: "Circuit" }).click();
+    await page.locator("#start").click();
+    await page.locator("#board .latest").waitFor();
+  };
+  await withServer("before", file("before.toml", scene), first, secret);
+  const second = async () => {
+    await output(page, "geared").waitFor();
+    assert.ok(await page.locator("#circuit").isHidden());
+    assert.deepEqual(await page.locator("#board, #remark").allTextContents(), ["", ""]);
+  };
+  await withServer("after", `${file("desk.mech", DESK)} --port ${port}`, second, secret);
+  await withServer("anew", `desk.mech --port ${port}`, () => reaches(page.locator("#driver"), "started anew"));
+  await page.close();
+});
+
+test("a page that is busy for two seconds keeps its inputs, and a slow view lowers its detail", () => {
+  const text = `${DESK} body cart = cuboid { mass: 1 t, size: [1, 1, 1] m }; joint rail = prismatic(ground, cart);`;
+  return withLive("busy", file("busy.mech", text), async (page) => {
+    await page.getByRole("slider", { name: "push" }).fill("1");
+    await reaches(output(page, "pushed"), /^1 N/);
+    await page.evaluate(() => {
+      const { clear } = WebGL2RenderingContext.prototype;
+      const stalls = [2200, ...Array(9).fill(60)];
+      WebGL2RenderingContext.prototype.clear = function (mask) {
+        for (const end = performance.now() + (stalls.shift() ?? 0); performance.now() < end;);
+        clear.call(this, mask);
+      };
+    });
+    await page.waitForFunction(() => {
+      const canvas = document.querySelector("#view canvas");
+      return canvas.width < 0.7 * canvas.clientWidth;
+    });
+    await reaches(page.locator("#facts"), "drawn coarsely");
+    assert.equal(await page.locator("#driver").textContent(), "You are driving.");
+    assert.equal(await number(output(page, "pushed")), 1);
+  });
+});
+
+test("without a scene, the tractor's loader goes down as well as up", () =>
+  withLive("levers", "tractor", async (page) => {
+    const keys = await page.locator(".control", { hasText: "lift_lever" }).locator("kbd").allTextContents();
+    const [[down, up], height] = [keys.map((key) => key.toLowerCase()), output(page, "bucket_height")];
+    const metres = async () => (await number(height)) / ((await height.textContent()).endsWith("mm") ? 1000 : 1);
+    await holdUntil(page, up, { textContent: metres }, (metres) => metres > 0.8);
+    await holdUntil(page, down, { textContent: metres }, (metres) => metres < 0.6);
+  }));
+
+test("soil that came while the circuit was open is drawn, and a dig ends with the replay's numbers", () => {
+  const hopper = readFileSync(new URL("../../../models/scenes/hopper.toml", import.meta.url), "utf8");
+  const dug = `stop = [{ signal = "teeth_position.y", at_most = "-0.2 m", message = "Dug." },`;
+  const camera = `camera = { eye = ["6.2 m", "0.5 m", "8 m"], target = ["6.2 m", "0.5 m", 0] }`;
+  const scene = file("dig.toml", hopper.replace("stop = [", dug).replace(/^camera = .*/m, camera));
+  return withLive("dig", `${scene} --record dig_drive.jsonl`, async (page) => {
+    await page.getByRole("button", { name: "Circuit" }).click();
+    await page.locator("#start").click();
+    await reaches(page.locator("#clock"), /^0\.[3-9]|^[1-9]/);
+    const [dial, sheet] = await Promise.all(
+      [gauge(page, "Boom"), page.locator("#circuit")].map((it) => it.boundingBox()),
+    );
+    assert.ok(dial.y >= sheet.y + sheet.height && dial.y + dial.height <= 720);
+    await page.getByRole("button", { name: "Circuit" }).click();
+    await reaches(page.locator("#clock"), /^[2-9]|^\d\d/);
+    // The camera looks level at the pile, so any sand above the middle of the view is the pile's.
+    const sand = await rowsOf(
+      page,
+      [
+        [130, 240],
+        [105, 210],
+        [60, 165],
+      ],
+      { x: 430, y: 320, width: 60, height: 30 },
+    );
+    assert.ok(sand.length > 0.9 * 60 * 30, `${sand.length} pixels of the pile`);
+
+    await holdUntil(page, "ArrowDown", output(page, "time"), () => page.getByText("Dug.").isVisible());
+    flatmech(`live ${scene} --replay dig_drive.jsonl --out dig.csv`);
+    const last = tableOf("dig.csv").at(-1);
+    near(await number(gauge(page, "Boom").locator("b")), (last.boom_angle * 180) / Math.PI, 0.5);
+    near(await number(gauge(page, "Pump pressure").locator("b")), last.pump_pressure / 1e5, 0.5);
+    near(await number(gauge(page, "Bucket load").locator("b")), last.bucket_load, 0.5);
+  });
+});

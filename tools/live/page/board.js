@@ -2,9 +2,9 @@
 import { add, short } from "flatmech/plots";
 
 /**
- * @typedef {{ name: string, label: string, unit: import("live/live").Unit, points: number }} Term
+ * @typedef {{ name: string, label: string, unit: import("live/units").Unit, points: number }} Term
  * @typedef {{ name: string, score: number, results: Record<string, number>, params: Record<string, number> }} Entry
- * @typedef {{ rows: { rank: number, latest: boolean, entry: Entry, caveat: string }[], remark: string | null }} Board
+ * @typedef {{ rows: { rank: number | null, latest: boolean, entry: Entry, caveat: string }[], remark: string | null }} Board
  */
 
 /**
@@ -28,7 +28,11 @@ export function showBoard(table, footnote, { rows, remark }, { terms, choices })
     );
     const picks = choices.map(({ param, options }) => options.find(([, value]) => value === entry.params[param])?.[0]);
     const row = add(table, "tr", "", latest ? "latest" : "");
-    const name = `${entry.name || "–"}${caveat && ` (${caveat})`}`;
-    for (const text of [`${rank}`, name, entry.score.toFixed(1), ...results, ...picks]) add(row, "td", text);
+    const texts = [`${rank ?? "–"}`, entry.name || "–", entry.score.toFixed(1), ...results, ...picks];
+    for (const text of texts) add(row, "td", text);
+    if (!caveat) continue;
+    const note = add(table, "tr", "", `caveat ${row.className}`);
+    add(note, "td");
+    Object.assign(add(note, "td", `Not ranked: driven with ${caveat}.`), { colSpan: texts.length - 1 });
   }
 }

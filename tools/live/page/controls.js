@@ -1,14 +1,15 @@
 // Sliders, keys and gamepads. A slider stays where it is put; a key or a stick moves its input only while held.
 import { add, short } from "flatmech/plots";
+import { inSi, inUnit } from "live/units";
 
 /**
  * @typedef {object} Control
  * @property {string} label
  * @property {string} doc
- * @property {import("live/live").Unit} unit
+ * @property {import("live/units").Unit} unit
  * @property {number} default
  * @property {[number, number]} range
- * @property {boolean} guessed
+ * @property {boolean} binding Whether the range may not be passed.
  * @property {string[]} less
  * @property {string[]} more
  * @property {number | null} notch
@@ -37,7 +38,7 @@ const BUTTONS = `button_a button_b button_x button_y left_bumper right_bumper le
   select start left_press right_press dpad_up dpad_down dpad_left dpad_right`.split(/\s+/);
 const AXES = ["left", "right"].flatMap((hand) => ["left", "right", "up", "down"].map((way) => `${hand}_stick_${way}`));
 const DEAD_ZONE = 0.12;
-/** The server takes a second's silence for a lost connection. In milliseconds. */
+/** Held inputs are sent this often, as silence is taken for a page that has gone. In milliseconds. */
 const REPEAT = 100;
 
 /** A key is known by its place on the keyboard, so a layout's letters do not scatter the controls. */
@@ -67,6 +68,7 @@ export class Controls {
   /** @type {Set<string>} */
   #held = new Set();
   #watching = false;
+  #isGreyed = true;
   #polled = performance.now();
   #sent = { text: "", at: 0 };
   /** Whether the next message must say that nothing is held. */
@@ -93,6 +95,11 @@ export class Controls {
     this.release();
   }
 
+  /** @param {boolean} isGreyed While they are, no key, stick or slider counts, then or later. */
+  set isGreyed(isGreyed) {
+    this.#container.inert = this.#isGreyed = isGreyed;
+  }
+
   /** Puts every input back at its default, and tells whether any was elsewhere. */
   release() {
     const wasSet = this.#levers.some(({ set, keyed, control }) => set !== control.default || keyed !== 0);
@@ -109,11 +116,11 @@ export class Controls {
   show(values) {
     this.#levers.forEach(({ control, slider, box }, k) => {
       if (!slider.matches(":active")) slider.valueAsNumber = values[k];
-      if (document.activeElement !== box) box.value = short(values[k] / control.unit.scale, 3);
+      if (document.activeElement !== box) box.value = short(inUnit(values[k], control.unit), 3);
     });
   }
 
-  /** @param {(inputs: number[]) => void} send Hears the inputs when they change, and often while any is held. */
+  /** @param {(inputs: number[], isHeld: boolean) => void} send Hears the inputs when they change, and often while any is held. */
   poll(send) {
     const now = performance.now();
     const moved = this.#levers.map((lever) => this.#move(lever, (now - this.#polled) / 1000));
@@ -122,7 +129,7 @@ export class Controls {
     const text = `${inputs}`;
     const due = text !== this.#sent.text || (text !== `${defaults}` && now - this.#sent.at > REPEAT);
     if ((due || this.#lettingGo) && !this.#watching && inputs.length > 0) {
-      send(inputs);
+      send(inputs, text !== `${defaults}`);
       this.#sent = { text, at: now };
     }
     [this.#polled, this.#lettingGo] = [now, false];
@@ -135,6 +142,10 @@ export class Controls {
   #move(lever, seconds) {
     const { less, more, notch, range, ramp } = lever.control;
     const pad = pushed(more) - pushed(less);
+    if (this.#isGreyed) {
+      lever.pressed = Math.round(pad);
+      return lever.set;
+    }
     if (notch !== null) {
       if (Math.round(pad) !== lever.pressed) this.#shift(lever, Math.round(pad));
       lever.pressed = Math.round(pad);
@@ -158,7 +169,7 @@ export class Controls {
   #press(event) {
     const typing = event.target instanceof Element && event.target.matches("form *, input[type=number]");
     if (event.code === "Escape" && !typing) this.release();
-    if (typing || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (typing || this.#isGreyed || event.ctrlKey || event.metaKey || event.altKey) return;
     for (const lever of this.#levers) {
       const [down, up] = [lever.control.less, lever.control.more].map((names) =>
         names.map(codeOf).includes(event.code),
@@ -204,10 +215,9 @@ export class Controls {
       box.blur();
     });
     box.addEventListener("change", () => {
-      const value = box.valueAsNumber * unit.scale;
+      const value = inSi(box.valueAsNumber, unit);
       if (!Number.isFinite(value)) return;
-      // The range was a guess, and the operator knows better.
-      if (control.guessed) control.range = [Math.min(control.range[0], value), Math.max(control.range[1], value)];
+      if (!control.binding) control.range = [Math.min(control.range[0], value), Math.max(control.range[1], value)];
       Object.assign(slider, { min: control.range[0], max: control.range[1] });
       lever.set = clamp(value, control.range);
       box.blur();

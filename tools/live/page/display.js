@@ -1,12 +1,13 @@
 // The heads-up display: the gauges that a scene lays over the 3D view.
 import { add, draw } from "flatmech/plots";
+import { inUnit } from "live/units";
 
 /**
  * @typedef {object} Gauge
  * @property {number} signal
  * @property {string} label
  * @property {"dial" | "bar" | "number" | "clock"} style
- * @property {import("live/live").Unit} unit
+ * @property {import("live/units").Unit} unit
  * @property {number} decimals
  * @property {[number, number] | null} range
  * @property {[number, number] | null} safe
@@ -64,7 +65,9 @@ function pointer(box, { style, range, safe }) {
 function reading({ style, unit, decimals, words }, value) {
   if (style === "clock")
     return `${Math.floor(value / 60)}:${(Math.floor((value % 60) * 10) / 10).toFixed(1).padStart(4, "0")}`;
-  const text = (value / unit.scale).toFixed(decimals).replace(/^-([0.]*)$/, "$1");
+  const text = inUnit(value, unit)
+    .toFixed(decimals)
+    .replace(/^-([0.]*)$/, "$1");
   return words[text] ?? text;
 }
 

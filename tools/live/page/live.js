@@ -1,4 +1,4 @@
-// The live page: keeps the connection, and hands each message to the part that shows it.
+// The live page: hands each of the server's messages to the part that shows it.
 import { Circuit } from "flatmech/circuit";
 import { add, short } from "flatmech/plots";
 import { showBoard } from "live/board";
@@ -8,8 +8,7 @@ import { Outputs } from "live/outputs";
 import { Stage } from "live/stage";
 
 /**
- * All numbers are in SI, and a unit's scale is its size in SI. A number that is not finite arrives as null.
- * @typedef {{ name: string, scale: number }} Unit
+ * All numbers are in SI. A number that is not finite arrives as null.
  * @typedef {{ param: string, label: string, options: [string, number][] }} Choice
  * @typedef {object} Setup
  * @property {string} title
@@ -34,7 +33,7 @@ import { Stage } from "live/stage";
  * @property {string[]} warnings
  * @property {number} time
  * @property {(number | null)[]} signals
- * @property {Unit[]} units
+ * @property {import("live/units").Unit[]} units
  * @property {number[]} levers
  * @property {number[]} poses
  * @property {number[]} readings
@@ -43,15 +42,21 @@ import { Stage } from "live/stage";
  */
 
 const VERDICTS = { waiting: "Ready", running: "Start again", won: "Done", stopped: "Stopped", failed: "It failed" };
-const DRIVERS = { nobody: "Nobody is driving.", you: "You are driving.", another: "Another page is driving." };
-/** In milliseconds. A server that takes longer than its PATIENCE to answer has stopped. */
-const [RETRY, NOTICE, POLL, PATIENCE] = [1000, 6000, 20, 2000];
+const DRIVERS = {
+  nobody: "Nobody is driving.",
+  you: "You are driving.",
+  another: "Another page is driving.",
+  absent: "The driver's page has gone, and may yet come back.",
+};
+/** In milliseconds. */
+const [NOTICE, POLL] = [6000, 20];
 
 const element = (/** @type {string} */ id) => /** @type {HTMLInputElement} */ (document.getElementById(id));
 const percent = (/** @type {number | null} */ share) => (share === null ? "–" : `${Math.floor(100 * share)}%`);
 
-/** @type {WebSocket} */
-let socket;
+// A reload keeps this, and so the drive.
+sessionStorage.tab ??= crypto.randomUUID();
+const link = new Worker("live/link.js", { type: "module", name: sessionStorage.tab });
 /** @type {Setup} */
 let setup;
 /** @type {(signals: Status["signals"]) => void} */
@@ -64,16 +69,20 @@ let choosing = false;
 let starting = false;
 /** Whether the inputs were let go when the page was hidden. */
 let releasedUnseen = false;
-let [noticeTimer, silenceTimer] = [0, 0];
+let noticeTimer = 0;
 /** The time that the 3D view shows. While it stands still, there is nothing to draw. */
 let drawn = NaN;
 const stage = new Stage(element("view"));
 const controls = new Controls(element("controls"));
 const outputs = new Outputs(element("outputs"), element("plots"));
 
-/** @param {unknown} request */
-function send(request) {
-  if (socket.readyState === WebSocket.OPEN) socket.send(JSON.stringify(request));
+/** @param {import("live/link").Request} request */
+function send(request, isHeld = false) {
+  link.postMessage({ request, isHeld });
+}
+
+function sendInputs() {
+  controls.poll((inputs, isHeld) => send({ inputs }, isHeld));
 }
 
 /** @param {string} text */
@@ -86,29 +95,31 @@ function notify(text) {
 /** @param {string} cause */
 const tellOfRelease = (cause) => notify(`${cause}, so the inputs are back at their defaults.`);
 
+/** @param {boolean} wanted Whether the page greys out its readings, and takes no input. */
+function grey(wanted) {
+  document.body.classList.toggle("silent", wanted);
+  controls.isGreyed = element("restart").inert = element("entry").inert = wanted;
+}
+
 /**
- * Greys out what is no longer true, and takes no input, until the next frame.
+ * What the page shows is no longer true, until the next frame.
  * @param {string} cause
  */
 function fallSilent(cause) {
   if (controls.release()) tellOfRelease(cause);
-  document.body.classList.add("silent");
-  [element("controls").inert, element("driver").textContent] = [true, `${cause}.`];
+  grey(true);
+  element("driver").textContent = `${cause}.`;
   for (const id of ["margin", "speed"]) element(id).textContent = "–";
 }
 
-function askForFrame() {
-  send("next");
-  clearTimeout(silenceTimer);
-  if (socket.readyState === WebSocket.OPEN)
-    silenceTimer = window.setTimeout(() => fallSilent("The server does not answer"), PATIENCE);
+/** @param {boolean} wanted */
+function showCircuit(wanted) {
+  [element("circuit").hidden, element("show-circuit").ariaPressed, drawn] = [!wanted, `${wanted}`, NaN];
 }
 
 /** @param {keyof typeof DRIVERS} driver */
 function showDriver(driver) {
-  clearTimeout(silenceTimer);
-  document.body.classList.remove("silent");
-  element("controls").inert = false;
+  grey(false);
   const text = setup.replay ? "A recording is driving." : DRIVERS[driver];
   if (element("driver").textContent !== text)
     Object.assign(element("driver"), { textContent: text, className: driver });
@@ -130,6 +141,7 @@ function begin(next) {
   }
   stage.begin(setup);
   circuit = setup.circuit ? new Circuit(element("circuit"), JSON.parse(setup.circuit)) : null;
+  if (!circuit) showCircuit(false);
   element("show-circuit").hidden = !circuit;
   controls.begin(setup.controls, setup.replay);
   outputs.begin(setup.signals, setup.gauges.length > 0 ? [] : [0, 1]);
@@ -139,19 +151,21 @@ function begin(next) {
 /** @param {Status} status */
 function show({ phase, message, warnings, time, signals, units, levers, poses, readings, timing, recording }) {
   circuit?.allow(readings);
-  if (time !== drawn && element("circuit").hidden) stage.show(poses);
-  else if (time !== drawn) circuit?.show(readings);
+  const onCircuit = !element("circuit").hidden;
+  stage.takePoses(poses, time !== drawn && !onCircuit);
+  if (time !== drawn && onCircuit) circuit?.show(readings);
   drawn = time;
   showGauges(signals);
   outputs.show(time, signals, units);
   controls.show(levers);
   const doing = setup.replay ? " · replaying" : recording ? " · recording" : "";
+  const detail = stage.isLowered ? " · drawn coarsely, to keep up" : "";
   const texts = {
     clock: `${time.toFixed(1)} s`,
     margin: percent(timing.margin),
     overruns: `${timing.overruns}`,
     speed: timing.speed === null ? "–" : `${timing.speed.toFixed(2)}×`,
-    facts: `Steps of ${short(setup.step * 1e3)} ms on ${setup.solver} · least margin ${percent(timing.least_margin)}${doing}`,
+    facts: `Steps of ${short(setup.step * 1e3)} ms on ${setup.solver} · least margin ${percent(timing.least_margin)}${doing}${detail}`,
     warnings: warnings.map((warning) => `Warning: ${warning}`).join("\n"),
     verdict: VERDICTS[phase],
     reason: phase === "waiting" ? setup.brief : message,
@@ -171,38 +185,31 @@ function start() {
   if (document.activeElement instanceof HTMLElement) document.activeElement.blur();
 }
 
-function connect() {
-  socket = new WebSocket(`ws://${location.host}/socket`);
-  socket.binaryType = "arraybuffer";
-  socket.addEventListener("message", ({ data }) => {
-    if (data instanceof ArrayBuffer) return stage.showSoil(data);
-    const message = JSON.parse(data);
-    if (message.setup) begin(message.setup);
-    if (message.board) showBoard(element("board"), element("remark"), message.board, setup);
-    if (message.notice) {
-      notify(message.notice);
-      starting = false;
-    }
-    if (message.released && controls.release() && message.released === "silence")
-      tellOfRelease("The server heard nothing from this page for a second");
-    if (message.status) {
-      showDriver(message.driver);
-      show(message.status);
-    }
-    // Asking only once a frame is drawn keeps a queue from building. A notice may mean that the asking was dropped.
-    if (message.status || message.notice) requestAnimationFrame(askForFrame);
-  });
-  socket.addEventListener("close", ({ reason }) => {
-    clearTimeout(silenceTimer);
-    fallSilent(`The server is not connected${reason && ` (${reason})`}`);
-    setTimeout(connect, RETRY);
-  });
+/** @param {string | ArrayBuffer} data */
+function receive(data) {
+  if (data instanceof ArrayBuffer) return stage.takeSoil(data);
+  const message = JSON.parse(data);
+  if (message.setup) begin(message.setup);
+  if (message.board) showBoard(element("board"), element("remark"), message.board, setup);
+  if (message.notice) {
+    notify(message.notice);
+    starting = false;
+  }
+  if (message.released && controls.release() && message.released === "silence")
+    tellOfRelease("The server heard nothing from this page for too long");
+  if (message.status) {
+    showDriver(message.driver);
+    show(message.status);
+  }
+  // Asking only once a frame is shown keeps a queue from building. A notice may mean that the asking was dropped.
+  if (message.status || message.notice) requestAnimationFrame(() => send("next"));
 }
 
 // A hidden page's timers are slowed, so it could not hold an input.
 document.addEventListener("visibilitychange", () => {
   if (!document.hidden && releasedUnseen) tellOfRelease("The page was hidden");
   releasedUnseen = controls.release() && document.hidden;
+  sendInputs();
 });
 element("cancel").addEventListener("click", () => (choosing = false));
 addEventListener("keydown", ({ code }) => (choosing &&= code !== "Escape"));
@@ -211,8 +218,7 @@ element("lobby").addEventListener("submit", (event) => {
   start();
 });
 element("show-circuit").addEventListener("click", () => {
-  const wanted = element("circuit").hidden;
-  [element("circuit").hidden, element("show-circuit").ariaPressed, drawn] = [!wanted, `${wanted}`, NaN];
+  showCircuit(Boolean(element("circuit").hidden));
   // The space bar may be a brake, and must not press this again.
   element("show-circuit").blur();
 });
@@ -220,5 +226,10 @@ element("restart").addEventListener("click", () => {
   if (setup.scored || setup.choices.length > 0) choosing = !choosing;
   else start();
 });
-connect();
-setInterval(() => controls.poll((inputs) => send({ inputs })), POLL);
+link.addEventListener("message", (/** @type {MessageEvent<import("live/link").News>} */ { data }) => {
+  // It may be another server, which sends no leaderboard.
+  if (data.isNew) for (const id of ["board", "remark"]) element(id).replaceChildren();
+  if (data.silence) fallSilent(data.silence);
+  if (data.received) receive(data.received);
+});
+setInterval(sendInputs, POLL);

@@ -1,5 +1,6 @@
 // A gauge for every signal, scaled to what it has been so far, and plots of the latest stretch of those picked.
 import { Plots, add, short } from "flatmech/plots";
+import { inSi, inUnit } from "live/units";
 
 /**
  * @typedef {{ name: string, unit: string, doc: string }} Signal
@@ -8,9 +9,9 @@ import { Plots, add, short } from "flatmech/plots";
  * @property {HTMLElement} button
  * @property {HTMLElement} reading
  * @property {HTMLElement} fill
- * @property {import("live/live").Unit} unit
+ * @property {import("live/units").Unit} unit
  * @property {(number | null)[]} values In that unit, one for each time.
- * @property {[number, number]} extremes
+ * @property {[number, number]} extremes In SI, from the unit's zero.
  * @property {import("flatmech/plots").Chart | null} chart
  */
 
@@ -65,7 +66,7 @@ export class Outputs {
         button,
         reading,
         fill,
-        unit: { name: signal.unit, scale: 1 },
+        unit: { name: signal.unit, scale: 1, offset: 0 },
         values: [],
         extremes: [0, 0],
         chart: null,
@@ -79,7 +80,7 @@ export class Outputs {
   /**
    * @param {number} time
    * @param {(number | null)[]} values
-   * @param {import("live/live").Unit[]} units
+   * @param {import("live/units").Unit[]} units
    */
   show(time, values, units) {
     const isNew = time !== this.#times.at(-1);
@@ -89,20 +90,19 @@ export class Outputs {
     this.#rows.forEach((row, k) => {
       const value = values[k];
       if (units[k].name !== row.unit.name) this.#convert(row, units[k]);
-      if (isNew) row.values.push(value === null ? null : value / row.unit.scale);
+      if (isNew) row.values.push(value === null ? null : inUnit(value, row.unit));
       row.values.splice(0, old);
-      row.extremes = [Math.min(row.extremes[0], value ?? 0), Math.max(row.extremes[1], value ?? 0)];
+      const fromZero = value === null ? 0 : value - row.unit.offset;
+      row.extremes = [Math.min(row.extremes[0], fromZero), Math.max(row.extremes[1], fromZero)];
     });
     if (performance.now() - this.#drawn < REDRAW) return;
     this.#drawn = performance.now();
     this.#rows.forEach(({ reading, fill, unit, extremes }, k) => {
-      const [low, high] = extremes.map((extreme) => endOfScale(extreme / unit.scale) * unit.scale);
-      const value = values[k];
+      const [low, high] = extremes.map((extreme) => endOfScale(extreme / unit.scale));
+      const value = values[k] === null ? null : inUnit(values[k], unit);
       // The dust of rounding is shown as the zero that it is.
-      reading.textContent = `${short(value === null ? null : Number((value / unit.scale).toFixed(9)), 4)} ${unit.name}`;
-      const [zero, end] = [0, value ?? 0].map(
-        (place) => (100 * (place - low)) / Math.max(high - low, 1e-3 * unit.scale),
-      );
+      reading.textContent = `${short(value === null ? null : Number(value.toFixed(9)), 4)} ${unit.name}`;
+      const [zero, end] = [0, value ?? 0].map((place) => (100 * (place - low)) / Math.max(high - low, 1e-3));
       Object.assign(fill.style, { marginLeft: `${Math.min(zero, end)}%`, width: `${Math.abs(end - zero)}%` });
     });
     this.#plots.refresh();
@@ -110,10 +110,10 @@ export class Outputs {
 
   /**
    * @param {Row} row
-   * @param {import("live/live").Unit} unit
+   * @param {import("live/units").Unit} unit
    */
   #convert(row, unit) {
-    row.values = row.values.map((value) => (value === null ? null : (value * row.unit.scale) / unit.scale));
+    row.values = row.values.map((value) => (value === null ? null : inUnit(inSi(value, row.unit), unit)));
     row.unit = unit;
     this.#plot(row, row.chart !== null);
   }

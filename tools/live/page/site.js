@@ -68,14 +68,28 @@ function field({ corner, spacing, columns, rows }) {
   const geometry = new BufferGeometry();
   for (const name of ["position", "normal", "color"])
     geometry.setAttribute(name, new BufferAttribute(new Float32Array(3 * columns * rows), 3));
-  const triangles = [];
   for (let index = 0; index < columns * rows; index++) {
     const [column, row] = [index % columns, Math.floor(index / columns)];
     geometry.attributes.position.setXYZ(index, corner[0] + column * spacing, 0, corner[1] + row * spacing);
-    if (column > 0 && row > 0)
-      triangles.push(index, index - columns, index - 1, index - 1, index - columns, index - columns - 1);
   }
-  return new Mesh(geometry.setIndex(triangles), new MeshLambertMaterial({ vertexColors: true }));
+  return new Mesh(geometry, new MeshLambertMaterial({ vertexColors: true }));
+}
+
+/**
+ * The corners of the field's triangles, through every so many of its points and those at its edges.
+ * @param {Plan} plan
+ * @param {number} stride
+ */
+function triangles({ columns, rows }, stride) {
+  const corners = [];
+  for (let row = 0; row < rows - 1; row += stride) {
+    for (let column = 0; column < columns - 1; column += stride) {
+      const [near, far] = [row, Math.min(row + stride, rows - 1)].map((it) => it * columns);
+      const right = Math.min(column + stride, columns - 1);
+      corners.push(far + right, near + right, far + column, far + column, near + right, near + column);
+    }
+  }
+  return corners;
 }
 
 /**
@@ -97,6 +111,7 @@ export class Site {
   #field;
   #grains;
   #fills;
+  #stride = 0;
 
   /**
    * @param {Stage} stage
@@ -122,7 +137,7 @@ export class Site {
 
     scene.fog = new Fog(HAZE, HORIZON / 10, HORIZON / 2);
     Object.assign(camera, { near: 0.5, far: HORIZON, fov: 40 }).updateProjectionMatrix();
-    renderer.shadowMap.enabled = sun.castShadow = true;
+    renderer.shadowMap.enabled = true;
     sun.intensity = 2.1;
     sun.shadow.mapSize.set(2048, 2048);
     Object.assign(sun.shadow.camera, { left: -SHADOWS, right: SHADOWS, top: SHADOWS, bottom: -SHADOWS });
@@ -135,7 +150,7 @@ export class Site {
   }
 
   /** @param {ArrayBuffer} message As `site.rs` writes it. */
-  show(message) {
+  take(message) {
     const numbers = new Float32Array(message);
     const levels = 1 + 3 * numbers[0];
     this.#reshape(numbers.subarray(1, levels));
@@ -148,7 +163,14 @@ export class Site {
     for (let k = 0; k < this.#grains.count; k++)
       this.#grains.setMatrixAt(k, place.setPosition(centres[3 * k], centres[3 * k + 1], centres[3 * k + 2]));
     this.#grains.instanceMatrix.needsUpdate = true;
+  }
+
+  /** @param {import("live/detail").Detail} detail That of the next drawing. */
+  prepare({ shadows, stride }) {
+    if (stride !== this.#stride) this.#field.geometry.setIndex(triangles(this.#plan, stride));
+    this.#stride = stride;
     const { sun, target } = this.#stage;
+    sun.castShadow = shadows;
     sun.target.position.copy(target).round();
     sun.position.set(18, 30, 20).add(sun.target.position);
   }

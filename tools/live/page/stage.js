@@ -2,6 +2,7 @@
 import { add } from "flatmech/plots";
 import { Quaternion, Vector3 } from "flatmech/three";
 import { POSE_LENGTH, View } from "flatmech/view";
+import { Pacer } from "live/detail";
 import { Site } from "live/site";
 
 /**
@@ -24,8 +25,11 @@ export class Stage {
   #site;
   /** What the view was built from. A restart of the same machine keeps it, as building one is slow. */
   #built = "";
-  /** @type {ArrayBuffer | undefined} */
-  #soil;
+  /** @type {ArrayBuffer | undefined} The first soil of a drive comes before the poses that the view is built from. */
+  #firstSoil;
+  /** @type {number[]} */
+  #poses = [];
+  #pacer = new Pacer((detail) => this.#draw(detail));
   /** Where the camera takes the body that it follows to be, and to be heading. */
   #anchor = { place: new Vector3(), ahead: new Vector3(1, 0, 0), at: -Infinity };
 
@@ -43,21 +47,35 @@ export class Stage {
     [this.#setup, this.#built, this.#view, this.#site] = [setup, from, undefined, undefined];
   }
 
-  /** @param {ArrayBuffer} message It is drawn with the poses that follow it. */
-  showSoil(message) {
-    this.#soil = message;
+  /** Whether it is drawn more coarsely than it could be. */
+  get isLowered() {
+    return this.#pacer.isLowered;
   }
 
-  /** @param {number[]} poses */
-  show(poses) {
-    if (!this.#setup) return;
-    if (!this.#container.hasChildNodes()) this.#build(this.#setup, poses);
+  /** @param {ArrayBuffer} message Each tells only what has changed, so none may be left out. */
+  takeSoil(message) {
+    if (this.#site) this.#site.take(message);
+    else this.#firstSoil = message;
+  }
+
+  /**
+   * @param {number[]} poses
+   * @param {boolean} needsDrawing
+   */
+  takePoses(poses, needsDrawing) {
+    this.#poses = poses;
+    if (this.#setup && !this.#container.hasChildNodes()) this.#build(this.#setup, poses);
+    if (needsDrawing && this.#view) this.#pacer.request();
+  }
+
+  /** @param {import("live/detail").Detail} detail */
+  #draw(detail) {
     if (!this.#view) return;
-    const followed = this.#setup.camera?.follow ?? null;
-    if (followed !== null) this.#follow(this.#view, poses.slice(followed * POSE_LENGTH));
-    if (this.#soil) this.#site?.show(this.#soil);
-    this.#soil = undefined;
-    this.#view.show(poses);
+    const followed = this.#setup?.camera?.follow ?? null;
+    if (followed !== null) this.#follow(this.#view, this.#poses.slice(followed * POSE_LENGTH));
+    this.#site?.prepare(detail);
+    this.#view.setQuality(detail);
+    this.#view.show(this.#poses);
   }
 
   /**
@@ -80,6 +98,7 @@ export class Stage {
     this.#anchor = { place: new Vector3(), ahead: new Vector3(1, 0, 0), at: -Infinity };
     this.#container.classList.toggle("outdoors", site !== null);
     if (site) this.#site = new Site(this.#view.stage, site);
+    if (this.#firstSoil) this.#site?.take(this.#firstSoil);
   }
 
   /**

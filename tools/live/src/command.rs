@@ -74,7 +74,7 @@ pub fn run(machine: Machine, scene: Scene, options: &Options) -> Result<(), Erro
         return replay(&machine, &scene, recording, out);
     }
     let server = Server::start(machine, scene, options)?;
-    writeln!(io::stdout(), "Open http://{}/ in a browser. Ctrl-C stops.", server.address()).ok();
+    writeln!(io::stdout(), "Open {} in a browser. Ctrl-C stops.", server.url()).ok();
     server.wait();
     Ok(())
 }

@@ -66,7 +66,7 @@ impl Drive {
         let (scenery, circuit) = (Scenery::new(&machine.model, &simulation), Circuit::new(&machine.model, &simulation));
         let mut signals = Signals::default();
         for output in simulation.output_list() {
-            signals.add(output.name, output.unit, output.doc);
+            signals.add_output(&output);
         }
         simulation.output_values(&mut signals.values);
         let clock = signals.add("time", "s", "Since the start of this drive");
@@ -77,7 +77,7 @@ impl Drive {
         let rules = reader.rules()?;
         let mut free: Vec<_> = simulation.input_list().enumerate().collect();
         free.retain(|(_, input)| site.as_ref().is_none_or(|site| !site.sets(input.name)));
-        let controls = reader.controls(&free, &cycle_samples(&simulation))?;
+        let controls = reader.controls(&free, machine.model.input_ranges(), &cycle_samples(&simulation))?;
         let outfit = json!({
             "title": scene.title().unwrap_or(machine.model.name()),
             "brief": scene.brief().unwrap_or(machine.model.doc()),

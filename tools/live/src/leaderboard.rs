@@ -24,9 +24,11 @@ pub struct Entry {
     /// The signals that were scored, in SI.
     results: BTreeMap<String, f64>,
     params: Params,
-    /// A digest of the scene's rules. Older entries have none.
+    /// Digests of the scene's rules and of the model's text. Older entries have none.
     #[serde(default)]
     rules: Option<String>,
+    #[serde(default)]
+    model: Option<String>,
 }
 
 /// What the scene lays down, which makes drives comparable.
@@ -36,12 +38,18 @@ pub struct Conditions {
     /// The parameters that are the player's to choose.
     pub chosen: Vec<String>,
     pub rules: String,
+    pub model: String,
 }
 
 impl Entry {
-    pub fn new(name: &str, (score, results): (f64, BTreeMap<String, f64>), params: &Params, rules: &str) -> Self {
-        let (name, params, rules) = (name.to_owned(), params.clone(), Some(rules.to_owned()));
-        Self { format: FORMAT, name, score, results, params, rules }
+    pub fn new(
+        name: &str,
+        (score, results): (f64, BTreeMap<String, f64>),
+        params: &Params,
+        conditions: &Conditions,
+    ) -> Self {
+        let (rules, model) = (Some(conditions.rules.clone()), Some(conditions.model.clone()));
+        Self { format: FORMAT, name: name.to_owned(), score, results, params: params.clone(), rules, model }
     }
 
     /// How its drive differed from the scene as it is now.
@@ -50,8 +58,12 @@ impl Entry {
         let differs = |name: &&String| {
             !conditions.chosen.contains(name) && self.params.get(*name) != conditions.params.get(*name)
         };
-        let rules = self.rules.as_ref().filter(|rules| **rules != conditions.rules).map(|_| "other rules".to_owned());
-        Vec::from_iter(names.into_iter().filter(differs).map(|name| format!("another {name}")).chain(rules)).join(", ")
+        let digests =
+            [(&self.rules, &conditions.rules, "other rules"), (&self.model, &conditions.model, "another model")];
+        let changed = digests.into_iter().filter(|(then, now, _)| then.as_ref().is_some_and(|then| then != *now));
+        let changed = changed.map(|(.., words)| words.to_owned());
+        Vec::from_iter(names.into_iter().filter(differs).map(|name| format!("another {name}")).chain(changed))
+            .join(", ")
     }
 }
 
@@ -98,13 +110,16 @@ impl Leaderboard {
         Ok((entries, unread))
     }
 
-    /// For the page: the best entries and the `latest`, each with its rank.
+    /// For the page: the best entries and the `latest`. Those with a caveat come last, and have no rank.
     pub fn standings(&self, latest: Option<&Entry>, conditions: &Conditions) -> Result<Value, Error> {
-        let (entries, unread) = self.read()?;
+        let (mut entries, unread) = self.read()?;
+        entries.sort_by_cached_key(|entry| !entry.caveat(conditions).is_empty());
         let own = entries.iter().rposition(|entry| Some(entry) == latest);
         let shown = entries.iter().enumerate().filter(|(place, _)| *place < SHOWN || Some(*place) == own);
         let rows = shown.map(|(place, entry)| {
-            json!({ "rank": place + 1, "latest": Some(place) == own, "entry": entry, "caveat": entry.caveat(conditions) })
+            let caveat = entry.caveat(conditions);
+            let rank = caveat.is_empty().then_some(place + 1);
+            json!({ "rank": rank, "latest": Some(place) == own, "entry": entry, "caveat": caveat })
         });
         let remark = unread.first().map(|first| {
             let (count, path) = (unread.len(), self.0.display());
@@ -121,7 +136,7 @@ mod tests {
     use super::*;
 
     fn entry(name: &str, score: f64) -> Entry {
-        Entry::new(name, (score, [("time".to_owned(), score)].into()), &Params::new(), "")
+        Entry::new(name, (score, [("time".to_owned(), score)].into()), &Params::new(), &Conditions::default())
     }
 
     fn names(board: &Leaderboard) -> Vec<String> {

@@ -1,5 +1,7 @@
 use flatmech::{Model, generic};
 
+use crate::signals::Digest;
+
 const GENERIC: &str = "the generic solver";
 
 pub type Simulation = flatmech::Simulation<generic::Model>;
@@ -26,6 +28,12 @@ impl Machine {
     /// The two solvers agree closely, but not to the bit.
     pub(crate) fn solver(&self) -> &'static str {
         if self.model.is_compiled() { "generated code" } else { GENERIC }
+    }
+
+    /// Stands for the words of the model's files. Comments and the breaks between lines do not count.
+    pub(crate) fn digest(&self) -> String {
+        let lines = self.model.texts().flat_map(str::lines).filter_map(|line| line.split("//").next());
+        Digest::of_text(&Vec::from_iter(lines.flat_map(str::split_whitespace)).join(" "))
     }
 
     /// The same model on the generic solver, if that is the one named.

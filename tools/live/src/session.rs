@@ -8,6 +8,7 @@ use serde_json::json;
 use tokio::sync::watch;
 
 use crate::clock::Clock;
+use crate::command::note;
 use crate::drive::{Drive, Phase};
 use crate::leaderboard::{Conditions, Entry, Leaderboard};
 use crate::pace::{Pace, Timing};
@@ -41,7 +42,6 @@ pub struct Status {
 pub struct Frame {
     pub setup: Arc<str>,
     pub board: Option<Arc<str>>,
-    pub warning: Option<Arc<str>>,
     pub soil: Option<Picture>,
     pub status: Status,
 }
@@ -75,7 +75,8 @@ pub struct Session {
     peaks: Vec<f64>,
     setup: Arc<str>,
     board: Option<Arc<str>>,
-    warning: Option<Arc<str>>,
+    /// Why the recording has ended, if it has.
+    recorder_failure: Option<String>,
 }
 
 impl Session {
@@ -96,9 +97,11 @@ impl Session {
             params: scene.params(&machine.model, &[])?.0,
             chosen: choices.iter().map(|choice| choice.param.clone()).collect(),
             rules: scene.rules_digest(),
+            model: machine.digest(),
         };
         let standings = leaderboard.as_ref().map(|board| board.standings(None, &conditions)).transpose()?;
-        let seat = Seat::new(drive.levers(), choices.iter().map(|choice| choice.options.len()).collect());
+        let counts = choices.iter().map(|choice| choice.options.len()).collect();
+        let seat = Seat::new(drive.levers(), counts, scene.is_given() && takes.is_empty());
         let clock = if options.virtual_clock { Clock::new_virtual() } else { Clock::Wall };
         let mut session = Self {
             recorder: options.record.as_ref().map(|path| Recorder::create(path, &header)).transpose()?,
@@ -109,7 +112,7 @@ impl Session {
             player: String::new(),
             peaks: Vec::new(),
             setup: "".into(),
-            warning: None,
+            recorder_failure: None,
             clock,
             machine,
             scene,
@@ -201,7 +204,7 @@ impl Session {
             && let Err(error) = self.enter_result()
         {
             self.drive.message += &format!(" But the result was not saved: {error}");
-            self.warn(&error);
+            note(&format!("warning: {error}"));
         }
     }
 
@@ -212,23 +215,30 @@ impl Session {
             return Err(Error("the score is not a number, so it is left off the leaderboard".to_owned()));
         }
         self.drive.message += &format!(" {score:.1} points.");
-        let entry = Entry::new(&self.player, (score, results), &self.drive.params, &self.conditions.rules);
+        let entry = Entry::new(&self.player, (score, results), &self.drive.params, &self.conditions);
         leaderboard.add(&entry)?;
         self.board =
             Some(json!({ "board": leaderboard.standings(Some(&entry), &self.conditions)? }).to_string().into());
         Ok(())
     }
 
-    fn warn(&mut self, error: &Error) {
-        crate::command::note(&format!("warning: {error}"));
-        self.warning = Some(json!({ "notice": error.to_string() }).to_string().into());
+    fn finish_recording(&mut self) {
+        if let Some(Err(error)) = self.recorder.take().map(Recorder::finish) {
+            note(&format!("warning: {error}"));
+            self.recorder_failure = Some(error.to_string());
+        }
     }
 
     pub fn frame(&mut self) -> Arc<Frame> {
-        let (warnings, readings) = (self.drive.tell_warnings(), self.drive.readings());
+        let (mut warnings, readings) = (self.drive.tell_warnings(), self.drive.readings());
+        warnings.extend(self.recorder_failure.clone());
         let (drive, signals) = (&self.drive, &self.drive.signals);
         self.peaks.iter_mut().zip(&signals.values).for_each(|(peak, value)| *peak = peak.max(value.abs()));
-        let units = signals.list.iter().zip(&self.peaks).map(|(signal, peak)| Unit::customary(&signal.unit, *peak));
+        let units = signals
+            .list
+            .iter()
+            .zip(&self.peaks)
+            .map(|(signal, peak)| Unit::customary(&signal.unit, signal.is_temperature, *peak));
         let status = Status {
             phase: drive.phase,
             message: drive.message.clone(),
@@ -242,8 +252,8 @@ impl Session {
             timing: self.pace.timing,
             recording: self.recorder.is_some(),
         };
-        let (setup, board, warning) = (self.setup.clone(), self.board.clone(), self.warning.clone());
-        Arc::new(Frame { setup, board, warning, soil: self.drive.picture(), status })
+        let (setup, board) = (self.setup.clone(), self.board.clone());
+        Arc::new(Frame { setup, board, soil: self.drive.picture(), status })
     }
 
     /// Runs until the seat is closed.
@@ -253,7 +263,8 @@ impl Session {
         loop {
             self.clock.sleep_until(wake);
             let mut seat = self.seat.lock();
-            let (start, levers) = (seat.take_start(self.leaderboard.is_some()), seat.levers(self.clock.now()));
+            let (start, levers) = (seat.take_start(), seat.levers(self.clock.now()));
+            let is_abandoned = seat.give_up_on_owner(self.clock.now());
             let (closing, awaits_page) = (seat.closing, self.take.is_some() && !seat.is_watched);
             drop(seat);
             if closing {
@@ -261,6 +272,11 @@ impl Session {
             }
             if let Some(Err(error)) = start.map(|start| self.restart(&start)) {
                 self.drive.end(Phase::Failed, error.to_string());
+            }
+            // Whoever went on with it would score under another's name.
+            if is_abandoned && self.leaderboard.is_some() && self.drive.phase == Phase::Running {
+                self.check();
+                self.drive.end(Phase::Stopped, "The driver has left.".to_owned());
             }
             if awaits_page {
                 self.pace = Pace::new(self.drive.step_length(), self.clock.now() + FRAME);
@@ -275,8 +291,8 @@ impl Session {
                 self.check();
                 next_check = now + CHECK;
             }
-            if let Some(Err(error)) = self.recorder.take_if(|recorder| recorder.has_failed()).map(Recorder::finish) {
-                self.warn(&error);
+            if self.recorder.as_ref().is_some_and(Recorder::has_failed) {
+                self.finish_recording();
             }
             if now >= next_frame {
                 self.clock.pause();
@@ -286,8 +302,6 @@ impl Session {
             wake = if self.drive.phase == Phase::Running { self.pace.due.min(next_frame) } else { next_frame };
         }
         self.check();
-        if let Some(Err(error)) = self.recorder.take().map(Recorder::finish) {
-            self.warn(&error);
-        }
+        self.finish_recording();
     }
 }

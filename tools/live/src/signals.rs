@@ -1,5 +1,6 @@
 //! The numbers that gauges and rules read: the model's outputs, the time, and what the scene adds.
 
+use flatmech::Variable;
 use serde::Serialize;
 
 #[derive(Clone, Serialize)]
@@ -8,6 +9,8 @@ pub struct Signal {
     /// In SI.
     pub unit: String,
     pub doc: String,
+    #[serde(skip)]
+    pub is_temperature: bool,
 }
 
 #[derive(Default)]
@@ -19,9 +22,19 @@ pub struct Signals {
 impl Signals {
     /// Adds one that starts at zero, and gives its place.
     pub fn add(&mut self, name: &str, unit: &str, doc: &str) -> usize {
-        self.list.push(Signal { name: name.to_owned(), unit: unit.to_owned(), doc: doc.to_owned() });
+        self.list.push(Signal {
+            name: name.to_owned(),
+            unit: unit.to_owned(),
+            doc: doc.to_owned(),
+            is_temperature: false,
+        });
         self.values.push(0.0);
         self.list.len() - 1
+    }
+
+    pub fn add_output(&mut self, output: &Variable<'_>) {
+        let place = self.add(output.name, output.unit, output.doc);
+        self.list[place].is_temperature = output.is_temperature;
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
@@ -34,6 +47,12 @@ impl Signals {
 pub struct Digest(pub u64);
 
 impl Digest {
+    pub fn of_text(text: &str) -> String {
+        let mut digest = Self::default();
+        digest.add(text.bytes().map(f64::from));
+        format!("{:016x}", digest.0)
+    }
+
     pub fn add(&mut self, numbers: impl IntoIterator<Item = f64>) {
         for number in numbers {
             // Processors differ in the bits that they give a NaN.

@@ -40,9 +40,12 @@ impl Scene {
             let value = units::parse(param.name, param.unit, value).map_err(|error| fail(&error.to_string()))?;
             params.insert(param.name.to_owned(), value);
         }
-        let mut choices = Vec::new();
+        let mut choices: Vec<Choice> = Vec::new();
         for choice in &self.file.choice {
             let param = known[self.find("parameter", &choice.param, names())?];
+            if choices.iter().any(|known| known.param == param.name) {
+                return Err(self.error(&choice.param, format!("`{}` has a choice already", param.name)));
+            }
             let options = (choice.options.iter())
                 .map(|option| Ok((option.label.clone(), self.literal("value", param.unit, &option.value)?)))
                 .collect::<Result<Vec<_>, Error>>()?;

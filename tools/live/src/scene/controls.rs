@@ -1,6 +1,6 @@
 //! The sliders, keys and gamepad buttons that set a model's inputs.
 
-use flatmech::Variable;
+use flatmech::{Variable, units};
 use serde::Serialize;
 
 use super::format::{self, Name};
@@ -64,8 +64,8 @@ pub struct Control {
     unit: Unit,
     pub default: f64,
     range: [f64; 2],
-    /// Whether the range is only a guess, which the operator may go beyond.
-    guessed: bool,
+    /// Whether the operator may not go beyond the range, as in a scene.
+    binding: bool,
     less: Vec<String>,
     more: Vec<String>,
     notch: Option<f64>,
@@ -78,10 +78,10 @@ impl Control {
             input,
             label: variable.name.to_owned(),
             doc: variable.doc.to_owned(),
-            unit: Unit::customary(variable.unit, range[0].abs().max(range[1].abs())),
+            unit: Unit::customary(variable.unit, variable.is_temperature, range[0].abs().max(range[1].abs())),
             default: variable.default,
             range,
-            guessed: true,
+            binding: false,
             less: Vec::new(),
             more: Vec::new(),
             notch: None,
@@ -90,7 +90,7 @@ impl Control {
     }
 
     pub fn limit(&self, value: f64) -> f64 {
-        if self.guessed { value } else { value.clamp(self.range[0], self.range[1]) }
+        if self.binding { value.clamp(self.range[0], self.range[1]) } else { value }
     }
 }
 
@@ -115,19 +115,25 @@ fn guess_range(variable: &Variable<'_>, used: impl Iterator<Item = f64>) -> [f64
         (true, true) => [below.max(above); 2],
         (false, false) if size > 0.0 => return [variable.default - size, variable.default + size],
         (false, false) => {
-            let scale = Unit::customary(variable.unit, 1.0).scale;
+            let scale = units::customary(variable.unit, 1.0).1;
             [if scale == 1.0 { 1.0 } else { 100.0 * scale }; 2]
         }
         _ => [below, above],
     };
-    let scale = Unit::customary(variable.unit, size + below.max(above)).scale;
+    let scale = units::customary(variable.unit, size + below.max(above)).1;
     let reach = |size: f64| if size > 0.0 { round_up(size / scale) * scale } else { 0.0 };
     [variable.default - reach(below), variable.default + reach(above)]
 }
 
 impl Reader<'_> {
-    /// `free` are the inputs that are the operator's to set, each with its place, and `cycle` holds samples of all.
-    pub fn controls(&self, free: &[(usize, Variable<'_>)], cycle: &[Vec<f64>]) -> Result<Vec<Control>, Error> {
+    /// `free` are the inputs that are the operator's to set, each with its place. `stated` holds the model's own
+    /// range of each input, and `cycle` samples of all.
+    pub fn controls(
+        &self,
+        free: &[(usize, Variable<'_>)],
+        stated: &[Option<[f64; 2]>],
+        cycle: &[Vec<f64>],
+    ) -> Result<Vec<Control>, Error> {
         let mut controls: Vec<Control> = Vec::new();
         for written in &self.scene.file.control {
             let (input, variable) =
@@ -140,7 +146,8 @@ impl Reader<'_> {
         if controls.is_empty() {
             let mut keys = USUAL_KEYS.into_iter();
             controls.extend(free.iter().map(|(input, variable)| {
-                let range = guess_range(variable, cycle.iter().map(|inputs| inputs[*input]));
+                let range =
+                    stated[*input].unwrap_or_else(|| guess_range(variable, cycle.iter().map(|inputs| inputs[*input])));
                 let [less, more] =
                     keys.next().unwrap_or_default().map(|keys| keys.iter().map(|&key| key.into()).collect());
                 Control { less, more, ..Control::over(range, *input, variable) }
@@ -168,7 +175,7 @@ impl Reader<'_> {
         };
         Ok(Control {
             label: written.label.clone().unwrap_or_else(|| variable.name.to_owned()),
-            guessed: false,
+            binding: true,
             less,
             more,
             notch: written.notch.as_ref().map(notch).transpose()?,

@@ -53,7 +53,7 @@ impl Reader<'_> {
             signal,
             label: written.label.clone().unwrap_or_else(|| written.signal.to_string()),
             style,
-            unit: self.unit(&si, written.unit.as_ref(), size)?,
+            unit: self.unit(&si, self.signals.list[signal].is_temperature, written.unit.as_ref(), size)?,
             decimals,
             range,
             safe: written.safe.as_ref().map(|safe| self.range("safe", &si, safe)).transpose()?,

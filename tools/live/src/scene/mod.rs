@@ -78,17 +78,21 @@ impl Scene {
         self.file.brief.as_deref()
     }
 
+    /// Whether it is not the default one.
+    pub(crate) fn is_given(&self) -> bool {
+        !self.text.is_empty()
+    }
+
     pub(crate) fn is_scored(&self) -> bool {
         !self.file.score.is_empty()
     }
 
     /// Stands for all that decides a score, but for the model and its parameters.
     pub(crate) fn rules_digest(&self) -> String {
-        let (file, mut digest) = (&self.file, Digest::default());
+        let file = &self.file;
         let ranges = Vec::from_iter(file.control.iter().map(|control| (&control.input, &control.range)));
         let rules = serde_json::json!([ranges, file.soil, file.counter, file.stop, file.score]);
-        digest.add(rules.to_string().bytes().map(f64::from));
-        format!("{:016x}", digest.0)
+        Digest::of_text(&rules.to_string())
     }
 
     fn error<T>(&self, at: &Spanned<T>, message: impl std::fmt::Display) -> Error {

@@ -14,17 +14,22 @@ pub struct Reader<'a> {
     pub signals: &'a mut Signals,
 }
 
-/// A unit to show, with its size in SI.
+/// In kelvins.
+const FREEZING: f64 = 273.15;
+
+/// A unit to show, with its size and its zero in SI.
 #[derive(Clone, Serialize)]
 pub struct Unit {
     name: String,
     pub scale: f64,
+    offset: f64,
 }
 
 impl Unit {
-    pub fn customary(si: &str, size: f64) -> Self {
-        let (name, scale) = units::customary(si, size);
-        Self { name: name.to_owned(), scale }
+    pub fn customary(si: &str, is_temperature: bool, size: f64) -> Self {
+        let ((name, scale), offset) =
+            if is_temperature { (("degC", 1.0), FREEZING) } else { (units::customary(si, size), 0.0) };
+        Self { name: name.to_owned(), scale, offset }
     }
 }
 
@@ -85,13 +90,15 @@ impl Reader<'_> {
     }
 
     /// The unit that the scene asks for, or else the one in which people read a quantity of this size.
-    pub(super) fn unit(&self, si: &str, asked: Option<&Name>, size: f64) -> Result<Unit, Error> {
-        let Some(name) = asked else { return Ok(Unit::customary(si, size)) };
+    pub(super) fn unit(&self, si: &str, is_temperature: bool, asked: Option<&Name>, size: f64) -> Result<Unit, Error> {
+        let Some(name) = asked else { return Ok(Unit::customary(si, is_temperature, size)) };
         let in_si =
             |count| units::parse("unit", si, &format!("{count} {name}")).map_err(|error| self.scene.error(name, error));
-        if in_si(0)? != 0.0 {
-            return Err(self.scene.error(name, "pressures are shown as absolute ones; use `bar` or `psi`"));
+        let offset = in_si(0)?;
+        if offset != 0.0 && !is_temperature {
+            let message = format!("this cannot be in `{name}`, whose zero is shifted; use a unit such as `bar` or `K`");
+            return Err(self.scene.error(name, message));
         }
-        Ok(Unit { name: name.get_ref().clone(), scale: in_si(1)? })
+        Ok(Unit { name: name.get_ref().clone(), scale: in_si(1)? - offset, offset })
     }
 }

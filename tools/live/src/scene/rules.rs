@@ -43,6 +43,12 @@ pub struct Rules {
     pub terms: Vec<Term>,
 }
 
+impl Stop {
+    fn holds(&self, signals: &[f64]) -> bool {
+        signals[self.signal] >= self.at_least || signals[self.signal] <= self.at_most
+    }
+}
+
 impl Rules {
     /// Brings the counts among `signals` up to date after a step, and gives the first stop that has been reached.
     pub fn apply(&mut self, time: f64, step: f64, signals: &mut [f64]) -> Option<&Stop> {
@@ -54,7 +60,7 @@ impl Rules {
                 counter.last_above = time;
             }
         }
-        self.stops.iter().find(|stop| signals[stop.signal] >= stop.at_least || signals[stop.signal] <= stop.at_most)
+        self.stops.iter().find(|stop| stop.holds(signals))
     }
 
     /// The points, and the signals that they were given for.
@@ -103,7 +109,13 @@ impl Reader<'_> {
             let message = "either bound stops the drive, so with `at_most` above `at_least` it could never start";
             return Err(self.scene.error(&written.signal, message));
         }
-        Ok(Stop { signal, at_most, at_least, message: written.message.clone(), goal: written.goal })
+        let stop = Stop { signal, at_most, at_least, message: written.message.clone(), goal: written.goal };
+        if stop.goal && stop.holds(&self.signals.values) {
+            let start = format!("{} {unit}", self.signals.values[signal]);
+            let message = format!("this goal holds at the start, where `{}` is {}", written.signal, start.trim_end());
+            return Err(self.scene.error(&written.signal, message));
+        }
+        Ok(stop)
     }
 
     fn term(&self, written: &format::Score) -> Result<Term, Error> {
@@ -112,7 +124,8 @@ impl Reader<'_> {
             signal,
             name: written.signal.to_string(),
             label: written.label.clone().unwrap_or_else(|| written.signal.to_string()),
-            unit: self.unit(&si, written.unit.as_ref(), 1.0)?,
+            // Points are given for each unit from zero, so a temperature counts in kelvins.
+            unit: self.unit(&si, false, written.unit.as_ref(), 1.0)?,
             points: self.quantity("points", "", &written.points)?,
         })
     }

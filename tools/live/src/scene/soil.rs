@@ -46,8 +46,14 @@ impl Reader<'_> {
         }
         site.max_particles = written.max_particles.unwrap_or(site.max_particles);
         for pile in &written.pile {
-            site.piles
-                .push(Pile::new(self.lengths("center", &pile.center)?, self.positive("height", "m", &pile.height)?));
+            let (center, height) = (self.lengths("center", &pile.center)?, self.positive("height", "m", &pile.height)?);
+            let [x, z] =
+                [0, 1].map(|k| (site.corner[k] - center[k]).max(center[k] - site.corner[k] - site.size[k]).max(0.0));
+            if x.hypot(z) * site.material.friction_degrees.to_radians().tan() >= height {
+                let message = "this pile lies outside the field, which begins at `corner` and extends by `size`";
+                return Err(self.scene.error(&pile.center[0], message));
+            }
+            site.piles.push(Pile::new(center, height));
         }
         for bin in &written.bin {
             let ([x, y, z], size) = (self.lengths("mouth", &bin.mouth)?, self.lengths("size", &bin.size)?);

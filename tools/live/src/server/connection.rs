@@ -10,7 +10,7 @@ use tokio::sync::watch;
 use tokio::time::timeout;
 
 use crate::clock::Clock;
-use crate::seat::{Page, Start};
+use crate::seat::{Page, Start, Tab};
 use crate::session::{Frame, SharedSeat};
 
 /// In bytes.
@@ -43,13 +43,13 @@ pub struct Connection {
 
 impl Drop for Connection {
     fn drop(&mut self) {
-        self.seat.lock().leave(self.page);
+        self.seat.lock().leave(self.page, self.clock.now());
     }
 }
 
 impl Connection {
-    pub fn new(socket: WebSocket, page: Page, seat: SharedSeat, clock: Clock) -> Self {
-        seat.lock().is_watched = true;
+    pub fn new(socket: WebSocket, page: Page, tab: Tab, seat: SharedSeat, clock: Clock) -> Self {
+        seat.lock().join(page, tab);
         Self { socket, page, seat, wants_frame: true, sent: None, tally: (clock.now(), 0), clock }
     }
 
@@ -110,7 +110,7 @@ impl Connection {
     }
 
     async fn show(&mut self, frame: Arc<Frame>) -> Option<()> {
-        let texts = |frame: &Frame| [Some(frame.setup.clone()), frame.board.clone(), frame.warning.clone()];
+        let texts = |frame: &Frame| [Some(frame.setup.clone()), frame.board.clone()];
         let known = self.sent.as_deref().map(texts).unwrap_or_default();
         for (text, known) in texts(&frame).into_iter().zip(known) {
             if let Some(text) = text.filter(|text| known.is_none_or(|known| !Arc::ptr_eq(text, &known))) {

@@ -2,6 +2,7 @@
 
 mod connection;
 mod routes;
+mod secret;
 
 use std::net::{Ipv4Addr, SocketAddr, TcpListener};
 use std::thread::{self, JoinHandle};
@@ -11,10 +12,12 @@ use tokio::sync::watch;
 use crate::clock::Clock;
 use crate::session::{Session, SharedSeat};
 use crate::{Error, Machine, Options, Scene};
+use secret::Secret;
 
 /// A model that runs against the wall clock, and the page that drives it. Dropping it stops both.
 pub struct Server {
     address: SocketAddr,
+    secret: Secret,
     seat: SharedSeat,
     clock: Clock,
     threads: Vec<JoinHandle<()>>,
@@ -29,6 +32,7 @@ impl Server {
         if options.record.is_some() && options.replay.is_some() {
             return Err(Error("a replay cannot be recorded".to_owned()));
         }
+        let secret = Secret::new()?;
         let cannot_listen = |error| Error(format!("cannot listen on port {}: {error}", options.port));
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(cannot_listen)?;
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, options.port)).map_err(cannot_listen)?;
@@ -40,7 +44,7 @@ impl Server {
         let mut session = Session::new(machine, scene, options)?;
         let ((sender, mut frames), seat) = (watch::channel(session.frame()), session.seat.clone());
         let clock = session.clock.clone();
-        let routes = routes::all(address.port(), frames.clone(), seat.clone(), clock.clone());
+        let routes = routes::all(address.port(), &secret, frames.clone(), seat.clone(), clock.clone());
         let serve = move || {
             // Frames are small and answers are awaited, so holding them back to fill a packet would only add delay.
             let listener = axum::serve::ListenerExt::tap_io(listener, |stream| drop(stream.set_nodelay(true)));
@@ -49,6 +53,7 @@ impl Server {
         };
         Ok(Self {
             address,
+            secret,
             seat,
             clock,
             threads: vec![thread::spawn(move || session.run(&sender)), thread::spawn(serve)],
@@ -59,6 +64,12 @@ impl Server {
     #[must_use]
     pub fn address(&self) -> SocketAddr {
         self.address
+    }
+
+    /// The address of the page. It holds a secret, without which every request is refused.
+    #[must_use]
+    pub fn url(&self) -> String {
+        format!("http://{}/{}/", self.address, self.secret)
     }
 
     /// Serves until the program is ended.

@@ -5,10 +5,19 @@ use serde_json::json;
 use tungstenite::Message;
 use tungstenite::client::IntoClientRequest;
 
-use crate::page::{Page, connect};
+use crate::page::{Page, connect, socket_url};
 use crate::{PUSHED, machine, options, plain_server};
 
+fn secret(server: &Server) -> String {
+    server.url().split('/').nth(3).unwrap().to_owned()
+}
+
+/// The path leads on from the page's own.
 fn get(server: &Server, path: &str, headers: &str) -> String {
+    get_from_root(server, &format!("/{}{path}", secret(server)), headers)
+}
+
+fn get_from_root(server: &Server, path: &str, headers: &str) -> String {
     let (mut stream, mut answer) = (connect(server.address()), String::new());
     write!(stream, "GET {path} HTTP/1.1\r\n{headers}Connection: close\r\n\r\n").unwrap();
     stream.read_to_string(&mut answer).unwrap();
@@ -30,10 +39,25 @@ fn the_page_is_served_with_the_reports_own_view() {
     let page = get(&server, "/", &host);
     assert!(page.starts_with("HTTP/1.1 200") && page.contains("frame-ancestors 'none'"));
     for (name, code) in flatmech::view::MODULES {
-        assert!(page.contains(&format!("\"{name}\":\"/{name}.js\"")));
+        assert!(page.contains(&format!("\"{name}\":\"./{name}.js\"")));
         assert!(get(&server, &format!("/{name}.js"), &host).ends_with(code));
     }
     assert!(get(&server, "/Cargo.toml", &host).starts_with("HTTP/1.1 404"));
+}
+
+#[test]
+fn nothing_is_served_without_the_secret() {
+    let (server, another) = (plain_server(), plain_server());
+    let (own, host) = (secret(&server), format!("Host: {}\r\n", server.address()));
+    for folder in [String::new(), format!("/{}", secret(&another)), format!("/{}", &own[1..]), format!("/{own}0")] {
+        for path in ["/", "/live.css", "/live/live.js"] {
+            let answer = get_from_root(&server, &format!("{folder}{path}"), &host);
+            assert!(answer.starts_with("HTTP/1.1 403") && !answer.contains(&own), "{answer}");
+        }
+        let url = format!("ws://{}{folder}/socket/tab", server.address());
+        assert!(tungstenite::client(url, connect(server.address())).unwrap_err().to_string().contains("403"));
+    }
+    assert!(get(&server, "", &host).contains(&format!("location: /{own}/")));
 }
 
 #[test]
@@ -45,7 +69,7 @@ fn other_host_names_and_origins_are_refused() {
     }
     assert!(get(&server, "/", "").starts_with("HTTP/1.1 4"));
     let handshake = |origin: String| {
-        let mut request = format!("ws://{own}/socket").into_client_request().unwrap();
+        let mut request = socket_url(&server.url(), "tab").into_client_request().unwrap();
         request.headers_mut().insert("origin", origin.parse().unwrap());
         tungstenite::client(request, connect(server.address())).map(drop).map_err(|error| error.to_string())
     };
@@ -58,7 +82,7 @@ fn other_host_names_and_origins_are_refused() {
 #[test]
 fn a_malformed_message_is_dropped_with_a_notice() {
     let server = plain_server();
-    let mut page = Page::open(server.address());
+    let mut page = Page::open(&server.url());
     let texts =
         ["", "{", "[]", r#"{"fly":1}"#, r#"{"inputs":[1]}"#, r#"{"inputs":[null,1]}"#, r#"{"inputs":[1e999,1]}"#];
     let nested = Message::text("[".repeat(50_000));
@@ -75,7 +99,7 @@ fn a_malformed_message_is_dropped_with_a_notice() {
 #[test]
 fn a_message_beyond_the_size_limit_ends_only_its_own_connection() {
     let server = plain_server();
-    let (mut page, mut watcher) = (Page::open(server.address()), Page::open(server.address()));
+    let (mut page, mut watcher) = (Page::open(&server.url()), Page::open(&server.url()));
     let padded = |length: usize| Message::text(format!("{}{}", " ".repeat(length - 16), r#"{"inputs":[3,0]}"#));
     page.socket.send(padded(65_536)).unwrap();
     page.until(|page| page.signal(PUSHED) == 3.0);
@@ -93,20 +117,20 @@ fn a_message_beyond_the_size_limit_ends_only_its_own_connection() {
 #[test]
 fn messages_beyond_the_rate_limit_are_dropped_with_one_notice() {
     let server = plain_server();
-    let mut page = Page::open(server.address());
+    let mut page = Page::open(&server.url());
     // Each one that is read is answered, so the answers count them.
     (0..2000).for_each(|_| page.socket.write(Message::text("?")).unwrap());
     page.socket.flush().unwrap();
     page.until(|page| page.notices.last().is_some_and(|notice| notice.contains("beyond 250 in a second")));
     assert_eq!(page.notices.len(), 250 + 1);
-    Page::open(server.address()).pass(0.05);
+    Page::open(&server.url()).pass(0.05);
 }
 
 #[test]
 fn only_so_many_pages_are_let_in() {
     let server = plain_server();
     let open = || {
-        tungstenite::client(format!("ws://{}/socket", server.address()), connect(server.address()))
+        tungstenite::client(socket_url(&server.url(), "tab"), connect(server.address()))
             .map_err(|error| error.to_string())
     };
     let _pages: Vec<_> = (0..16).map(|_| open().unwrap()).collect();

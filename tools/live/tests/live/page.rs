@@ -2,6 +2,7 @@
 //! it has sent by then acts from the start of that frame.
 
 use std::net::{SocketAddr, TcpStream};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use serde_json::{Value, json};
@@ -32,9 +33,20 @@ pub fn connect(address: SocketAddr) -> TcpStream {
     stream
 }
 
+pub fn socket_url(url: &str, tab: &str) -> String {
+    format!("{}socket/{tab}", url.replacen("http", "ws", 1))
+}
+
 impl Page {
-    pub fn open(address: SocketAddr) -> Self {
-        let (socket, _) = tungstenite::client(format!("ws://{address}/socket"), connect(address)).unwrap();
+    /// In a tab of its own.
+    pub fn open(url: &str) -> Self {
+        static TABS: AtomicU64 = AtomicU64::new(0);
+        Self::open_in(url, &TABS.fetch_add(1, Ordering::Relaxed).to_string())
+    }
+
+    pub fn open_in(url: &str, tab: &str) -> Self {
+        let address = url.split('/').nth(2).unwrap().parse().unwrap();
+        let (socket, _) = tungstenite::client(socket_url(url, tab), connect(address)).unwrap();
         let mut page = Self {
             socket,
             latest: json!({}),

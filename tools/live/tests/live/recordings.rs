@@ -25,7 +25,7 @@ fn signals(page: &Page) -> Vec<f64> {
 fn record(path: &Path) -> Vec<Vec<f64>> {
     let options = options(|options| (options.record, options.set) = (Some(path.into()), vec!["mass=700g".into()]));
     let server = Server::start(machine(), Scene::default(), &options).unwrap();
-    let (mut page, mut seen) = (Page::open(server.address()), Vec::new());
+    let (mut page, mut seen) = (Page::open(&server.url()), Vec::new());
     for pushes in [&[0.1 + 0.2, -1.0 / 3.0, 5e3][..], &[std::f64::consts::PI, 1e-300]] {
         for push in pushes {
             page.hold(json!([push, 0.25]));
@@ -48,7 +48,7 @@ fn a_replay_waits_for_its_first_page() {
     let server = Server::start(machine(), Scene::default(), &options).unwrap();
     std::thread::sleep(std::time::Duration::from_millis(300));
     let opened = std::time::Instant::now();
-    let time = Page::open(server.address()).time();
+    let time = Page::open(&server.url()).time();
     assert!(time <= opened.elapsed().as_secs_f64(), "{time}");
 }
 
@@ -62,7 +62,7 @@ fn a_replay_gives_the_bits_that_the_operator_saw() {
     assert!((rows[0][WEIGHS] - 0.7).abs() < 1e-12);
 
     let server = Server::start(machine(), Scene::default(), &options(|options| options.replay = Some(path))).unwrap();
-    let mut page = Page::open(server.address());
+    let mut page = Page::open(&server.url());
     page.hold(json!([50.0, 0.25]));
     page.until(|page| page.status()["phase"] != "running");
     assert!(page.status()["message"].as_str().unwrap().contains("the push is too hard"));

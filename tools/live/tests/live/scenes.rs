@@ -21,7 +21,7 @@ fn a_drive_to_the_goal_is_scored_and_kept_under_the_players_name() {
     let folder = tempfile::tempdir().unwrap();
     let options = options(|options| options.leaderboard = Some(folder.path().join("board.jsonl")));
     let server = Server::start(machine(), scene(RACE), &options).unwrap();
-    let mut page = Page::open(server.address());
+    let mut page = Page::open(&server.url());
     assert_eq!((&page.status()["phase"], page.time()), (&json!("waiting"), 0.0));
     assert!((page.setup()["gauges"][0]["unit"]["scale"].as_f64().unwrap() - 1.0 / 3.6).abs() < 1e-15);
     for name in ["two\nlines", &"x".repeat(41)] {
@@ -44,7 +44,7 @@ fn a_drive_to_the_goal_is_scored_and_kept_under_the_players_name() {
 
     drop(server);
     let server = Server::start(machine(), scene(RACE), &options).unwrap();
-    let page = Page::open(server.address());
+    let page = Page::open(&server.url());
     let [row] = &page.latest["board"]["rows"].as_array().unwrap()[..] else { panic!("{}", page.latest) };
     assert_eq!((&row["entry"]["name"], &row["entry"]["params"]), (&json!(name), &json!({ "mass": 4.0 })));
     assert!((row["entry"]["score"].as_f64().unwrap() - score).abs() < 1e-9);
@@ -55,7 +55,7 @@ fn a_scored_drive_is_its_players_to_the_end() {
     let folder = tempfile::tempdir().unwrap();
     let options = options(|options| options.leaderboard = Some(folder.path().join("board.jsonl")));
     let server = Server::start(machine(), scene(RACE), &options).unwrap();
-    let (mut player, mut watcher) = (Page::open(server.address()), Page::open(server.address()));
+    let (mut player, mut watcher) = (Page::open(&server.url()), Page::open(&server.url()));
     player.start(json!({ "choices": [0] }));
     for request in [json!({ "start": { "choices": [1] } }), json!({ "inputs": [-20.0] })] {
         watcher.send(request);
@@ -72,6 +72,53 @@ fn a_scored_drive_is_its_players_to_the_end() {
 }
 
 #[test]
+fn a_drive_waits_for_its_tab_to_come_back_and_a_scored_one_then_ends() {
+    let folder = tempfile::tempdir().unwrap();
+    let options = options(|options| options.leaderboard = Some(folder.path().join("board.jsonl")));
+    let unscored = RACE.split("score =").next().unwrap();
+    for (text, phase) in [(RACE, "stopped"), (unscored, "running")] {
+        let server = Server::start(machine(), scene(text), &options).unwrap();
+        let (mut player, mut watcher) = (Page::open_in(&server.url(), "own"), Page::open(&server.url()));
+        player.start(json!({ "choices": [0] }));
+        drop(player);
+        watcher.until(|page| page.latest["driver"] == "absent");
+        for request in [json!({ "start": { "choices": [1] } }), json!({ "inputs": [-20.0] })] {
+            watcher.send(request);
+            assert_eq!(watcher.notice(), "Another page is driving.");
+        }
+        let player = Page::open_in(&server.url(), "own");
+        assert_eq!(player.latest["driver"], "you");
+        watcher.pass(16.0);
+        assert_eq!(watcher.latest["driver"], "another");
+        let left = watcher.time();
+        drop(player);
+        watcher.until(|page| page.latest["driver"] == "nobody");
+        let time = watcher.time();
+        watcher.until(|page| page.status()["phase"] != "running" || page.time() > time);
+        assert!(watcher.status()["phase"] == phase && watcher.time() >= left + 14.99, "{}", watcher.status());
+    }
+    assert!(!folder.path().join("board.jsonl").exists());
+}
+
+#[test]
+fn a_result_is_marked_if_the_model_has_changed_in_more_than_its_comments() {
+    let folder = tempfile::tempdir().unwrap();
+    let options = options(|options| options.leaderboard = Some(folder.path().join("board.jsonl")));
+    let rules = "stop = [{ signal = 'time', at_least = '10 ms', message = '', goal = true }]
+                 score = [{ signal = 'x', points = 1 }]";
+    let rows = ["output x = 1;", "output x = 2;", "// A remark.\r\noutput x =\r\n    2;"].map(|text| {
+        let machine = flatmech_live::Machine::generic(flatmech::generic::Model::parse(text).unwrap());
+        let server = Server::start(machine, scene(rules), &options).unwrap();
+        let mut page = Page::open(&server.url());
+        page.start(json!({}));
+        page.until(|page| page.status()["phase"] == "won");
+        let rows = page.latest["board"]["rows"].as_array().unwrap().iter();
+        json!(Vec::from_iter(rows.map(|row| [&row["rank"], &row["entry"]["score"], &row["caveat"]])))
+    });
+    assert_eq!(rows[2], json!([[1, 2.0, ""], [2, 2.0, ""], [null, 1.0, "another model"]]));
+}
+
+#[test]
 fn a_result_is_marked_if_its_drive_had_other_terms_and_says_so_if_it_is_lost() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("board.jsonl");
@@ -83,7 +130,7 @@ fn a_result_is_marked_if_its_drive_had_other_terms_and_says_so_if_it_is_lost() {
         let set = set.iter().map(|&it| it.to_owned()).collect();
         let options = options(|options| (options.leaderboard, options.set) = (Some(path.clone()), set));
         let server = Server::start(machine(), scene(&text), &options).unwrap();
-        let mut page = Page::open(server.address());
+        let mut page = Page::open(&server.url());
         meddle();
         page.start(json!({}));
         page.until(|page| page.status()["phase"] == "won");
@@ -93,7 +140,7 @@ fn a_result_is_marked_if_its_drive_had_other_terms_and_says_so_if_it_is_lost() {
     play("0.2 s", &["mass=1kg"], &|| {});
     let latest = play("0.2 s", &[], &|| {});
     let caveats = latest["board"]["rows"].as_array().unwrap().iter().map(|row| row["caveat"].as_str().unwrap());
-    assert_eq!(Vec::from_iter(caveats), ["other rules", "another mass", ""]);
+    assert_eq!(Vec::from_iter(caveats), ["", "other rules", "another mass"]);
     let latest = play("0.2 s", &[], &|| std::fs::remove_file(&path).and_then(|()| std::fs::create_dir(&path)).unwrap());
     assert!(latest["status"]["message"].as_str().unwrap().contains("the result was not saved"), "{latest}");
 }
@@ -108,7 +155,7 @@ fn a_counter_counts_rises_that_are_a_pause_apart() {
         ]
         stop = [{ signal = "time", at_least = "0.39 s", message = "" }]"#;
     let server = Server::start(flatmech_live::Machine::generic(model), scene(rules), &options(|_| {})).unwrap();
-    let mut page = Page::open(server.address());
+    let mut page = Page::open(&server.url());
     page.until(|page| page.status()["phase"] == "stopped");
     assert_eq!([page.named("each"), page.named("once")], [4.0, 1.0]);
 }
@@ -121,6 +168,7 @@ fn a_mistake_in_a_scene_is_named_with_its_line() {
     };
     assert_eq!(complaint("title = \"x\""), "`my.toml`: a scene begins with `format = 1`");
     assert!(complaint("format = 2\nweather = 1").contains("in format 2"));
+    let light = "{ param = 'mass', options = [{ label = 'light', value = '1 kg' }] }";
     for (text, expected) in [
         ("titel = \"x\"", "unknown field `titel`"),
         ("params = { mas = \"1 kg\" }", "no parameter `mas`; there are mass"),
@@ -144,6 +192,12 @@ fn a_mistake_in_a_scene_is_named_with_its_line() {
         ("stop = [{ signal = \"place\", message = \"\" }]", "needs `at_least`, `at_most` or both"),
         ("score = [{ signal = \"time\", points = 1 }]", "`goal = true`"),
         ("choice = [{ param = \"mass\", options = [] }]", "needs some options"),
+        (&format!("choice = [{light}, {light}]"), "`mass` has a choice already"),
+        ("stop = [{ signal = 'weighs', at_least = '1 kg', message = '', goal = true }]", "`weighs` is 2 kg"),
+        (
+            "soil = { corner = [0, 0], size = ['4 m', '4 m'], pile = [{ center = ['2 m', '7 m'], height = '1 m' }] }",
+            "outside the field",
+        ),
     ] {
         let error = complaint(&format!("format = 1\n\n{text}"));
         assert!(error.contains(expected) && error.contains("`my.toml`") && error.contains("line 3"), "{error}");

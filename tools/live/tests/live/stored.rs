@@ -19,7 +19,7 @@ fn scene() -> Scene {
 fn a_scene_and_a_leaderboard_open() {
     let options = options(|options| options.leaderboard = Some(stored("leaderboard.jsonl")));
     let server = Server::start(machine(), scene(), &options).unwrap();
-    let page = Page::open(server.address());
+    let page = Page::open(&server.url());
     assert_eq!(page.latest["board"]["rows"][0]["entry"]["name"], "Åsa");
     assert!(page.latest["board"]["remark"].is_null());
     let heights = page.soil.as_chunks().0[2..].iter().step_by(3).map(|bytes| f32::from_le_bytes(*bytes));
@@ -38,7 +38,7 @@ fn a_recording_whose_numbers_differ_plays_to_its_end() {
     assert!(error.starts_with("drive 1: by 0.250 s the replay differs"), "{error}");
     assert_eq!(std::fs::read_to_string(out).unwrap().lines().count(), 1 + 1001);
 
-    let mut page = Page::open(server.address());
+    let mut page = Page::open(&server.url());
     page.until(|page| page.status()["phase"] == "stopped");
     assert!(page.status()["message"].as_str().unwrap().contains("But by 0.250 s the replay differs"));
     // Half a second at 2 m/s², and then 0.4 s of coasting.
