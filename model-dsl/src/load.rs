@@ -35,6 +35,7 @@ const LIBRARY_TEXT: &str = concat!(
     include_str!("../library/engines.mech"),
     include_str!("../library/electric.mech"),
     include_str!("../library/contact.mech"),
+    include_str!("../library/tracks.mech"),
 );
 
 /// Parsing the library takes longer than checking a small model, so all models share one tree of it.

@@ -4,9 +4,9 @@ use core::ops::Range;
 /// The numbers that tell of the ground under one probe: 1 if the program has laid it, its unit
 /// normal, its level along that, and its grip.
 pub const SURFACE: usize = 6;
-/// The numbers that tell of one probe: its place, and then the heading, the up and the radius of its
-/// [rim](crate::rim::Rim), which are zero for a point.
-pub const PROBE: usize = 10;
+/// The numbers that tell of one probe: its place, and then the heading, the up, the [shape](crate::rim::Belt) and
+/// the radius of its [rim](crate::rim::Rim), which are zero for a point. A wheel has no shape.
+pub const PROBE: usize = 12;
 
 /// A model's sizes, and from them the place of each number in a *point*: the one array that all its
 /// equations read. Parameters come first, and everything from [`Layout::time`] on moves.

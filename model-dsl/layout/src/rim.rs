@@ -179,6 +179,33 @@ impl<N: Number> Rim<N> {
     }
 }
 
+/// The shape of a rim that stands for a stretch of a track's belt: a flat ellipse, whose long axis is the rim's diameter.
+#[derive(Clone, Copy)]
+pub struct Belt<N> {
+    /// The slope of that axis, along the heading.
+    pub rise: N,
+    /// Its height over its length.
+    pub flatness: N,
+}
+
+impl<N: Number> Belt<N> {
+    /// The level of ground at a point, once heights are stretched so that the ellipse is the round rim.
+    pub fn stretched(self, rim: Rim<N>, at: [N; 3], level: N) -> N {
+        let (height, ahead) = (dot(rim.hub, rim.up), dot(at, rim.heading) - dot(rim.hub, rim.heading));
+        height + (level - height - self.rise * ahead) / self.flatness
+    }
+
+    /// The true plane, for one that the rim has found on that stretched ground.
+    pub fn shrunk(self, rim: Rim<N>, (normal, distance): ([N; 3], N)) -> ([N; 3], N) {
+        let upward = dot(normal, rim.up);
+        let steeper = upward / self.flatness;
+        let normal =
+            moved(moved(normal, rim.up, steeper - upward), rim.heading, N::constant(0.0) - steeper * self.rise);
+        let length = dot(normal, normal).root();
+        (normal.map(|part| part / length), distance / length)
+    }
+}
+
 /// The offset at which the cost is least: the best of the samples, refined by a compass search. It is only ever
 /// chosen among constants, so the search adds nothing to the derivatives.
 fn search<N: Number>(

@@ -24,6 +24,9 @@ impl<'a> Checker<'a> {
                 return self.within(argument.scope, |this| this.port(kind, argument.syntax));
             }
             Origin::Counter(round) => return Ok(Value::of(Term::Literal(round as f64), Dimension::NONE)),
+            Origin::Item(list, index) => {
+                return Ok(self.within(list.scope, |this| this.list(list.syntax))?[index].clone());
+            }
             Origin::Argument => return Err(Reported),
         };
         let (span, in_model) = (self.binding(binding).span, self.resolver.names.home(self.resolver.scope) == MODEL);
@@ -43,7 +46,7 @@ impl<'a> Checker<'a> {
             Definition::Input(..) => {
                 Err(self.error(span, "a component cannot have an `input`; make it a `param`, and pass the input to it"))
             }
-            Definition::Let(value) => self.evaluate(value),
+            Definition::Let(value) => self.evaluate_as_written(value),
             Definition::Output(value) => {
                 let value = self.evaluate(value)?;
                 let (terms, dimension) = match &value {
@@ -87,6 +90,7 @@ impl<'a> Checker<'a> {
             PortKind::Volume => self.volume_named(argument).map(Value::Volume),
             PortKind::Axis => self.axis(argument).map(Value::Axis),
             PortKind::Solid => self.solid(argument).map(Value::Solid),
+            PortKind::Solids => Ok(Value::List(self.solids(argument)?.into_iter().map(Value::Solid).collect())),
             PortKind::Frame => self.frame(argument).map(Value::Frame),
         }
     }
@@ -153,7 +157,7 @@ impl<'a> Checker<'a> {
         default: &'a Expr,
     ) -> Checked<Value<'a>> {
         let (default, guessed) = default.without_guess();
-        let value = self.evaluate(default)?;
+        let value = self.evaluate_as_written(default)?;
         if let (Value::Function(Function::Table(table)), None, false) = (&value, declared, guessed) {
             return self.table_param(binding, table, default.span);
         }
@@ -171,7 +175,7 @@ impl<'a> Checker<'a> {
             variable.guess_size =
                 Some(if variable.default == 0.0 { dimension.usual_size() } else { variable.default.abs() });
         }
-        Ok(extend(&mut self.interface.params, params, dimension))
+        Ok(extend(&mut self.interface.params, params, dimension).written_as(&value))
     }
 
     /// A component's `param`: what the part gives, held to the declared unit or to the default's.
@@ -195,22 +199,30 @@ impl<'a> Checker<'a> {
         let source = given.or(default.map(|default| self.resolver.here(default))).ok_or(Reported)?;
         let what = format!("`{}`", self.resolver.names.text(span));
         self.within(source.scope, |this| {
-            let value = this.evaluate(source.syntax)?;
+            let value = this.evaluate_as_written(source.syntax)?;
+            // Any list may stand for another, of whatever length.
+            let kind = |value: &Value<'a>| value.items().is_none().then(|| std::mem::discriminant(value));
             match (value.numbers(), wanted, &fallback) {
-                (_, _, Some(fallback)) if std::mem::discriminant(fallback) != std::mem::discriminant(&value) => {
-                    Err(this.error(
-                        source.syntax.span,
-                        format!("{what} needs {}, found {}", fallback.describe(), value.describe()),
-                    ))
-                }
+                (_, _, Some(fallback)) if kind(fallback) != kind(&value) => Err(this.error(
+                    source.syntax.span,
+                    format!("{what} needs {}, found {}", fallback.describe(), value.describe()),
+                )),
                 (Some((terms, found)), Some(wanted), _) => {
                     this.fit(source.syntax, found, wanted, &what)?;
                     match (declared, terms) {
                         (Some(Declared::Difference(_)), &[term]) => this.difference(term, found, source.syntax, &what),
-                        _ => Ok(Value::of_numbers(terms, Some(declared_as(wanted, found)))),
+                        _ => Ok(Value::of_numbers(terms, Some(declared_as(wanted, found))).written_as(&value)),
                     }
                 }
-                (None, Some(wanted), _) => Err(this.mismatch(source.syntax.span, &wanted.describe(), &value)),
+                (None, Some(wanted), _) => {
+                    let span = source.syntax.span;
+                    let items = value.items().ok_or_else(|| this.mismatch(span, &wanted.describe(), &value))?;
+                    for item in items.iter() {
+                        let (_, found) = item.numbers().ok_or_else(|| this.mismatch(span, &wanted.describe(), item))?;
+                        this.fit(source.syntax, found, wanted, &what)?;
+                    }
+                    Ok(value)
+                }
                 _ => Ok(value),
             }
         })

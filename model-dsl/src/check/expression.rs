@@ -17,6 +17,11 @@ use crate::units::Unit;
 
 impl<'a> Checker<'a> {
     pub(super) fn evaluate(&mut self, expr: &'a Expr) -> Checked<Value<'a>> {
+        self.evaluate_as_written(expr).map(Value::settled)
+    }
+
+    /// The same for a value that may yet be read as a list.
+    pub(super) fn evaluate_as_written(&mut self, expr: &'a Expr) -> Checked<Value<'a>> {
         self.spend(1, expr.span)?;
         if self.depth >= 2 * limits::CHAIN {
             self.give_up();
@@ -55,7 +60,7 @@ impl<'a> Checker<'a> {
                 Ok(Value::of(Term::Literal(unit.to_si(*number)), unit.dimension))
             }
             ExprKind::Text(text) => Ok(Value::Text(text)),
-            ExprKind::Vector(items, unit) => self.vector_literal(items, *unit, expr.span),
+            ExprKind::Vector(items, unit) => self.bracketed(items, *unit),
             ExprKind::Name(name) => self.look_up(name),
             ExprKind::Member(owner, name) => {
                 let owner = self.evaluate(owner)?;
@@ -99,31 +104,11 @@ impl<'a> Checker<'a> {
         exprs.into_iter().map(|expr| self.evaluate(expr)).collect::<Vec<_>>().into_iter().collect()
     }
 
-    fn vector_literal(&mut self, items: &'a [Expr], unit: Option<Unit>, span: Span) -> Checked<Value<'a>> {
-        if !(2..=3).contains(&items.len()) {
-            return Err(self.error(span, format!("a vector has two or three components, not {}", items.len())));
-        }
-        let (mut vector, mut dimension, mut owns) = (Vector::zero(), unit.map(|_| Dimension::NONE), Vec::new());
-        for (index, (item, value)) in items.iter().zip(self.evaluate_all(items)?).enumerate() {
-            let (term, own) = self.as_number(&value, item.span)?;
-            dimension = self.agree(dimension, own, item.span, "a vector's components")?;
-            owns.extend(own);
-            vector.0[index] = match (unit, term.literal()) {
-                (Some(unit), Some(number)) => Term::Literal(unit.to_si(number)),
-                (Some(unit), None) => term * Term::Literal(unit.scale) + Term::Literal(unit.offset),
-                (None, _) => term,
-            };
-        }
-        // A component that lacks the others' angle speaks for the whole.
-        let lacking = owns.into_iter().find(|own| dimension.is_some_and(|whole| whole.angle_slip(*own).is_some()));
-        Ok(Value::Vector(vector, unit.map(|unit| unit.dimension).or(lacking).or(dimension)))
-    }
-
     fn conditional(&mut self, [condition, then, otherwise]: &'a [Expr; 3]) -> Checked<Value<'a>> {
         let holds = self.truth(condition);
         // The branch not taken may name what does not exist, such as the link before the first.
         if let Some(holds) = holds.ok().and_then(Term::literal) {
-            return self.evaluate(if holds > 0.5 { then } else { otherwise });
+            return self.evaluate_as_written(if holds > 0.5 { then } else { otherwise });
         }
         let (branches, holds) = (self.evaluate_all([then, otherwise])?, holds?);
         if let [Value::Truth(a), Value::Truth(b)] = branches[..] {

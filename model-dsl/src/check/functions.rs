@@ -23,13 +23,16 @@ const OF_A_PURE_NUMBER: [(&str, Unary); 8] = [
 ];
 
 /// The other built-in functions, with how many arguments they take.
-const OTHERS: [(&str, usize); 20] = [
+const OTHERS: [(&str, usize); 22] = [
     ("sqrt", 1),
     ("abs", 1),
     ("sign", 1),
     ("floor", 1),
     ("min", 2),
     ("max", 2),
+    ("mod", 2),
+    ("sum", 1),
+    ("count", 1),
     ("clamp", 3),
     ("atan2", 2),
     ("smoothstep", 3),
@@ -40,7 +43,6 @@ const OTHERS: [(&str, usize); 20] = [
     ("initial", 1),
     ("rate", 1),
     ("given", 1),
-    ("count", 1),
     ("distance", 2),
     ("terrain_at", 1),
     ("guess", 1),
@@ -60,9 +62,9 @@ impl<'a> Checker<'a> {
             }
             _ => {}
         }
-        let (function, values) = (self.evaluate(callee), self.evaluate_all(arguments));
-        let values: Vec<(Value<'a>, Span)> =
-            values?.into_iter().zip(arguments.iter().map(|argument| argument.span)).collect();
+        let function = self.evaluate(callee);
+        let values = Vec::from_iter(arguments.iter().map(|it| Ok((self.evaluate_as_written(it)?, it.span))));
+        let values: Vec<(Value<'a>, Span)> = values.into_iter().collect::<Checked<_>>()?;
         self.apply(&function?, &values, span)
     }
 
@@ -123,6 +125,9 @@ impl<'a> Checker<'a> {
             let known = OF_A_PURE_NUMBER.iter().map(|f| f.0).chain(OTHERS.iter().map(|f| f.0));
             return Err(self.error(word.span, format!("unknown function `{name}`{}", suggest(name, known))));
         };
+        if matches!(name, "min" | "max") {
+            return self.extreme(name, arguments, word.span);
+        }
         let what = format!("`{name}`");
         self.expect_arguments(&what, wanted, arguments.len(), word.span)?;
         let first = &arguments[0];
@@ -154,8 +159,9 @@ impl<'a> Checker<'a> {
                     dimension.map(|d| d.product(Dimension::TIME, -1)),
                 ))
             }
+            "sum" => self.sum(first),
+            "count" => Ok(Value::of(Term::Literal(self.list(first)?.len() as f64), Dimension::NONE)),
             "given" => self.given(first),
-            "count" => self.count_ports(first),
             "terrain_at" => self.terrain_at(first),
             "distance" => self.distance(arguments, word.span),
             "guess" => Err(self
@@ -175,7 +181,7 @@ impl<'a> Checker<'a> {
         let bends = match name {
             "abs" => vec![x[0]],
             "smoothstep" => vec![x[2] - x[0], x[2] - x[1]],
-            _ => x[1..].iter().filter(|_| name != "atan2").map(|&limit| x[0] - limit).collect(),
+            _ => x[1..].iter().filter(|_| name == "clamp").map(|&limit| x[0] - limit).collect(),
         };
         self.mark_bends(bends, arguments[0].span);
         Ok(match name {
@@ -185,8 +191,7 @@ impl<'a> Checker<'a> {
                 Value::Number(x[0].sqrt(), root.transpose()?)
             }
             "abs" => Value::Number(x[0].abs(), dimension),
-            "min" => Value::Number(x[0].min(x[1]), dimension),
-            "max" => Value::Number(x[0].max(x[1]), dimension),
+            "mod" => Value::Number(x[0] - x[1] * self.marked(Unary::Floor, x[0] / x[1], arguments[0].span), dimension),
             "clamp" => Value::Number(x[0].max(x[1]).min(x[2]), dimension),
             "sign" => {
                 self.mark_comparison([x[0], zero], dimension.unwrap_or_default(), arguments[0].span);
@@ -238,20 +243,6 @@ impl<'a> Checker<'a> {
         match binding.map(|binding| self.binding(binding).origin) {
             Some(Origin::Definition(_, given)) => Ok(Value::Truth(Term::Literal(f64::from(given.is_some())))),
             _ => Err(self.error(argument.span, "`given` takes the name of one of the component's own fields")),
-        }
-    }
-
-    /// How many arguments a part gives to a port that repeats.
-    fn count_ports(&mut self, argument: &'a Expr) -> Checked<Value<'a>> {
-        let name = self.resolver.names.text(argument.span);
-        let is_port = |index: &u32| {
-            self.resolver.find(&format!("{name}[{index}]")).is_some_and(|binding| self.binding(binding).is_port())
-        };
-        match (0..).take_while(is_port).last() {
-            Some(last) => Ok(Value::of(Term::Literal(f64::from(last + 1)), Dimension::NONE)),
-            None => {
-                Err(self.error(argument.span, "`count` takes the name of a port that repeats, as `path: frame..` does"))
-            }
         }
     }
 }

@@ -21,6 +21,7 @@ impl<'a> Checker<'a> {
             "pressing" => self.pressing(arguments, word.span),
             "delayed" => self.delayed(arguments, word.span),
             "terrain_at_rim" => self.terrain_at_rim(arguments),
+            "pairs" => self.pairs(arguments),
             "thickness" => self.thickness(arguments),
             "moving_mass" => self.moving_mass(arguments),
             "suction" => self.suction(&arguments[0]),

@@ -22,11 +22,20 @@ impl<'a> Checker<'a> {
                 {
                     return self.loss_in_oil(scope, word.span);
                 }
+                if !self.resolver.names.scopes[scope].names.contains_key(&key)
+                    && let Some(found) = self.in_lists(name, &[scope])
+                {
+                    return found;
+                }
                 let binding = self.resolver.member(scope, key, word.span)?;
                 self.use_binding(binding, word.span)
             }
+            Value::List(items) => {
+                self.spend(items.len(), word.span)?;
+                items.iter().map(|item| self.member(item.clone(), name)).collect::<Checked<_>>().map(Value::List)
+            }
             _ if name.index.is_some() => Err(self.error(word.span, format!("`{}` takes no index", word.text))),
-            Value::Vector(vector, dimension) => {
+            Value::Vector(vector, dimension) | Value::Pair(vector, dimension) => {
                 Ok(Value::Number(vector.0[self.resolver.pick(word, "a vector", &COMPONENTS)?], dimension))
             }
             Value::Frame(frame) => self.frame_member(frame, word),

@@ -23,6 +23,7 @@ mod hinged_lines;
 mod hydraulics;
 mod intrinsics;
 mod joints;
+mod lists;
 mod losses;
 pub mod marks;
 mod members;

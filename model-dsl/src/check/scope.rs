@@ -52,6 +52,10 @@ impl<'a> Constants<'a> for Checker<'a> {
         self.count(expr, what)
     }
 
+    fn length(&mut self, list: &'a Expr) -> Checked<usize> {
+        Ok(self.list(list)?.len())
+    }
+
     fn decide(&mut self, condition: &'a Expr) -> Checked<Option<bool>> {
         Ok(self.truth(condition)?.literal().map(|holds| holds > 0.5))
     }
@@ -93,7 +97,10 @@ impl<'a> Checker<'a> {
             "ground" => self.ground(),
             "fluid" => Value::Fluid,
             "energy" => Value::Energy,
-            _ => return Err(self.resolver.unknown_name(&key, span)),
+            _ => {
+                let scopes = Vec::from_iter(self.resolver.names.enclosing(self.resolver.scope));
+                return self.in_lists(name, &scopes).unwrap_or_else(|| Err(self.resolver.unknown_name(&key, span)));
+            }
         })
     }
 

@@ -5,6 +5,7 @@ use super::structure::{Figure, Shape};
 use super::value::Value;
 use crate::dimension::Dimension;
 use crate::geometry::{Matrix, Pose, Vector};
+use crate::ids::FrameId;
 use crate::resolve::{Checked, Fields};
 use crate::scene::MeshFormat;
 use crate::source::suggest;
@@ -16,6 +17,8 @@ pub type Kind = (&'static str, (Figure, &'static [&'static str]));
 
 pub const BOX: Kind = (Figure::Box.name(), (Figure::Box, &["size", "color"]));
 const CYLINDER: Kind = (Figure::Cylinder.name(), (Figure::Cylinder, &["diameter", "length", "axis", "color"]));
+/// A solid that is a cylinder with round ends.
+pub const CAPSULE: Kind = ("capsule", CYLINDER.1);
 pub const SPHERE: Kind = (Figure::Sphere.name(), (Figure::Sphere, &["diameter", "color"]));
 const MESH: Kind = (Figure::Mesh.name(), (Figure::Mesh, &["file", "scale", "color"]));
 
@@ -41,13 +44,15 @@ impl<'a> Checker<'a> {
             _ => (self.extent(figure, &fields), Ok(None)),
         };
         let color = fields.get("color").map(|expr| self.color(expr)).transpose();
-        let axis = fields.get("axis").map(|expr| self.direction(expr, "")).transpose();
-        let mut frame = self.frame(target)?;
-        if let Some(axis) = axis? {
-            frame = self.placed(frame, Pose::rotated(Matrix::with_z(axis)));
-        }
+        let frame = self.frame(target).and_then(|frame| self.along_axis(frame, &fields))?;
         self.structure.shapes.push(Shape { frame, figure, size: size?, color: color?, file: file? });
         Ok(())
+    }
+
+    /// The frame turned so that its z is the field `axis`, if there is one.
+    pub(super) fn along_axis(&mut self, frame: FrameId, fields: &Fields<'a>) -> Checked<FrameId> {
+        let axis = fields.get("axis").map(|expr| self.direction(expr, "")).transpose()?;
+        Ok(axis.map_or(frame, |axis| self.placed(frame, Pose::rotated(Matrix::with_z(axis)))))
     }
 
     /// The length of the file's unit: one for all three axes, or one for each.

@@ -2,7 +2,7 @@
 
 use super::Checker;
 use super::marks::Obstacle;
-use super::shapes::{BOX, SPHERE};
+use super::shapes::{BOX, CAPSULE, SPHERE};
 use super::structure::{Figure, Shape};
 use super::value::Value;
 use crate::dimension::Dimension as D;
@@ -20,7 +20,7 @@ use crate::term::Term;
 /// pushed out on the far side.
 const PENETRATION: f64 = 0.25;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Solid<'a> {
     pub frame: FrameId,
     pub form: Form<'a>,
@@ -29,29 +29,77 @@ pub struct Solid<'a> {
 impl<'a> Checker<'a> {
     pub(super) fn define_solid(&mut self, binding: BindingId, construct: &'a Construct) -> Checked<Value<'a>> {
         let word = &construct.kind;
-        let (kind, (figure, known)) = self.resolver.kind(word, "solid", &[BOX, SPHERE])?;
+        let (kind, (figure, known)) = self.resolver.kind(word, "solid", &[BOX, CAPSULE, SPHERE])?;
         let fields = self.resolver.fields(kind, word.span, &construct.fields, known);
         let (ports, size) = (self.resolver.match_ports(construct, &["frame"]), self.extent(figure, &fields));
         let (frame, size, name) = (self.frame(ports?[0])?, size?, self.binding(binding).name.clone());
         let half = (size * Term::Literal(0.5)).0;
         let is_thick = Term::zero().less(half[0].min(half[1]).min(half[2]));
         self.require(is_thick, fields.span_of(known[0]), &name, "a solid's size must be positive");
+        let frame = self.along_axis(frame, &fields)?;
+        let (form, shapes) = match figure {
+            Figure::Box => (Form::Box(half), vec![(frame, figure, size)]),
+            Figure::Cylinder => {
+                let (message, reach) = ("a capsule cannot be shorter than its diameter", half[2] - half[0]);
+                self.require(half[0].at_most(half[2]), fields.span_of("length"), &name, message);
+                let [one, other] = [-reach, reach].map(|end| {
+                    let place = Pose { origin: Vector::unit(2) * end, ..Pose::identity() };
+                    (self.placed(frame, place), Figure::Sphere, Vector([size.0[0]; 3]))
+                });
+                (
+                    Form::Capsule(half[0], reach),
+                    vec![(frame, figure, Vector([size.0[0], size.0[0], reach + reach])), one, other],
+                )
+            }
+            _ => (Form::Sphere(half[0]), vec![(frame, figure, size)]),
+        };
         if let Some(color) = fields.get("color") {
             let color = Some(self.color(color)?);
-            self.structure.shapes.push(Shape { frame, figure, size, color, file: None });
+            let shapes =
+                shapes.into_iter().map(|(frame, figure, size)| Shape { frame, figure, size, color, file: None });
+            self.structure.shapes.extend(shapes);
         }
-        Ok(Value::Solid(Solid {
-            frame,
-            form: if figure == Figure::Box { Form::Box(half) } else { Form::Sphere(half[0]) },
-        }))
+        Ok(Value::Solid(Solid { frame, form }))
     }
 
     pub(super) fn solid(&mut self, expr: &'a Expr) -> Checked<Solid<'a>> {
-        match self.evaluate(expr)? {
+        let value = self.evaluate(expr)?;
+        self.as_solid(value, expr.span)
+    }
+
+    /// Those of a list and of the lists in it, or one alone.
+    pub(super) fn solids(&mut self, expr: &'a Expr) -> Checked<Vec<Solid<'a>>> {
+        let (mut pending, mut solids) = (vec![self.evaluate(expr)?], Vec::new());
+        while let Some(value) = pending.pop() {
+            self.spend(1, expr.span)?;
+            match value {
+                Value::List(items) => pending.extend(items.iter().rev().cloned()),
+                other => solids.push(self.as_solid(other, expr.span)?),
+            }
+        }
+        Ok(solids)
+    }
+
+    fn as_solid(&mut self, value: Value<'a>, span: Span) -> Checked<Solid<'a>> {
+        match value {
             Value::Solid(solid) => Ok(solid),
             Value::Frame(frame) if self.is_ground(frame) => Ok(Solid { frame, form: Form::Ground }),
-            other => Err(self.mismatch(expr.span, "a `solid` or `ground`", &other)),
+            other => Err(self.mismatch(span, "a `solid` or `ground`", &other)),
         }
+    }
+
+    /// `pairs(a, b)`: each solid of one group with each of the other, once, unless the two are on one body.
+    pub(super) fn pairs(&mut self, arguments: &'a [Expr]) -> Checked<Value<'a>> {
+        let (firsts, seconds, mut pairs) = (self.solids(&arguments[0])?, self.solids(&arguments[1])?, Vec::new());
+        for (a, b) in firsts.iter().flat_map(|&a| seconds.iter().map(move |&b| (a, b))) {
+            self.spend(1 + pairs.len(), arguments[0].span)?;
+            let [one, other] = [a, b].map(|solid| &self.structure.frames[solid.frame]);
+            if (one.body, one.node) != (other.body, other.node) && !pairs.contains(&[a, b]) && !pairs.contains(&[b, a])
+            {
+                pairs.push([a, b]);
+            }
+        }
+        Ok(Value::List(pairs.into_iter().map(|pair| Value::List(pair.map(Value::Solid).into())).collect()))
     }
 
     fn is_ground(&self, frame: FrameId) -> bool {
@@ -135,7 +183,7 @@ impl<'a> Checker<'a> {
 fn thickness(solids: [Solid<'_>; 2]) -> Term<'_> {
     let halves = solids.into_iter().filter_map(|solid| match solid.form {
         Form::Ground => None,
-        Form::Sphere(radius) => Some(radius),
+        Form::Sphere(radius) | Form::Capsule(radius, _) => Some(radius),
         Form::Box([x, y, z]) => Some(x.min(y).min(z)),
     });
     halves.reduce(Term::min).map_or(Term::one(), |half| half + half)

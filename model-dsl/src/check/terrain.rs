@@ -3,7 +3,7 @@
 use std::array::from_fn;
 
 use flatmech_layout::SURFACE;
-use flatmech_layout::rim::{ACROSS, EVEN, Number, Rim};
+use flatmech_layout::rim::{ACROSS, Belt, EVEN, Number, Rim};
 
 use super::value::Value;
 use super::{Checker, TOP, evenness};
@@ -22,6 +22,8 @@ use crate::term::Term;
 const SLOPE_SPAN: f64 = 0.1;
 /// A wheel lies flat, and has no heading, when the squared sine between its axle and the vertical is below this.
 const LYING: f64 = 1e-6;
+/// A track stands on its end when the squared cosine of its pitch is below this.
+const UPENDED: f64 = 0.1;
 /// A rim reads a `height` about 60 times. With more nodes than this, that would take minutes to compile.
 const SEARCHED_SIZE: usize = 600;
 
@@ -70,7 +72,8 @@ impl<'a> Checker<'a> {
         self.surface(point, position.span).map(record)
     }
 
-    /// `terrain_at_rim(hub, axle, radius)`: the plane that presses on a wheel's rim as the ground does.
+    /// `terrain_at_rim(hub, axle, radius)`: the plane that presses on a wheel's rim as the ground does. For a stretch of
+    /// belt, two more arguments give its direction, and its height over its length.
     pub(super) fn terrain_at_rim(&mut self, arguments: &'a [Expr]) -> Checked<Value<'a>> {
         let (hub, span) = (self.vector(&arguments[0], D::LENGTH, "a hub")?, arguments[0].span);
         let axle = self.vector(&arguments[1], D::NONE, "an axle")?;
@@ -80,13 +83,24 @@ impl<'a> Checker<'a> {
         let any = Matrix::with_z(up).0[0];
         let heading = from_fn(|k| level.dot(level).if_less(Term::Literal(LYING), any.0[k], level.normalized().0[k]));
         let rim = Rim { hub: hub.0, heading, up: up.0, radius };
-        let probe = [&heading[..], &up.0, &[radius]].concat();
+        let belt = match arguments {
+            [_, _, _, along, flatness] => {
+                let along = self.vector(along, D::NONE, "a belt's direction")?;
+                let ahead = along.dot(Vector(heading));
+                let rise = along.dot(up) * ahead / (ahead * ahead).max(Term::Literal(UPENDED));
+                Some(Belt { rise, flatness: self.number(flatness, D::NONE, "a belt's flatness")? })
+            }
+            _ => None,
+        };
+        let shape = belt.map_or([Term::zero(); 2], |belt| [belt.rise, belt.flatness]);
+        let probe = [&heading[..], &up.0, &shape, &[radius]].concat();
         let height = match terrain.height {
             Some(height) if self.is_rough(terrain, height, hub)? => height,
             _ => return self.own_surface(hub, span).map(|own| record(self.unless_laid(own, hub, &probe).0)),
         };
-        let even = self.under_rim(terrain, height, |level| rim.plane_on_even_ground(level, Term::marked_held))?;
-        let searched = self.under_rim(terrain, height, |level| rim.plane(level))?;
+        let even =
+            self.under_rim((terrain, height), (rim, belt), |level| rim.plane_on_even_ground(level, Term::marked_held))?;
+        let searched = self.under_rim((terrain, height), (rim, belt), |level| rim.plane(level))?;
         let reaches = from_fn::<_, 3, _>(|k| {
             (self.symbols.leaf(Leaf::TerrainPoint(k)), radius * heading[k].abs() + Term::Literal(ACROSS))
         });
@@ -96,7 +110,8 @@ impl<'a> Checker<'a> {
         });
         // The search stands behind one test, so that it is skipped as a whole.
         let (plain, is_laid) = self.unless_laid(even, hub, &probe);
-        let bend = is_laid.choose(Term::zero(), bend * Term::Literal(EVEN));
+        let bend =
+            is_laid.choose(Term::zero(), bend * (Term::Literal(EVEN) / belt.map_or(Term::one(), |it| it.flatness)));
         let choose = |plain: Term<'a>, searched: Term<'a>| bend.if_less(radius, plain, searched);
         let normal = Vector(from_fn(|k| choose(plain.normal.0[k], searched.normal.0[k])));
         Ok(record(Surface { normal, clearance: choose(plain.clearance, searched.clearance), grip: plain.grip }))
@@ -218,15 +233,17 @@ impl<'a> Checker<'a> {
 
     fn under_rim(
         &mut self,
-        terrain: Terrain<'a>,
-        height: &'a Expr,
+        (terrain, height): (Terrain<'a>, &'a Expr),
+        (rim, belt): (Rim<Term<'a>>, Option<Belt<Term<'a>>>),
         plane: impl FnOnce(&mut dyn FnMut([Term<'a>; 3]) -> Term<'a>) -> ([Term<'a>; 3], Term<'a>),
     ) -> Checked<Surface<'a>> {
         let mut outcome = Ok(Term::zero());
-        let (normal, clearance) = plane(&mut |at| {
+        let found = plane(&mut |at| {
             outcome = outcome.and_then(|_| self.height_at(height, Vector(at)));
-            terrain.normal.dot(terrain.origin) + outcome.unwrap_or(Term::zero())
+            let level = terrain.normal.dot(terrain.origin) + outcome.unwrap_or(Term::zero());
+            belt.map_or(level, |belt| belt.stretched(rim, at, level))
         });
+        let (normal, clearance) = belt.map_or(found, |belt| belt.shrunk(rim, found));
         outcome.map(|_| Surface { normal: Vector(normal), clearance, grip: terrain.grip })
     }
 }

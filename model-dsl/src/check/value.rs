@@ -16,6 +16,9 @@ pub type Loose = Option<Dimension>;
 pub enum Value<'a> {
     Number(Term<'a>, Loose),
     Vector(Vector<Term<'a>>, Loose),
+    /// A vector that was written with two components. As a list it has two items, and anywhere else it is a vector.
+    Pair(Vector<Term<'a>>, Loose),
+    List(Rc<[Value<'a>]>),
     Truth(Term<'a>),
     Text(&'a str),
     Function(Function<'a>),
@@ -71,7 +74,31 @@ impl<'a> Value<'a> {
     pub fn numbers(&self) -> Option<(&[Term<'a>], Loose)> {
         match self {
             Self::Number(term, dimension) => Some((std::slice::from_ref(term), *dimension)),
-            Self::Vector(vector, dimension) => Some((&vector.0, *dimension)),
+            Self::Vector(vector, dimension) | Self::Pair(vector, dimension) => Some((&vector.0, *dimension)),
+            _ => None,
+        }
+    }
+
+    /// What it is wherever no list is wanted.
+    pub fn settled(self) -> Self {
+        if let Self::Pair(vector, dimension) = self { Self::Vector(vector, dimension) } else { self }
+    }
+
+    /// The same vector as a pair, if the one that it was made from is.
+    pub fn written_as(self, source: &Self) -> Self {
+        match (self, source) {
+            (Self::Vector(vector, dimension), Self::Pair(..)) => Self::Pair(vector, dimension),
+            (other, _) => other,
+        }
+    }
+
+    /// The items of a list, or the components of a vector as it was written.
+    pub fn items(&self) -> Option<Rc<[Self]>> {
+        let numbers = |terms: &[Term<'a>], dimension| terms.iter().map(|&term| Self::Number(term, dimension)).collect();
+        match self {
+            Self::List(items) => Some(items.clone()),
+            Self::Vector(vector, dimension) => Some(numbers(&vector.0, *dimension)),
+            Self::Pair(vector, dimension) => Some(numbers(&vector.0[..2], *dimension)),
             _ => None,
         }
     }
@@ -87,6 +114,8 @@ impl<'a> Value<'a> {
     pub fn describe(&self) -> String {
         let words = match self {
             Self::Number(_, dimension) => return describe_dimension(*dimension),
+            Self::Pair(..) => return self.clone().settled().describe(),
+            Self::List(items) => return format!("a list of {}", items.len()),
             Self::Vector(_, Some(dimension)) if *dimension != Dimension::NONE => {
                 return format!("a vector in {dimension}");
             }

@@ -6,11 +6,13 @@ use crate::geometry::{Pose, Vector};
 use crate::scalar::Scalar;
 use crate::term::Term;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Form<'a> {
     Ground,
     /// With its radius.
     Sphere(Term<'a>),
+    /// With its radius, and half the distance between the centres of its caps, along z.
+    Capsule(Term<'a>, Term<'a>),
     /// With half its sides.
     Box([Term<'a>; 3]),
 }
@@ -41,10 +43,25 @@ pub fn touches<'a, E>(
             let corners = cuboid(first, half).corners();
             return corners.into_iter().map(|corner| on_ground(corner, Term::zero())).collect();
         }
+        (Form::Capsule(radius, half), Form::Ground) => {
+            return [-half, half]
+                .into_iter()
+                .map(|end| on_ground(center + first.rotation.0[2] * end, radius))
+                .collect();
+        }
+        (Form::Sphere(own), Form::Capsule(radius, half)) => {
+            vec![Cuboid::line(second, half).touched_by(center, own).on_grown(radius)]
+        }
+        (Form::Capsule(own, length), Form::Capsule(radius, half)) => {
+            Cuboid::line(second, half).touched_along(Cuboid::line(first, length), own, radius).into()
+        }
+        (Form::Capsule(own, length), Form::Box(half)) => {
+            cuboid(second, half).touched_along(Cuboid::line(first, length), own, Term::zero()).into()
+        }
         (Form::Sphere(own), Form::Sphere(other)) => vec![overlap::spheres((center, own), (second.origin, other))],
         (Form::Sphere(radius), Form::Box(half)) => vec![cuboid(second, half).touched_by(center, radius)],
         (Form::Box(own), Form::Box(other)) => overlap::boxes(cuboid(first, own), cuboid(second, other)),
-        (Form::Ground, _) | (Form::Box(_), Form::Sphere(_)) => {
+        (Form::Ground, _) | (Form::Box(_) | Form::Capsule(..), Form::Sphere(_)) | (Form::Box(_), Form::Capsule(..)) => {
             let swapped = touches((b, second), (a, first), surface)?;
             return Ok(swapped.into_iter().map(|(touch, grip)| (touch.reversed(), grip)).collect());
         }
@@ -62,7 +79,7 @@ pub fn clearance<'a>(
         (Form::Box(own), Form::Box(other)) => {
             Some(overlap::clearance(Cuboid { pose: first, half: own }, Cuboid { pose: second, half: other }))
         }
-        _ => touches((a, first), (b, second), &mut |_| Err(())).ok().map(|touches| -touches[0].0.depth),
+        _ => touches((a, first), (b, second), &mut |_| Err(())).ok()?.iter().map(|it| -it.0.depth).reduce(Term::min),
     }
 }
 

@@ -1,4 +1,4 @@
-//! Where spheres and boxes overlap. There are no branches, only choices between numbers, so each pair
+//! Where spheres, capsules and boxes overlap. There are no branches, only choices between numbers, so each pair
 //! of kinds has a fixed number of points, and those that do not touch have no depth.
 
 use std::array::from_fn;
@@ -14,6 +14,8 @@ const SKEW: [f64; 2] = [0.01, 0.04];
 const PARALLEL: f64 = 1e-4;
 /// The share of a face's size over which a point at its rim fades in.
 const RIM: f64 = 0.01;
+/// In radians. A capsule that tilts by this against what it lies on has rolled both its points to the lower end.
+const ROCKING: f64 = 0.02;
 /// Stands in for a divisor of zero. A nanometre is far below any overlap that carries a load.
 const TINY: f64 = 1e-9;
 
@@ -81,6 +83,11 @@ impl<S: Scalar> Touch<S> {
         Self { normal: -self.normal, ..self }
     }
 
+    /// The same against the second solid grown by a radius all round.
+    pub fn on_grown(self, radius: S) -> Self {
+        Self { depth: self.depth + radius, ..self }
+    }
+
     /// A sphere whose centre is `clearance` from a surface, along its normal.
     pub fn of_sphere(center: Vector<S>, radius: S, normal: Vector<S>, clearance: S) -> Self {
         Self { point: center - normal * radius, normal, depth: radius - clearance, share: S::one() }
@@ -107,6 +114,57 @@ impl<S: Scalar> Cuboid<S> {
         let distance = outside.norm();
         let normal = (outside * distance.reciprocal_or_zero()).if_below(inset, S::zero(), face);
         Touch::of_sphere(center, radius, self.pose.rotation.apply(normal), inset.if_less(S::zero(), distance, -inset))
+    }
+
+    /// The box that is a capsule's axis, from the centre of one cap to the other's.
+    pub fn line(pose: Pose<S>, half_length: S) -> Self {
+        Self { pose, half: [S::zero(), S::zero(), half_length] }
+    }
+
+    /// A capsule around a `line` against this box, grown all round by a `margin`.
+    pub fn touched_along(&self, line: Self, radius: S, margin: S) -> [Touch<S>; 2] {
+        self.nearest_on(line, radius + margin).map(|center| {
+            let (Touch { normal, depth, .. }, axis) = (self.touched_by(center, radius), line.pose.rotation.0[2]);
+            // A point that is drawn past an edge must not push the capsule along.
+            let lean = normal.dot(axis);
+            let normal = normal - axis * (lean * ramp(S::of(2.0) - lean.abs() * S::of(1.0 / ROCKING)));
+            Touch::of_sphere(center, radius, normal, radius - depth).on_grown(margin)
+        })
+    }
+
+    /// The two points of a `line` at which a capsule around it bears on this box, about a `distance` away. Each is drawn
+    /// a little toward its own end. So they lie at the ends of the stretch that rests on it, and together where it crosses.
+    fn nearest_on(&self, line: Self, distance: S) -> [Vector<S>; 2] {
+        let (direction, half) = (line.pose.rotation.0[2], line.half[2]);
+        let [middle, along] =
+            [line.pose.origin - self.pose.origin, direction].map(|it| self.pose.rotation.unapply(it).0);
+        // Half the squared distance has a slope that is linear between the places where the line passes a face's plane.
+        let kinks = (0..3).flat_map(|k| {
+            [-self.half[k], self.half[k]]
+                .map(|side| ((side - middle[k]) * guarded_reciprocal(along[k])).max(-half).min(half))
+        });
+        let slope_at = |at: S| {
+            let outside = |k: usize| {
+                let local = middle[k] + along[k] * at;
+                local - local.max(-self.half[k]).min(self.half[k])
+            };
+            (at, (0..3).fold(S::zero(), |sum, k| sum + outside(k) * along[k]))
+        };
+        let knots: Vec<(S, S)> = [-half, half].into_iter().chain(kinks).map(slope_at).collect();
+        let pull = distance * S::of(0.5 * ROCKING) * guarded_reciprocal(half);
+        [-half, half].map(|end| {
+            let knots =
+                Vec::from_iter(knots.iter().map(|&(at, slope)| Vector([at, slope + pull * (at - end), S::zero()])));
+            let (mut low, mut high) = (knots[0], knots[1]);
+            for &knot in &knots[2..] {
+                let [at, slope, _] = knot.0;
+                low = knot.if_below(low.0[0], at, low).if_below(slope, S::zero(), low);
+                high = high.if_below(slope, S::zero(), knot.if_below(at, high.0[0], high));
+            }
+            let share = ramp(-low.0[1] * (high.0[1] - low.0[1]).reciprocal_or_zero());
+            let at = high.0[1].if_less(S::zero(), half, low.0[0] + (high.0[0] - low.0[0]) * share);
+            line.pose.origin + direction * at
+        })
     }
 
     /// How far it reaches from its centre along a unit vector.

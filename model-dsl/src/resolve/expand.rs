@@ -19,6 +19,9 @@ pub trait Constants<'a> {
 
     fn whole_number(&mut self, expr: &'a Expr, what: &str) -> Checked<usize>;
 
+    /// How many items a list has.
+    fn length(&mut self, list: &'a Expr) -> Checked<usize>;
+
     /// Whether a condition holds, if that is known at build time.
     fn decide(&mut self, condition: &'a Expr) -> Checked<Option<bool>>;
 
@@ -45,8 +48,9 @@ pub struct Unnamed<'a> {
 
 /// Declares every name of a model in the resolver of `constants`.
 pub fn expand<'a>(documents: &'a [Arc<Document>], constants: &mut dyn Constants<'a>) -> Unnamed<'a> {
+    let (blocks, loops_over_lists) = Default::default();
     let mut expander =
-        Expander { documents, constants, blocks: VecDeque::new(), statements: 0, unnamed: Unnamed::default() };
+        Expander { documents, constants, blocks, loops_over_lists, statements: 0, unnamed: Unnamed::default() };
     expander.declare_model();
     expander.unnamed
 }
@@ -56,6 +60,8 @@ struct Expander<'c, 'a> {
     constants: &'c mut dyn Constants<'a>,
     /// Each `for` and `if` that waits to be expanded.
     blocks: VecDeque<Scoped<'a, Statement>>,
+    /// These wait longest, since the other blocks may add to their lists.
+    loops_over_lists: VecDeque<Scoped<'a, Statement>>,
     /// The work done so far, against the limit.
     statements: usize,
     unnamed: Unnamed<'a>,
@@ -83,7 +89,8 @@ impl<'a> Expander<'_, 'a> {
         }
         self.declare_file(ROOT, &mut Vec::new());
         // A count or a condition may name anything declared so far, so blocks come last.
-        while let Some(Scoped { scope, syntax }) = self.blocks.pop_front() {
+        while let Some(Scoped { scope, syntax }) = self.blocks.pop_front().or_else(|| self.loops_over_lists.pop_front())
+        {
             self.within(scope, |this| this.expand_block(syntax)).ok();
         }
     }
@@ -150,6 +157,7 @@ impl<'a> Expander<'_, 'a> {
                 self.unnamed.conditions.push(resolver.here(statement));
             }
             StatementKind::For { .. } | StatementKind::If { .. } => self.blocks.push_back(resolver.here(statement)),
+            StatementKind::ForEach { .. } => self.loops_over_lists.push_back(resolver.here(statement)),
             StatementKind::Set(setting) if resolver.scope == MODEL => {
                 if resolver.names.settings.add(span, setting) {
                     resolver.error(span, format!("`{keyword}` is given twice"));
@@ -185,16 +193,20 @@ impl<'a> Expander<'_, 'a> {
         match &statement.kind {
             StatementKind::For { counter, range, body } => {
                 let [first, end] = range.each_ref().map(|bound| self.constants.whole_number(bound, "a bound of `for`"));
-                for index in first?..end? {
-                    self.spend_statement(statement.span)?;
-                    let resolver = self.resolver();
-                    let scope = resolver.inner_scope(resolver.scope, &format!("[{index}]"));
-                    self.within(scope, |this| {
-                        this.resolver().bind_word(counter, Origin::Counter(index)).ok();
-                        this.declare_all(body)
-                    })?;
-                }
-                Ok(())
+                (first?..end?)
+                    .try_for_each(|index| self.round(statement, index, &[(counter, Origin::Counter(index))], body))
+            }
+            StatementKind::ForEach { counter, item, list, body } => {
+                let whole = self.resolver().here(list);
+                (0..self.constants.length(list)?).try_for_each(|index| {
+                    let counter = counter.iter().map(|counter| (counter, Origin::Counter(index)));
+                    self.round(
+                        statement,
+                        index,
+                        &Vec::from_iter(counter.chain([(item, Origin::Item(whole, index))])),
+                        body,
+                    )
+                })
             }
             StatementKind::If { condition, then, otherwise } => match self.constants.decide(condition)? {
                 Some(holds) => self.declare_all(if holds { then } else { otherwise }),
@@ -206,6 +218,23 @@ impl<'a> Expander<'_, 'a> {
             },
             _ => Ok(()),
         }
+    }
+
+    /// Declares one round of a loop, in a scope that has these names.
+    fn round(
+        &mut self,
+        statement: &Statement,
+        index: usize,
+        names: &[(&Word, Origin<'a>)],
+        body: &'a [Statement],
+    ) -> Checked<()> {
+        self.spend_statement(statement.span)?;
+        let resolver = self.resolver();
+        let scope = resolver.inner_scope(resolver.scope, &format!("[{index}]"));
+        self.within(scope, |this| {
+            names.iter().for_each(|&(name, origin)| _ = this.resolver().bind_word(name, origin));
+            this.declare_all(body)
+        })
     }
 
     fn component(&mut self, kind: &Word) -> Checked<&'a Component> {

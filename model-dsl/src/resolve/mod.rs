@@ -85,6 +85,10 @@ impl<'a> Resolver<'a> {
             };
             return Err(self.error(span, format!("`{key}` is defined twice{place}")));
         }
+        if let Some((stem, _)) = key.split_once('[').filter(|it| self.names.scopes[owner].closed.contains(it.0)) {
+            let message = format!("`{key}` comes after the list `{stem}` has been counted; move its loop further up");
+            return Err(self.error(span, message));
+        }
         let Scope { prefix, suffix, names, .. } = &mut self.names.scopes[owner];
         let name = format!("{prefix}{key}{suffix}");
         let binding = self.names.bindings.push(Binding { name, span, doc, scope: self.scope, origin, inside: None });
@@ -94,6 +98,17 @@ impl<'a> Resolver<'a> {
 
     pub fn find(&self, key: &str) -> Option<BindingId> {
         self.names.enclosing(self.scope).find_map(|scope| self.names.scopes[scope].names.get(key).copied())
+    }
+
+    /// All the names `stem[0]`, `stem[1]` and so on in a scope, by their index.
+    pub fn family(&mut self, scope: ScopeId, stem: &str) -> Vec<BindingId> {
+        let (scope, prefix) = (&mut self.names.scopes[scope], format!("{stem}["));
+        let members = scope.names.range(prefix.clone()..).take_while(|(key, _)| key.starts_with(&prefix));
+        let mut members: Vec<_> = members.map(|(key, &binding)| (key.len(), binding)).collect();
+        // The keys of one length are in order already.
+        members.sort_by_key(|member| member.0);
+        scope.closed.extend(members.first().map(|_| stem.to_owned()));
+        members.into_iter().map(|member| member.1).collect()
     }
 
     /// Reports a name that is neither in sight nor built in.

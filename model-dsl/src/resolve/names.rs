@@ -1,6 +1,6 @@
 //! The tables that resolving fills.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::ids::{BindingId, IdVec, ScopeId};
 use crate::load::LIBRARY;
@@ -39,6 +39,8 @@ pub struct Instance<'a> {
 #[derive(Default)]
 pub struct Scope<'a> {
     pub names: BTreeMap<String, BindingId>,
+    /// The indexed names that have been read together as a list, and so can take no more members.
+    pub closed: BTreeSet<String>,
     /// The scope around a loop's body or a function's. A part has none: it sees nothing outside.
     pub parent: Option<ScopeId>,
     pub instance: Option<Instance<'a>>,
@@ -53,11 +55,18 @@ pub enum PortKind {
     Axis,
     Frame,
     Solid,
+    /// A list of solids, or one alone.
+    Solids,
 }
 
 impl PortKind {
-    pub const NAMED: [(&str, Self); 4] =
-        [("volume", Self::Volume), ("axis", Self::Axis), ("frame", Self::Frame), ("solid", Self::Solid)];
+    pub const NAMED: [(&str, Self); 5] = [
+        ("volume", Self::Volume),
+        ("axis", Self::Axis),
+        ("frame", Self::Frame),
+        ("solid", Self::Solid),
+        ("solids", Self::Solids),
+    ];
 }
 
 #[derive(Clone, Copy)]
@@ -68,6 +77,8 @@ pub enum Origin<'a> {
     Port(Option<PortKind>, Scoped<'a, Expr>),
     /// The counter of a `for`, in one round.
     Counter(usize),
+    /// The item of a list, in one round of a `for`.
+    Item(Scoped<'a, Expr>, usize),
     /// A function's argument, in one call.
     Argument,
 }

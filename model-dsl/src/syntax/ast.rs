@@ -187,6 +187,13 @@ pub enum StatementKind {
         range: [Expr; 2],
         body: Vec<Statement>,
     },
+    /// `for item in list`, or `for counter, item in list`.
+    ForEach {
+        counter: Option<Word>,
+        item: Word,
+        list: Expr,
+        body: Vec<Statement>,
+    },
     If {
         condition: Expr,
         then: Vec<Statement>,

@@ -239,10 +239,15 @@ impl Parser<'_> {
 
     fn repetition(&mut self) -> Parsed<StatementKind> {
         let counter = self.word("a counter's name")?;
+        let item = if self.eat(",") { Some(self.word("a name for each item")?) } else { None };
         self.expect("in")?;
         let first = self.expression()?;
-        self.expect("..")?;
-        Ok(StatementKind::For { counter, range: [first, self.expression()?], body: self.block()? })
+        if item.is_none() && !self.sees("{") {
+            self.expect("..")?;
+            return Ok(StatementKind::For { counter, range: [first, self.expression()?], body: self.block()? });
+        }
+        let (counter, item) = item.map_or_else(|| (None, counter.clone()), |item| (Some(counter.clone()), item));
+        Ok(StatementKind::ForEach { counter, item, list: first, body: self.block()? })
     }
 
     fn choice(&mut self) -> Parsed<StatementKind> {

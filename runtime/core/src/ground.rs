@@ -98,7 +98,9 @@ fn slots_under(ground: &(impl Ground + ?Sized), probe: &[f64; PROBE]) -> Option<
         return under_hub.slots();
     }
     // Nor has ground that overhangs within the rim's reach, which leaves the search without an answer.
-    under_hub.slots().map(|slots| rim::surface(ground, [hub, heading, up], probe[9]).slots().unwrap_or(slots))
+    under_hub.slots().map(|slots| {
+        rim::surface(ground, [hub, heading, up], [probe[9], probe[10], probe[11]]).slots().unwrap_or(slots)
+    })
 }
 
 impl Ground for Surface {

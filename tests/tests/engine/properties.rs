@@ -153,7 +153,16 @@ fn the_derived_jacobian_agrees_with_central_differences() {
 
 #[test]
 fn so_does_that_of_a_tyre_and_of_each_pair_of_solids() {
-    let pairs = ["ball, ground", "block, ground", "ball, pebble", "ball, slab", "block, slab"];
+    let pairs = [
+        "ball, ground",
+        "block, ground",
+        "ball, pebble",
+        "ball, slab",
+        "block, slab",
+        "log, ground",
+        "log, slab",
+        "log, pipe",
+    ];
     let contacts = pairs.map(|pair| format!("contact({pair}) {{ stiffness: 1 [kN/m] }}"));
     let tyre = "tyre(it) { radius: 0.4 m, width: 0.2 m, discs: 3, stiffness: 1 [kN/m], stiction: 0.9, rolling_resistance: 0.1 }";
     for part in contacts.iter().map(String::as_str).chain([tyre]) {
@@ -165,6 +174,7 @@ fn so_does_that_of_a_tyre_and_of_each_pair_of_solids() {
              joint b = free(ground, other) {{ start: {{ x: 0.2 m, y: -0.5 m }}, speed: {{ z: 0.3 [m/s], turn: [0, 1, 0.5] [rad/s] }} }};
              solid ball = sphere(it) {{ diameter: 0.7 m }}; solid block = box(it) {{ size: [0.8, 0.6, 0.5] m }};
              solid pebble = sphere(other) {{ diameter: 1 m }}; solid slab = box(other) {{ size: [1, 1, 1] m }};
+             solid log = capsule(it) {{ diameter: 0.7 m, length: 1.5 m }}; solid pipe = capsule(other) {{ diameter: 1 m, length: 2 m, axis: [1, 0, 0] }};
              part touch = {part}; output load = touch.load;"
         );
         assert!(derived_jacobian_is_exact(&text, 10).output("load").unwrap() > 1.0, "{part}");

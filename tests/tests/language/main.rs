@@ -7,6 +7,7 @@ mod docs;
 mod events;
 mod flexible;
 mod library;
+mod lists;
 mod mechanics;
 mod oil;
 mod tie_rods;

@@ -41,7 +41,7 @@ impl<'a> Checker<'a> {
     }
 
     pub(in crate::check) fn reduced(&mut self, fields: &Fields<'a>, name: &str) -> Checked<Flexible<'a>> {
-        let modes = self.entry(fields, "modes").and_then(|modes| self.list(modes, None))?;
+        let modes = self.entry(fields, "modes").and_then(|modes| self.listed(modes, None))?;
         if modes.len() > limits::MODES {
             return Err(self.error(fields.span, format!("a body may have at most {} modes", limits::MODES)));
         }
@@ -56,7 +56,7 @@ impl<'a> Checker<'a> {
                 );
             }
         }
-        let nodes = self.entry(fields, "nodes").and_then(|nodes| self.list(nodes, None))?;
+        let nodes = self.entry(fields, "nodes").and_then(|nodes| self.listed(nodes, None))?;
         let nodes = nodes.iter().map(|node| self.stored_node(node, modes.len())).collect::<Checked<_>>()?;
         Ok(Flexible {
             modes: (0..modes.len()).map(|index| Mode { name: format!("mode[{index}]"), rotary: false }).collect(),
@@ -117,7 +117,7 @@ impl<'a> Checker<'a> {
         fields.get(name).ok_or_else(|| self.resolver.missing(fields, name))
     }
 
-    fn list(&mut self, expr: &'a Expr, length: Option<usize>) -> Checked<&'a [Expr]> {
+    fn listed(&mut self, expr: &'a Expr, length: Option<usize>) -> Checked<&'a [Expr]> {
         match (&expr.kind, length) {
             (ExprKind::Vector(items, None), Some(length)) if items.len() != length => {
                 Err(self.error(expr.span, format!("this list needs {length} entries, not {}", items.len())))
@@ -128,7 +128,7 @@ impl<'a> Checker<'a> {
     }
 
     fn stored_numbers(&mut self, expr: &'a Expr, length: usize) -> Checked<Vec<f64>> {
-        self.list(expr, Some(length))?
+        self.listed(expr, Some(length))?
             .iter()
             .map(|item| self.literal(item, Dimension::NONE, "a stored number"))
             .collect()
@@ -139,7 +139,7 @@ impl<'a> Checker<'a> {
     }
 
     fn rows(&mut self, fields: &Fields<'a>, name: &str, count: usize, length: usize) -> Checked<Vec<Vec<f64>>> {
-        let rows = self.entry(fields, name).and_then(|rows| self.list(rows, Some(count)))?;
+        let rows = self.entry(fields, name).and_then(|rows| self.listed(rows, Some(count)))?;
         rows.iter().map(|row| self.stored_numbers(row, length)).collect()
     }
 }

@@ -15,6 +15,7 @@ impl Mention<'_> {
                 self.in_expr(condition) || assignments.iter().any(|[_, value]| self.in_expr(value))
             }
             StatementKind::For { body, .. } => self.in_statements(body),
+            StatementKind::ForEach { list, body, .. } => self.in_expr(list) || self.in_statements(body),
             StatementKind::If { condition, then, otherwise } => {
                 self.in_expr(condition) || self.in_statements(then) || self.in_statements(otherwise)
             }

@@ -34,10 +34,11 @@ impl Arrays<'_> {
             self.expect_balance(description, reduced, tuning);
         }
         let estimated = reduced.extra_states().zip(description.estimated.iter()).filter(|_| tuning.estimate_params);
+        let follows = simulation.time() == 0.0 && estimated.clone().next().is_some() && self.note_start(simulation);
         for (entry, estimated) in estimated {
             self.scratch.error.fill(0.0);
             self.scratch.error[entry] = estimated.spread;
-            if simulation.time() == 0.0 {
+            if follows {
                 self.follow_param(simulation, reduced, estimated.param, [NUDGE * estimated.spread, estimated.spread]);
             }
             add_square(self.known.covariance, self.scratch.error, 1.0);
@@ -64,7 +65,8 @@ impl Arrays<'_> {
     #[cold]
     pub fn follow_far<S: Solver>(&mut self, simulation: &Simulation<S>, reduced: &Reduced, readings: &[f64]) {
         let (description, size) = (simulation.description(), reduced.size());
-        for _ in (0..SECANTS).filter(|_| simulation.time() <= EARLY && reduced.extras > 0) {
+        let follows = simulation.time() <= EARLY && reduced.extras > 0 && self.note_start(simulation);
+        for _ in (0..SECANTS).filter(|_| follows) {
             let Self { known, scratch } = self;
             scratch.prior_covariance.copy_from_slice(known.covariance);
             scratch.error.fill(0.0);
@@ -93,6 +95,12 @@ impl Arrays<'_> {
         self.known.point.copy_from_slice(simulation.point());
     }
 
+    /// Keeps the point at which the present parameters start, for [`Self::follow_param`]. Tells whether they do.
+    fn note_start<S: Solver>(&mut self, simulation: &Simulation<S>) -> bool {
+        let started = simulation.started_with(simulation.param_values());
+        started.map(|started| self.known.point.copy_from_slice(started.point())).is_ok()
+    }
+
     /// Sets the error to what the start would be off by, were a parameter off by its spread, going by a change of that. A
     /// heavier load starts at a higher pressure, so the first reading of that already weighs it. Tells whether it could.
     fn follow_param<S: Solver>(
@@ -106,13 +114,11 @@ impl Arrays<'_> {
         if description.params[param].guess_size.is_some() {
             return false;
         }
-        let (from, to) = (&mut *self.known.point, &mut *self.scratch.prior_point);
-        for (point, change) in [(&mut *from, 0.0), (&mut *to, change)] {
-            point[layout.param_slots()].copy_from_slice(simulation.param_values());
-            point[param] += change;
-            let Ok(started) = simulation.started_with(&point[layout.param_slots()]) else { return false };
-            point.copy_from_slice(started.point());
-        }
+        let params = &mut self.scratch.prior_point[layout.param_slots()];
+        params.copy_from_slice(simulation.param_values());
+        params[param] += change;
+        let Ok(started) = simulation.started_with(params) else { return false };
+        let (from, to) = (&*self.known.point, started.point());
         let positions = indices(self.known.independent).map(|index| displacement(description, [from, to], index));
         let speeds = indices(self.known.independent).map(|index| layout.speeds().start + index);
         let slots = speeds.chain(layout.state_slots()).chain(description.estimated.iter().map(|it| it.param));

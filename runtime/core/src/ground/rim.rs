@@ -3,7 +3,7 @@
 use core::array::from_fn;
 use core::ops::{Add, Div, Mul, Sub};
 
-use flatmech_layout::rim::{Number, Rim};
+use flatmech_layout::rim::{Belt, Number, Rim};
 
 use super::{Ground, Surface, dot};
 use crate::math;
@@ -49,13 +49,20 @@ impl Number for Float {
 }
 
 /// The plane that presses on a rim as the ground does, with the grip of the ground there.
-pub fn surface(ground: &(impl Ground + ?Sized), [hub, heading, up]: [[f64; 3]; 3], radius: f64) -> Surface {
+pub fn surface(
+    ground: &(impl Ground + ?Sized),
+    [hub, heading, up]: [[f64; 3]; 3],
+    [rise, flatness, radius]: [f64; 3],
+) -> Surface {
     let rim = Rim { hub: hub.map(Float), heading: heading.map(Float), up: up.map(Float), radius: Float(radius) };
-    let (normal, Float(distance)) = rim.plane(|near| {
-        let near = near.map(|part| part.0);
+    let belt = (flatness > 0.0).then_some(Belt { rise: Float(rise), flatness: Float(flatness) });
+    let found = rim.plane(|at| {
+        let near = at.map(|part| part.0);
         let Surface { point, normal, .. } = ground.surface(near);
-        Float(dot(near, up) + dot(normal, from_fn(|k| point[k] - near[k])) / dot(normal, up))
+        let level = Float(dot(near, up) + dot(normal, from_fn(|k| point[k] - near[k])) / dot(normal, up));
+        belt.map_or(level, |belt| belt.stretched(rim, at, level))
     });
+    let (normal, Float(distance)) = belt.map_or(found, |belt| belt.shrunk(rim, found));
     let (normal, point) = (normal.map(|part| part.0), from_fn(|k| hub[k] - normal[k].0 * distance));
     Surface { point, normal, grip: ground.surface(point).grip }
 }

@@ -32,6 +32,7 @@ pub fn what_to_estimate(
 ) -> Option<String> {
     // A noise that followed each change would hide its effect.
     (tuning.least_noise, tuning.speed_noise) = (1.0, tuning.speed_noise * noise_share.max(1.0));
+    let study = &study.for_log(Some(log)).ok()?;
     let (description, params, step) = (study.description(), study.param_values(), study.settings.step);
     let is_free = |param: &usize| description.estimated.iter().all(|estimated| estimated.param != *param);
     let candidates: Vec<usize> = (0..params.len()).filter(is_free).collect();
@@ -42,7 +43,8 @@ pub fn what_to_estimate(
     let duration = end.min(BUDGET / ((candidates.len() + 1) as f64 * each_second));
     // Each with its sensor, in its standard deviations.
     let innovations = |params: &[f64]| {
-        let machine = Machine::Filtered(Filter::new(study.start_with(params).ok()?, tuning).ok()?);
+        let start = study.for_case(params, None).and_then(|case| case.start_for(Some(log)));
+        let machine = Machine::Filtered(Filter::new(start.ok()?, tuning).ok()?);
         let mut course = Course::new(study, machine, Some(log.clone()), duration, study.progress.of_part()).ok()?;
         let mut innovations = Vec::new();
         let outcome = course

@@ -1,9 +1,11 @@
 //! Tyres, contact and the ground, against closed forms.
 
 mod boxes;
+mod capsules;
 mod ground;
 mod kerbs;
 mod solids;
+mod tracks;
 mod tyres;
 
 use flatmech::generic::Model;
