@@ -202,6 +202,7 @@ pub fn record(name: &str, summary: &str, variables: &[Variable]) -> TokenStream 
     let mut index = 0;
     while let Some(variable) = variables.get(index) {
         let (field, width) = variable.name.strip_suffix(".x").map_or((&*variable.name, 1), |vector| (vector, 3));
+        let field = &flatmech_dsl::field_name(field);
         let is_keyword = field == "gen" || syn::parse_str::<Ident>(field).is_err();
         let field = if is_keyword { Ident::new_raw(field, Span::call_site()) } else { format_ident!("{field}") };
         let unit =

@@ -33,12 +33,13 @@ mod syntax;
 mod term;
 mod units;
 
+pub use check::field_name;
 pub use customary::{customary_unit, logged_units, shown_unit};
 pub use dimension::Dimension;
 pub use dual::Dual;
 pub use equations::{Equations, Placements};
 pub use load::{Reader, compile, read_text, text_among, with_deep_stack};
-pub use model::{FrameVector, Leaf, Model, Program, Summary, TableParam};
+pub use model::{Choice, FrameVector, Leaf, Model, Program, Summary, TableParam};
 pub use scalar::{Binary, Lookup, Scalar, Unary};
 pub use seeds::seeds;
 pub use source::{Diagnostic, Errors, File, Located, Span, is_built_in, suggest};

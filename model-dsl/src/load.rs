@@ -7,7 +7,7 @@ use crate::check::checked::Coordinates;
 use crate::graph::Graph;
 use crate::model::Model;
 use crate::resolve::Resolver;
-use crate::source::{Diagnostic, Errors, File, Span, is_built_in, suggest};
+use crate::source::{Diagnostic, Errors, File, Span, built_in, is_built_in, suggest};
 use crate::syntax::ast::{Document, StatementKind};
 use crate::syntax::{parse_file, sheet};
 use crate::{check, limits, lower};
@@ -125,7 +125,7 @@ impl Loader<'_> {
             parse(index, &file.text, &mut self.errors)
         };
         let imports = document.statements.iter().filter_map(|statement| match &statement.kind {
-            StatementKind::Import { path, .. } => Some((file.sibling(&path.text), path.span, parse_file as Parse)),
+            StatementKind::Import(path, _) => Some((file.sibling(&path.text), path.span, parse_file as Parse)),
             _ => None,
         });
         let sheets = document.sheets.iter().map(|path| (file.sibling(&path.text), path.span, sheet::parse as Parse));
@@ -149,8 +149,13 @@ impl Loader<'_> {
                 Err(format!("a model may have at most {} files", limits::FILES))
             }
             None if is_built_in(&path) => {
-                let unknown = || format!("there is no `{path}`{}", suggest(&path, BUILT_IN_FILES.map(|file| file.0)));
-                let (_, text) = BUILT_IN_FILES.iter().find(|file| file.0 == path).ok_or_else(unknown)?;
+                let shipped = flatmech_model_texts::FILES.iter().map(|&(path, text)| (built_in(path), text));
+                let all = Vec::from_iter(
+                    BUILT_IN_FILES.map(|(path, text)| (path.to_owned(), text)).into_iter().chain(shipped),
+                );
+                let unknown =
+                    || format!("there is no `{path}`{}", suggest(&path, all.iter().map(|file| file.0.as_str())));
+                let (_, text) = all.iter().find(|file| file.0 == path).ok_or_else(unknown)?;
                 self.add(File::new(path, *text), parse);
                 Ok(())
             }

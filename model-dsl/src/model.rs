@@ -112,6 +112,21 @@ pub struct TableParam {
     pub values: Vec<(String, Vec<f64>)>,
 }
 
+/// A parameter that is a switch or a choice. It is fixed when the model is built.
+#[derive(Clone, Debug)]
+pub struct Choice {
+    /// Its full name.
+    pub name: String,
+    /// Its comment.
+    pub doc: String,
+    /// Whether it is `true` or `false`, and not text.
+    pub is_switch: bool,
+    /// What it is set to.
+    pub setting: String,
+    /// What it may be set to. Any text will do if there is nothing here.
+    pub among: Vec<String>,
+}
+
 /// A model that has passed every check.
 #[derive(Clone, Debug)]
 pub struct Model {
@@ -127,6 +142,8 @@ pub struct Model {
     pub summary: Summary,
     /// The tables among the parameters.
     pub tables: Vec<TableParam>,
+    /// The switches and the choices.
+    pub choices: Vec<Choice>,
     /// What reports and diagrams draw.
     pub scene: crate::scene::Scene,
     /// The laws.

@@ -23,6 +23,9 @@ impl File {
         if is_built_in(relative) {
             return relative.to_owned();
         }
+        if is_built_in(&self.path) {
+            return built_in(relative);
+        }
         let mut path = PathBuf::new();
         for component in Path::new(&self.path).parent().unwrap_or(Path::new("")).join(relative).components() {
             match component {
@@ -38,6 +41,11 @@ impl File {
 /// Whether a path names a file that comes with flatmech, and so is on no disk.
 pub fn is_built_in(path: &str) -> bool {
     path.starts_with("flatmech:")
+}
+
+/// What a model calls one of the shipped models' files, whose names all differ.
+pub(crate) fn built_in(path: &str) -> String {
+    format!("flatmech:{}", Path::new(path).file_stem().unwrap_or_default().display())
 }
 
 /// A run of bytes in one of a model's files.

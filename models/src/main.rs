@@ -1,9 +1,12 @@
-//! The `flatmech` command, with the shipped models and scenes.
+//! The `flatmech` command, with the shipped scenes.
 
 fn main() -> std::process::ExitCode {
     flatmech_command::main(&flatmech_command::Shipped {
-        models: flatmech_models::MODELS,
-        scenes: &[("sand", include_str!("../scenes/sand.toml")), ("hopper", include_str!("../scenes/hopper.toml"))],
+        scenes: &[
+            ("sand", include_str!("../scenes/sand.toml")),
+            ("hopper", include_str!("../scenes/hopper.toml")),
+            ("heap", include_str!("../scenes/heap.toml")),
+        ],
         package: env!("CARGO_PKG_NAME"),
         folder: env!("CARGO_MANIFEST_DIR"),
     })

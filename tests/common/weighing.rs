@@ -31,7 +31,7 @@ pub struct Rig<'r> {
 
 pub const TELEHANDLER: Rig = Rig {
     name: "telehandler",
-    files: flatmech_machines::FILES,
+    files: flatmech_model_texts::FILES,
     sensors: &[("angle", ANGLE), ("reach", LENGTH), ("lift_pressure", PRESSURE)],
     payload: Some(("payload", "")),
     loads: [600.0, 1200.0, 2000.0, 3100.0, 3400.0],
@@ -40,7 +40,7 @@ pub const TELEHANDLER: Rig = Rig {
 
 pub const HARVESTER: Rig = Rig {
     name: "harvester",
-    files: flatmech_harvester::FILES,
+    files: flatmech_model_texts::FILES,
     sensors: &[
         ("boom_angle", ANGLE),
         ("jib_angle", ANGLE),

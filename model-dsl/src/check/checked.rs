@@ -56,6 +56,7 @@ pub struct Interface<'a> {
     pub noises: Vec<Term<'a>>,
     pub estimated: Vec<Estimated>,
     pub tables: Vec<crate::model::TableParam>,
+    pub choices: Vec<crate::model::Choice>,
 }
 
 impl Interface<'_> {

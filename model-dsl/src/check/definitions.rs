@@ -1,19 +1,16 @@
-//! What each declared name stands for: parameters, ports, inputs and outputs.
+//! What each declared name stands for: each kind of definition, ports, and outputs.
 
 use flatmech_layout::{Datum, Text, Variable};
 
 use super::Checker;
 use super::checked::Exposed;
 use super::members::COMPONENTS;
-use super::offsets::declared_as;
-use super::value::{Function, Loose, Value};
+use super::value::Value;
 use crate::dimension::Dimension;
-use crate::graph::Reads;
 use crate::ids::BindingId;
 use crate::model::Leaf;
-use crate::resolve::{Checked, MODEL, Origin, PortKind, Reported, SENSOR, Scoped};
-use crate::source::Span;
-use crate::syntax::ast::{Declared, Definition, Expr, Field};
+use crate::resolve::{Checked, Origin, PortKind, Reported, SENSOR};
+use crate::syntax::ast::{Definition, Expr};
 use crate::term::Term;
 
 impl<'a> Checker<'a> {
@@ -29,32 +26,38 @@ impl<'a> Checker<'a> {
             }
             Origin::Argument => return Err(Reported),
         };
-        let (span, in_model) = (self.binding(binding).span, self.resolver.names.home(self.resolver.scope) == MODEL);
+        let (span, in_model) = (self.binding(binding).span, self.resolver.names.is_in_model(self.resolver.scope));
         match definition {
             Definition::Invalid | Definition::Part(_) => {
                 self.drafts.joint_lost = true;
                 Err(Reported)
             }
-            Definition::Param(declared, Some(default)) if in_model => {
-                self.model_param(binding, declared.as_ref(), default)
+            Definition::Param(_, None, _) if in_model => {
+                Err(self.error(span, "a model's own parameter needs a default value"))
             }
-            Definition::Param(..) if in_model => Err(self.error(span, "a model's own parameter needs a default value")),
-            Definition::Param(declared, default) => {
-                self.part_field(binding, declared.as_ref(), default.as_ref(), given)
+            Definition::Param(declared, default, fields) => {
+                let value = match default.as_ref().filter(|_| in_model) {
+                    Some(default) => self.model_param(binding, declared.as_ref(), default, given),
+                    None => self.part_field(binding, declared.as_ref(), default.as_ref(), given),
+                };
+                self.choose_among(binding, value?, fields, given.map_or(span, |given| given.syntax.span))
             }
-            Definition::Input(default, fields) if in_model => self.input(binding, default, fields),
+            Definition::Input(default, fields) if in_model => self.input(binding, default, fields, given),
             Definition::Input(..) => {
                 Err(self.error(span, "a component cannot have an `input`; make it a `param`, and pass the input to it"))
             }
             Definition::Let(value) => self.evaluate_as_written(value),
-            Definition::Output(value) => {
-                let value = self.evaluate(value)?;
+            Definition::Output(expr, shown) => {
+                let value = self.evaluate(expr)?;
                 let (terms, dimension) = match &value {
                     Value::Truth(holds) => (std::slice::from_ref(holds), None),
                     other => {
                         other.numbers().ok_or_else(|| self.mismatch(span, "a number or a vector to report", other))?
                     }
                 };
+                if let Some((unit, _)) = shown {
+                    self.fit(expr, dimension, unit.dimension, "this output's unit")?;
+                }
                 let outputs =
                     self.expose(binding, &vec![0.0; terms.len()], dimension.unwrap_or_default(), |_, i| terms[i]);
                 self.interface.outputs.extend(outputs);
@@ -95,139 +98,6 @@ impl<'a> Checker<'a> {
         }
     }
 
-    pub(super) fn default_value(&mut self, value: &Value<'a>, span: Span) -> Checked<(Vec<f64>, Dimension)> {
-        let (terms, dimension) = value.numbers().ok_or_else(|| self.mismatch(span, "a number or a vector", value))?;
-        let message = match terms.iter().map(|term| term.literal()).collect() {
-            Some(values) => return Ok((values, dimension.unwrap_or_default())),
-            None if terms.iter().all(|term| term.reads().only(Reads::PARAM)) => {
-                "a default may not depend on a parameter, as it would go stale when that is set; use `let`"
-            }
-            None => "a default must be known at build time; use `let`",
-        };
-        Err(self.error(span, message))
-    }
-
-    fn input(&mut self, binding: BindingId, default: &'a Expr, fields: &'a [Field]) -> Checked<Value<'a>> {
-        let value = self.evaluate(default)?;
-        let (defaults, dimension) = self.default_value(&value, default.span)?;
-        if let Ok(Some(range)) = self.input_range(binding, fields, &defaults, dimension) {
-            self.interface.input_ranges.insert(binding, range);
-        }
-        let first = self.interface.inputs.len();
-        let inputs = self.expose(binding, &defaults, dimension, |this, i| this.symbols.leaf(Leaf::Input(first + i)));
-        Ok(extend(&mut self.interface.inputs, inputs, dimension))
-    }
-
-    fn input_range(
-        &mut self,
-        binding: BindingId,
-        fields: &'a [Field],
-        defaults: &[f64],
-        dimension: Dimension,
-    ) -> Checked<Option<[f64; 2]>> {
-        if fields.is_empty() {
-            return Ok(None);
-        }
-        let fields = self.resolver.fields("input", self.binding(binding).span, fields, &["min", "max"]);
-        let [min, max] = ["min", "max"].map(|name| {
-            let end = fields.get(name).ok_or_else(|| self.resolver.missing(&fields, name))?;
-            self.literal(end, dimension, &format!("`{name}`"))
-        });
-        let (min, max) = (min?, max?);
-        if !(min < max && (max - min).is_finite()) {
-            return Err(self.error(fields.span_of("max"), "`max` must be above `min`, and both must be finite"));
-        }
-        if !defaults.iter().all(|default| (min..=max).contains(default)) {
-            return Err(self.error(fields.span, "an input's default must lie between its `min` and its `max`"));
-        }
-        Ok(Some([min, max]))
-    }
-
-    fn declared(&mut self, declared: &'a Declared) -> Checked<Dimension> {
-        match declared {
-            Declared::Unit(unit) | Declared::Difference(unit) => Ok(unit.dimension),
-            Declared::Like(expr) => Ok(self.numbers(expr)?.1.unwrap_or_default().as_implied()),
-        }
-    }
-
-    fn model_param(
-        &mut self,
-        binding: BindingId,
-        declared: Option<&'a Declared>,
-        default: &'a Expr,
-    ) -> Checked<Value<'a>> {
-        let (default, guessed) = default.without_guess();
-        let value = self.evaluate_as_written(default)?;
-        if let (Value::Function(Function::Table(table)), None, false) = (&value, declared, guessed) {
-            return self.table_param(binding, table, default.span);
-        }
-        let (defaults, mut dimension) = self.default_value(&value, default.span)?;
-        if let Some(declared) = declared {
-            let found = defaults.iter().any(|value| *value != 0.0).then_some(dimension);
-            let declared = self.declared(declared)?;
-            self.fit(default, found, declared, "this parameter")?;
-            dimension = declared_as(declared, found);
-        }
-        let first = self.interface.params.len();
-        let mut params =
-            self.expose(binding, &defaults, dimension, |this, i| this.symbols.leaf(Leaf::Param(first + i)));
-        for Exposed { variable, .. } in params.iter_mut().filter(|_| guessed) {
-            variable.guess_size =
-                Some(if variable.default == 0.0 { dimension.usual_size() } else { variable.default.abs() });
-        }
-        Ok(extend(&mut self.interface.params, params, dimension).written_as(&value))
-    }
-
-    /// A component's `param`: what the part gives, held to the declared unit or to the default's.
-    fn part_field(
-        &mut self,
-        binding: BindingId,
-        declared: Option<&'a Declared>,
-        default: Option<&'a Expr>,
-        given: Option<Scoped<'a, Expr>>,
-    ) -> Checked<Value<'a>> {
-        let span = self.binding(binding).span;
-        if self.resolver.names.scopes[self.resolver.scope].instance.is_none() {
-            return Err(self.error(span, "a component's `param` cannot stand inside `for`"));
-        }
-        let fallback = default.map(|default| self.evaluate(default)).transpose()?;
-        let wanted: Loose = match declared {
-            Some(declared) => Some(self.declared(declared)?),
-            None => fallback.as_ref().and_then(|value| value.numbers()?.1),
-        };
-        // A missing field was reported with the part.
-        let source = given.or(default.map(|default| self.resolver.here(default))).ok_or(Reported)?;
-        let what = format!("`{}`", self.resolver.names.text(span));
-        self.within(source.scope, |this| {
-            let value = this.evaluate_as_written(source.syntax)?;
-            // Any list may stand for another, of whatever length.
-            let kind = |value: &Value<'a>| value.items().is_none().then(|| std::mem::discriminant(value));
-            match (value.numbers(), wanted, &fallback) {
-                (_, _, Some(fallback)) if kind(fallback) != kind(&value) => Err(this.error(
-                    source.syntax.span,
-                    format!("{what} needs {}, found {}", fallback.describe(), value.describe()),
-                )),
-                (Some((terms, found)), Some(wanted), _) => {
-                    this.fit(source.syntax, found, wanted, &what)?;
-                    match (declared, terms) {
-                        (Some(Declared::Difference(_)), &[term]) => this.difference(term, found, source.syntax, &what),
-                        _ => Ok(Value::of_numbers(terms, Some(declared_as(wanted, found))).written_as(&value)),
-                    }
-                }
-                (None, Some(wanted), _) => {
-                    let span = source.syntax.span;
-                    let items = value.items().ok_or_else(|| this.mismatch(span, &wanted.describe(), &value))?;
-                    for item in items.iter() {
-                        let (_, found) = item.numbers().ok_or_else(|| this.mismatch(span, &wanted.describe(), item))?;
-                        this.fit(source.syntax, found, wanted, &what)?;
-                    }
-                    Ok(value)
-                }
-                _ => Ok(value),
-            }
-        })
-    }
-
     /// Puts the parameters and the inputs in the order of the text, whatever order they were first read in.
     pub(super) fn sort_variables(&mut self) {
         let [params, inputs] = [&mut self.interface.params, &mut self.interface.inputs].map(|list| {
@@ -246,6 +116,12 @@ impl<'a> Checker<'a> {
         self.interface.estimated.iter_mut().for_each(|estimated| estimated.param = params[estimated.param]);
     }
 
+    /// A part's field that has been made a parameter keeps its path, by which it was asked for.
+    pub(super) fn variable_name(&self, binding: BindingId) -> String {
+        let binding = self.binding(binding);
+        if binding.is_exposed { binding.name.clone() } else { field_name(&binding.name) }
+    }
+
     /// One entry for a number, or three for a vector.
     pub(super) fn expose(
         &mut self,
@@ -254,11 +130,11 @@ impl<'a> Checker<'a> {
         dimension: Dimension,
         mut term: impl FnMut(&mut Self, usize) -> Term<'a>,
     ) -> Vec<Exposed<'a>> {
-        let (name, doc) = (field_name(&self.binding(binding).name), Text::copy(self.binding(binding).doc));
+        let (name, doc) = (self.variable_name(binding), Text::copy(self.binding(binding).doc));
         // As a parameter, mass over time is far more often a damping. As a result, it is a flow.
         let is_result = matches!(
             self.binding(binding).origin,
-            Origin::Definition(Definition::Output(_) | Definition::Sensor(..), _)
+            Origin::Definition(Definition::Output(..) | Definition::Sensor(..), _)
         );
         let is_flow = is_result && dimension == Dimension::MASS.per(Dimension::TIME);
         let unit = Text::copy(&if is_flow { "kg/s".to_owned() } else { dimension.to_string() });
@@ -283,10 +159,4 @@ impl<'a> Checker<'a> {
 /// The name of a generated field: `arm.pin[2]` becomes `arm_pin_2`.
 pub fn field_name(path: &str) -> String {
     path.replace(SENSOR, "").replace(['.', '['], "_").replace(']', "")
-}
-
-fn extend<'a>(list: &mut Vec<Exposed<'a>>, added: Vec<Exposed<'a>>, dimension: Dimension) -> Value<'a> {
-    let terms: Vec<Term<'a>> = added.iter().map(|exposed| exposed.term).collect();
-    list.extend(added);
-    Value::of_numbers(&terms, Some(dimension))
 }

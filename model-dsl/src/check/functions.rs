@@ -8,7 +8,7 @@ use crate::model::Leaf;
 use crate::resolve::{Checked, Origin};
 use crate::scalar::{Binary, Scalar, Unary};
 use crate::source::{Span, suggest};
-use crate::syntax::ast::{Expr, ExprKind, Word};
+use crate::syntax::ast::{Definition, Expr, ExprKind, Word};
 use crate::term::Term;
 
 const OF_A_PURE_NUMBER: [(&str, Unary); 8] = [
@@ -69,10 +69,10 @@ impl<'a> Checker<'a> {
     }
 
     fn names_function(&mut self, word: &Word) -> bool {
-        let Some(binding) = self.resolver.find(&word.text) else { return false };
+        let Some(binding) = self.resolver.find(&word.text) else { return self.shared_function(word).is_some() };
         arity(&word.text).is_none()
             || !self.open_bindings.contains(&binding)
-                && matches!(self.binding(binding).origin, Origin::Definition(definition, _) if definition.may_be_function())
+                && self.binding(binding).definition().is_none_or(Definition::may_be_function)
                 && matches!(self.value_of(binding, word.span), Ok(Value::Function(_)))
     }
 
@@ -123,7 +123,8 @@ impl<'a> Checker<'a> {
         }
         let Some(wanted) = arity(name) else {
             let known = OF_A_PURE_NUMBER.iter().map(|f| f.0).chain(OTHERS.iter().map(|f| f.0));
-            return Err(self.error(word.span, format!("unknown function `{name}`{}", suggest(name, known))));
+            let advice = suggest(name, known.chain(self.resolver.names.functions.keys().copied()));
+            return Err(self.error(word.span, format!("unknown function `{name}`{advice}")));
         };
         if matches!(name, "min" | "max") {
             return self.extreme(name, arguments, word.span);
@@ -240,8 +241,10 @@ impl<'a> Checker<'a> {
     fn given(&mut self, argument: &'a Expr) -> Checked<Value<'a>> {
         let binding =
             if let ExprKind::Name(name) = &argument.kind { self.resolver.find(&name.word.text) } else { None };
-        match binding.map(|binding| self.binding(binding).origin) {
-            Some(Origin::Definition(_, given)) => Ok(Value::Truth(Term::Literal(f64::from(given.is_some())))),
+        match binding.map(|binding| (self.binding(binding).origin, self.binding(binding).is_exposed)) {
+            Some((Origin::Definition(_, given), is_exposed)) => {
+                Ok(Value::Truth(Term::Literal(f64::from(given.is_some() || is_exposed))))
+            }
             _ => Err(self.error(argument.span, "`given` takes the name of one of the component's own fields")),
         }
     }

@@ -30,6 +30,7 @@ mod members;
 mod offsets;
 mod oil;
 mod operators;
+mod params;
 mod ranges;
 mod rates;
 mod requirements;
@@ -47,6 +48,7 @@ mod terrain;
 mod value;
 
 pub use axes::dimensions;
+pub use definitions::field_name;
 pub use review::{Findings, Outline};
 
 use std::sync::Arc;

@@ -5,8 +5,9 @@ use super::drafts::Lazy;
 use super::value::Value;
 use crate::dimension::Dimension;
 use crate::ids::{BindingId, IdVec, ScopeId};
+use crate::load::LIBRARY;
 use crate::model::Leaf;
-use crate::resolve::{Binding, Checked, Constants, Origin, Resolver};
+use crate::resolve::{Binding, Checked, Constants, FUNCTIONS, Origin, Resolver};
 use crate::scalar::Scalar;
 use crate::source::Span;
 use crate::syntax::ast::{Expr, Name, Word};
@@ -86,8 +87,14 @@ impl<'a> Checker<'a> {
 
     pub(super) fn look_up(&mut self, name: &'a Name) -> Checked<Value<'a>> {
         let (key, span) = (self.key(name)?, name.word.span);
-        if let Some(binding) = self.resolver.find(&key) {
+        // The library's own shafts and the like stay on the true ground.
+        let mount =
+            || self.resolver.names.mount_of(self.resolver.scope).filter(|_| key == "ground" && span.file != LIBRARY);
+        if let Some(binding) = self.resolver.find(&key).or_else(mount) {
             return self.use_binding(binding, span);
+        }
+        if let Some(closure) = self.shared_function(&name.word) {
+            return self.within(FUNCTIONS, |this| this.evaluate(closure));
         }
         Ok(match key.as_str() {
             "pi" => Value::of(Term::Literal(std::f64::consts::PI), Dimension::NONE.with_any_angle()),
@@ -102,6 +109,11 @@ impl<'a> Checker<'a> {
                 return self.in_lists(name, &scopes).unwrap_or_else(|| Err(self.resolver.unknown_name(&key, span)));
             }
         })
+    }
+
+    /// The closure of the `function` of this name. The library sees none of a model's.
+    pub(super) fn shared_function(&self, word: &Word) -> Option<&'a Expr> {
+        self.resolver.names.functions.get(word.text.as_str()).copied().filter(|_| word.span.file != LIBRARY)
     }
 
     pub(super) fn use_binding(&mut self, binding: BindingId, used_at: Span) -> Checked<Value<'a>> {

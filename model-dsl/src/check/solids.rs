@@ -84,6 +84,11 @@ impl<'a> Checker<'a> {
         match value {
             Value::Solid(solid) => Ok(solid),
             Value::Frame(frame) if self.is_ground(frame) => Ok(Solid { frame, form: Form::Ground }),
+            // A whole model that stands on another still touches the true ground.
+            Value::Frame(_) if self.is_mount(&value) => {
+                let ground = self.ground();
+                self.as_solid(ground, span)
+            }
             other => Err(self.mismatch(span, "a `solid` or `ground`", &other)),
         }
     }
@@ -100,6 +105,11 @@ impl<'a> Checker<'a> {
             }
         }
         Ok(Value::List(pairs.into_iter().map(|pair| Value::List(pair.map(Value::Solid).into())).collect()))
+    }
+
+    fn is_mount(&self, value: &Value<'a>) -> bool {
+        let mount = self.resolver.names.mount_of(self.resolver.scope).and_then(|mount| self.values.known(mount));
+        matches!((mount, value), (Some(Value::Frame(mount)), Value::Frame(frame)) if mount == frame)
     }
 
     fn is_ground(&self, frame: FrameId) -> bool {

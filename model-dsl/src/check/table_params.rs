@@ -5,7 +5,6 @@ use std::rc::Rc;
 use flatmech_layout::Text;
 
 use super::Checker;
-use super::definitions::field_name;
 use super::value::{Function, Loose, Table, Value};
 use crate::ids::BindingId;
 use crate::model::{Leaf, TableParam};
@@ -27,7 +26,7 @@ impl<'a> Table<'a> {
 
 impl<'a> Checker<'a> {
     pub(super) fn table_param(&mut self, binding: BindingId, table: &Table<'a>, span: Span) -> Checked<Value<'a>> {
-        let name = field_name(&self.binding(binding).name);
+        let name = self.variable_name(binding);
         let mut param = TableParam { name: name.clone(), values: Vec::new() };
         let value = self.expose_table((binding, table.result(), span), table, (&name, &[]), &mut param)?;
         self.interface.tables.push(param);

@@ -126,6 +126,7 @@ pub fn lower(
             prefers_absolute: system.tree.prefers_absolute(model),
         },
         tables: model.interface.tables.clone(),
+        choices: model.interface.choices.clone(),
         scene,
         fixed: nodes.needed_by(fixed),
         nodes,

@@ -83,7 +83,7 @@ impl<'a> Resolver<'a> {
 
     pub(super) fn match_fields(&mut self, construct: &'a Construct, component: &'a Component) -> Checked<()> {
         let params = component.body.iter().filter_map(|statement| match &statement.kind {
-            StatementKind::Define(name, Definition::Param(_, default)) => {
+            StatementKind::Define(name, Definition::Param(_, default, _)) => {
                 Some((name.word.text.as_str(), default.is_none()))
             }
             _ => None,

@@ -6,13 +6,15 @@
 mod arguments;
 mod expand;
 mod names;
+mod variants;
 
 pub use arguments::Fields;
 pub use expand::{Constants, Unnamed, expand};
-pub use names::{Binding, MODEL, Names, Origin, PortKind, SENSOR, Scoped};
+pub use names::{Binding, FUNCTIONS, MODEL, Names, Origin, PortKind, SENSOR, Scoped};
 
 use crate::ids::{BindingId, ScopeId};
 use crate::limits;
+use crate::load::LIBRARY;
 use crate::source::{Diagnostic, File, Span, suggest};
 use crate::syntax::ast::Word;
 use names::Scope;
@@ -89,11 +91,29 @@ impl<'a> Resolver<'a> {
             let message = format!("`{key}` comes after the list `{stem}` has been counted; move its loop further up");
             return Err(self.error(span, message));
         }
+        Ok(self.bind_in(owner, key, span, doc, origin))
+    }
+
+    fn bind_in(&mut self, owner: ScopeId, key: String, span: Span, doc: &'a str, origin: Origin<'a>) -> BindingId {
         let Scope { prefix, suffix, names, .. } = &mut self.names.scopes[owner];
         let name = format!("{prefix}{key}{suffix}");
-        let binding = self.names.bindings.push(Binding { name, span, doc, scope: self.scope, origin, inside: None });
+        let binding = self.names.bindings.push(Binding {
+            name,
+            span,
+            doc,
+            scope: self.scope,
+            origin,
+            inside: None,
+            is_exposed: false,
+        });
         names.insert(key, binding);
-        Ok(binding)
+        binding
+    }
+
+    /// The full name that a name gets if it is declared here.
+    fn path_of(&self, key: &str) -> String {
+        let scope = &self.names.scopes[if key.ends_with(']') { self.names.home(self.scope) } else { self.scope }];
+        format!("{}{key}{}", scope.prefix, scope.suffix)
     }
 
     pub fn find(&self, key: &str) -> Option<BindingId> {
@@ -114,7 +134,8 @@ impl<'a> Resolver<'a> {
     /// Reports a name that is neither in sight nor built in.
     pub fn unknown_name(&mut self, key: &str, span: Span) -> Reported {
         // Advice takes a look at every name, so none is sought for an error that will not be shown.
-        if self.errors.len() > limits::ERRORS {
+        // In the library, a name is missing only if the loop that declares it has had an error.
+        if self.errors.len() > limits::ERRORS || span.file == LIBRARY && !self.errors.is_empty() {
             return Reported;
         }
         let scopes = &self.names.scopes;

@@ -9,6 +9,10 @@ use crate::syntax::ast::{Component, Construct, Definition, Expr, Field, Setting}
 
 /// The scope of the model's own statements.
 pub const MODEL: ScopeId = ScopeId(0);
+/// The empty scope around each `function`, which therefore sees only its arguments.
+pub const FUNCTIONS: ScopeId = ScopeId(1);
+/// The name of the frame on which a whole model stands, where it is a part.
+pub const MOUNT: &str = "base";
 /// Leads a sensor's name in its scope, so that it may share the name of the output that it measures.
 pub const SENSOR: &str = "sensor ";
 
@@ -34,6 +38,8 @@ pub struct Instance<'a> {
     pub component: Span,
     /// Where the part is declared.
     pub outer: ScopeId,
+    /// Whether it is a whole model, which stands on a frame in place of the ground.
+    pub is_model: bool,
 }
 
 #[derive(Default)]
@@ -92,9 +98,15 @@ pub struct Binding<'a> {
     pub origin: Origin<'a>,
     /// A part's own scope, once it has been expanded.
     pub inside: Option<ScopeId>,
+    /// Whether it is a part's field that has been made a parameter of the model.
+    pub is_exposed: bool,
 }
 
-impl Binding<'_> {
+impl<'a> Binding<'a> {
+    pub fn definition(&self) -> Option<&'a Definition> {
+        if let Origin::Definition(definition, _) = self.origin { Some(definition) } else { None }
+    }
+
     pub fn is_port(&self) -> bool {
         matches!(self.origin, Origin::Port(..))
     }
@@ -135,6 +147,8 @@ pub struct Names<'a> {
     pub files: &'a [File],
     /// The library's components, those of the files that come with flatmech, and the model's own. Each hide those before.
     pub components: [BTreeMap<&'a str, &'a Component>; 3],
+    /// The closure of each `function`.
+    pub functions: BTreeMap<&'a str, &'a Expr>,
     pub scopes: IdVec<ScopeId, Scope<'a>>,
     pub bindings: IdVec<BindingId, Binding<'a>>,
     pub settings: Settings<'a>,
@@ -142,10 +156,11 @@ pub struct Names<'a> {
 
 impl<'a> Names<'a> {
     pub(super) fn new(files: &'a [File]) -> Self {
-        let scopes = IdVec::from_iter([Scope::default()]);
+        let scopes = IdVec::from_iter([Scope::default(), Scope::default()]);
         Self {
             files,
             components: Default::default(),
+            functions: BTreeMap::new(),
             scopes,
             bindings: IdVec::default(),
             settings: Settings::default(),
@@ -163,6 +178,23 @@ impl<'a> Names<'a> {
 
     pub fn instance_of(&self, scope: ScopeId) -> Option<Instance<'a>> {
         self.scopes[self.home(scope)].instance
+    }
+
+    /// Whether a scope's parameters and inputs are the model's own: those at its top, and those of a whole model in it.
+    pub fn is_in_model(&self, scope: ScopeId) -> bool {
+        self.instance_of(scope).is_none_or(|instance| instance.is_model)
+    }
+
+    /// The port that stands for the ground in a scope, if that lies in a whole model that is a part.
+    pub fn mount_of(&self, scope: ScopeId) -> Option<BindingId> {
+        let outward =
+            std::iter::successors(Some(self.home(scope)), |&part| Some(self.home(self.instance_of(part)?.outer)));
+        outward
+            .map(|part| &self.scopes[part])
+            .find(|part| part.instance.is_some_and(|it| it.is_model))?
+            .names
+            .get("ground")
+            .copied()
     }
 
     pub fn text(&self, span: Span) -> &'a str {

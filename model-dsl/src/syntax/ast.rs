@@ -111,10 +111,12 @@ pub enum Declared {
 #[derive(Debug)]
 pub enum Definition {
     Invalid,
-    Param(Option<Declared>, Option<Expr>),
+    /// With its default, and the fields that list its choices.
+    Param(Option<Declared>, Option<Expr>, Vec<Field>),
     Input(Expr, Vec<Field>),
     Let(Expr),
-    Output(Expr),
+    /// With the unit in which it is shown, and that unit's text.
+    Output(Expr, Option<(Unit, Span)>),
     State(Expr),
     Discrete(Expr),
     /// Each step, with the condition that ends it.
@@ -155,6 +157,17 @@ pub enum Setting {
     AtRest,
 }
 
+/// What a model takes from another file.
+#[derive(Debug)]
+pub enum Import {
+    /// `use`: its components and functions.
+    Components,
+    /// `use .. as name`: the whole model as a component.
+    Model(Word),
+    /// `include`: all its statements, with new values for some parameters, each named by its whole path.
+    Statements(Vec<(Word, Expr)>),
+}
+
 /// How a condition is insisted on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Demand {
@@ -177,11 +190,13 @@ pub enum StatementKind {
     When(Expr, Vec<[Expr; 2]>),
     Stop(Expr),
     Component(Component),
-    /// `use`, or with `whole` true, `include`.
-    Import {
-        path: Word,
-        whole: bool,
-    },
+    /// A function that every component sees, with its closure.
+    Function(Word, Expr),
+    Import(Word, Import),
+    /// A definition that stands in for one of an included file.
+    Replace(Box<Statement>),
+    /// `param part.field;`, which makes a parameter of a part's field.
+    Expose(Word),
     For {
         counter: Word,
         range: [Expr; 2],

@@ -1,7 +1,8 @@
 //! Statements.
 
 use super::ast::{
-    Action, Component, Construct, Declared, Definition, Demand, Expr, Field, Setting, Statement, StatementKind,
+    Action, Component, Construct, Declared, Definition, Demand, Expr, ExprKind, Field, Import, Setting, Statement,
+    StatementKind, Word,
 };
 use super::lexer::Token;
 use super::parser::{Parsed, Parser};
@@ -13,7 +14,9 @@ const DEFINING: [&str; 16] = [
     "part", "solid", "discrete",
 ];
 const ACTING: [&str; 8] = ["der", "force", "torque", "drive", "flow", "chamber", "estimate", "shape"];
-const OTHER: [&str; 17] = [
+const OTHER: [&str; 19] = [
+    "function",
+    "replace",
     "gravity",
     "terrain",
     "fluid",
@@ -78,6 +81,21 @@ impl Parser<'_> {
     fn statement(&mut self, start: usize) -> Parsed<StatementKind> {
         let keyword = self.word("a statement")?;
         let kind = match keyword.text.as_str() {
+            "param" if self.sees_path() => StatementKind::Expose(self.path()?),
+            "replace" => {
+                let (span, doc) = (self.span(), String::new());
+                if !DEFINING.iter().any(|keyword| self.sees(keyword)) {
+                    return Err(self.expected("a definition, such as `part relief = ..`"));
+                }
+                return Ok(StatementKind::Replace(Box::new(Statement { kind: self.statement(start)?, doc, span })));
+            }
+            "function" => {
+                let name = self.word("the function's name")?;
+                self.expect("(")?;
+                let (parameters, body) = (self.list(")", |parser| parser.word("a name"))?, self.assigned()?);
+                let span = name.span.to(body.span);
+                StatementKind::Function(name, Expr { kind: ExprKind::Closure(parameters, Box::new(body)), span })
+            }
             word if DEFINING.contains(&word) => {
                 let name = self.name("a name")?;
                 match self.definition(word) {
@@ -106,8 +124,19 @@ impl Parser<'_> {
                 self.expect(",")?;
                 StatementKind::Require { condition, message: self.text("a message in quotes")?.text, demand }
             }
-            word @ ("use" | "include") => {
-                StatementKind::Import { path: self.text("a path in quotes")?, whole: word == "include" }
+            "use" => {
+                let path = self.text("a path in quotes")?;
+                let name = if self.eat("as") { Some(self.word("a name for the model")?) } else { None };
+                StatementKind::Import(path, name.map_or(Import::Components, Import::Model))
+            }
+            "include" => {
+                let path = self.text("a path in quotes")?;
+                let value =
+                    |parser: &mut Self| Ok((parser.path()?, parser.expect(":").and_then(|()| parser.expression())?));
+                StatementKind::Import(
+                    path,
+                    Import::Statements(if self.eat("{") { self.list("}", value)? } else { Vec::new() }),
+                )
             }
             "stop" => self.expect("when").and_then(|()| self.expression()).map(StatementKind::Stop)?,
             "when" => {
@@ -152,6 +181,28 @@ impl Parser<'_> {
         }
     }
 
+    /// Whether a name with a dot comes next.
+    fn sees_path(&self) -> bool {
+        let is = |ahead: usize, symbol: &'static str| *self.ahead(ahead) == Token::Symbol(symbol);
+        is(1, ".") || is(1, "[") && is(3, "]") && is(4, ".")
+    }
+
+    /// A name inside parts, such as `wheel[2].tyre.radius`, as one word.
+    fn path(&mut self) -> Parsed<Word> {
+        let mut path = self.word("a name")?;
+        loop {
+            if self.eat(".") {
+                path.text += &format!(".{}", self.word("a member's name")?.text);
+            } else if let (Token::Symbol("["), &Token::Number(index)) = (self.peek(), self.ahead(1)) {
+                self.advance();
+                self.advance();
+                path.text += &self.expect("]").map(|()| format!("[{index}]"))?;
+            } else {
+                return Ok(Word { span: path.span.to(self.previous()), ..path });
+            }
+        }
+    }
+
     fn assigned(&mut self) -> Parsed<Expr> {
         self.expect("=")?;
         self.expression()
@@ -172,11 +223,23 @@ impl Parser<'_> {
                     }
                     false => None,
                 };
-                Definition::Param(unit, if self.sees("=") { Some(self.assigned()?) } else { None })
+                Definition::Param(
+                    unit,
+                    if self.sees("=") { Some(self.assigned()?) } else { None },
+                    self.optional_fields()?,
+                )
             }
             "input" => Definition::Input(self.assigned()?, self.optional_fields()?),
             "let" => Definition::Let(self.assigned()?),
-            "output" => Definition::Output(self.assigned()?),
+            "output" => {
+                let mut unit = None;
+                if self.eat(":") {
+                    let start = self.span();
+                    unit =
+                        Some((self.unit_suffix()?.ok_or_else(|| self.expected("a unit"))?, start.to(self.previous())));
+                }
+                Definition::Output(self.assigned()?, unit)
+            }
             "state" => Definition::State(self.assigned()?),
             "discrete" => Definition::Discrete(self.assigned()?),
             "sample" => Definition::Sample(self.assigned()?, self.fields()?),
@@ -229,7 +292,7 @@ impl Parser<'_> {
             }
             let name = parser.word("a port's name")?;
             parser.expect(":")?;
-            let kind = parser.word("`volume`, `axis`, `frame` or `solid`")?;
+            let kind = parser.word("`volume`, `axis`, `frame`, `solid` or `solids`")?;
             repeats_last_port = parser.eat("..");
             Ok((name, kind))
         };

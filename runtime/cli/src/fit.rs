@@ -45,7 +45,11 @@ pub struct Fit {
 
 impl Fit {
     pub fn execute(&self, model: &Model) -> Result<(), Failure> {
-        let mut study = self.options.study(model, "")?;
+        let mut study = self.options.study(
+            model,
+            "",
+            self.estimate.iter().chain(&self.estimate_each).chain(self.logs.settings()),
+        )?;
         study.threads = self.logs.threads;
         let (mut warnings, mut logs) = (self.options.strict.begin(study.model()), self.logs.sources(&study)?);
         for_each_named(("log-weight", &self.log_weight), &mut logs, |log, text| {

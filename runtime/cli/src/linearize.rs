@@ -57,7 +57,7 @@ impl Linearize {
         if self.report.is_given() && self.bode.is_none() {
             return Err("the report of a linear model is its Bode plot; give --bode INPUT:OUTPUT".into());
         }
-        let (study, at) = (self.options.study(model, "")?, self.at.or(self.options.duration).unwrap_or(0.0));
+        let (study, at) = (self.options.study(model, "", [])?, self.at.or(self.options.duration).unwrap_or(0.0));
         let (model, files) = (study.model(), self.options.files(&study, None));
         let report = self.report.open(&files, self.out.as_deref(), self.options.force)?;
         let (mut warnings, held, mut on_the_way) = (self.options.strict.begin(model), self.held(model)?, Vec::new());

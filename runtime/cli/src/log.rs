@@ -106,6 +106,11 @@ pub fn for_each_named(
 }
 
 impl Logs {
+    /// What `--log-set` has been given.
+    pub fn settings(&self) -> &[String] {
+        &self.log_set
+    }
+
     pub fn sources(&self, study: &Study) -> Result<Vec<Source>, Failure> {
         let files = self.paths.iter().map(|path| files_in(path)).collect::<Result<Vec<_>, _>>()?;
         let mut logs = files.iter().flatten().map(|file| self.flags.of(file)).collect::<Result<Vec<_>, _>>()?;

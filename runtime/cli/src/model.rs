@@ -14,7 +14,10 @@ pub fn parameter_help(model: &Model) -> String {
     let lines = model.param_list().map(|param| {
         format!("\n  {} = {} {}  {}", param.name, param.default, param.unit, param.doc.lines().next().unwrap_or(""))
     });
-    lines.fold("Parameters:".to_owned(), |help, line| help + line.trim_end())
+    let choices = model.checked().choices.iter().map(|it| {
+        format!("\n  {} = {}  ({})  {}", it.name, it.setting, it.among.join(", "), it.doc.lines().next().unwrap_or(""))
+    });
+    lines.chain(choices).fold("Parameters:".to_owned(), |help, line| help + line.trim_end())
 }
 
 /// The model as machine code, or why it cannot be.

@@ -46,7 +46,7 @@ pub struct Optimize {
 
 impl Optimize {
     pub fn execute(&self, model: &Model) -> Result<(), Failure> {
-        let study = self.options.study(model, "")?;
+        let study = self.options.study(model, "", &self.vary)?;
         let mut warnings = self.options.strict.begin(study.model());
         let mut request = match (&self.minimize, &self.maximize) {
             (Some(statistic), _) => Optimization::minimize(statistic),

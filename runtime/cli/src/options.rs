@@ -7,7 +7,7 @@ use flatmech_core::internal::find;
 use flatmech_dsl::{Dimension, parse_quantity};
 use flatmech_layout::{TOLERANCES, Variable};
 use flatmech_study::Study;
-use flatmech_study::internal::{Remedy, time, value_of};
+use flatmech_study::internal::{Remedy, param_names, time, value_of};
 
 use crate::model::{compiled, fastest, files_of};
 use crate::{Failure, ForceFlag, StrictFlag};
@@ -57,7 +57,7 @@ pub struct Options {
 
 #[derive(clap::Args)]
 pub struct SetFlag {
-    /// A parameter with its unit, such as pump_pressure=9MPa; repeatable
+    /// A parameter or a part's field with its unit, such as pump_pressure=9MPa or relief.cracking_pressure=45bar; repeatable
     #[arg(long = "set", value_name = "NAME=VALUE")]
     pub assignments: Vec<String>,
     /// Take parameters from a file that `fit --out` has written; --set overrules it
@@ -65,10 +65,36 @@ pub struct SetFlag {
     pub file: Option<PathBuf>,
 }
 
+/// What stands before the `=` of a flag's value, if it has one.
+fn name_in(text: &str) -> &str {
+    text.split('=').next().unwrap_or(text).trim()
+}
+
+fn is_choice(model: &Model, text: &str) -> bool {
+    model.choice_list().any(|choice| choice.0 == name_in(text))
+}
+
 impl SetFlag {
+    /// The model with the switches and choices that are set. Each part's field that is set, or is named by one of the
+    /// `others` flags, is a parameter of it.
+    pub fn variant<'t>(
+        &'t self,
+        model: &Model,
+        others: impl IntoIterator<Item = &'t String>,
+    ) -> Result<Model, Failure> {
+        let chosen =
+            self.assignments.iter().filter(|text| is_choice(model, text)).map(|text| split("set", text, "VALUE"));
+        let model = model.choosing(&chosen.collect::<Result<Vec<_>, _>>()?)?;
+        let stored = self.file.as_deref().map(param_names).transpose()?.unwrap_or_default();
+        let named = self.assignments.iter().chain(others).map(|text| name_in(text).to_owned());
+        Ok(model.reaching(named.chain(stored))?)
+    }
+
+    /// Sets the parameters of such a variant.
     pub fn apply(&self, study: &mut Study) -> Result<(), Failure> {
         self.file.iter().try_for_each(|file| study.load_params(file))?;
-        for text in &self.assignments {
+        let model = study.model().clone();
+        for text in self.assignments.iter().filter(|text| !is_choice(&model, text)) {
             let (name, value) = setting("set", text, study)?;
             study.set_param(&name, value)?;
         }
@@ -137,8 +163,7 @@ fn in_flags(remedy: Remedy) -> &'static str {
 
 impl Options {
     /// The model as the flags change it, on the solver that they choose. `statements` are more changes.
-    fn model(&self, model: &Model, statements: &str) -> Result<Model, Failure> {
-        let mut model = model.clone();
+    fn model(&self, mut model: Model, statements: &str) -> Result<Model, Failure> {
         let solver = self.using.as_ref().map_or(String::new(), |fields| format!("solver {{ {fields} }};"));
         if !(solver.is_empty() && statements.is_empty()) {
             model = model.with(&(solver + statements))?;
@@ -153,8 +178,14 @@ impl Options {
         })
     }
 
-    pub fn study(&self, model: &Model, statements: &str) -> Result<Study, Failure> {
-        let mut study = Study::new(self.model(model, statements)?);
+    /// `named` are the values of other flags that name parameters.
+    pub fn study<'t>(
+        &'t self,
+        model: &Model,
+        statements: &str,
+        named: impl IntoIterator<Item = &'t String>,
+    ) -> Result<Study, Failure> {
+        let mut study = Study::new(self.model(self.set.variant(model, named)?, statements)?);
         self.set.apply(&mut study)?;
         let settings = &mut study.settings;
         settings.step = self.step.unwrap_or(settings.step);

@@ -65,7 +65,7 @@ pub const PLAIN: (&str, Unit) = ("", Unit::ONE);
 
 impl Rows {
     pub fn study(&self, model: &Model, statements: &str) -> Result<Study, Failure> {
-        let mut study = self.options.study(model, statements)?;
+        let mut study = self.options.study(model, statements, [])?;
         study.every = self.every;
         Ok(study)
     }

@@ -80,7 +80,7 @@ fn values(param: &Variable, text: &str, is_random: bool) -> Result<Values, Strin
 
 impl Sweep {
     pub fn execute(&self, model: &Model) -> Result<(), Failure> {
-        let mut study = self.options.study(model, "")?;
+        let mut study = self.options.study(model, "", &self.vary)?;
         (study.every, study.threads) = (self.every, self.threads.map(usize::from));
         let (mut warnings, cases) = (self.options.strict.begin(study.model()), self.cases(&study)?);
         let statistics: Vec<&str> = self.statistics.iter().map(String::as_str).collect();

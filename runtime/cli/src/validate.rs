@@ -29,7 +29,7 @@ pub struct Validate {
 
 impl Validate {
     pub fn execute(&self, model: &Model) -> Result<(), Failure> {
-        let mut study = self.options.study(model, "")?;
+        let mut study = self.options.study(model, "", self.logs.settings())?;
         study.threads = self.logs.threads;
         let (mut warnings, logs) = (self.options.strict.begin(study.model()), self.logs.sources(&study)?);
         let files = self.options.files(&study, &Vec::from_iter(logs.iter().map(|log| log.path().to_owned())));

@@ -458,6 +458,14 @@ impl<S: Solver> Simulation<S> {
         S::with_inputs(&mut self.inputs, |inputs| inputs.copy_from_slice(values));
     }
 
+    /// Writes every input, as it stands for the next step.
+    ///
+    /// # Panics
+    /// If there is not one place for each input.
+    pub fn input_values(&mut self, values: &mut [f64]) {
+        S::with_inputs(&mut self.inputs, |inputs| values.copy_from_slice(inputs));
+    }
+
     /// Writes every output.
     ///
     /// # Panics

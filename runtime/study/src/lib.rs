@@ -39,7 +39,7 @@ pub use validation::{Checked, Misfit, Validation};
 pub mod internal {
     pub use crate::fit::matches;
     pub use crate::log::{Clock, Log, is_time_title};
-    pub use crate::params_file::PARAMS_TITLES;
+    pub use crate::params_file::{PARAMS_TITLES, param_names};
     pub use crate::run::{Detail, Extremes, Run, estimate_statements, tuning_field};
     pub use crate::study::STACK_BYTES;
     pub use crate::values::{time, value_of};

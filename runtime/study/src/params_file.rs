@@ -35,43 +35,69 @@ impl Found {
     }
 }
 
-pub fn read_params(path: &Path, study: &Study) -> Result<Vec<Found>> {
-    let (source, shown) = (Source::file(path), path.display());
+/// The file's header, the rows under it that hold something, and the places of its two chief columns.
+struct Sheet {
+    dialect: Dialect,
+    header: Vec<String>,
+    rows: Vec<Vec<String>>,
+    name: usize,
+    value: usize,
+}
+
+fn column(row: &[String], title: &str) -> Option<usize> {
+    row.iter().position(|cell| cell.eq_ignore_ascii_case(title))
+}
+
+fn read_sheet(path: &Path) -> Result<Sheet> {
     for dialect in Dialect::all() {
-        let rows = source.first_rows(dialect, MOST_BYTES, usize::MAX)?;
-        let column = |row: &[String], title: &str| row.iter().position(|cell| cell.eq_ignore_ascii_case(title));
-        let mut headers = rows.iter().enumerate().filter(|(_, row)| dialect.ends_row(row));
-        let header = headers.find_map(|(at, row)| Some((at, column(row, "name")?, column(row, "value")?)));
-        let Some((header, name, value)) = header else { continue };
-        let [unit, log] = ["unit", "log"].map(|title| column(&rows[header], title));
-        let (mut given, mut numbers) = (Vec::<Found>::new(), Numbers::new(dialect));
-        let fault = |name: &str, message: &str| format!("`{shown}`, the row of `{}`: {message}", name.escape_debug());
-        for row in rows[header + 1..].iter().filter(|row| !(row.concat().is_empty() || row[0].starts_with('#'))) {
-            let cell = |index: Option<usize>| index.and_then(|index| row.get(index)).map_or("", String::as_str);
-            let (name, value, unit) = (cell(Some(name)), cell(Some(value)), cell(unit));
-            let variable = study.variable(name).map_err(|error| format!("`{shown}`: {error}"))?;
-            let log = Some(cell(log).to_owned()).filter(|log| !log.is_empty());
-            if log.is_none() && name.starts_with(crate::beginning::PREFIX) {
-                return Err(fault(name, "a value of the start needs its `log`").into());
-            }
-            if row.iter().skip(rows[header].len()).any(|cell| !cell.is_empty()) {
-                return Err(fault(name, "it has more cells than there are titles").into());
-            }
-            if given.iter().any(|earlier| earlier.name == name && earlier.log == log) {
-                return Err(fault(name, "it is given twice").into());
-            }
-            let number = numbers.read(value, || name).map_err(|misreading| fault(name, &misreading.message))?;
-            if number.is_nan() {
-                return Err(fault(name, "it has no value").into());
-            }
-            let value = value_of(&variable, &format!("{number:e} {unit}"));
-            given.push(Found::new(&variable, value.map_err(|message| fault(name, &message))?, log));
+        let mut rows = Source::file(path).first_rows(dialect, MOST_BYTES, usize::MAX)?.into_iter();
+        let header = rows
+            .by_ref()
+            .filter(|row| dialect.ends_row(row))
+            .find_map(|row| Some((column(&row, "name")?, column(&row, "value")?, row)));
+        if let Some((name, value, header)) = header {
+            let rows = rows.filter(|row| !(row.concat().is_empty() || row[0].starts_with('#'))).collect();
+            return Ok(Sheet { dialect, header, rows, name, value });
         }
-        return match numbers.doubt() {
-            Some((name, message)) => Err(fault(name, &message).into()),
-            None if given.is_empty() => Err(format!("`{shown}` has no rows under its header").into()),
-            None => Ok(given),
-        };
     }
-    Err(format!("`{shown}` has no header with the columns `name` and `value`, as a fit writes it").into())
+    Err(format!("`{}` has no header with the columns `name` and `value`, as a fit writes it", path.display()).into())
+}
+
+/// The names in a file of parameters, some of which may be parts' fields.
+pub fn param_names(path: &Path) -> Result<Vec<String>> {
+    let sheet = read_sheet(path)?;
+    Ok(sheet.rows.into_iter().filter_map(|row| row.into_iter().nth(sheet.name)).collect())
+}
+
+pub fn read_params(path: &Path, study: &Study) -> Result<Vec<Found>> {
+    let (Sheet { dialect, header, rows, name, value }, shown) = (read_sheet(path)?, path.display());
+    let [unit, log] = ["unit", "log"].map(|title| column(&header, title));
+    let (mut given, mut numbers) = (Vec::<Found>::new(), Numbers::new(dialect));
+    let fault = |name: &str, message: &str| format!("`{shown}`, the row of `{}`: {message}", name.escape_debug());
+    for row in &rows {
+        let cell = |index: Option<usize>| index.and_then(|index| row.get(index)).map_or("", String::as_str);
+        let (name, value, unit) = (cell(Some(name)), cell(Some(value)), cell(unit));
+        let variable = study.variable(name).map_err(|error| format!("`{shown}`: {error}"))?;
+        let log = Some(cell(log).to_owned()).filter(|log| !log.is_empty());
+        if log.is_none() && name.starts_with(crate::beginning::PREFIX) {
+            return Err(fault(name, "a value of the start needs its `log`").into());
+        }
+        if row.iter().skip(header.len()).any(|cell| !cell.is_empty()) {
+            return Err(fault(name, "it has more cells than there are titles").into());
+        }
+        if given.iter().any(|earlier| earlier.name == name && earlier.log == log) {
+            return Err(fault(name, "it is given twice").into());
+        }
+        let number = numbers.read(value, || name).map_err(|misreading| fault(name, &misreading.message))?;
+        if number.is_nan() {
+            return Err(fault(name, "it has no value").into());
+        }
+        let value = value_of(&variable, &format!("{number:e} {unit}"));
+        given.push(Found::new(&variable, value.map_err(|message| fault(name, &message))?, log));
+    }
+    match numbers.doubt() {
+        Some((name, message)) => Err(fault(name, &message).into()),
+        None if given.is_empty() => Err(format!("`{shown}` has no rows under its header").into()),
+        None => Ok(given),
+    }
 }

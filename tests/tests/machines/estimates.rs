@@ -44,7 +44,7 @@ const LOG_CRANE: Rig = Rig {
 
 const MOBILE_CRANE: Rig = Rig {
     name: "mobile_crane",
-    files: flatmech_mobile_crane::FILES,
+    files: flatmech_model_texts::FILES,
     sensors: &[
         ("boom_angle", ANGLE),
         ("boom_piston", PRESSURE),
@@ -59,14 +59,14 @@ const MOBILE_CRANE: Rig = Rig {
 
 const TRACTOR: Rig = Rig {
     name: "tractor",
-    files: flatmech_tractor::FILES,
+    files: flatmech_model_texts::FILES,
     sensors: &[("road_speed", SPEED), ("lift_angle", ANGLE), ("pump_pressure", PRESSURE)],
     payload: None,
     loads: [0.0; 5],
     seconds: 16,
 };
 
-const MINE_LOADER: Rig = Rig { name: "mine_loader", files: flatmech_mine_loader::FILES, seconds: 8, ..TRACTOR };
+const MINE_LOADER: Rig = Rig { name: "mine_loader", seconds: 8, ..TRACTOR };
 
 /// A telehandler whose pump, which no sensor sees, is unstable in the linear model. It comes on ideal and on real oil.
 fn with_hunting_pump(job: impl Fn(Rig<'_>)) {

@@ -96,9 +96,9 @@ fn check_statics(crane: &generic::Model, lead_line: f64) {
 fn with_more_modes_the_sag_approaches_statics_from_below() {
     let shares = [2, 4, 6].map(|modes| {
         let texts =
-            flatmech_mobile_crane::FILES.iter().map(|file| file.1.replace(" modes: 2,", &format!(" modes: {modes},")));
+            flatmech_model_texts::FILES.iter().map(|file| file.1.replace(" modes: 2,", &format!(" modes: {modes},")));
         let texts = Vec::from_iter(texts);
-        let files = flatmech_mobile_crane::FILES.iter().zip(&texts).map(|(file, text)| (file.0, text.as_str()));
+        let files = flatmech_model_texts::FILES.iter().zip(&texts).map(|(file, text)| (file.0, text.as_str()));
         let model = generic::Model::among("mobile_crane", &Vec::from_iter(files)).unwrap();
         1000.0 * model.start(&reaching(210e12)).unwrap().output("sag").unwrap() / statics(0.0).1
     });

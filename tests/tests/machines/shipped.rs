@@ -8,19 +8,19 @@ use flatmech::{Simulation, Solver};
 
 pub type Machine = Simulation<Model>;
 
-fn compile(name: &str, files: &[(&str, &str)]) -> Model {
-    Model::among(name, files).unwrap().compiled().unwrap()
+pub fn compile(name: &str) -> Model {
+    Model::among(name, flatmech_model_texts::FILES).unwrap().compiled().unwrap()
 }
 
-pub static EXCAVATOR: LazyLock<Model> = LazyLock::new(|| compile("excavator", flatmech_machines::FILES));
-pub static LOG_CRANE: LazyLock<Model> = LazyLock::new(|| compile("log_crane", flatmech_machines::FILES));
-pub static TELEHANDLER: LazyLock<Model> = LazyLock::new(|| compile("telehandler", flatmech_machines::FILES));
-pub static HARVESTER: LazyLock<Model> = LazyLock::new(|| compile("harvester", flatmech_harvester::FILES));
-pub static MINE_LOADER: LazyLock<Model> = LazyLock::new(|| compile("mine_loader", flatmech_mine_loader::FILES));
-pub static MOBILE_CRANE: LazyLock<Model> = LazyLock::new(|| compile("mobile_crane", flatmech_mobile_crane::FILES));
-pub static REEVED_CRANE: LazyLock<Model> = LazyLock::new(|| compile("reeved_crane", flatmech_mobile_crane::FILES));
-pub static CONCRETE_SPRAYER: LazyLock<Model> =
-    LazyLock::new(|| compile("concrete_sprayer", flatmech_concrete_sprayer::FILES));
+pub static EXCAVATOR: LazyLock<Model> = LazyLock::new(|| compile("excavator"));
+pub static LOG_CRANE: LazyLock<Model> = LazyLock::new(|| compile("log_crane"));
+pub static TELEHANDLER: LazyLock<Model> = LazyLock::new(|| compile("telehandler"));
+pub static HARVESTER: LazyLock<Model> = LazyLock::new(|| compile("harvester"));
+pub static MINE_LOADER: LazyLock<Model> = LazyLock::new(|| compile("mine_loader"));
+pub static MOBILE_CRANE: LazyLock<Model> = LazyLock::new(|| compile("mobile_crane"));
+pub static REEVED_CRANE: LazyLock<Model> = LazyLock::new(|| compile("reeved_crane"));
+pub static CONCRETE_SPRAYER: LazyLock<Model> = LazyLock::new(|| compile("concrete_sprayer"));
+pub static CRAWLER: LazyLock<Model> = LazyLock::new(|| compile("crawler_excavator"));
 pub static TRACTOR: LazyLock<Model> = LazyLock::new(Model::generated::<flatmech_tractor::tractor::Model>);
 
 /// Every output at one time, by its name.

@@ -121,7 +121,7 @@ impl Build {
     }
 
     pub fn execute(&self, which: &str, shipped: &Shipped) -> Result<(), Failure> {
-        let (model, is_shipped) = (shipped.model(which)?, shipped.entry(which).is_some());
+        let (model, is_shipped) = (shipped.model(which)?, flatmech_model_texts::NAMES.contains(&which));
         let source = self.source.find(shipped)?.keys();
         let (checked, description) = (model.checked(), &model.checked().description);
         let name = identifier(&description.name);

@@ -54,7 +54,7 @@ impl Check {
         } else if self.diagram {
             print(&diagram::text(&model.checked().scene))?;
         }
-        let (mut warnings, mut study) = (self.strict.begin(model), Study::new(model.clone()));
+        let (mut warnings, mut study) = (self.strict.begin(model), Study::new(self.set.variant(model, [])?));
         self.set.apply(&mut study)?;
         check(&study, &mut warnings)?;
         warnings.finish()

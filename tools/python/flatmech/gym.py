@@ -1,4 +1,4 @@
-"""Gymnasium environments from any model. Importing this module registers `flatmech/ExcavatorReach-v0`."""
+"""Gymnasium environments from any model. Importing this module registers the tasks that ship with it."""
 
 from __future__ import annotations
 
@@ -18,8 +18,9 @@ from numpy.typing import ArrayLike, NDArray
 from . import _native
 from .model import Model, Params, Settings, Value, example, seconds
 from .results import Array
+from .soil import Bucket, Site, Wheel
 
-__all__ = ["MachineEnv", "MachineVectorEnv", "Task", "excavator_reach"]
+__all__ = ["MachineEnv", "MachineVectorEnv", "Task", "crawler_trench", "excavator_reach"]
 
 Floats: TypeAlias = NDArray[np.float32]
 Flags: TypeAlias = NDArray[np.bool_]
@@ -41,7 +42,7 @@ class Task:
     actions: Mapping[str, tuple[Value, Value]]
     """The inputs that the agent sets. An action runs from -1 to 1, which stand for these two values."""
     observations: Sequence[str] | Mapping[str, Value]
-    """The outputs that it sees. In a dict, each is divided by the value given."""
+    """The signals that it sees. In a dict, each is divided by the value given, which for the soil's is a float."""
     reward: Callable[[Signals], ArrayLike]
     randomize: Mapping[str, tuple[Value, Value]] = field(default_factory=dict)
     """Parameters that each episode draws anew, evenly between two values."""
@@ -54,6 +55,10 @@ class Task:
     """The reward when a step cannot be solved, which ends the episode."""
     params: Params = None
     settings: Settings = field(default_factory=Settings)
+    site: Site | None = None
+    """With one, each episode has a soil of its own, and the signal `bucket_mass`."""
+    survey: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    """More signals: the soil's height at each of these x and z."""
 
 
 class _Cases:
@@ -62,11 +67,13 @@ class _Cases:
     def __init__(self, task: Task, count: int, threads: int | None) -> None:
         if count < 1:
             raise ValueError("there must be at least one environment")
-        model = task.model
+        if task.survey and task.site is None:
+            raise ValueError("a `survey` needs a `site`")
+        model, self.given = task.model._variant(task.params, *task.randomize)
         if model._described.has_noise and "noise_stream" not in model.params:
             model = model.with_statements("param noise_stream = 0;")
         self.task, self.model, self.threads, described = task, model, threads, model._described
-        is_fixed = "noise_stream" in dict({} if task.params is None else task.params)
+        is_fixed = "noise_stream" in dict({} if self.given is None else self.given)
         self.stream = [at for at, name in enumerate(model.params) if name == "noise_stream" and not is_fixed]
 
         def bounds(kind: str, ranges: Mapping[str, tuple[Value, Value]]) -> tuple[list[int], Array]:
@@ -76,12 +83,19 @@ class _Cases:
         self.acted, self.action_ends = bounds("input", task.actions)
         self.drawn, self.draw_ends = bounds("parameter", task.randomize)
         scales = task.observations if isinstance(task.observations, Mapping) else dict.fromkeys(task.observations, 1.0)
-        self.observed = [described.index("output", name) for name in scales]
-        self.scales = np.array([described.value("output", name, scale) for name, scale in scales.items()])
-        self.params = np.array(model._param_values(task.params))
+        of_soil = ["bucket_mass", *task.survey] if task.site else []
+        self.signals = [*model.outputs, *of_soil]
+        if len(set(self.signals)) < len(self.signals):
+            raise ValueError("each place of the `survey` needs a name that no other signal has")
+        self.observed = [self.signals.index(it) if it in of_soil else described.index("output", it) for it in scales]
+        self.scales = np.array(
+            [float(by) if name in of_soil else described.value("output", name, by) for name, by in scales.items()]
+        )
+        self.params = np.array(model._param_values(self.given))
         self.period = seconds(task.period)
         self.length = max(round(seconds(task.duration) / self.period), 1)
-        self.fleet = _native.Fleet(model._setup(task.params, task.settings), count, threads)
+        site = (task.site._native, list(task.survey.values())) if task.site else None
+        self.fleet = _native.Fleet(model._setup(self.given, task.settings), count, threads, site)
         self.inputs = np.zeros((count, len(self.acted)))
         self.steps = np.zeros(count, dtype=int)
         self.action_space = Box(-1.0, 1.0, (len(self.acted),), np.float32)
@@ -91,9 +105,9 @@ class _Cases:
         return {**vars(self), "fleet": self.fleet.to_bytes()}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        setup = self.model._setup(self.task.params, self.task.settings)
-        self.fleet = _native.Fleet(setup, len(self.steps), self.threads)
+        # A pickle of format 1 lacks what came with soil and variants.
+        vars(self).update({"given": state["task"].params, "signals": list(state["model"].outputs)} | state)
+        self.fleet = _native.Fleet(self.model._setup(self.given, self.task.settings), len(self.steps), self.threads, None)
         self.fleet.restore(state["fleet"])
 
     def advance(self, restart: Flags, randoms: Randoms, period: float) -> tuple[Array, dict[int, str]]:
@@ -123,7 +137,7 @@ class _Cases:
         self.steps += 1
         outputs, failures = self.advance(restart, randoms, self.period)
         signals = dict(zip(self.task.actions, values.T, strict=True))
-        signals.update(zip(self.task.model.outputs, outputs.T, strict=True))
+        signals.update(zip(self.signals, outputs.T, strict=True))
         rewards = np.where(restart, 0.0, self.task.reward(signals))
         ended = ~restart & np.asarray(self.task.terminated(signals) if self.task.terminated else False, dtype=bool)
         ended |= np.array(self.fleet.have_stopped(), dtype=bool)
@@ -235,21 +249,80 @@ def excavator_reach() -> Task:
     )
 
 
-def _refuse_rendering(render_mode: str | None) -> None:
+TRENCH = """
+output teeth_ahead = teeth.position.x;
+output teeth_height = teeth.position.y;
+output bucket_pitch = atan2(bucket.x_axis.y, bucket.x_axis.x);
+cycle { duration: 30 s };
+"""
+TRENCH_DEPTH = 0.5
+TRENCH_PLACES = {f"ground_{index}": (4.0 + 0.4 * index, 0.0) for index in range(6)}
+
+
+def _depth_gained(signals: Signals) -> Array:
+    return np.asarray(TRENCH_DEPTH - np.mean([abs(signals[name] + TRENCH_DEPTH) for name in TRENCH_PLACES], axis=0))
+
+
+def _has_tipped(signals: Signals) -> Flags:
+    return np.maximum(abs(signals["pitch"]), abs(signals["roll"])) > np.radians(45)
+
+
+@functools.cache
+def crawler_trench() -> Task:
+    """Dig a trench half a metre deep, from 4 to 6 m ahead. Each step earns how much nearer that its floor has come."""
+    site = Site(
+        corner=(-3, -8),
+        size=(12, 16),
+        bucket=Bucket([(1.23, 0), (0.7, 0.55), (0.2, 0.45), (0.05, 0)], width=0.9),
+        wheels=[Wheel(f"belt_load_{index}", f"belt_patch_{index}", 0.5) for index in range(14)],
+        soil={"particle_diameter": 0.14},
+    )
+    return Task(
+        example("crawler_yard").with_statements(TRENCH),
+        actions=dict.fromkeys(["slew_lever", "boom_lever", "arm_lever", "bucket_lever"], (-1, 1)),
+        observations={
+            "teeth_ahead": "5 m",
+            "teeth_height": "1 m",
+            "bucket_pitch": "90 deg",
+            "slew_angle": "45 deg",
+            "boom_angle": "60 deg",
+            "arm_angle": "90 deg",
+            "bucket_angle": "90 deg",
+            "pump_pressure_0": "350 bar",
+            "pump_pressure_1": "350 bar",
+            "bucket_mass": 500.0,
+            **dict.fromkeys(TRENCH_PLACES, TRENCH_DEPTH),
+        },
+        reward=_depth_gained,
+        randomize={"boom_start": ("25 deg", "40 deg"), "arm_start": ("-75 deg", "-55 deg")},
+        period=0.1,
+        duration=30.0,
+        terminated=_has_tipped,
+        site=site,
+        survey=TRENCH_PLACES,
+    )
+
+
+SHIPPED = {"ExcavatorReach": excavator_reach, "CrawlerTrench": crawler_trench}
+
+
+def _shipped(name: str, render_mode: str | None) -> Task:
     if render_mode is not None:
         raise ValueError(f"this environment draws nothing, so it has no render mode {render_mode!r}")
+    return SHIPPED[name]()
 
 
-def _reach_env(render_mode: str | None = None) -> MachineEnv:
-    _refuse_rendering(render_mode)
-    return MachineEnv(excavator_reach())
+def _env(task: str, render_mode: str | None = None) -> MachineEnv:
+    return MachineEnv(_shipped(task, render_mode))
 
 
-def _reach_vector_env(num_envs: int, threads: int | None = None, render_mode: str | None = None) -> MachineVectorEnv:
-    _refuse_rendering(render_mode)
-    return MachineVectorEnv(excavator_reach(), num_envs, threads)
+def _vector_env(
+    task: str, num_envs: int, threads: int | None = None, render_mode: str | None = None
+) -> MachineVectorEnv:
+    return MachineVectorEnv(_shipped(task, render_mode), num_envs, threads)
 
 
-gymnasium.register(
-    "flatmech/ExcavatorReach-v0", f"{__name__}:_reach_env", vector_entry_point=f"{__name__}:_reach_vector_env"
-)
+for _name in SHIPPED:
+    gymnasium.register(
+        f"flatmech/{_name}-v0", f"{__name__}:_env", vector_entry_point=f"{__name__}:_vector_env", kwargs={"task": _name}
+    )

@@ -25,9 +25,10 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
     from .casadi import Equations
+    from .soil import Site
 
 Value: TypeAlias = float | str
-Params: TypeAlias = Mapping[str, Value | Sequence[Value] | NDArray[np.float64]] | None
+Params: TypeAlias = Mapping[str, Value | bool | Sequence[Value] | NDArray[np.float64]] | None
 Solver: TypeAlias = Literal["generated", "generic"] | None
 
 MOST_CASES = 10_000_000
@@ -100,6 +101,10 @@ def _names(names: str | Iterable[str]) -> list[str]:
     return [names] if isinstance(names, str) else list(names)
 
 
+def _named_by(logs: AnyLog | Sequence[AnyLog]) -> list[str]:
+    return [name for log in _logs.listed(logs) for name in (*(log.params or {}), *_names(log.estimate))]
+
+
 class Model:
     """A checked and compiled model, from `load`, `parse` or `example`. It never changes, and it pickles.
 
@@ -113,6 +118,7 @@ class Model:
         self._checked = checked
         self._recipe = Recipe(checked.name, tuple(checked.files()), outputs, solver)
         self._described = checked.with_outputs(outputs) if outputs else checked
+        self._variants: dict[tuple[Any, ...], Model] = {}
         warn([] if quiet else checked.text_warnings())
 
     @functools.cached_property
@@ -193,6 +199,25 @@ class Model:
         """Each table that is a parameter, with the names that its values have among `params`."""
         return MappingProxyType(dict(self._described.tables()))
 
+    @functools.cached_property
+    def choices(self) -> Mapping[str, str]:
+        """The parameters that are switches or choices, each with what it is set to."""
+        return MappingProxyType(dict(self._described.choices()))
+
+    def _variant(self, params: Params, *names: str) -> tuple[Model, Params]:
+        """The model with the choices among `params`, in which each part's field that is named is a parameter; and
+        the other `params`."""
+        given = dict({} if params is None else params)
+        chosen = {name: given.pop(name) for name in self.choices if name in given}
+        settings = [(name, it if isinstance(it, str) else str(bool(it)).lower()) for name, it in chosen.items()]
+        fields = sorted({name for name in (*given, *names) if "." in name and name not in self.params})
+        if not settings and not fields:
+            return self, params
+        if (key := (*settings, *fields)) not in self._variants:
+            checked, recipe = self._checked.variant(settings, fields), self._recipe
+            self._variants[key] = self if checked is None else Model(checked, recipe.outputs, recipe.solver, True)
+        return self._variants[key], given
+
     def _parts(self, given: Params) -> Iterator[tuple[str, Any]]:
         """Each number that is given, also those of a vector or a table."""
         value: Any
@@ -257,9 +282,12 @@ class Model:
             columns["t"] = 0.0
         return self._source(columns) if inputs else None
 
-    def start(self, params: Params = None, **settings: Unpack[Settings]) -> _native.Simulation:
-        """A simulation at its start, for your own code to step."""
-        return _native.Simulation(self._setup(params, settings), self, None)
+    def start(
+        self, params: Params = None, *, site: Site | None = None, **settings: Unpack[Settings]
+    ) -> _native.Simulation:
+        """A simulation at its start, for your own code to step. On a `site`, it has a soil of its own."""
+        self, params = self._variant(params)
+        return _native.Simulation(self._setup(params, settings), self, None, site and site._native)
 
     @overload
     def run(
@@ -328,6 +356,7 @@ class Model:
         that the model marks with `estimate`, or that `estimate` names. Each sensor has its `NAME_innovation`.
         With `smooth`, each row is revised by the readings that come after it.
         """
+        self, params = self._variant(params, *_names(estimate))
         statements = self._described.estimate_statements(_names(estimate))
         model = self.with_statements(statements) if statements else self
         changes = list((tune or {}).items())
@@ -362,6 +391,7 @@ class Model:
             rows = [dict(zip(axes, values, strict=True)) for values in itertools.product(*axes.values())]
         else:
             rows = list[Any](vary if isinstance(vary, Sequence) else vary.to_dict("records"))
+        self, params = self._variant(params, *{name for row in rows for name in row})
         base = self._param_values(params)
         cases = [self._values("parameter", row, base.copy()) for row in rows]
         request = SimpleNamespace(
@@ -375,7 +405,7 @@ class Model:
             titles, results = _native.sweep(self._setup(params, settings), self._input_log(inputs), request, show)
 
         varied = {name for row in rows for name in row}
-        places = {name: at for at, name in enumerate(self.params) if {name, name.partition(".")[0]} & varied}
+        places = {name: at for at, name in enumerate(self.params) if {name, name.rpartition(".")[0]} & varied}
         columns = {name: np.array([case[at] for case in cases]) for name, at in places.items()}
         columns |= {title: np.array([it[0][at] for it in results], dtype=float) for at, title in enumerate(titles)}
         warned = [f"in case {case}: {message}" for case, result in enumerate(results) for message in result[1]]
@@ -400,6 +430,7 @@ class Model:
         With `trim`, it first finds the steady state. A dict gives the values that outputs or joints are to have in it,
         as in {"rail.speed": 0.1}, and `free` names as many inputs that may change.
         """
+        self, params = self._variant(params, *_names(free))
         targets = list(trim.items()) if isinstance(trim, Mapping) else []
         steady = (targets, _names(free)) if trim else None
         held = self._values("input", inputs, [None] * len(self.inputs))
@@ -431,6 +462,7 @@ class Model:
         The state in which each log begins is fitted too if that makes the fit much better, or as `fit_start` says.
         `robust` discounts outliers. If it fails or is interrupted, the exception has the best values as `params`.
         """
+        self, params = self._variant(params, *_names(estimate), *_named_by(log))
 
         def bounds(name: str) -> list[Value] | None:
             if not isinstance(estimate, Mapping) or (given := estimate[name]) is None:
@@ -483,6 +515,7 @@ class Model:
 
         A log that says nothing of its start begins from its first row, if that is off the model's own start.
         """
+        self, params = self._variant(params, *_named_by(logs))
         sources, setup = [self._source(log) for log in _logs.listed(logs)], self._setup(params, settings)
         with shown(progress, self.name) as show:
             validation = Validation(_native.validate(setup, sources, _optional_seconds(duration), threads, show))
@@ -509,6 +542,7 @@ class Model:
         `vary` gives the bounds of parameters, tables, inputs and the "duration". A varied input has a value of its own
         in each of `points` equal spans of the run. The search starts from `params` and the model's cycle.
         """
+        self, params = self._variant(params, *vary)
         if (minimize is None) == (maximize is None):
             raise TypeError("give either `minimize` or `maximize`")
         request = SimpleNamespace(
@@ -537,6 +571,7 @@ class Model:
 
     def to_casadi(self, params: Params = None) -> Equations:
         """The model's equations as CasADi expressions, with its start for these parameters. It needs `casadi`."""
+        self, params = self._variant(params)
         from .casadi import equations
 
         setup = _native.Setup(self._described, self._param_values(params), None, None, None, None, False)
@@ -606,6 +641,7 @@ class _Job:
 @functools.lru_cache(maxsize=8)
 def _restore_model(version: int, recipe: tuple[Any, ...]) -> Model:
     """A worker gets the same model with each of its tasks, and compiles it once."""
+        self, params = self._variant(params)
     if version != 1:
         raise ValueError(f"the model was pickled in format {version}, and this flatmech reads 1")
     name, files, outputs, solver = recipe
@@ -613,4 +649,5 @@ def _restore_model(version: int, recipe: tuple[Any, ...]) -> Model:
 
 
 def _restore_simulation(model: Model, params: list[float], stored: bytes) -> _native.Simulation:
-    return _native.Simulation(_native.Setup(model._runnable, params, None, None, None, None, False), model, stored)
+    setup = _native.Setup(model._runnable, params, None, None, None, None, False)
+    return _native.Simulation(setup, model, stored, None)

@@ -11,6 +11,7 @@ mod model;
 mod run;
 mod setup;
 mod simulation;
+mod soil;
 mod watch;
 
 #[pyo3::pymodule]
@@ -35,6 +36,8 @@ mod _native {
     use crate::setup::{Setup, seconds};
     #[pymodule_export]
     use crate::simulation::{Simulation, Values};
+    #[pymodule_export]
+    use crate::soil::{Site, Soil};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

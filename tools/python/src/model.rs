@@ -6,7 +6,7 @@ use flatmech_core::generic;
 use flatmech_core::internal::find;
 use flatmech_dsl::File;
 use flatmech_layout::{Description, Variable};
-use flatmech_models::MODELS;
+use flatmech_model_texts::{FILES, NAMES};
 use flatmech_study::Study;
 use flatmech_study::internal::{estimate_statements, value_of};
 use pyo3::exceptions::PyRuntimeError;
@@ -82,17 +82,28 @@ impl Model {
 
     #[staticmethod]
     fn shipped_names() -> Vec<&'static str> {
-        MODELS.iter().map(|model| model.0).collect()
+        NAMES.to_vec()
     }
 
     #[staticmethod]
     fn shipped(py: Python<'_>, name: &str) -> PyResult<Option<Self>> {
-        let Some((_, files)) = MODELS.iter().find(|model| model.0 == name) else { return Ok(None) };
-        py.detach(|| generic::Model::among(name, files)).map(Self).map(Some).map_err(of_text)
+        let load = || py.detach(|| generic::Model::among(name, FILES)).map(Self).map_err(of_text);
+        NAMES.contains(&name).then(load).transpose()
     }
 
     fn with_statements(&self, py: Python<'_>, statements: String) -> PyResult<Self> {
         py.detach(|| self.0.with(&statements)).map(Self).map_err(of_text)
+    }
+
+    /// The model with these switches and choices, and with those of the names that are parts' fields as parameters.
+    /// There is none if that changes nothing.
+    fn variant(&self, py: Python<'_>, chosen: Vec<(String, String)>, names: Vec<String>) -> PyResult<Option<Self>> {
+        let variant = py.detach(|| self.0.choosing(&chosen)?.reaching(names)).map_err(of_text)?;
+        Ok((variant.checked().files.len() > self.0.checked().files.len()).then_some(Self(variant)))
+    }
+
+    fn choices(&self) -> Vec<(&str, &str)> {
+        self.0.choice_list().collect()
     }
 
     fn with_outputs(&self, py: Python<'_>, names: Vec<String>) -> PyResult<Self> {

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use flatmech_core::internal::{find, steps_in};
+use flatmech_core::internal::{Feed, find, steps_in};
 use flatmech_core::{Error, Warning, generic};
 use flatmech_layout::Variable;
 use flatmech_study::Progress;
@@ -14,6 +14,7 @@ use crate::analysis::linear;
 use crate::failure::{of_run, of_study, warn};
 use crate::model::Value;
 use crate::setup::{Setup, seconds};
+use crate::soil::{Ground, Site, Soil, whole_steps};
 use crate::watch::watched;
 
 /// Steps between two looks at the warnings, which cost about as much as a small model's step.
@@ -53,6 +54,7 @@ impl Told {
 #[pyclass(module = "flatmech")]
 pub struct Simulation {
     plain: Plain,
+    pub ground: Option<Ground>,
     /// The parameters that it began with. Those that it has now may allow no start.
     first_params: Vec<f64>,
     /// The package's own model, which pickles.
@@ -78,12 +80,17 @@ fn view(simulation: Py<Simulation>, kind: Kind) -> Values {
 }
 
 impl Simulation {
-    fn stepped(&mut self, py: Python<'_>, result: Result<(), Error>) -> PyResult<()> {
+    fn take_step(&mut self, py: Python<'_>, feed: Feed<'_>) -> PyResult<()> {
+        let result = match (&mut self.ground, feed) {
+            (Some(ground), _) => ground.step(&mut self.plain, 1, feed, &Progress::default()).map_err(of_study),
+            (None, Feed::Cycle) => self.plain.step_cycle().map_err(of_run),
+            (None, _) => self.plain.step().map_err(of_run),
+        };
         self.is_stale = true;
         if result.is_err() || self.plain.statistics().steps % WARNING_PERIOD == 1 {
             warn(py, self.told.news(&self.plain))?;
         }
-        result.map_err(of_run)
+        result
     }
 
     fn variables(&self, kind: Kind) -> &[Variable] {
@@ -108,7 +115,13 @@ impl Simulation {
 #[pymethods]
 impl Simulation {
     #[new]
-    fn new(py: Python<'_>, setup: &Setup, model: Py<PyAny>, stored: Option<&[u8]>) -> PyResult<Self> {
+    fn new(
+        py: Python<'_>,
+        setup: &Setup,
+        model: Py<PyAny>,
+        stored: Option<&[u8]>,
+        site: Option<&Site>,
+    ) -> PyResult<Self> {
         // A stored state brings its own parameters, so any start will do for it.
         let Setup(study) = setup;
         let defaults: Vec<f64> = study.description().params.iter().map(|param| param.default).collect();
@@ -116,6 +129,7 @@ impl Simulation {
         let started =
             py.detach(|| start(study.param_values()).or_else(|error| stored.map_or(Err(error), |_| start(&defaults))));
         let ((mut plain, first_params), mut told) = (started.map_err(of_study)?, Told::default());
+        let ground = py.detach(|| site.map(|site| Ground::under(&mut plain, site)).transpose()).map_err(of_study)?;
         if let Some(bytes) = stored {
             plain.restore(bytes).map_err(|error| PyValueError::new_err(error.to_string()))?;
             told.news(&plain);
@@ -124,19 +138,17 @@ impl Simulation {
         }
         let places: HashMap<String, usize> = plain.output_list().map(|it| it.name.to_owned()).zip(0..).collect();
         let outputs = vec![0.0; plain.output_list().len()];
-        Ok(Self { plain, first_params, model, places, outputs, is_stale: true, told })
+        Ok(Self { plain, ground, first_params, model, places, outputs, is_stale: true, told })
     }
 
     /// Takes one step, with the inputs as they stand.
     fn step(&mut self, py: Python<'_>) -> PyResult<()> {
-        let result = self.plain.step();
-        self.stepped(py, result)
+        self.take_step(py, Feed::Given)
     }
 
     /// Takes one step, with the inputs of the model's cycle.
     fn step_cycle(&mut self, py: Python<'_>) -> PyResult<()> {
-        let result = self.plain.step_cycle();
-        self.stepped(py, result)
+        self.take_step(py, Feed::Cycle)
     }
 
     /// Moves on by exactly this time, with the inputs as they stand.
@@ -144,7 +156,11 @@ impl Simulation {
         let duration = duration.extract().or_else(|_| seconds(&duration.extract::<String>()?))?;
         self.is_stale = true;
         let plain = &mut self.plain;
-        let result = if duration <= STRETCH as f64 * plain.settings().step {
+        let result = if let Some(ground) = &mut self.ground {
+            let (steps, progress) = (whole_steps(plain, duration).map_err(of_study)?, Progress::default());
+            let mut go = || ground.step(plain, steps, Feed::Given, &progress);
+            if steps <= STRETCH { py.detach(&mut go).map_err(of_study) } else { watched(py, &progress, None, go) }
+        } else if duration <= STRETCH as f64 * plain.settings().step {
             py.detach(|| plain.advance(duration)).map_err(of_run)
         } else {
             let progress = Progress::default();
@@ -207,7 +223,19 @@ impl Simulation {
         view(this, Kind::State)
     }
 
+    /// Its soil, if it was started on a site.
+    #[getter]
+    fn soil(this: Bound<'_, Self>) -> PyResult<Option<Soil>> {
+        let has_soil = this.try_borrow()?.ground.is_some();
+        Ok(has_soil.then(|| Soil(this.unbind())))
+    }
+
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyAny>, Bound<'py, PyAny>)> {
+        if self.ground.is_some() {
+            return Err(PyTypeError::new_err(
+                "a simulation on soil cannot be pickled or copied, as the soil would be lost",
+            ));
+        }
         let arguments = (&self.model, &self.first_params, PyBytes::new(py, &self.plain.to_bytes()));
         Ok((py.import("flatmech.model")?.getattr("_restore_simulation")?, arguments.into_pyobject(py)?.into_any()))
     }

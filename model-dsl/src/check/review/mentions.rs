@@ -26,7 +26,7 @@ impl Mention<'_> {
     fn in_definition(&self, definition: &Definition) -> bool {
         use Definition::*;
         match definition {
-            Let(value) | Output(value) | State(value) | Discrete(value) | Axis(value) | Source(value) => {
+            Let(value) | Output(value, _) | State(value) | Discrete(value) | Axis(value) | Source(value) => {
                 self.in_expr(value)
             }
             Sample(value, fields) => self.in_expr(value) || self.in_fields(fields),

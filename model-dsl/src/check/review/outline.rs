@@ -16,6 +16,8 @@ pub struct Outline<'a> {
     pub assemblies: Vec<Assembly>,
     pub rams: IdVec<AxisId, Option<Ram<'a>>>,
     pub written_units: Vec<Option<String>>,
+    pub shown_units: Vec<Option<String>>,
+    pub fields: Vec<String>,
     pub input_ranges: Vec<Option<[f64; 2]>>,
 }
 
@@ -36,16 +38,40 @@ impl<'a> Review<'_, 'a> {
         let variables = interface.params.iter().chain(&interface.inputs);
         let written_units = variables.map(|variable| self.written_unit(variable.binding)).collect();
         let input_ranges = interface.inputs.iter().map(|it| interface.input_ranges.get(&it.binding).copied()).collect();
-        Outline { parts: self.parts(&places), assemblies, rams: self.rams(), written_units, input_ranges }
+        let fields = self.names.bindings.iter().filter(|it| {
+            matches!(it.definition(), Some(Definition::Param(..)))
+                && !self.names.is_in_model(it.scope)
+                && !it.is_exposed
+        });
+        let fields = fields.map(|field| field.name.clone()).collect();
+        let mut outputs = Vec::from_iter(self.model.interface.outputs.iter().map(|output| output.binding));
+        outputs.sort();
+        let shown_units = outputs.into_iter().map(|output| self.shown_unit(output)).collect();
+        Outline {
+            parts: self.parts(&places),
+            assemblies,
+            rams: self.rams(),
+            written_units,
+            shown_units,
+            fields,
+            input_ranges,
+        }
+    }
+
+    fn shown_unit(&self, output: BindingId) -> Option<String> {
+        let Some(Definition::Output(_, Some((_, unit)))) = self.names.bindings[output].definition() else {
+            return None;
+        };
+        Some(self.names.text(*unit).trim_matches(['[', ']']).split_whitespace().collect())
     }
 
     fn written_unit(&self, variable: BindingId) -> Option<String> {
-        let Origin::Definition(Definition::Param(_, Some(default)) | Definition::Input(default, _), _) =
+        let Origin::Definition(Definition::Param(_, Some(default), _) | Definition::Input(default, _), given) =
             self.names.bindings[variable].origin
         else {
             return None;
         };
-        let default = default.without_guess().0;
+        let default = given.map_or(default, |given| given.syntax).without_guess().0;
         let (ExprKind::Number(_, Some(_)) | ExprKind::Vector(_, Some(_))) = default.kind else { return None };
         let text = self.names.text(default.span).trim_end_matches([')', ' ']);
         let unit = match text.strip_suffix(']') {

@@ -36,6 +36,7 @@ pub(crate) mod response;
 mod sampled;
 mod sensitivities;
 mod trim;
+mod variants;
 
 use std::fmt;
 use std::path::Path;
@@ -135,61 +136,6 @@ impl Model {
         let mut files: Vec<File> = files.iter().map(|(path, text)| File::new(*path, *text)).collect();
         files.sort_by_key(|file| Path::new(&file.path).file_stem().is_none_or(|stem| stem != name));
         Self::from_files(name, &files)
-    }
-
-    /// The same model with some more statements, which may replace fields of its `solver`. It is not yet compiled.
-    ///
-    /// ```
-    /// # let model = flatmech::generic::Model::parse("")?;
-    /// let variant = model.with("solver { method: double_step };")?;
-    /// # Ok::<(), flatmech::generic::LoadError>(())
-    /// ```
-    ///
-    /// # Errors
-    /// If the statements have errors.
-    pub fn with(&self, statements: &str) -> Result<Self, LoadError> {
-        self.check_with(statements).map(Self::of_checked)
-    }
-
-    /// The same model with some of its inner values, such as `valve.loss`, as further outputs of those names.
-    ///
-    /// # Errors
-    /// If a name is not that of a number, a vector or a condition in the model.
-    pub fn with_outputs(&self, names: &[impl AsRef<str>]) -> Result<Self, LoadError> {
-        const STAND_IN: &str = "flatmech_output_";
-        let is_output = |name: &str| self.description().outputs.iter().any(|output| name == &*output.name);
-        let mut added: Vec<&str> = Vec::new();
-        for name in names.iter().map(|name| name.as_ref().trim()) {
-            if name.is_empty() || !name.chars().all(|c| c.is_alphanumeric() || "_.[]".contains(c)) {
-                let message =
-                    format!("`{}` is not a name such as `valve.flow` or `link[2].position`", name.escape_debug());
-                return Err(LoadError::of_file(Path::new(&self.checked.sources()[0].path), message));
-            }
-            added.extend((!is_output(name) && !added.contains(&name)).then_some(name));
-        }
-        let statements = added.iter().enumerate().map(|(index, name)| format!("output {STAND_IN}{index} = {name};\n"));
-        let mut checked = self.check_with(&statements.collect::<String>())?;
-        let (mut outputs, earlier) = (checked.description.outputs.to_vec(), &self.description().outputs);
-        for output in &mut outputs {
-            let Some(rest) =
-                output.name.strip_prefix(STAND_IN).filter(|_| earlier.iter().all(|it| it.name != output.name))
-            else {
-                continue;
-            };
-            let (index, component) = rest.split_at(rest.find('.').unwrap_or(rest.len()));
-            let name = index.parse().ok().and_then(|index: usize| added.get(index)).unwrap_or(&"");
-            output.name = flatmech_layout::Text::copy(&format!("{name}{component}"));
-        }
-        checked.description.outputs = outputs.into_iter().collect();
-        Ok(Self::of_checked(checked))
-    }
-
-    fn check_with(&self, statements: &str) -> Result<flatmech_dsl::Model, LoadError> {
-        let files = self.checked.sources();
-        let path = files[0].path.replace('\\', "\\\\").replace('"', "\\\"");
-        let root = File::new(format!("<change {}>", files.len()), format!("{statements}\ninclude \"{path}\";"));
-        let read = |path: &str| text_among(files, path).or_else(|_| read_text(path));
-        flatmech_dsl::compile(&self.description().name, root, &read).map_err(|errors| LoadError::of_text(&errors))
     }
 
     fn compile(name: &str, root: File, read: Reader<'_>) -> Result<Self, LoadError> {

@@ -165,8 +165,7 @@ fn a_models_own_component_may_have_the_name_of_a_part_or_of_an_assembly() {
 #[test]
 fn a_last_port_may_repeat() {
     let mean = "component mean(less: volume, of: volume..) {
-                    for i in 0..count(of) { let sum[i] = of[i].pressure + (if i == 0 { 0 } else { sum[i - 1] }); }
-                    let pressure = sum[count(of) - 1] / count(of) - less.pressure;
+                    let pressure = sum(of.pressure) / count(of) - less.pressure;
                 }
                 source a = 1 bar; source b = 4 bar; source c = 10 bar;";
     let sim = oiled(&format!(
@@ -175,5 +174,4 @@ fn a_last_port_may_repeat() {
     assert_eq!(["p", "q"].map(|name| read(&sim, name)), [3.0 * BAR, 4.0 * BAR]);
     assert_refused(&format!("{mean} part none = mean(a);"), "the port `of[0]`");
     assert_refused("component c(a: frame.., b: frame) {}", "no port may follow");
-    assert_refused("let a = 1; output n = count(a);", "a port that repeats");
 }

@@ -1,0 +1,63 @@
+//! What one file changes in the files that it includes, by the full name of each thing changed.
+
+use std::collections::BTreeMap;
+
+use super::{Resolver, Scoped};
+use crate::source::{Span, suggest};
+use crate::syntax::ast::{Definition, Expr, Statement};
+
+/// Changes of one kind, each with where it is asked for and whether it has been made.
+pub struct Changes<T>(BTreeMap<String, (Span, T, bool)>);
+
+impl<T> Default for Changes<T> {
+    fn default() -> Self {
+        Self(BTreeMap::new())
+    }
+}
+
+impl<T: Copy> Changes<T> {
+    /// The outermost file is read first, and its change holds.
+    pub fn ask(&mut self, resolver: &mut Resolver<'_>, path: String, span: Span, change: T) {
+        if self.0.get(&path).is_some_and(|first| first.0.file == span.file && first.0 != span) {
+            resolver.error(span, format!("`{path}` is changed twice"));
+        }
+        self.0.entry(path).or_insert((span, change, false));
+    }
+
+    /// The change to what the statement at `target` defines.
+    pub fn take(&mut self, path: &str, is_target: impl FnOnce(Span) -> bool) -> Option<T> {
+        let (_, change, is_made) = self.0.get_mut(path).filter(|change| is_target(change.0))?;
+        *is_made = true;
+        Some(*change)
+    }
+
+    /// Reports each change that found no definition of the kind.
+    fn report(&self, resolver: &mut Resolver<'_>, what: &str, is_kind: impl Fn(&Definition) -> bool) {
+        for (path, (span, ..)) in self.0.iter().filter(|(_, change)| !change.2) {
+            let known = resolver.names.bindings.iter().filter(|binding| binding.definition().is_some_and(&is_kind));
+            let advice = suggest(path, known.map(|binding| binding.name.as_str()).filter(|name| name != path));
+            resolver.error(
+                *span,
+                format!("there is no {what} `{path}`{}", if advice.ends_with('?') { &advice } else { "" }),
+            );
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Variants<'a> {
+    /// New values of parameters, inputs and fields.
+    pub values: Changes<Scoped<'a, Expr>>,
+    pub replacements: Changes<Scoped<'a, Statement>>,
+    /// The fields that become parameters.
+    pub exposed: Changes<()>,
+}
+
+impl Variants<'_> {
+    pub fn report_unmade(&self, resolver: &mut Resolver<'_>) {
+        self.values
+            .report(resolver, "parameter or input", |it| matches!(it, Definition::Param(..) | Definition::Input(..)));
+        self.replacements.report(resolver, "included definition to replace of the name", |_| true);
+        self.exposed.report(resolver, "field", |it| matches!(it, Definition::Param(..)));
+    }
+}
