@@ -57,6 +57,7 @@ fn main() {
     println!("|---|---|---|---|---|---|---|");
     on_its_cycle::<excavator::Model>("excavator");
     at_random::<excavator::Model>("excavator");
+    on_its_cycle::<flatmech_crawler_excavator::crawler_excavator::Model>("crawler_excavator");
     on_its_cycle::<log_crane::Model>("log_crane");
     at_random::<log_crane::Model>("log_crane");
     on_its_cycle::<telehandler::Model>("telehandler");

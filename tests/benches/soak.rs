@@ -73,6 +73,7 @@ fn main() -> ExitCode {
         soak::<flatmech_harvester::harvester::Model>("harvester"),
         soak::<flatmech_mobile_crane::mobile_crane::Model>("mobile_crane"),
         soak::<flatmech_mobile_crane::reeved_crane::Model>("reeved_crane"),
+        soak::<flatmech_crawler_excavator::crawler_excavator::Model>("crawler_excavator"),
         soak::<flatmech_concrete_sprayer::concrete_sprayer::Model>("concrete_sprayer"),
     ];
     ExitCode::from(u8::from(survived.contains(&false)))

@@ -17,6 +17,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 MACHINES = ("excavator", "log_crane", "telehandler", "tractor", "harvester", "mobile_crane", "mine_loader")
+NEWER = ("crawler_excavator", "concrete_sprayer")
 ROUNDS = 7
 ABSOLUTE = ("--using", "coordinates: absolute")
 
@@ -46,7 +47,7 @@ def time_machines(programs: list[Path], checkout: Path) -> None:
     print(
         "| Machine | Whole process, s | Of that, the run | With `--clocked` | Earlier over now |\n|---|---|---|---|---|"
     )
-    for name in MACHINES:
+    for name in MACHINES + (NEWER if checkout == ROOT else ()):
         model = machine(checkout, name)
         now, clocked, *earlier = race(
             run(programs[0], model), run(programs[0], model, "--clocked"), *(run(it, model) for it in programs[1:])

@@ -30,6 +30,24 @@ def in_rust() -> dict[str, float]:
     return {label: float(value) for label, value in re.findall(r"^(.+?)  +([\d.]+) µs$", text, re.M)}
 
 
+def time_the_trench() -> None:
+    """Each of 32 crawlers digs, lifts, dumps to the side and returns, at its own pace."""
+    envs = flatmech.gym.MachineVectorEnv(flatmech.gym.crawler_trench(), 32)
+    # The slew, the boom, the arm and the bucket, in degrees. The task sees them in these units.
+    poses = np.array([[0, 10, -45, -20], [0, -2, -45, -30], [0, 12, -105, -90], [0, 40, -105, -130], [40, 40, -70, 0]])
+    units, periods = np.array([45, 60, 90, 90]), np.linspace(2.5, 3.5, 32)
+
+    def episode() -> None:
+        seen, _ = envs.reset(seed=0)
+        for action in range(300):
+            aims = poses[(0.1 * action / periods).astype(int) % len(poses)]
+            misses = (aims - seen[:, 3:7] * units) / [40, 10, -15, -20]
+            seen, rewards, *_ = envs.step(np.clip(misses, -1, 1).astype(np.float32))
+        print(f"the trenches are {rewards.mean():.2f} m deep")
+
+    print(f"32 crawlers that dig: {1e6 / quickest(episode, 32 * 30, 2):.0f} simulated seconds in each second")
+
+
 def main() -> None:
     rust, four_bar = in_rust(), flatmech.example("four_bar")
 
@@ -52,6 +70,7 @@ def main() -> None:
 
     ours, theirs = quickest(episode, CASES * ACTIONS, 3), rust["excavators on all threads, an action"]
     print(f"an action in the vector environment: {ours:.0f} µs, which is {theirs / ours:.0%} of the speed in Rust")
+    time_the_trench()
 
 
 if __name__ == "__main__":

@@ -180,3 +180,21 @@ fn the_shared_cases_are_right() {
         folder.run("estimate unknown_force.mech unknown_force.csv --estimate payload --step 10ms --set payload=100kg");
     assert_holds(&said, &["the sensor `p3`", "`tilt_bias`"]);
 }
+
+#[test]
+fn a_parts_field_is_set_swept_and_fitted_with_no_param_for_it() {
+    let model = "param stiff = false; input push = 0 N; body cart = rigid { mass: 1 kg }; joint rail = prismatic(ground, cart);
+        part coil = spring(rail) { stiffness: if stiff { 900 [N/m] } else { 300 [N/m] } };
+        force rail = push - 1 [N*s/m] * rail.speed; sensor x = rail.position { noise: 1 mm }; output k = coil.stiffness;";
+    let folder = Folder::with(&[("m.mech", model), ("a.csv", &log(5, 40.0, (1, 0.0), step_response(40.0, 1.0)))]);
+    let last = |arguments: &str| -> f64 {
+        folder.run(&format!("{arguments} --duration 1ms --out it.csv"));
+        folder.read("it.csv").trim_end_matches([',', '\n']).rsplit(',').next().unwrap().parse().unwrap()
+    };
+    assert_eq!(last("run m.mech --set stiff=true"), 900.0);
+    assert_eq!(last("run m.mech --set coil.stiffness=2kN/m"), 2000.0);
+    assert_eq!(last("sweep m.mech --vary coil.stiffness=1N/m,7N/m --stat final:k"), 7.0);
+    folder.run("fit m.mech a.csv --estimate coil.stiffness --out p.csv");
+    assert!((last("run m.mech --params p.csv") - 400.0).abs() < 1.0);
+    folder.refuses("run m.mech --set coil.stifness=1N/m", "did you mean `coil.stiffness`?");
+}

@@ -204,3 +204,14 @@ fn a_tractor_that_drives_into_the_bay_ends_the_drive_at_its_wall() {
         assert!((2.0..4.0).contains(&(x - 10.0).abs().max((z + 8.5).abs())), "{x}, {z}");
     }
 }
+
+#[test]
+fn the_crawler_drives_to_the_heap_and_digs_and_the_drive_replays_to_the_bit() {
+    let mut live = Live::start("heap", "--set boom_start=45deg --set arm_start=-60deg");
+    live.drive(|page| (page.named("position.x") < 4.5).then(|| json!([0, 0, 0, 0, 1, 1])));
+    assert!(live.page.named("heading").abs() < 0.02 && live.page.time() < 10.0, "{}", live.page.status());
+    live.drive(|page| (page.named("teeth_position.y") > 0.7).then(|| json!([0, 0, -0.6, 0, 0, 0])));
+    live.drive(|page| (page.named("bucket_load") < 100.0).then(|| json!([0, 0.5, 0, 0.7, 0, 0])));
+    assert!(live.page.named("bucket_load") >= 100.0, "{}", live.message());
+    live.check_replay();
+}

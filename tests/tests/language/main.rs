@@ -12,3 +12,4 @@ mod mechanics;
 mod oil;
 mod tie_rods;
 mod trust;
+mod variants;

@@ -1,18 +1,11 @@
-//! The crawler excavator's open-centre circuit.
+//! The crawler excavator's open-centre circuit, and its tracks.
 
 use std::f64::consts::{PI, TAU};
-use std::sync::LazyLock;
 
-use flatmech::generic::Model;
 use flatmech_tests::assert_near;
 
 use crate::levers::Operator;
-use crate::shipped::{Outputs, outputs};
-
-static CRAWLER: LazyLock<Model> = LazyLock::new(|| {
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../models/crawler_excavator/mech/crawler_excavator.mech");
-    Model::load(path).unwrap().compiled().unwrap()
-});
+use crate::shipped::{CRAWLER, Outputs, outputs};
 
 /// One pump's, at full swash and with no leak.
 const FULL_FLOW: f64 = 58e-6 * 2000.0 / 60.0;
@@ -57,15 +50,59 @@ fn regeneration_draws_the_arm_in_faster_than_the_pumps_alone() {
 }
 
 #[test]
-fn it_runs_its_cycle_without_a_warning_and_survives_a_rough_operator() {
+fn it_tips_at_the_load_that_statics_gives() {
+    let hooked = CRAWLER.with(
+        "input load = 0 N; force teeth = [0 N, -load]; output hook = teeth.position;
+         output moment = 9.81 [m/s^2] * (3329 kg * hull.at([0.06, 0.1] m).position
+             + 150 kg * (left.wheel.position + right.wheel.position) + 6041 kg * house.at([-0.961, 0.55] m).position
+             + 1330 kg * boom.at([2.305, 0.11] m).position + 600 kg * arm.at([0.947, 0.174] m).position
+             + 400 kg * bucket.at([0.485, 0.149] m).position
+             + 30 kg * (rocker.position + rocker.tip.position) / 2 + 35 kg * (link.position + link.tip.position) / 2);",
+    );
+    let (hooked, weight) = (hooked.unwrap().compiled().unwrap(), 9.81 * 12_065.0);
+    // Over the idlers, and over the rollers' flanges.
+    for (slew, part, edge) in [(0.0, "x", 1.44), (-PI / 2.0, "z", 1.065)] {
+        let start = || hooked.start(&[("slew_start", slew), ("boom_start", 0.2), ("arm_start", -0.6)]).unwrap();
+        let standing = outputs(&start());
+        let limit = (weight * edge - standing[&format!("moment.{part}")]) / (standing[&format!("hook.{part}")] - edge);
+        let tilt_under = |share: f64| {
+            let mut sim = start();
+            for step in 1..=2000 {
+                sim.set_input("load", share * limit * (1.0 - (1.0 - f64::from(step) / 1500.0).max(0.0).powi(3))).unwrap();
+                sim.advance(0.01).unwrap();
+                let seen = outputs(&sim);
+                if seen["pitch"].hypot(seen["roll"]) > 0.1 {
+                    return true;
+                }
+            }
+            false
+        };
+        assert_eq!([0.96, 1.02].map(tilt_under), [false, true], "{limit} N over {part}");
+    }
+}
+
+fn bears_a_rough_operator(seconds: u32) {
     let mut sim = CRAWLER.start(&[]).unwrap();
-    sim.advance_cycle(28.0).unwrap();
-    assert_eq!(sim.warnings().count(), 0);
-    let (mut operator, mut inputs) = (Operator::new(0, 7), vec![0.0; sim.input_list().len()]);
-    for _ in 0..40_000 {
-        inputs[..7].copy_from_slice(operator.inputs());
-        sim.set_input_values(&inputs);
+    let mut operator = Operator::new(0, sim.input_list().len());
+    for _ in 0..1000 * seconds {
+        sim.set_input_values(operator.inputs());
         sim.step().unwrap();
     }
+    println!("{:?}", sim.statistics());
+    sim.warnings().for_each(|warning| println!("{warning}"));
     assert!(sim.loop_gap() < 1e-6);
+}
+
+#[test]
+fn it_runs_its_cycle_without_a_warning_and_survives_a_rough_operator() {
+    let mut sim = CRAWLER.start(&[]).unwrap();
+    sim.advance_cycle(34.0).unwrap();
+    assert_eq!(sim.warnings().count(), 0);
+    bears_a_rough_operator(40);
+}
+
+#[test]
+#[ignore = "an hour of machine time"]
+fn it_survives_an_hour_of_random_levers() {
+    bears_a_rough_operator(3600);
 }

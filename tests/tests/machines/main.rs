@@ -13,6 +13,7 @@ mod crawler;
 mod cycles;
 mod digging;
 mod estimates;
+mod log_loader;
 mod mobile_crane;
 mod shipped;
 mod soak;

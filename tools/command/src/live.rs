@@ -17,7 +17,7 @@ pub struct Live {
     /// A shipped model's name, or a .mech file; the default is the scene's
     #[arg(required_unless_present = "scene")]
     model: Option<String>,
-    /// sand, hopper, or a scene's .toml file
+    /// sand, hopper, heap, or a scene's .toml file
     #[arg(long, value_name = "NAME|FILE")]
     scene: Option<String>,
     /// The default is generated code; the generic solver is the slow baseline

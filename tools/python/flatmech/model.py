@@ -331,6 +331,7 @@ class Model:
         `inputs` are constants, arrays with their times `t`, a data frame or a CSV file. Each value holds until the
         next, and an input that is not given follows the model's cycle. A `differentiable` run has a `gradient`.
         """
+        self, params = self._variant(params)
         times = _optional_seconds(duration), _optional_seconds(every)
         log = self._input_log(inputs)
         job = _Job(self, _frozen(self, params), settings, None if log is None else _logs.kept(log), *times, None)
@@ -571,9 +572,9 @@ class Model:
 
     def to_casadi(self, params: Params = None) -> Equations:
         """The model's equations as CasADi expressions, with its start for these parameters. It needs `casadi`."""
-        self, params = self._variant(params)
         from .casadi import equations
 
+        self, params = self._variant(params)
         setup = _native.Setup(self._described, self._param_values(params), None, None, None, None, False)
         return equations(self, _native.graph(setup))
 
@@ -641,7 +642,6 @@ class _Job:
 @functools.lru_cache(maxsize=8)
 def _restore_model(version: int, recipe: tuple[Any, ...]) -> Model:
     """A worker gets the same model with each of its tasks, and compiles it once."""
-        self, params = self._variant(params)
     if version != 1:
         raise ValueError(f"the model was pickled in format {version}, and this flatmech reads 1")
     name, files, outputs, solver = recipe

@@ -265,3 +265,19 @@ def test_a_long_call_tells_its_progress(cart):
     with pytest.raises(InterruptedError):
         cart.run(duration=1e7, every=1e4, progress=note)
     assert shares == sorted(shares) and 0 < shares[-1] < 1
+
+
+def test_a_parts_field_and_a_choice_are_set_as_parameters_are():
+    model = flatmech.parse("""
+        param size = "small" { among: ["small", "large"] };
+        param doubled = false;
+        component pusher { param area: [m^2]; let force = 100 Pa * area; }
+        part ram = pusher { area: if size == "large" { 3 [m^2] } else { 1 [m^2] } };
+        output push = ram.force * (if doubled { 2 } else { 1 });
+        cycle { duration: 2 ms };
+    """)
+    assert dict(model.choices) == {"size": "small", "doubled": "false"}
+    assert model.run({"size": "large", "doubled": True})["push"][-1] == 600
+    sim = pickle.loads(pickle.dumps(model.start({"ram.area": "5 m^2", "doubled": True})))
+    assert sim.outputs["push"] == 1000
+    assert model.sweep({"ram.area": [2, 4]}, ["final:push"])["final_push"].tolist() == [200, 400]
