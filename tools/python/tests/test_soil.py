@@ -36,7 +36,7 @@ def test_what_soil_cannot_do_is_named():
         tractor.start(site=Site((0, 0), (5, 5), height=lambda x, z: 1 / 0))
     with pytest.raises(ValueError, match="whole number of steps"):
         tractor.start(site=SITE).advance(1e-4)
-    with pytest.raises(ValueError, match="soil"):
+    with pytest.raises(TypeError, match="soil"):
         pickle.dumps(tractor.start(site=SITE))
 
 
