@@ -79,8 +79,8 @@ fn layout(layout: &Layout) -> TokenStream {
 fn variable(variable: &Variable) -> TokenStream {
     let [name, unit, doc] = [&variable.name, &variable.unit, &variable.doc].map(|value| text(value));
     let (default, guess_size) = (number(variable.default), optional(variable.guess_size.map(number)));
-    let datum = variant(variable.datum);
-    quote!(Variable { name: #name, unit: #unit, doc: #doc, default: #default, guess_size: #guess_size, datum: Datum::#datum })
+    let (datum, shown_unit) = (variant(variable.datum), optional(variable.shown_unit.as_deref().map(text)));
+    quote!(Variable { name: #name, unit: #unit, doc: #doc, default: #default, guess_size: #guess_size, datum: Datum::#datum, shown_unit: #shown_unit })
 }
 
 fn unknown(unknown: &Unknown) -> TokenStream {

@@ -53,8 +53,15 @@ pub fn customary_unit(si: &str, size: f64) -> (&str, f64) {
     found.and_then(|(_, shown, _)| Some((*shown, parse_unit(shown).ok()?.scale))).unwrap_or((si, 1.0))
 }
 
-/// The same for a variable, which may also be a temperature in degrees.
+/// The same for a variable, which may name its own unit, or be a temperature in degrees.
 pub fn shown_unit(variable: &Variable, size: f64) -> (&str, Unit) {
+    if let Some(name) = variable.shown_unit.as_deref()
+        && let Ok(unit) = parse_unit(name)
+        // A spread or a noise that takes after an output has no share in its zero.
+        && (unit.offset == 0.0 || variable.datum != Datum::Difference)
+    {
+        return (name, unit);
+    }
     let name = if variable.datum == Datum::Temperature { "degC" } else { customary_unit(&variable.unit, size).0 };
     (name, parse_unit(name).unwrap_or(Unit::ONE))
 }

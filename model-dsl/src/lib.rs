@@ -5,6 +5,7 @@
 //!
 //! This crate is internal to flatmech. Depend on `flatmech` instead.
 
+pub mod analysis;
 mod check;
 mod customary;
 pub mod dialect;

@@ -16,7 +16,8 @@ use crate::{check, limits, lower};
 pub(crate) const LIBRARY: usize = 0;
 pub(crate) const ROOT: usize = 1;
 
-const LIBRARY_TEXT: &str = concat!(
+/// The parts that every model has.
+pub const LIBRARY_TEXT: &str = concat!(
     include_str!("../library/lines.mech"),
     include_str!("../library/accumulator.mech"),
     include_str!("../library/directional_valves.mech"),
@@ -45,7 +46,7 @@ static LIBRARY_DOCUMENT: LazyLock<(Arc<Document>, Vec<Diagnostic>)> = LazyLock::
 });
 
 /// Components that a model has only if it asks for them, by these names.
-const BUILT_IN_FILES: [(&str, &str); 2] = [
+pub const BUILT_IN_FILES: [(&str, &str); 2] = [
     ("flatmech:assemblies", include_str!("../library/assemblies.mech")),
     ("flatmech:vehicle_parts", include_str!("../library/vehicle_parts.mech")),
 ];
@@ -78,20 +79,39 @@ pub fn text_among(files: &[File], path: &str) -> io::Result<String> {
 /// `coordinates` serve unless the model chooses.
 fn compile_in(coordinates: Coordinates, name: &str, root: File, read: Reader<'_>) -> Result<Model, Errors> {
     with_deep_stack(|| {
-        let (library, errors) = LIBRARY_DOCUMENT.clone();
-        let files = vec![File::new("<library>", LIBRARY_TEXT)];
-        let mut loader = Loader { read, files, documents: vec![library], open: Vec::new(), errors };
-        loader.add(root, parse_file);
-        let Loader { files, documents, errors, .. } = loader;
-        let graph = Graph::default();
-        let approved = check::check(&graph, Resolver::new(&files, errors), &documents);
-        approved.map(|approved| lower::lower(name, &files, approved, coordinates)).map_err(|mut list| {
-            list.sort_by_key(|error| error.span);
-            list.dedup();
-            list.truncate(limits::ERRORS);
-            Errors { files, list }
-        })
+        let Loaded { files, documents, errors, .. } = load(root, read);
+        let (graph, mut resolver) = (Graph::default(), Resolver::new(&files, errors));
+        match check::check(&graph, &mut resolver, &documents) {
+            Some(approved) => Ok(lower::lower(name, &files, approved, coordinates)),
+            None => Err(Errors { list: in_order(resolver.errors), files }),
+        }
     })
+}
+
+/// The errors that are shown.
+pub(crate) fn in_order(mut errors: Vec<Diagnostic>) -> Vec<Diagnostic> {
+    errors.sort_by_key(|error| error.span);
+    errors.dedup();
+    errors.truncate(limits::ERRORS);
+    errors
+}
+
+/// A model's files, each with its syntax.
+pub(crate) struct Loaded {
+    pub files: Vec<File>,
+    pub documents: Vec<Arc<Document>>,
+    /// Each path in the text, with the file that it names.
+    pub paths: Vec<(Span, usize)>,
+    pub errors: Vec<Diagnostic>,
+}
+
+pub(crate) fn load(root: File, read: Reader<'_>) -> Loaded {
+    let (library, errors) = LIBRARY_DOCUMENT.clone();
+    let (files, documents) = (vec![File::new("<library>", LIBRARY_TEXT)], vec![library]);
+    let mut loader = Loader { read, files, documents, paths: Vec::new(), open: Vec::new(), errors };
+    loader.add(root, parse_file);
+    let Loader { files, documents, paths, errors, .. } = loader;
+    Loaded { files, documents, paths, errors }
 }
 
 /// Runs a job on a stack deep enough for any model within the limits.
@@ -109,6 +129,7 @@ struct Loader<'r> {
     read: Reader<'r>,
     files: Vec<File>,
     documents: Vec<Arc<Document>>,
+    paths: Vec<(Span, usize)>,
     /// The files being loaded, outermost first.
     open: Vec<usize>,
     errors: Vec<Diagnostic>,
@@ -134,8 +155,10 @@ impl Loader<'_> {
         self.documents.push(Arc::new(document));
         self.open.push(index);
         for (path, span, parse) in imports {
-            if let Err(message) = self.import(path, parse) {
-                self.errors.push(Diagnostic::new(span, message));
+            let file = self.files.iter().position(|file| file.path == path).unwrap_or(self.files.len());
+            match self.import(path, parse) {
+                Ok(()) => self.paths.push((span, file)),
+                Err(message) => self.errors.push(Diagnostic::new(span, message)),
             }
         }
         self.open.pop();

@@ -188,8 +188,6 @@ pub struct Scene {
     pub written_units: Vec<Option<String>>,
     /// The full name of each part's field that is no parameter of the model.
     pub fields: Vec<String>,
-    /// For each output, the unit that it names.
-    pub shown_units: Vec<Option<String>>,
     /// For each input, its `min` and its `max`, if it states them.
     pub input_ranges: Vec<Option<[f64; 2]>>,
 }

@@ -95,6 +95,14 @@ const WITH_OFFSET: [(&str, f64, f64, D); 4] = [
     ("degF", 1.0 / 1.8, ZERO_CELSIUS - 32.0 / 1.8, D::TEMPERATURE),
 ];
 
+const COMMON: [&str; 13] = ["mm", "cm", "kg", "ms", "kN", "kPa", "MPa", "GPa", "mL", "kW", "cSt", "barg", "degC"];
+
+/// Each unit without a prefix, and the common ones with a prefix.
+pub fn unit_names() -> std::collections::BTreeSet<&'static str> {
+    let plain = WITH_PREFIX.iter().chain(PLAIN).map(|unit| unit.0);
+    plain.chain(WITH_OFFSET.map(|unit| unit.0)).chain(COMMON).collect()
+}
+
 impl Unit {
     /// No unit.
     pub const ONE: Self = Self { scale: 1.0, offset: 0.0, dimension: D::NONE };
@@ -116,8 +124,6 @@ impl Unit {
     }
 
     fn suggestion(name: &str) -> String {
-        const COMMON: [&str; 13] =
-            ["mm", "cm", "kg", "ms", "kN", "kPa", "MPa", "GPa", "mL", "kW", "cSt", "barg", "degC"];
         const SPELLED_OUT: [(&str, &str); 7] =
             [("in", "inch"), ("sec", "s"), ("degree", "deg"), ("met", "m"), ("lit", "L"), ("ton", "t"), ("volt", "V")];
         if let "C" | "Celsius" | "celsius" = name {

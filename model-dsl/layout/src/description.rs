@@ -33,6 +33,8 @@ pub struct Variable {
     pub guess_size: Option<f64>,
     /// What it is counted from.
     pub datum: Datum,
+    /// The unit in which an output asks to be shown.
+    pub shown_unit: Option<Text>,
 }
 
 /// What a value is counted from, which decides how `barg` and `degC` apply to it, and whether its readings may wrap.

@@ -32,7 +32,7 @@ impl<'a> Books<'a> {
     }
 }
 
-impl<'a> Checker<'a> {
+impl<'a> Checker<'_, 'a> {
     /// The account of the outermost part that answers for all inside it, or else that of the innermost. `name` serves
     /// outside all parts.
     fn account(&mut self, books: &mut Books<'a>, scope: ScopeId, name: &str) -> usize {

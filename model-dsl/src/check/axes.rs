@@ -24,7 +24,7 @@ pub fn dimensions(rotary: bool) -> (Dimension, Dimension) {
     if rotary { (Dimension::ANGLE, Dimension::TORQUE) } else { (Dimension::LENGTH, Dimension::FORCE) }
 }
 
-impl<'a> Checker<'a> {
+impl<'a> Checker<'_, 'a> {
     pub(super) fn add_axis(&mut self, name: String, measure: Measure, rotary: bool) -> AxisId {
         let (anonymous, measure) =
             (matches!(measure, Measure::Between(Relation::Distance, _)), self.structure.measures.push(measure));

@@ -48,7 +48,7 @@ const ROUNDING: f64 = 1e-3;
 /// What the sine and cosine of a few quarter turns miss a whole number by.
 const ROUND_OFF: f64 = 1e-15;
 
-impl<'a> Checker<'a> {
+impl<'a> Checker<'_, 'a> {
     pub(super) fn ground(&mut self) -> Value<'a> {
         Value::Frame(self.structure.frames.push(Frame { body: None, node: None, pose: Pose::identity(), tip: None }))
     }
@@ -176,8 +176,12 @@ impl<'a> Checker<'a> {
         Ok(vector.normalized())
     }
 
+    pub(super) fn frame_methods(&self, frame: FrameId) -> &'static [&'static str] {
+        &["at", "turned", "node"][..2 + usize::from(self.has_listed_nodes(frame))]
+    }
+
     pub(super) fn frame_method(&mut self, frame: FrameId, method: &Word, arguments: &'a [Expr]) -> Checked<Value<'a>> {
-        let known = &["at", "turned", "node"][..2 + usize::from(self.has_listed_nodes(frame))];
+        let known = self.frame_methods(frame);
         let wanted = [1, 2, 1][self.resolver.pick(method, "a frame", known)?];
         self.expect_arguments(&format!("`{}`", method.text), wanted, arguments.len(), method.span)?;
         Ok(Value::Frame(if method.text == "at" {

@@ -3,7 +3,7 @@
 use super::Checker;
 use crate::dimension::Dimension;
 use crate::model::Leaf;
-use crate::resolve::{Checked, Constants, Origin};
+use crate::resolve::{Category, Checked, Constants, Origin};
 use crate::scalar::{Lookup, Scalar, Unary};
 use crate::source::suggest;
 use crate::syntax::ast::{Definition, Expr, ExprKind, Field, Points};
@@ -16,7 +16,7 @@ fn is_input(origin: Origin<'_>) -> bool {
     matches!(origin, Origin::Definition(Definition::Input(..) | Definition::Invalid, _))
 }
 
-impl<'a> Checker<'a> {
+impl<'a> Checker<'_, 'a> {
     /// The cycle's duration, and what it asks of each input.
     pub(super) fn cycle(&mut self) -> (Option<f64>, Vec<Term<'a>>) {
         let mut values: Vec<Term<'a>> = self.interface.inputs.iter().map(|input| input.term).collect();
@@ -68,10 +68,13 @@ impl<'a> Checker<'a> {
                 .bindings
                 .iter()
                 .filter(|binding| is_input(binding.origin))
-                .map(|binding| binding.name.as_str());
-            let message = format!("`{key}` is not an input{}", suggest(key, inputs.chain(["duration", "repeat"])));
+                .map(|binding| (binding.name.clone(), Some(binding.span)));
+            let known = Vec::from_iter(inputs.chain(["duration", "repeat"].map(|field| (field.to_owned(), None))));
+            self.resolver.offer_defined(name.word.span, Category::Field, known.iter().map(|it| (&*it.0, it.1)));
+            let message = format!("`{key}` is not an input{}", suggest(key, known.iter().map(|it| &*it.0)));
             return Err(self.error(name.word.span, message));
         };
+        self.resolver.note_definition(name.word.span, self.binding(binding).span);
         let input = self.value_of(binding, name.word.span)?;
         let Some((components, Some(dimension))) = input.numbers() else { return Ok(()) };
         let (first, what) =

@@ -11,9 +11,10 @@ use crate::ids::BindingId;
 use crate::model::Leaf;
 use crate::resolve::{Checked, Origin, PortKind, Reported, SENSOR};
 use crate::syntax::ast::{Definition, Expr};
+use crate::syntax::spelled;
 use crate::term::Term;
 
-impl<'a> Checker<'a> {
+impl<'a> Checker<'_, 'a> {
     pub(super) fn define(&mut self, binding: BindingId) -> Checked<Value<'a>> {
         let (definition, given) = match self.binding(binding).origin {
             Origin::Definition(definition, given) => (definition, given),
@@ -58,8 +59,10 @@ impl<'a> Checker<'a> {
                 if let Some((unit, _)) = shown {
                     self.fit(expr, dimension, unit.dimension, "this output's unit")?;
                 }
-                let outputs =
+                let mut outputs =
                     self.expose(binding, &vec![0.0; terms.len()], dimension.unwrap_or_default(), |_, i| terms[i]);
+                let unit = shown.map(|(_, unit)| spelled(self.resolver.names.text(unit)).replace(['[', ']', ' '], ""));
+                outputs.iter_mut().for_each(|output| output.variable.shown_unit = unit.as_deref().map(Text::copy));
                 self.interface.outputs.extend(outputs);
                 Ok(value)
             }
@@ -148,7 +151,7 @@ impl<'a> Checker<'a> {
             let (name, unit) = (Text::copy(&name), unit.clone());
             Exposed {
                 binding,
-                variable: Variable { name, unit, doc: doc.clone(), default, guess_size: None, datum },
+                variable: Variable { name, unit, doc: doc.clone(), default, guess_size: None, datum, shown_unit: None },
                 term: term(self, i),
             }
         });

@@ -13,6 +13,7 @@ use crate::resolve::Checked;
 use crate::scalar::Scalar;
 use crate::source::Span;
 use crate::syntax::ast::{Expr, Word};
+use crate::syntax::spelled;
 use crate::term::Term;
 
 /// The members of a sequence besides its steps.
@@ -21,7 +22,7 @@ const ELAPSED: &str = "elapsed";
 /// Far above any use. It keeps a slip of the pen from filling the stack.
 const MOST_POINTS: usize = 100_000;
 
-impl<'a> Checker<'a> {
+impl<'a> Checker<'_, 'a> {
     fn add_discrete(&mut self, name: String, start: Term<'a>) -> (usize, Term<'a>) {
         let index = self.drafts.discretes.len();
         self.drafts.discretes.push(Discrete { name, start });
@@ -66,10 +67,7 @@ impl<'a> Checker<'a> {
     fn trigger(&self, keyword: &str, condition: &Expr, effect: Effect) -> Trigger {
         let scope = &self.resolver.names.scopes[self.resolver.scope];
         let owner = format!("{}{}", scope.prefix.trim_end_matches('.'), scope.suffix);
-        let words: Vec<&str> = self.resolver.names.text(condition.span).split_whitespace().collect();
-        // A macro's text has a space between any two tokens.
-        let tight = [" . ", "( ", " )", "[ ", " ]", " ,", "! "];
-        let words = tight.into_iter().fold(words.join(" "), |words, loose| words.replace(loose, loose.trim()));
+        let words = spelled(self.resolver.names.text(condition.span));
         let name = format!("{owner}{}{keyword} {words}", if owner.is_empty() { "" } else { ": " });
         Trigger { name: Text::copy(&name), effect }
     }

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::Checker;
-use super::value::{Function, Loose, TURNS_AND_RADIANS, Table, Value, describe_dimension, unify};
+use super::value::{Function, Loose, Value, agreed, describe_dimension};
 use crate::dimension::Dimension;
 use crate::geometry::Vector;
 use crate::graph::Reads;
@@ -15,7 +15,7 @@ use crate::syntax::ast::{Expr, ExprKind, Points};
 use crate::term::Term;
 use crate::units::Unit;
 
-impl<'a> Checker<'a> {
+impl<'a> Checker<'_, 'a> {
     pub(super) fn evaluate(&mut self, expr: &'a Expr) -> Checked<Value<'a>> {
         self.evaluate_as_written(expr).map(Value::settled)
     }
@@ -31,6 +31,7 @@ impl<'a> Checker<'a> {
         let value = self.evaluate_kind(expr);
         self.depth -= 1;
         let value = value?;
+        self.resolver.note_value(expr.span, || value.describe());
         let finite = |term: &Term<'a>| term.literal().is_none_or(f64::is_finite);
         match value.numbers().is_none_or(|(terms, _)| terms.iter().all(finite)) {
             true => Ok(value),
@@ -126,34 +127,8 @@ impl<'a> Checker<'a> {
         }
     }
 
-    pub(super) fn table(&mut self, points: &'a [[Expr; 2]], span: Span) -> Checked<Table<'a>> {
-        if points.is_empty() {
-            return Err(self.error(span, "this needs at least one point, as in `{ 1 s => 10 V }`"));
-        }
-        let values = self.evaluate_all(points.iter().flatten())?;
-        let (mut table, mut result) = (Table { argument: None, points: Vec::new() }, None);
-        for ([key, entry], pair) in points.iter().zip(values.chunks(2)) {
-            let (x, dimension) = self.as_number(&pair[0], key.span)?;
-            table.argument = self.agree(table.argument, dimension, key.span, "the points before `=>`")?;
-            if !matches!(pair[1], Value::Function(_)) {
-                let (_, dimension) = self.as_number(&pair[1], entry.span)?;
-                result = self.agree(result, dimension, entry.span, "the values after `=>`")?;
-            }
-            if let Some(&(before, _)) = table.points.last() {
-                self.require(before.less(x), key.span, "", "the points must be in rising order");
-            }
-            table.points.push((x, pair[1].clone()));
-        }
-        Ok(table)
-    }
-
     pub(super) fn agree(&mut self, a: Loose, b: Loose, span: Span, what: &str) -> Checked<Loose> {
-        unify(a, b).ok_or_else(|| {
-            let (first, second) = (describe_dimension(a), describe_dimension(b));
-            let how =
-                if a == b { TURNS_AND_RADIANS.to_owned() } else { format!("one is {first} and the other {second}") };
-            self.error(span, format!("{what} must have the same unit, but {how}"))
-        })
+        agreed(a, b, what).map_err(|message| self.error(span, message))
     }
 
     pub(super) fn mismatch(&mut self, span: Span, wanted: &str, found: &Value<'a>) -> Reported {

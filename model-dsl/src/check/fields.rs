@@ -10,7 +10,7 @@ use crate::term::Term;
 /// How far a count may be from a whole number, so that one such as `0.3 m / 0.1 m` passes.
 const ROUND_OFF: f64 = 1e-9;
 
-impl<'a> Checker<'a> {
+impl<'a> Checker<'_, 'a> {
     /// A field that may vary in time, if it is given.
     pub(super) fn varying_field(&mut self, fields: &Fields<'a>, name: &str, dimension: Dimension) -> Option<Term<'a>> {
         let term = self.number(fields.get(name)?, dimension, &format!("`{name}`"));

@@ -15,7 +15,7 @@ use crate::term::Term;
 pub use beam::BEAM_FIELDS;
 pub use reduced::REDUCED_FIELDS;
 
-impl<'a> Checker<'a> {
+impl<'a> Checker<'_, 'a> {
     fn flexible(&self, frame: FrameId) -> Option<(BodyId, &Flexible<'a>)> {
         let body = self.structure.frames[frame].body?;
         Some((body, self.structure.bodies[body].flexible.as_ref()?))

@@ -43,7 +43,7 @@ fn place(name: &str) -> usize {
     PROPERTIES.iter().take_while(|property| property.0 != name).count()
 }
 
-impl<'a> Checker<'a> {
+impl<'a> Checker<'_, 'a> {
     /// A field as it is written. Nothing is evaluated, so the others are free to read a pressure.
     pub(super) fn fluid_field(&self, name: &str) -> Option<&'a Expr> {
         let &(_, fields) = self.resolver.names.settings.fluid.last()?;

@@ -48,7 +48,7 @@ const OTHERS: [(&str, usize); 22] = [
     ("guess", 1),
 ];
 
-impl<'a> Checker<'a> {
+impl<'a> Checker<'_, 'a> {
     pub(super) fn call(&mut self, callee: &'a Expr, arguments: &'a [Expr], span: Span) -> Checked<Value<'a>> {
         match &callee.kind {
             ExprKind::Member(owner, method) => {
@@ -122,8 +122,7 @@ impl<'a> Checker<'a> {
             return value;
         }
         let Some(wanted) = arity(name) else {
-            let known = OF_A_PURE_NUMBER.iter().map(|f| f.0).chain(OTHERS.iter().map(|f| f.0));
-            let advice = suggest(name, known.chain(self.resolver.names.functions.keys().copied()));
+            let advice = suggest(name, built_in_functions().chain(self.resolver.names.functions.keys().copied()));
             return Err(self.error(word.span, format!("unknown function `{name}`{advice}")));
         };
         if matches!(name, "min" | "max") {
@@ -248,6 +247,10 @@ impl<'a> Checker<'a> {
             _ => Err(self.error(argument.span, "`given` takes the name of one of the component's own fields")),
         }
     }
+}
+
+pub fn built_in_functions<'w>() -> impl Iterator<Item = &'w str> {
+    OF_A_PURE_NUMBER.iter().map(|function| function.0).chain(OTHERS.iter().map(|function| function.0))
 }
 
 fn arity(name: &str) -> Option<usize> {

@@ -12,7 +12,7 @@ use crate::source::Span;
 use crate::syntax::ast::{Definition, Expr};
 use crate::term::Term;
 
-impl<'a> Checker<'a> {
+impl<'a> Checker<'_, 'a> {
     /// `length_at(line, angle)`. A flexible body counts as straight.
     pub(super) fn length_at(&mut self, arguments: &'a [Expr], at: Span) -> Checked<Value<'a>> {
         let (line, angle) = (self.axis(&arguments[0])?, self.any_number(&arguments[1])?.0);

@@ -23,7 +23,7 @@ use crate::units::ATMOSPHERE;
 /// In pascals. No shaft seal bears more, so a pump's case does not drain to a source above this.
 const HIGHEST_TANK_PRESSURE: f64 = 12e5;
 
-impl<'a> Checker<'a> {
+impl<'a> Checker<'_, 'a> {
     fn add_volume(
         &mut self,
         binding: BindingId,

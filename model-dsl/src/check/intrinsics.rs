@@ -11,10 +11,10 @@ use crate::source::Span;
 use crate::syntax::ast::{Expr, Word};
 use crate::term::{Term, interpolate};
 
-type OfNumbers<'a> = fn(&mut Checker<'a>, &[Term<'a>], Span) -> Checked<Value<'a>>;
+type OfNumbers<'a> = fn(&mut Checker<'_, 'a>, &[Term<'a>], Span) -> Checked<Value<'a>>;
 type OfMap<'a> = fn(&Value<'a>, &[Term<'a>]) -> Value<'a>;
 
-impl<'a> Checker<'a> {
+impl<'a> Checker<'_, 'a> {
     /// The result of a call, if the name is that of one of them.
     pub(super) fn intrinsic(&mut self, word: &Word, arguments: &'a [Expr]) -> Option<Checked<Value<'a>>> {
         Some(match word.text.as_str() {

@@ -98,7 +98,7 @@ const SQUARE_COSINE: f64 = 1e-6;
 
 type PerFreedom<'a> = Vec<Option<Vec<Term<'a>>>>;
 
-impl<'a> Checker<'a> {
+impl<'a> Checker<'_, 'a> {
     pub(super) fn joint(&mut self, binding: BindingId, construct: &'a Construct, is_cut: bool) -> Checked<Value<'a>> {
         let (word, name) = (&construct.kind, self.binding(binding).name.clone());
         let (_, kind) = self.resolver.kind(word, "joint", &KINDS.each_ref().map(|kind| (kind.name, kind)))?;

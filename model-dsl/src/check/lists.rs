@@ -14,7 +14,7 @@ use crate::syntax::ast::{Expr, Name};
 use crate::term::Term;
 use crate::units::Unit;
 
-impl<'a> Checker<'a> {
+impl<'a> Checker<'_, 'a> {
     /// Two or three numbers in brackets are a vector, and anything else there is a list.
     pub(super) fn bracketed(&mut self, items: &'a [Expr], unit: Option<Unit>) -> Checked<Value<'a>> {
         let values = Vec::from_iter(items.iter().map(|item| self.evaluate_as_written(item)));

@@ -12,7 +12,7 @@ use crate::scalar::Scalar;
 use crate::source::Span;
 use crate::term::Term;
 
-impl<'a> Checker<'a> {
+impl<'a> Checker<'_, 'a> {
     /// The parts that a scope lies in, from the outermost.
     pub(super) fn parts_around(&self, scope: ScopeId) -> Vec<ScopeId> {
         let names = &self.resolver.names;

@@ -41,7 +41,7 @@ pub struct Marks<'a> {
     pub phases: Vec<Term<'a>>,
 }
 
-impl<'a> Checker<'a> {
+impl<'a> Checker<'_, 'a> {
     pub(super) fn mark_comparison(&mut self, sides: [Term<'a>; 2], dimension: Dimension, span: Span) {
         self.mark_bends([sides[0] - sides[1]], span);
         if span.file != LIBRARY && !(sides[0].reads() | sides[1].reads()).only(Reads::HELD) {

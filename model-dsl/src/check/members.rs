@@ -5,12 +5,12 @@ use super::value::Value;
 use crate::dimension::Dimension;
 use crate::geometry::Vector;
 use crate::model::Leaf;
-use crate::resolve::{Checked, Constants};
+use crate::resolve::{Category, Checked, Constants};
 use crate::syntax::ast::Name;
 
 pub const COMPONENTS: [&str; 3] = ["x", "y", "z"];
 
-impl<'a> Checker<'a> {
+impl<'a> Checker<'_, 'a> {
     pub(super) fn member(&mut self, owner: Value<'a>, name: &'a Name) -> Checked<Value<'a>> {
         let word = &name.word;
         match owner {
@@ -27,6 +27,9 @@ impl<'a> Checker<'a> {
                 {
                     return found;
                 }
+                if self.resolver.is_cursor(word.span) && self.may_lose_in_oil(scope) {
+                    self.resolver.offer(word.span, Category::Member, ["loss"]);
+                }
                 let binding = self.resolver.member(scope, key, word.span)?;
                 self.use_binding(binding, word.span)
             }
@@ -38,7 +41,10 @@ impl<'a> Checker<'a> {
             Value::Vector(vector, dimension) | Value::Pair(vector, dimension) => {
                 Ok(Value::Number(vector.0[self.resolver.pick(word, "a vector", &COMPONENTS)?], dimension))
             }
-            Value::Frame(frame) => self.frame_member(frame, word),
+            Value::Frame(frame) => {
+                self.resolver.offer(word.span, Category::Function, self.frame_methods(frame).iter().copied());
+                self.frame_member(frame, word)
+            }
             Value::Solid(solid) => self.resolver.pick(word, "a solid", &["frame"]).map(|_| Value::Frame(solid.frame)),
             Value::Record(what, members) => {
                 let names: Vec<&str> = members.iter().map(|member| member.0).collect();

@@ -58,7 +58,7 @@ use crate::ids::{BindingId, ScopeId};
 use crate::load::ROOT;
 use crate::model::Leaf;
 use crate::resolve::{Checked, Reported, Resolver, Unnamed, expand};
-use crate::source::{Diagnostic, Span};
+use crate::source::Span;
 use crate::symbols::Symbols;
 use crate::syntax::ast::Document;
 use crate::term::Term;
@@ -79,9 +79,9 @@ pub struct Approved<'a> {
 }
 
 /// Evaluates expressions, and holds each to the type and dimension that its place needs.
-struct Checker<'a> {
+struct Checker<'r, 'a> {
     documents: &'a [Arc<Document>],
-    resolver: Resolver<'a>,
+    resolver: &'r mut Resolver<'a>,
     symbols: Symbols<'a>,
     values: Values<'a>,
     structure: Structure<'a>,
@@ -96,11 +96,12 @@ struct Checker<'a> {
     open_calls: Vec<(Span, ScopeId)>,
 }
 
+/// The errors of a model that does not pass stay with the resolver.
 pub fn check<'a>(
     graph: &'a Graph,
-    resolver: Resolver<'a>,
+    resolver: &mut Resolver<'a>,
     documents: &'a [Arc<Document>],
-) -> Result<Approved<'a>, Vec<Diagnostic>> {
+) -> Option<Approved<'a>> {
     let mut checker = Checker {
         documents,
         resolver,
@@ -124,7 +125,7 @@ pub fn check<'a>(
     let doc = documents[ROOT..].iter().map(|document| document.doc.as_str()).find(|doc| !doc.is_empty());
     let model = checker.finish(doc.unwrap_or(""));
 
-    let Checker { mut resolver, symbols, values, drafts, .. } = checker;
+    let Checker { resolver, symbols, values, drafts, .. } = checker;
     let review = Review {
         documents,
         names: &resolver.names,
@@ -134,14 +135,14 @@ pub fn check<'a>(
         symbols: &symbols,
     };
     match review.run() {
-        Ok(findings) if resolver.errors.is_empty() => return Ok(Approved { model, symbols, findings }),
+        Ok(findings) if resolver.errors.is_empty() => return Some(Approved { model, symbols, findings }),
         Ok(_) => {}
         Err(errors) => errors.into_iter().for_each(|error| _ = resolver.error(error.span, error.message)),
     }
-    Err(resolver.errors)
+    None
 }
 
-impl<'a> Checker<'a> {
+impl<'a> Checker<'_, 'a> {
     /// Evaluates the laws that no definition has needed, and hands over all that is known.
     fn finish(&mut self, doc: &'a str) -> CheckedModel<'a> {
         self.check_terrain();

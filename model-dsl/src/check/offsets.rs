@@ -24,7 +24,7 @@ pub fn declared_as(declared: Dimension, found: Loose) -> Dimension {
         .with_offset(is_temperature || found.is_some_and(Dimension::has_offset))
 }
 
-impl<'a> Checker<'a> {
+impl<'a> Checker<'_, 'a> {
     fn is_users(&self, span: Span) -> bool {
         span.file != LIBRARY && !is_built_in(&self.resolver.names.files[span.file].path)
     }

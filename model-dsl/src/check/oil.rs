@@ -19,7 +19,7 @@ use crate::units::ATMOSPHERE;
 /// In seconds: how far the oil's swelling lags behind its temperature.
 const SWELLING_LAG: f64 = 0.01;
 
-impl<'a> Checker<'a> {
+impl<'a> Checker<'_, 'a> {
     pub(super) fn viscosity_or_usual(&mut self, used_at: Span) -> Checked<Term<'a>> {
         match self.fluid_field("viscosity").or(self.fluid_field("grade")) {
             Some(_) => self.fluid_number("viscosity", used_at),

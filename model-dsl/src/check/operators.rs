@@ -9,7 +9,7 @@ use crate::source::Span;
 use crate::syntax::ast::{Expr, Operator};
 use crate::term::Term;
 
-impl<'a> Checker<'a> {
+impl<'a> Checker<'_, 'a> {
     pub(super) fn operate(&mut self, operator: Operator, operands: &'a [Expr; 2], span: Span) -> Checked<Value<'a>> {
         let [left, right] = operands;
         match operator {

@@ -15,7 +15,7 @@ use crate::source::Span;
 use crate::syntax::ast::{Declared, Expr, Field};
 use crate::term::Term;
 
-impl<'a> Checker<'a> {
+impl<'a> Checker<'_, 'a> {
     pub(super) fn default_value(&mut self, value: &Value<'a>, span: Span) -> Checked<(Vec<f64>, Dimension)> {
         let (terms, dimension) = value.numbers().ok_or_else(|| self.mismatch(span, "a number or a vector", value))?;
         let message = match terms.iter().map(|term| term.literal()).collect() {

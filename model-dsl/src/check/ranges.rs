@@ -13,7 +13,7 @@ const LARGEST_BEND: f64 = 0.25;
 /// The share of its beam's length by which a slider may pass an end, as it does on an elastic stop.
 const OVERRUN: f64 = 0.01;
 
-impl<'a> Checker<'a> {
+impl<'a> Checker<'_, 'a> {
     pub(super) fn watch_ranges(&mut self) {
         let bends: Vec<_> = self.structure.bodies.ids().filter_map(|body| self.bend_watch(body)).collect();
         let sliders: Vec<_> = self.structure.joints.ids().filter_map(|joint| self.slider_watch(joint)).collect();

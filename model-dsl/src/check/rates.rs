@@ -11,7 +11,7 @@ use crate::resolve::Checked;
 use crate::source::Span;
 use crate::term::Term;
 
-impl<'a> Checker<'a> {
+impl<'a> Checker<'_, 'a> {
     /// The derivative in the direction that `slope` gives for each leaf.
     pub(super) fn derivative(
         &mut self,

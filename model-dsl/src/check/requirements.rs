@@ -11,7 +11,7 @@ use crate::source::{Diagnostic, Span};
 use crate::syntax::ast::{Demand, Expr, ExprKind, Operator, Statement, StatementKind};
 use crate::term::Term;
 
-impl<'a> Checker<'a> {
+impl<'a> Checker<'_, 'a> {
     /// The name of the part that is being checked; empty outside any.
     pub(super) fn part_name(&self) -> &str {
         self.resolver.names.scopes[self.resolver.scope].prefix.trim_end_matches('.')
@@ -28,6 +28,17 @@ impl<'a> Checker<'a> {
     pub(super) fn require(&mut self, holds: Term<'a>, span: Span, owner: &str, message: &str) {
         if holds.literal() != Some(1.0) {
             self.drafts.requirements.push(self.requirement(holds, span, owner, message));
+        }
+    }
+
+    /// The same for a condition that has no name of its own, so that a run which breaks it can tell where it stands.
+    pub(super) fn require_with_line(&mut self, holds: Term<'a>, span: Span, message: &str) {
+        if holds.literal() != Some(1.0) {
+            let mut requirement = self.requirement(holds, span, "", message);
+            if let Some(line) = self.resolver.names.line_of(span) {
+                requirement.description.message = Text::copy(&format!("{message}, at {line}"));
+            }
+            self.drafts.requirements.push(requirement);
         }
     }
 

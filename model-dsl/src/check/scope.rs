@@ -2,12 +2,13 @@
 
 use super::Checker;
 use super::drafts::Lazy;
+use super::functions::built_in_functions;
 use super::value::Value;
 use crate::dimension::Dimension;
 use crate::ids::{BindingId, IdVec, ScopeId};
 use crate::load::LIBRARY;
 use crate::model::Leaf;
-use crate::resolve::{Binding, Checked, Constants, FUNCTIONS, Origin, Resolver};
+use crate::resolve::{Binding, Category, Checked, Constants, FUNCTIONS, Origin, Resolver};
 use crate::scalar::Scalar;
 use crate::source::Span;
 use crate::syntax::ast::{Expr, Name, Word};
@@ -44,9 +45,9 @@ impl<'a> Values<'a> {
     }
 }
 
-impl<'a> Constants<'a> for Checker<'a> {
+impl<'a> Constants<'a> for Checker<'_, 'a> {
     fn resolver(&mut self) -> &mut Resolver<'a> {
-        &mut self.resolver
+        self.resolver
     }
 
     fn whole_number(&mut self, expr: &'a Expr, what: &str) -> Checked<usize> {
@@ -66,7 +67,7 @@ impl<'a> Constants<'a> for Checker<'a> {
     }
 }
 
-impl<'a> Checker<'a> {
+impl<'a> Checker<'_, 'a> {
     pub(super) fn binding(&self, binding: BindingId) -> &Binding<'a> {
         &self.resolver.names.bindings[binding]
     }
@@ -94,6 +95,7 @@ impl<'a> Checker<'a> {
             return self.use_binding(binding, span);
         }
         if let Some(closure) = self.shared_function(&name.word) {
+            self.resolver.note_definition(span, closure.span);
             return self.within(FUNCTIONS, |this| this.evaluate(closure));
         }
         Ok(match key.as_str() {
@@ -105,6 +107,7 @@ impl<'a> Checker<'a> {
             "fluid" => Value::Fluid,
             "energy" => Value::Energy,
             _ => {
+                self.resolver.offer(span, Category::Function, built_in_functions());
                 let scopes = Vec::from_iter(self.resolver.names.enclosing(self.resolver.scope));
                 return self.in_lists(name, &scopes).unwrap_or_else(|| Err(self.resolver.unknown_name(&key, span)));
             }
@@ -118,6 +121,7 @@ impl<'a> Checker<'a> {
 
     pub(super) fn use_binding(&mut self, binding: BindingId, used_at: Span) -> Checked<Value<'a>> {
         self.values.slot(binding).used = true;
+        self.resolver.note_definition(used_at, self.binding(binding).span);
         self.value_of(binding, used_at)
     }
 
@@ -139,6 +143,9 @@ impl<'a> Checker<'a> {
                 self.open_bindings.push(binding);
                 let value = self.within(self.binding(binding).scope, |this| this.define(binding));
                 self.open_bindings.pop();
+                if let Ok(value) = &value {
+                    self.resolver.note_value(self.binding(binding).span, || value.describe());
+                }
                 self.values.slot(binding).value = Lazy::Done(value.clone());
                 value
             }

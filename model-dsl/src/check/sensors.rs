@@ -16,7 +16,7 @@ const SPREAD: f64 = 0.5;
 /// and may wander by this share of its spread in one second.
 const DRIFT: f64 = 0.01;
 
-impl<'a> Checker<'a> {
+impl<'a> Checker<'_, 'a> {
     pub(super) fn sensor(&mut self, binding: BindingId, value: &'a Expr, fields: &'a [Field]) -> Checked<Value<'a>> {
         let (span, name) = (self.binding(binding).span, self.binding(binding).name.replace(SENSOR, ""));
         let fields = self.resolver.fields("sensor", span, fields, &["noise"]);

@@ -7,7 +7,7 @@ use super::checked::{Coordinates, Solver};
 use super::drafts::Drafts;
 use crate::dimension::Dimension;
 use crate::geometry::Vector;
-use crate::resolve::{Fields, MODEL};
+use crate::resolve::{Category, Fields, MODEL};
 use crate::source::suggest;
 use crate::syntax::ast::Expr;
 use crate::term::Term;
@@ -52,7 +52,7 @@ type Subdivide = fn(usize) -> Substeps;
 const HYDRAULICS: [(&str, Subdivide); 3] =
     [("unified", |_| Substeps::Unified), ("euler", Substeps::Euler), ("trapezoidal", Substeps::Trapezoidal)];
 
-impl<'a> Checker<'a> {
+impl<'a> Checker<'_, 'a> {
     /// What `read` makes of a setting. It is kept from when the model is connected, as no other can turn up then.
     pub(super) fn setting<T: Copy>(
         &mut self,
@@ -81,6 +81,7 @@ impl<'a> Checker<'a> {
     fn choice<T: Copy>(&mut self, expr: Option<&'a Expr>, what: &str, known: &[(&str, T)]) -> T {
         let Some(expr) = expr else { return known[0].1 };
         let word = self.resolver.names.text(expr.span);
+        self.resolver.offer(expr.span, Category::Choice, known.iter().map(|choice| choice.0));
         let chosen = known.iter().find(|choice| choice.0 == word).unwrap_or_else(|| {
             self.error(
                 expr.span,

@@ -33,7 +33,7 @@ const COLORS: [(&str, u32); 8] = [
     ("yellow", 0xf0_b9_29),
 ];
 
-impl<'a> Checker<'a> {
+impl<'a> Checker<'_, 'a> {
     pub(super) fn shape(&mut self, target: &'a Expr, construct: &'a Construct) -> Checked<()> {
         let word = &construct.kind;
         let (kind, (figure, known)) = self.resolver.kind(word, "shape", &[BOX, CYLINDER, SPHERE, MESH])?;

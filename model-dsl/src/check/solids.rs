@@ -26,7 +26,7 @@ pub struct Solid<'a> {
     pub form: Form<'a>,
 }
 
-impl<'a> Checker<'a> {
+impl<'a> Checker<'_, 'a> {
     pub(super) fn define_solid(&mut self, binding: BindingId, construct: &'a Construct) -> Checked<Value<'a>> {
         let word = &construct.kind;
         let (kind, (figure, known)) = self.resolver.kind(word, "solid", &[BOX, CAPSULE, SPHERE])?;

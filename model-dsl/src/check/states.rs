@@ -16,7 +16,7 @@ use crate::source::Span;
 use crate::syntax::ast::{Expr, Field};
 use crate::term::Term;
 
-impl<'a> Checker<'a> {
+impl<'a> Checker<'_, 'a> {
     /// Adds a state that starts at zero.
     pub(super) fn add_state(&mut self, name: String, span: Span, role: Role, dimension: Dimension) -> StateId {
         let (start, scope) = (Term::zero(), self.resolver.scope);

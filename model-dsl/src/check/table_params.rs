@@ -24,7 +24,7 @@ impl<'a> Table<'a> {
     }
 }
 
-impl<'a> Checker<'a> {
+impl<'a> Checker<'_, 'a> {
     pub(super) fn table_param(&mut self, binding: BindingId, table: &Table<'a>, span: Span) -> Checked<Value<'a>> {
         let name = self.variable_name(binding);
         let mut param = TableParam { name: name.clone(), values: Vec::new() };
@@ -65,6 +65,6 @@ impl<'a> Checker<'a> {
             }
             param.values.push((name, keys));
         }
-        Ok(Value::Function(Function::Table(Rc::new(Table { argument: table.argument, points }))))
+        Ok(Value::Function(Function::Table(Rc::new(Table { points, ..*table }))))
     }
 }

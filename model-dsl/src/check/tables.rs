@@ -1,15 +1,15 @@
-//! Reads a table at some arguments.
+//! Makes a table of its points, and reads it at some arguments.
 
 use super::Checker;
-use super::value::{Function, Loose, Table, Value, unify};
+use super::value::{Function, Loose, Table, Value, agreed, unify};
 use crate::grid::{FEW_POINTS, Grid};
-use crate::resolve::Checked;
+use crate::resolve::{Checked, Reported};
 use crate::source::Span;
-use crate::term::interpolate;
+use crate::syntax::ast::Expr;
+use crate::term::{Term, interpolate};
 
 /// Copying this many points as data takes about as long as evaluating an expression.
 const POINTS_PER_EVALUATION: usize = 64;
-const ARGUMENT: &str = "a table's points and its argument";
 
 impl Table<'_> {
     /// The table as data, if it is made of plain numbers and its rows have the same keys. With it come the dimensions
@@ -39,7 +39,46 @@ impl Table<'_> {
     }
 }
 
-impl<'a> Checker<'a> {
+impl<'a> Checker<'_, 'a> {
+    pub(super) fn table(&mut self, points: &'a [[Expr; 2]], span: Span) -> Checked<Table<'a>> {
+        if points.is_empty() {
+            return Err(self.error(span, "this needs at least one point, as in `{ 1 s => 10 V }`"));
+        }
+        let values = self.evaluate_all(points.iter().flatten())?;
+        let (mut table, mut result) = (Table { span, argument: None, points: Vec::new() }, None);
+        for ([key, entry], pair) in points.iter().zip(values.chunks(2)) {
+            let (x, dimension) = self.as_number(&pair[0], key.span)?;
+            table.argument = self.agree(table.argument, dimension, key.span, "the points before `=>`")?;
+            if !matches!(pair[1], Value::Function(_)) {
+                let (_, dimension) = self.as_number(&pair[1], entry.span)?;
+                result = self.agree(result, dimension, entry.span, "the values after `=>`")?;
+            }
+            if let Some(&(before, _)) = table.points.last() {
+                self.require_with_line(before.less(x), key.span, "the points must be in rising order");
+            }
+            table.points.push((x, pair[1].clone()));
+        }
+        Ok(table)
+    }
+
+    /// An error in reading a table, which may stand far from there, or in a file of its own.
+    fn table_error(&mut self, table: &Table<'a>, span: Span, message: &str) -> Reported {
+        let line = self.resolver.names.line_of(table.span);
+        self.error(span, line.map_or(message.to_owned(), |line| format!("{message}; the table is at {line}")))
+    }
+
+    /// A number at which to read a table, along an axis of this dimension.
+    fn table_argument(
+        &mut self,
+        table: &Table<'a>,
+        axis: Loose,
+        (value, span): &(Value<'a>, Span),
+    ) -> Checked<Term<'a>> {
+        let (x, found) = self.as_number(value, *span)?;
+        let agreement = agreed(axis, found, "a table's points and its argument");
+        agreement.map(|_| x).map_err(|message| self.table_error(table, *span, &message))
+    }
+
     pub(super) fn read_table(
         &mut self,
         table: &Table<'a>,
@@ -51,9 +90,8 @@ impl<'a> Checker<'a> {
         };
         self.spend(grid.values.len() / POINTS_PER_EVALUATION, span)?;
         let mut at = Vec::new();
-        for ((argument, span), dimension) in arguments.iter().zip(&dimensions) {
-            let (x, found) = self.as_number(argument, *span)?;
-            self.agree(*dimension, found, *span, ARGUMENT)?;
+        for (argument, dimension) in arguments.iter().zip(&dimensions) {
+            let x = self.table_argument(table, *dimension, argument)?;
             self.mark_grid_peaks(&grid, at.len(), x);
             at.push(x);
         }
@@ -67,17 +105,19 @@ impl<'a> Checker<'a> {
         span: Span,
     ) -> Checked<Value<'a>> {
         self.spend(table.points.len(), span)?;
-        let Some(((argument, at), rest)) = arguments.split_first() else {
-            return Err(self.error(span, "this table needs one more argument"));
+        let Some((argument, rest)) = arguments.split_first() else {
+            return Err(self.table_error(table, span, "this table needs one more argument"));
         };
-        let (x, found) = self.as_number(argument, *at)?;
-        self.agree(table.argument, found, *at, ARGUMENT)?;
+        let x = self.table_argument(table, table.argument, argument)?;
         let (mut points, mut result) = (Vec::new(), None);
         for (key, entry) in &table.points {
-            let is_leaf = rest.is_empty() && !matches!(entry, Value::Function(_));
-            let value = if is_leaf { entry.clone() } else { self.apply(entry, rest, span)? };
+            let value = match entry {
+                Value::Function(_) => self.apply(entry, rest, span)?,
+                _ if rest.is_empty() => entry.clone(),
+                _ => return Err(self.table_error(table, span, "this table is given too many arguments")),
+            };
             let (y, dimension) = self.as_number(&value, span)?;
-            result = self.agree(result, dimension, span, "a table's values")?;
+            result = agreed(result, dimension, "a table's values").map_err(|it| self.table_error(table, span, &it))?;
             points.push((*key, y));
         }
         self.mark_peaks(&points, x);

@@ -65,7 +65,7 @@ fn record(Surface { normal, clearance, grip }: Surface<'_>) -> Value<'_> {
     Value::Record("the terrain", members.into())
 }
 
-impl<'a> Checker<'a> {
+impl<'a> Checker<'_, 'a> {
     pub(super) fn terrain_at(&mut self, position: &'a Expr) -> Checked<Value<'a>> {
         let point = self.vector(position, D::LENGTH, "`terrain_at`")?;
         self.keep_off_reactions(&point.0, position.span, "`terrain_at`")?;

@@ -6,6 +6,7 @@ use super::solids::Solid;
 use crate::dimension::Dimension;
 use crate::geometry::Vector;
 use crate::ids::{AxisId, FrameId, JointId, ScopeId, VolumeId};
+use crate::source::Span;
 use crate::syntax::ast::{Expr, Word};
 use crate::term::Term;
 
@@ -45,6 +46,8 @@ pub enum Function<'a> {
 
 /// Points in rising order. In a table of two variables, each value is a table in turn.
 pub struct Table<'a> {
+    /// Where it is written, or its first point in a CSV file.
+    pub span: Span,
     pub argument: Loose,
     pub points: Vec<(Term<'a>, Value<'a>)>,
 }
@@ -63,6 +66,15 @@ pub fn unify(a: Loose, b: Loose) -> Option<Loose> {
         (Some(a), Some(b)) => (a == b && !a.counts_otherwise(b)).then(|| Some(a.shared_with(b))),
         _ => Some(b.or(a)),
     }
+}
+
+/// The same, or else why they do not.
+pub fn agreed(a: Loose, b: Loose, what: &str) -> Result<Loose, String> {
+    unify(a, b).ok_or_else(|| {
+        let (first, second) = (describe_dimension(a), describe_dimension(b));
+        let how = if a == b { TURNS_AND_RADIANS.to_owned() } else { format!("one is {first} and the other {second}") };
+        format!("{what} must have the same unit, but {how}")
+    })
 }
 
 impl<'a> Value<'a> {

@@ -12,7 +12,7 @@ use crate::scene::{Body, Joint, Line, Member, Part, Place, Scene, Shape, Terrain
 use crate::term::Term;
 
 pub fn scene<'a>(graph: &Graph, model: &CheckedModel<'a>, tree: &Tree<'a>, outline: Outline<'a>) -> Scene {
-    let Outline { parts, assemblies, rams, written_units, shown_units, fields, input_ranges } = outline;
+    let Outline { parts, assemblies, rams, written_units, fields, input_ranges } = outline;
     let structure = &model.structure;
     let place = |frame: FrameId| {
         let frame = structure.frames[frame];
@@ -81,7 +81,6 @@ pub fn scene<'a>(graph: &Graph, model: &CheckedModel<'a>, tree: &Tree<'a>, outli
         assemblies,
         terrain,
         written_units,
-        shown_units,
         fields,
         input_ranges,
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::names::{Instance, MOUNT, Scope};
 use super::variants::Variants;
-use super::{Checked, MODEL, Origin, PortKind, Reported, Resolver, SENSOR, Scoped};
+use super::{Category, Checked, MODEL, Origin, PortKind, Reported, Resolver, SENSOR, Scoped};
 use crate::ids::{BindingId, ScopeId};
 use crate::limits;
 use crate::load::{LIBRARY, ROOT};
@@ -114,6 +114,7 @@ impl<'a> Expander<'_, 'a> {
         self.declare_file(ROOT, &mut Vec::new());
         // A count or a condition may name anything declared so far, so blocks come last.
         self.expand_blocks();
+        self.variants.note(self.constants.resolver());
         // A file that could not be read, or a part with an error, lacks names that are no mistake.
         if self.resolver().errors.is_empty() {
             self.variants.report_unmade(self.constants.resolver());
@@ -152,6 +153,7 @@ impl<'a> Expander<'_, 'a> {
 
     fn declare_file(&mut self, file: usize, included: &mut Vec<usize>) {
         included.push(file);
+        self.resolver().notes.iter_mut().for_each(|notes| _ = notes.included.insert(file));
         let statements = &self.documents[file].statements;
         statements.iter().for_each(|statement| self.note_changes(statement));
         for statement in statements {
@@ -342,9 +344,17 @@ impl<'a> Expander<'_, 'a> {
     fn component(&mut self, kind: &Word) -> Checked<&'a Component> {
         let visible = &self.resolver().names.components[..if kind.span.file == LIBRARY { 1 } else { 3 }];
         match visible.iter().rev().find_map(|components| components.get(kind.text.as_str())) {
-            Some(component) => Ok(component),
+            Some(&component) => {
+                self.resolver().note_definition(kind.span, component.name.span);
+                Ok(component)
+            }
             None => {
                 let advice = suggest(&kind.text, visible.iter().flat_map(|components| components.keys().copied()));
+                let components = visible.iter().flatten().map(|(&name, it)| (name, Some(it.name.span)));
+                let mut known = BTreeMap::from_iter(components);
+                let models = self.models.iter().filter(|(named, _)| named.0 == kind.span.file);
+                known.extend(models.map(|(named, model)| (named.1, Some(model.0))));
+                self.resolver().offer_defined(kind.span, Category::Kind, known);
                 Err(self.resolver().error(kind.span, format!("unknown component `{}`{advice}", kind.text)))
             }
         }
@@ -397,6 +407,7 @@ impl<'a> Expander<'_, 'a> {
     fn instantiate(&mut self, binding: BindingId, construct: &'a Construct) -> Checked<ScopeId> {
         let kind = &construct.kind;
         if let Some(&model) = self.models.get(&(kind.span.file, kind.text.as_str())) {
+            self.resolver().note_definition(kind.span, model.0);
             return self.mount(binding, construct, model);
         }
         let component = self.component(kind)?;

@@ -6,11 +6,13 @@
 mod arguments;
 mod expand;
 mod names;
+mod notes;
 mod variants;
 
 pub use arguments::Fields;
 pub use expand::{Constants, Unnamed, expand};
 pub use names::{Binding, FUNCTIONS, MODEL, Names, Origin, PortKind, SENSOR, Scoped};
+pub use notes::{CURSOR, Category, Notes, Offer};
 
 use crate::ids::{BindingId, ScopeId};
 use crate::limits;
@@ -36,11 +38,13 @@ pub struct Resolver<'a> {
     /// The scope in which names are looked up now.
     pub scope: ScopeId,
     pub errors: Vec<Diagnostic>,
+    /// They are taken only for an editor.
+    pub notes: Option<Notes>,
 }
 
 impl<'a> Resolver<'a> {
     pub fn new(files: &'a [File], errors: Vec<Diagnostic>) -> Self {
-        Self { names: Names::new(files), scope: MODEL, errors }
+        Self { names: Names::new(files), scope: MODEL, errors, notes: None }
     }
 
     /// Records an error. One inside the library is laid at the user's part that led there.
@@ -133,6 +137,10 @@ impl<'a> Resolver<'a> {
 
     /// Reports a name that is neither in sight nor built in.
     pub fn unknown_name(&mut self, key: &str, span: Span) -> Reported {
+        self.offer_names(span, Category::Name, &Vec::from_iter(self.names.enclosing(self.scope)));
+        self.offer(span, Category::Name, RESERVED.into_iter().chain([ENERGY]));
+        let functions = Vec::from_iter(self.names.functions.iter().map(|(&name, closure)| (name, Some(closure.span))));
+        self.offer_defined(span, Category::Function, functions);
         // Advice takes a look at every name, so none is sought for an error that will not be shown.
         // In the library, a name is missing only if the loop that declares it has had an error.
         if self.errors.len() > limits::ERRORS || span.file == LIBRARY && !self.errors.is_empty() {
@@ -157,7 +165,9 @@ impl<'a> Resolver<'a> {
         }
         let offered = names.iter().filter(|(_, binding)| !self.names.bindings[**binding].is_port());
         let known: Vec<String> = offered.map(|(name, _)| name.clone()).collect();
-        let owner = format!("`{}`", prefix.trim_end_matches('.'));
-        Err(self.no_member(&Word { text: key, span }, &owner, known.iter().map(String::as_str)))
+        let (owner, advice) = (prefix.trim_end_matches('.'), suggest(&key, known.iter().map(String::as_str)));
+        let message = format!("`{owner}` has no `{key}`{advice}");
+        self.offer_names(span, Category::Member, &[part]);
+        Err(self.error(span, message))
     }
 }

@@ -1,10 +1,11 @@
 //! The tables that resolving fills.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
 use crate::ids::{BindingId, IdVec, ScopeId};
 use crate::load::LIBRARY;
-use crate::source::{Diagnostic, File, Span};
+use crate::source::{Diagnostic, File, Located, Span};
 use crate::syntax::ast::{Component, Construct, Definition, Expr, Field, Setting};
 
 /// The scope of the model's own statements.
@@ -199,6 +200,15 @@ impl<'a> Names<'a> {
 
     pub fn text(&self, span: Span) -> &'a str {
         &self.files[span.file].text[span.start..span.end]
+    }
+
+    /// A place as `pump.csv:3`, unless its text is no file, as the library and a macro's are not. It leaves out the
+    /// folder, so that generated code is the same wherever it is made.
+    pub fn line_of(&self, span: Span) -> Option<String> {
+        let place = Diagnostic::new(span, "");
+        let Located { path, line, .. } = place.locate(self.files);
+        let name = Path::new(path).file_name().filter(|_| !path.starts_with('<'))?;
+        Some(format!("{}:{line}", name.display()))
     }
 
     pub(super) fn diagnostic(&self, mut scope: ScopeId, mut span: Span, mut message: String) -> Diagnostic {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Resolver, Scoped};
+use super::{Category, Resolver, Scoped};
 use crate::source::{Span, suggest};
 use crate::syntax::ast::{Definition, Expr, Statement};
 
@@ -31,6 +31,10 @@ impl<T: Copy> Changes<T> {
         Some(*change)
     }
 
+    fn places(&self) -> impl Iterator<Item = (&str, Span)> {
+        self.0.iter().map(|(path, change)| (path.as_str(), change.0))
+    }
+
     /// Reports each change that found no definition of the kind.
     fn report(&self, resolver: &mut Resolver<'_>, what: &str, is_kind: impl Fn(&Definition) -> bool) {
         for (path, (span, ..)) in self.0.iter().filter(|(_, change)| !change.2) {
@@ -54,6 +58,28 @@ pub struct Variants<'a> {
 }
 
 impl Variants<'_> {
+    /// Notes what each change names, or might name.
+    pub fn note(&self, resolver: &mut Resolver<'_>) {
+        if resolver.notes.is_none() {
+            return;
+        }
+        let asked = self.values.places().chain(self.replacements.places()).chain(self.exposed.places());
+        for (path, span) in asked {
+            let bindings = resolver.names.bindings.iter();
+            if let Some(defined) = bindings.clone().find(|it| it.name == path).map(|it| it.span) {
+                resolver.note_definition(span, defined);
+            } else if let Some(owner) = path.strip_suffix(super::CURSOR) {
+                let settable = bindings.filter(|it| {
+                    matches!(it.definition(), Some(Definition::Param(..) | Definition::Input(..) | Definition::Part(_)))
+                });
+                let names = settable.filter_map(|it| Some((it.name.strip_prefix(owner)?.to_owned(), it.span)));
+                let names = Vec::from_iter(names.filter(|(name, _)| !name.contains('.')));
+                let cursor = Span { start: span.end.saturating_sub(super::CURSOR.len()).max(span.start), ..span };
+                resolver.offer_defined(cursor, Category::Field, names.iter().map(|it| (&*it.0, Some(it.1))));
+            }
+        }
+    }
+
     pub fn report_unmade(&self, resolver: &mut Resolver<'_>) {
         self.values
             .report(resolver, "parameter or input", |it| matches!(it, Definition::Param(..) | Definition::Input(..)));

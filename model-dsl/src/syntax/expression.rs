@@ -3,6 +3,7 @@
 use super::ast::{Expr, ExprKind, Field, Name, Operator, Points};
 use super::lexer::Token;
 use super::parser::{Parsed, Parser};
+use super::reading::Role;
 use crate::source::{Diagnostic, Span};
 
 const COMPARISON: u8 = 3;
@@ -59,7 +60,7 @@ impl Parser<'_> {
     fn prefixed(&mut self) -> Parsed<Expr> {
         let start = self.span();
         let Token::Symbol(sign @ ("-" | "+" | "!")) = *self.peek() else { return self.postfixed() };
-        self.advance();
+        self.eat_as(sign, Role::Prefix);
         let operand = self.nested(|parser| parser.binding_above(PREFIX))?;
         let kind = match (sign, operand) {
             // The sign belongs to the number, so that `-0.5 barg` is half a bar below the atmosphere.
@@ -96,7 +97,7 @@ impl Parser<'_> {
         let kind = match token {
             Token::Word("table") if before_brace => self.points(Points::Table)?,
             Token::Word("table") if matches!(self.ahead(1), Token::Text(_)) => {
-                self.advance();
+                self.eat("table");
                 let path = self.text("a path in quotes")?;
                 self.sheets.push(path.clone());
                 ExprKind::Sheet(path)
@@ -111,12 +112,14 @@ impl Parser<'_> {
                 self.advance();
                 ExprKind::Number(value, self.unit_suffix()?)
             }
-            _ if self.eat("[") => ExprKind::Vector(self.list("]", Self::expression)?, self.unit_suffix()?),
-            _ if self.eat("|") => {
+            _ if self.eat_as("[", Role::Prefix) => {
+                ExprKind::Vector(self.list("]", Self::expression)?, self.unit_suffix()?)
+            }
+            _ if self.eat_as("|", Role::Prefix) => {
                 let parameters = self.list("|", |parser| parser.word("a name"))?;
                 ExprKind::Closure(parameters, Box::new(self.expression()?))
             }
-            _ if self.eat("(") => {
+            _ if self.eat_as("(", Role::Prefix) => {
                 let inner = self.expression()?;
                 return self.expect(")").map(|()| inner);
             }
@@ -126,7 +129,7 @@ impl Parser<'_> {
     }
 
     fn conditional(&mut self) -> Parsed<ExprKind> {
-        self.advance();
+        self.eat("if");
         let (condition, then) = (self.expression()?, self.braced()?);
         self.expect("else")?;
         let otherwise = if self.sees("if") { self.nested(Self::operand)? } else { self.braced()? };
@@ -141,6 +144,7 @@ impl Parser<'_> {
 
     fn points(&mut self, kind: Points) -> Parsed<ExprKind> {
         self.advance();
+        self.mark(Role::Keyword);
         self.advance();
         let points = self.list("}", |parser| {
             let x = parser.expression()?;

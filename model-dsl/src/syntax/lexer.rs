@@ -1,5 +1,7 @@
 //! From text to tokens. Rust's own lexer will not do: it refuses `0bar`.
 
+use std::ops::Range;
+
 use crate::limits;
 use crate::source::{Diagnostic, Span};
 
@@ -21,26 +23,36 @@ const SYMBOLS: [&str; 30] = [
     ">", "+", "-", "*", "/", "^", "!", "|", "%",
 ];
 
+/// The tokens that the parser reads.
 pub fn lex<'t>(file: usize, text: &'t str, errors: &mut Vec<Diagnostic>) -> Vec<(Token<'t>, Span)> {
     let mut tokens = Vec::new();
-    let mut rest = text.trim_start_matches('\u{feff}').trim_start();
-    while !rest.is_empty() && errors.len() <= limits::ERRORS {
-        let start = text.len() - rest.len();
-        let (length, token) = next(rest);
-        let span = Span { file, start, end: start + length };
+    for (bytes, token) in scan(text) {
+        let span = Span { file, start: bytes.start, end: bytes.end };
         match token {
+            _ if errors.len() > limits::ERRORS => break,
             Ok(Some(token)) => tokens.push((token, span)),
             Ok(None) => {}
             Err(message) => errors.push(Diagnostic::new(span, message)),
         }
-        rest = rest[length..].trim_start();
     }
     let end = text.trim_end().len();
     tokens.push((Token::End, Span { file, start: end, end }));
     tokens
 }
 
-type Lexed<'t> = (usize, Result<Option<Token<'t>>, String>);
+/// A token, or nothing for a plain comment, or a complaint.
+type Piece<'t> = Result<Option<Token<'t>>, String>;
+type Lexed<'t> = (usize, Piece<'t>);
+
+/// All of a text but its white space, piece by piece.
+pub fn scan(text: &str) -> impl Iterator<Item = (Range<usize>, Piece<'_>)> {
+    let mut rest = text.trim_start_matches('\u{feff}').trim_start();
+    std::iter::from_fn(move || {
+        let (start, (length, piece)) = (text.len() - rest.len(), (!rest.is_empty()).then(|| next(rest))?);
+        rest = rest[length..].trim_start();
+        Some((start..start + length, piece))
+    })
+}
 
 fn next(rest: &str) -> Lexed<'_> {
     let first = rest.chars().next().unwrap_or(' ');

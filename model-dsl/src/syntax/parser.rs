@@ -1,14 +1,21 @@
 //! The parser's cursor, and its recovery from errors.
 
-use super::ast::{Document, Word};
+use super::ast::{Document, Statement, Word};
 use super::lexer::{Token, lex};
+use super::reading::Role;
+use super::statement::keywords;
 use crate::limits;
 use crate::source::{Diagnostic, Span};
 
 pub type Parsed<T> = Result<T, Diagnostic>;
 
 pub struct Parser<'t> {
+    text: &'t str,
     tokens: Vec<(Token<'t>, Span)>,
+    /// What each token has turned out to be, where its own text does not tell.
+    roles: Vec<Option<Role>>,
+    /// Where each statement lies.
+    pub extents: Vec<Span>,
     /// Each `///` line, with the index of the token that follows it.
     docs: Vec<(usize, &'t str)>,
     file_doc: Vec<&'t str>,
@@ -22,13 +29,7 @@ pub struct Parser<'t> {
 
 pub fn parse_file(file: usize, text: &str, errors: &mut Vec<Diagnostic>) -> Document {
     let mut parser = Parser::new(file, text);
-    let mut statements = Vec::new();
-    while *parser.peek() != Token::End && parser.errors.len() <= limits::ERRORS {
-        statements.extend(parser.statements());
-        if parser.eat("}") {
-            parser.errors.push(Diagnostic::new(parser.previous(), "this `}` closes nothing"));
-        }
-    }
+    let statements = parser.file();
     errors.append(&mut parser.errors);
     Document { doc: join_doc(parser.file_doc), statements, sheets: parser.sheets, table: None }
 }
@@ -48,7 +49,36 @@ impl<'t> Parser<'t> {
                 _ => tokens.push((token, span)),
             }
         }
-        Self { tokens, docs, file_doc, at: 0, depth: 0, chain: 0, sheets: Vec::new(), errors }
+        let (roles, extents, sheets) = (vec![None; tokens.len()], Vec::new(), Vec::new());
+        Self { text, tokens, roles, extents, docs, file_doc, at: 0, depth: 0, chain: 0, sheets, errors }
+    }
+
+    /// The statements of a whole file.
+    pub fn file(&mut self) -> Vec<Statement> {
+        let mut statements = Vec::new();
+        while *self.peek() != Token::End && self.errors.len() <= limits::ERRORS {
+            statements.extend(self.statements());
+            if self.eat("}") {
+                self.errors.push(Diagnostic::new(self.previous(), "this `}` closes nothing"));
+            }
+        }
+        statements
+    }
+
+    /// Notes what the last token is for.
+    pub fn mark(&mut self, role: Role) {
+        self.mark_from(self.at - 1, role);
+    }
+
+    /// The same for all tokens from one on.
+    pub fn mark_from(&mut self, first: usize, role: Role) {
+        self.roles[first..self.at].fill(Some(role));
+    }
+
+    /// What was noted of the token that starts at a byte.
+    pub fn role_at(&self, byte: usize) -> Option<Role> {
+        let index = self.tokens.partition_point(|token| token.1.start < byte);
+        self.tokens.get(index).filter(|token| token.1.start == byte).and_then(|_| self.roles[index])
     }
 
     pub fn peek(&self) -> &Token<'t> {
@@ -86,6 +116,17 @@ impl<'t> Parser<'t> {
         let seen = self.sees(text);
         if seen {
             self.advance();
+            if text.starts_with(char::is_alphabetic) {
+                self.mark(Role::Keyword);
+            }
+        }
+        seen
+    }
+
+    pub fn eat_as(&mut self, text: &str, role: Role) -> bool {
+        let seen = self.eat(text);
+        if seen {
+            self.mark(role);
         }
         seen
     }
@@ -148,6 +189,13 @@ impl<'t> Parser<'t> {
         }
     }
 
+    /// Whether a line begins here as only a statement can: with its keyword, and a word or a path.
+    fn sees_new_statement(&self) -> bool {
+        matches!(self.ahead(1), Token::Word(_) | Token::Text(_))
+            && keywords().any(|keyword| keyword != "if" && self.sees(keyword))
+            && self.text[self.previous().end..self.span().start].contains(['\n', '\r'])
+    }
+
     /// Skips the rest of the statement that began at token `start`.
     pub fn recover(&mut self, start: usize) {
         let failed_at = self.at;
@@ -157,6 +205,14 @@ impl<'t> Parser<'t> {
         loop {
             match self.peek() {
                 Token::End => return,
+                // A statement that is only half written may have taken the next one's keyword for a name.
+                _ if self.at > start
+                    && self.at + 1 >= failed_at
+                    && (open == 0 || !is_block)
+                    && self.sees_new_statement() =>
+                {
+                    return;
+                }
                 Token::Symbol("}") if open == 0 => return,
                 Token::Symbol("}") if open == 1 && is_block && self.at >= failed_at => return self.advance(),
                 Token::Symbol("}") => open -= 1,

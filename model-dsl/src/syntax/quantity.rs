@@ -2,6 +2,7 @@
 
 use super::lexer::Token;
 use super::parser::{Parsed, Parser};
+use super::reading::Role;
 use crate::dimension::Dimension;
 use crate::source::Diagnostic;
 use crate::units::Unit;
@@ -42,6 +43,13 @@ fn parse_all<T>(text: &str, read: impl FnOnce(&mut Parser<'_>) -> Parsed<T>) -> 
 impl Parser<'_> {
     /// The unit after a number or a vector, if one follows.
     pub(super) fn unit_suffix(&mut self) -> Parsed<Option<Unit>> {
+        let first = self.at;
+        let unit = self.optional_unit();
+        self.mark_from(first, Role::Unit);
+        unit
+    }
+
+    fn optional_unit(&mut self) -> Parsed<Option<Unit>> {
         if self.eat("[") {
             let unit = self.compound_unit()?;
             return self.expect("]").map(|()| Some(unit.as_written()));

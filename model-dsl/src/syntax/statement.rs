@@ -6,6 +6,7 @@ use super::ast::{
 };
 use super::lexer::Token;
 use super::parser::{Parsed, Parser};
+use super::reading::Role;
 use crate::limits;
 use crate::source::{Diagnostic, suggest};
 
@@ -36,6 +37,17 @@ const OTHER: [&str; 19] = [
     "if",
 ];
 
+/// The words that begin a statement.
+pub fn keywords() -> impl Iterator<Item = &'static str> {
+    DEFINING.into_iter().chain(ACTING).chain(OTHER)
+}
+
+/// Whether a word that follows this keyword is the name of something new.
+pub fn takes_name(keyword: &str) -> bool {
+    const BEFORE_A_VALUE: [&str; 9] = ["gravity", "start", "require", "expect", "watch", "when", "stop", "for", "if"];
+    keywords().any(|known| known == keyword) && !ACTING.contains(&keyword) && !BEFORE_A_VALUE.contains(&keyword)
+}
+
 impl Parser<'_> {
     /// Statements up to a closing brace or the end. One that does not parse is reported and skipped.
     pub(super) fn statements(&mut self) -> Vec<Statement> {
@@ -50,6 +62,7 @@ impl Parser<'_> {
                 Ok(kind) => statements.push(Statement { kind, doc, span }),
                 Err(error) => self.fail(error, start),
             }
+            self.extents.push(span.to(self.previous()));
         }
         statements
     }
@@ -59,17 +72,21 @@ impl Parser<'_> {
         self.recover(start);
     }
 
+    fn brace(&mut self, brace: &str) -> Parsed<()> {
+        self.expect(brace).map(|()| self.mark(Role::Block))
+    }
+
     fn block(&mut self) -> Parsed<Vec<Statement>> {
-        self.expect("{")?;
+        self.brace("{")?;
         let body = self.nested(|parser| Ok(parser.statements()))?;
-        self.expect("}").map(|()| body)
+        self.brace("}").map(|()| body)
     }
 
     /// Items in braces, each with a `;` after it.
     fn clauses<T>(&mut self, mut item: impl FnMut(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
-        self.expect("{")?;
+        self.brace("{")?;
         let mut items = Vec::new();
-        while !self.eat("}") {
+        while !self.eat_as("}", Role::Block) {
             items.push(item(self)?);
             if !self.sees("}") {
                 self.expect(";")?;
@@ -80,6 +97,7 @@ impl Parser<'_> {
 
     fn statement(&mut self, start: usize) -> Parsed<StatementKind> {
         let keyword = self.word("a statement")?;
+        self.mark(Role::Keyword);
         let kind = match keyword.text.as_str() {
             "param" if self.sees_path() => StatementKind::Expose(self.path()?),
             "replace" => {
@@ -161,7 +179,7 @@ impl Parser<'_> {
             "for" => return self.repetition(),
             "if" => return self.choice(),
             word => {
-                let advice = suggest(word, DEFINING.into_iter().chain(ACTING).chain(OTHER));
+                let advice = suggest(word, keywords());
                 return Err(Diagnostic::new(keyword.span, format!("unknown statement `{word}`{advice}")));
             }
         };
@@ -173,8 +191,7 @@ impl Parser<'_> {
         if self.eat(";") {
             return;
         }
-        let keywords = [&DEFINING[..], &ACTING, &OTHER].concat();
-        if *self.peek() == Token::End || self.sees("}") || keywords.iter().any(|keyword| self.sees(keyword)) {
+        if *self.peek() == Token::End || self.sees("}") || keywords().any(|keyword| self.sees(keyword)) {
             self.errors.push(Diagnostic::new(self.previous(), "expected `;` after this"));
         } else {
             self.fail(self.expected("`;`"), start);
@@ -274,6 +291,7 @@ impl Parser<'_> {
     fn construct(&mut self) -> Parsed<Construct> {
         self.expect("=")?;
         let kind = self.word("a kind")?;
+        self.mark(Role::Kind);
         let argument = |parser: &mut Self| {
             let port = if *parser.ahead(1) == Token::Symbol(":") { Some(parser.word("a port's name")?) } else { None };
             parser.eat(":");
@@ -293,6 +311,7 @@ impl Parser<'_> {
             let name = parser.word("a port's name")?;
             parser.expect(":")?;
             let kind = parser.word("`volume`, `axis`, `frame`, `solid` or `solids`")?;
+            parser.mark(Role::Kind);
             repeats_last_port = parser.eat("..");
             Ok((name, kind))
         };

@@ -12,6 +12,8 @@ pub struct Variable<'m> {
     pub default: f64,
     /// Whether it is a temperature, which people read in degrees. The difference of two is in `K` too, but is none.
     pub is_temperature: bool,
+    /// The unit in which an output asks to be shown, such as `kN*m`. Its values are in SI all the same.
+    pub shown_unit: Option<&'m str>,
 }
 
 pub(crate) fn list(variables: &[flatmech_layout::Variable]) -> impl ExactSizeIterator<Item = Variable<'_>> {
@@ -21,5 +23,6 @@ pub(crate) fn list(variables: &[flatmech_layout::Variable]) -> impl ExactSizeIte
         doc: &variable.doc,
         default: variable.default,
         is_temperature: variable.datum == flatmech_layout::Datum::Temperature,
+        shown_unit: variable.shown_unit.as_deref(),
     })
 }

@@ -249,7 +249,7 @@ impl Recording {
         let solver = solver.into_iter().filter(|chart| chart.0).map(|(_, words, curves)| {
             let [name, unit, doc] = words.map(Text::copy);
             self.chart(
-                &Variable { name, unit, doc, default: 0.0, guess_size: None, datum: Datum::Unknown },
+                &Variable { name, unit, doc, default: 0.0, guess_size: None, datum: Datum::Unknown, shown_unit: None },
                 curves,
                 None,
             )

@@ -40,13 +40,16 @@ impl Statistic {
 
     /// Its name and unit.
     pub fn variable(&self, description: &Description) -> Variable {
-        let (unit, datum) = match self.kind {
-            Kind::Reach(_) => ("s", Datum::Unknown),
-            Kind::Warnings => ("", Datum::Unknown),
-            _ => (&*description.outputs[self.output].unit, description.outputs[self.output].datum),
+        let (unit, datum, shown_unit) = match self.kind {
+            Kind::Reach(_) => ("s", Datum::Unknown, None),
+            Kind::Warnings => ("", Datum::Unknown, None),
+            _ => {
+                let output = &description.outputs[self.output];
+                (&*output.unit, output.datum, output.shown_unit.clone())
+            }
         };
         let [name, unit, doc] = [&*self.name, unit, ""].map(Text::copy);
-        Variable { name, unit, doc, default: 0.0, guess_size: None, datum }
+        Variable { name, unit, doc, default: 0.0, guess_size: None, datum, shown_unit }
     }
 
     pub fn read(description: &Description, text: &str) -> Result<Self, String> {

@@ -234,11 +234,7 @@ impl Session {
         warnings.extend(self.recorder_failure.clone());
         let (drive, signals) = (&self.drive, &self.drive.signals);
         self.peaks.iter_mut().zip(&signals.values).for_each(|(peak, value)| *peak = peak.max(value.abs()));
-        let units = signals
-            .list
-            .iter()
-            .zip(&self.peaks)
-            .map(|(signal, peak)| Unit::customary(&signal.unit, signal.is_temperature, *peak));
+        let units = signals.list.iter().zip(&self.peaks).map(|(signal, peak)| signal.unit_at(*peak));
         let status = Status {
             phase: drive.phase,
             message: drive.message.clone(),

@@ -3,6 +3,8 @@
 use flatmech::Variable;
 use serde::Serialize;
 
+use crate::scene::Unit;
+
 #[derive(Clone, Serialize)]
 pub struct Signal {
     pub name: String,
@@ -11,6 +13,16 @@ pub struct Signal {
     pub doc: String,
     #[serde(skip)]
     pub is_temperature: bool,
+    /// The unit that the model names for it.
+    #[serde(skip)]
+    pub shown_unit: Option<Unit>,
+}
+
+impl Signal {
+    /// The unit in which to show it while it has about this size.
+    pub fn unit_at(&self, size: f64) -> Unit {
+        self.shown_unit.clone().unwrap_or_else(|| Unit::customary(&self.unit, self.is_temperature, size))
+    }
 }
 
 #[derive(Default)]
@@ -27,6 +39,7 @@ impl Signals {
             unit: unit.to_owned(),
             doc: doc.to_owned(),
             is_temperature: false,
+            shown_unit: None,
         });
         self.values.push(0.0);
         self.list.len() - 1
@@ -35,6 +48,7 @@ impl Signals {
     pub fn add_output(&mut self, output: &Variable<'_>) {
         let place = self.add(output.name, output.unit, output.doc);
         self.list[place].is_temperature = output.is_temperature;
+        self.list[place].shown_unit = output.shown_unit.and_then(|name| Unit::named(output.unit, name).ok());
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {

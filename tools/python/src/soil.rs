@@ -21,7 +21,9 @@ fn of_soil(error: flatmech_soil::Error) -> Error {
 
 fn quantity(name: &str, unit: &str, value: &Value) -> PyResult<f64> {
     let [name, unit, doc] = [name, unit, ""].map(Text::copy);
-    value.of(&Variable { name, unit, doc, default: 0.0, guess_size: None, datum: Datum::Difference }).map_err(of_study)
+    value
+        .of(&Variable { name, unit, doc, default: 0.0, guess_size: None, datum: Datum::Difference, shown_unit: None })
+        .map_err(of_study)
 }
 
 fn lengths<const N: usize>(name: &str, values: &[Value]) -> PyResult<[f64; N]> {

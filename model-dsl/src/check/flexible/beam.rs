@@ -27,7 +27,7 @@ pub const BEAM_FIELDS: &[&str] = &[
 const RIGIDITY: D = D::ENERGY.times(D::LENGTH);
 const DEFAULT_MODES: usize = 2;
 
-impl<'a> Checker<'a> {
+impl<'a> Checker<'_, 'a> {
     pub(in crate::check) fn flexible_beam(
         &mut self,
         fields: &Fields<'a>,

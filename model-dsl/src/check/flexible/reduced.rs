@@ -23,7 +23,7 @@ fn tensor<'a>(numbers: &[f64]) -> Matrix<Term<'a>> {
     Matrix([[0, 3, 4], [3, 1, 5], [4, 5, 2]].map(|column| vector(&column.map(|i| numbers[i]))))
 }
 
-impl<'a> Checker<'a> {
+impl<'a> Checker<'_, 'a> {
     /// Comes before all else, as a later version's fields would only raise false errors.
     pub(in crate::check) fn check_version(&mut self, construct: &'a Construct) -> Checked<()> {
         let Some(field) = construct.fields.iter().find(|field| field.name.word.text == "version") else {

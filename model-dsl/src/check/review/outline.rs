@@ -16,7 +16,6 @@ pub struct Outline<'a> {
     pub assemblies: Vec<Assembly>,
     pub rams: IdVec<AxisId, Option<Ram<'a>>>,
     pub written_units: Vec<Option<String>>,
-    pub shown_units: Vec<Option<String>>,
     pub fields: Vec<String>,
     pub input_ranges: Vec<Option<[f64; 2]>>,
 }
@@ -44,25 +43,7 @@ impl<'a> Review<'_, 'a> {
                 && !it.is_exposed
         });
         let fields = fields.map(|field| field.name.clone()).collect();
-        let mut outputs = Vec::from_iter(self.model.interface.outputs.iter().map(|output| output.binding));
-        outputs.sort();
-        let shown_units = outputs.into_iter().map(|output| self.shown_unit(output)).collect();
-        Outline {
-            parts: self.parts(&places),
-            assemblies,
-            rams: self.rams(),
-            written_units,
-            shown_units,
-            fields,
-            input_ranges,
-        }
-    }
-
-    fn shown_unit(&self, output: BindingId) -> Option<String> {
-        let Some(Definition::Output(_, Some((_, unit)))) = self.names.bindings[output].definition() else {
-            return None;
-        };
-        Some(self.names.text(*unit).trim_matches(['[', ']']).split_whitespace().collect())
+        Outline { parts: self.parts(&places), assemblies, rams: self.rams(), written_units, fields, input_ranges }
     }
 
     fn written_unit(&self, variable: BindingId) -> Option<String> {

@@ -115,7 +115,15 @@ impl Simulation<Model> {
         );
         let unit = if (count..2 * count).contains(&index) { format!("{unit}/s") } else { unit.to_string() };
         let [name, unit, doc] = [name, &unit, ""].map(flatmech_layout::Text::copy);
-        Ok(Variable { name, unit, doc, default: 0.0, guess_size: None, datum: flatmech_layout::Datum::Unknown })
+        Ok(Variable {
+            name,
+            unit,
+            doc,
+            default: 0.0,
+            guess_size: None,
+            datum: flatmech_layout::Datum::Unknown,
+            shown_unit: None,
+        })
     }
 }
 

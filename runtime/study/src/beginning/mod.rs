@@ -45,7 +45,7 @@ pub fn variable(description: &Description, name: &str) -> Result<Variable> {
     let all = state_names(description).into_iter().zip(units).map(|(own, unit)| {
         let name = format!("{PREFIX}{}", own.replace(".equivalent_pressure", ".pressure"));
         let [name, unit, doc] = [&*name, &unit, ""].map(Text::copy);
-        Variable { name, unit, doc, default: 0.0, guess_size: None, datum: Datum::Unknown }
+        Variable { name, unit, doc, default: 0.0, guess_size: None, datum: Datum::Unknown, shown_unit: None }
     });
     let mut all: Vec<Variable> = all.collect();
     Ok(all.swap_remove(find("value of the start", &format!("{PREFIX}{name}"), &all)?))

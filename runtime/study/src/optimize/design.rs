@@ -13,7 +13,7 @@ pub const DURATION: &str = "duration";
 
 pub fn duration_variable() -> Variable {
     let [name, unit, doc] = [DURATION, "s", ""].map(Text::copy);
-    Variable { name, unit, doc, default: 0.0, guess_size: None, datum: Datum::Unknown }
+    Variable { name, unit, doc, default: 0.0, guess_size: None, datum: Datum::Unknown, shown_unit: None }
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -83,5 +83,8 @@ pub fn tuning_field<'t>(tuning: &'t mut Tuning, name: &str) -> Result<(Variable,
     let field = fields.into_iter().find(|field| field.0 == name);
     let (name, unit, place) = field.ok_or_else(|| format!("the filter has no `{name}`{near}"))?;
     let [name, unit, doc] = [name, unit, ""].map(Text::new);
-    Ok((Variable { name, unit, doc, default: 0.0, guess_size: None, datum: Datum::Difference }, place))
+    Ok((
+        Variable { name, unit, doc, default: 0.0, guess_size: None, datum: Datum::Difference, shown_unit: None },
+        place,
+    ))
 }

@@ -53,7 +53,10 @@ impl Reader<'_> {
             signal,
             label: written.label.clone().unwrap_or_else(|| written.signal.to_string()),
             style,
-            unit: self.unit(&si, self.signals.list[signal].is_temperature, written.unit.as_ref(), size)?,
+            unit: match &written.unit {
+                Some(name) => self.asked_unit(&si, self.signals.list[signal].is_temperature, name)?,
+                None => self.signals.list[signal].unit_at(size),
+            },
             decimals,
             range,
             safe: written.safe.as_ref().map(|safe| self.range("safe", &si, safe)).transpose()?,

@@ -26,6 +26,12 @@ pub struct Unit {
 }
 
 impl Unit {
+    pub fn named(si: &str, name: &str) -> Result<Self, units::ParseError> {
+        let in_si = |count: u8| units::parse("unit", si, &format!("{count} {name}"));
+        let offset = in_si(0)?;
+        Ok(Self { name: name.to_owned(), scale: in_si(1)? - offset, offset })
+    }
+
     pub fn customary(si: &str, is_temperature: bool, size: f64) -> Self {
         let ((name, scale), offset) =
             if is_temperature { (("degC", 1.0), FREEZING) } else { (units::customary(si, size), 0.0) };
@@ -89,16 +95,13 @@ impl Reader<'_> {
         }
     }
 
-    /// The unit that the scene asks for, or else the one in which people read a quantity of this size.
-    pub(super) fn unit(&self, si: &str, is_temperature: bool, asked: Option<&Name>, size: f64) -> Result<Unit, Error> {
-        let Some(name) = asked else { return Ok(Unit::customary(si, is_temperature, size)) };
-        let in_si =
-            |count| units::parse("unit", si, &format!("{count} {name}")).map_err(|error| self.scene.error(name, error));
-        let offset = in_si(0)?;
-        if offset != 0.0 && !is_temperature {
+    /// A unit that the scene asks for.
+    pub(super) fn asked_unit(&self, si: &str, is_temperature: bool, name: &Name) -> Result<Unit, Error> {
+        let unit = Unit::named(si, name.get_ref()).map_err(|error| self.scene.error(name, error))?;
+        if unit.offset != 0.0 && !is_temperature {
             let message = format!("this cannot be in `{name}`, whose zero is shifted; use a unit such as `bar` or `K`");
             return Err(self.scene.error(name, message));
         }
-        Ok(Unit { name: name.get_ref().clone(), scale: in_si(1)? - offset, offset })
+        Ok(unit)
     }
 }

@@ -125,7 +125,10 @@ impl Reader<'_> {
             name: written.signal.to_string(),
             label: written.label.clone().unwrap_or_else(|| written.signal.to_string()),
             // Points are given for each unit from zero, so a temperature counts in kelvins.
-            unit: self.unit(&si, false, written.unit.as_ref(), 1.0)?,
+            unit: match &written.unit {
+                Some(name) => self.asked_unit(&si, false, name)?,
+                None => Unit::customary(&si, false, 1.0),
+            },
             points: self.quantity("points", "", &written.points)?,
         })
     }
