@@ -204,3 +204,20 @@ fn a_tractor_that_drives_into_the_bay_ends_the_drive_at_its_wall() {
         assert!((2.0..4.0).contains(&(x - 10.0).abs().max((z + 8.5).abs())), "{x}, {z}");
     }
 }
+
+#[test]
+fn the_page_shows_an_output_in_the_unit_that_it_names() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("m.mech"), "output line: psig = 3 bar; output tank = 1 bar;").unwrap();
+    let gauges = r#"gauge = [{ signal = "line" }, { signal = "line", unit = "MPa" }]"#;
+    std::fs::write(folder.path().join("s.toml"), format!("format = 1\nmodel = \"m.mech\"\n{gauges}")).unwrap();
+    let mut server = flatmech(&folder, "--scene s.toml --virtual-clock").stdout(Stdio::piped()).spawn().unwrap();
+    let line = BufReader::new(server.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+    let page = Page::open(line.split(' ').nth(1).unwrap());
+    server.kill().unwrap();
+    server.wait().unwrap();
+    let (units, gauges) = (&page.status()["units"], &page.setup()["gauges"]);
+    assert_eq!([&units[0]["name"], &units[1]["name"]], ["psig", "bar"]);
+    assert_eq!(units[0]["offset"], 101_325.0);
+    assert_eq!([&gauges[0]["unit"]["name"], &gauges[1]["unit"]["name"]], ["psig", "MPa"]);
+}

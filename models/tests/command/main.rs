@@ -5,6 +5,7 @@ mod command_line;
 mod control;
 mod design;
 mod drawing;
+mod editing;
 mod estimation;
 mod files;
 mod fit;
@@ -16,6 +17,7 @@ mod oil;
 mod reduce;
 #[path = "../../../tests/src/shared.rs"]
 mod shared;
+mod shown_units;
 mod sweep;
 
 use std::fs;

@@ -7,6 +7,7 @@ mod c;
 mod cargo;
 mod check;
 mod diagram;
+mod fmt;
 mod fmu;
 mod live;
 mod names;
@@ -21,6 +22,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+use etcetera::BaseStrategy;
 use flatmech::__private::{Failure, ModelCommand, exit_code, print};
 
 pub use shipped::Shipped;
@@ -33,6 +35,8 @@ const EXAMPLES: &str = "Examples:
   flatmech run excavator --report excavator.html
   flatmech live --scene hopper
   flatmech check my_crane.mech --diagram
+  flatmech doc relief_valve
+  flatmech fmt my_crane.mech
   flatmech expand my_crane.mech --equations
   flatmech build my_crane.mech --fmu
   flatmech import arm.urdf --out arm.mech
@@ -85,6 +89,17 @@ enum Command {
         #[command(flatten)]
         check: check::Check,
     },
+    /// Print a library part's ports, fields and law, or list the parts
+    #[command(after_help = "Example:\n  flatmech doc relief_valve")]
+    Doc {
+        /// The part's kind
+        part: Option<String>,
+    },
+    /// Set the spaces and the indentation of .mech files
+    #[command(after_help = "Examples:\n  flatmech fmt my_crane.mech\n  flatmech fmt --check *.mech")]
+    Fmt(fmt::Fmt),
+    /// Serve an editor by the Language Server Protocol, on standard input and output
+    Lsp,
     /// Print a model's generated Rust
     Expand {
         #[command(flatten)]
@@ -127,6 +142,10 @@ fn execute(command: Command, shipped: &Shipped) -> Result<(), Failure> {
         Command::List => print(&shipped.list()),
         Command::Check { which, check } => check.execute(&find(&which)?),
         Command::Build { which, build } => build.execute(&which.model, shipped),
+        Command::Doc { part: Some(part) } => print(&flatmech_editor::describe_part(&part)?),
+        Command::Doc { part: None } => print(&flatmech_editor::list_parts()),
+        Command::Fmt(fmt) => fmt.execute(),
+        Command::Lsp => flatmech_editor::serve(&etcetera::choose_base_strategy()?.cache_dir().join("flatmech/library")),
         Command::New(new) => new.execute(shipped),
         Command::Import(import) => import.execute(),
         Command::Reduce(reduce) => reduce.execute(),
