@@ -36,8 +36,9 @@ impl<'a> Checker<'_, 'a> {
     /// The account of the outermost part that answers for all inside it, or else that of the innermost. `name` serves
     /// outside all parts.
     fn account(&mut self, books: &mut Books<'a>, scope: ScopeId, name: &str) -> usize {
-        let (home, around) = (self.resolver.names.home(scope), self.parts_around(scope));
-        let mut answers = |part| self.is_from_library(part) || self.stated(part, "loss", Dimension::POWER).is_some();
+        let (home, around) = (self.resolver.names.home(scope), self.resolver.names.parts_around(scope));
+        let mut answers =
+            |part| self.resolver.names.is_from_library(part) || self.stated(part, "loss", Dimension::POWER).is_some();
         let part = around.into_iter().find(|&part| answers(part)).unwrap_or(home);
         let name = if part == MODEL { name } else { self.resolver.names.scopes[part].prefix.trim_end_matches('.') };
         let known = books.0.iter().rposition(|(known, account)| *known == part && account.name == name);
@@ -58,7 +59,7 @@ impl<'a> Checker<'_, 'a> {
             account.stored = self.stated(*part, "energy", Dimension::ENERGY).unwrap_or(Term::zero());
             match self.stated(*part, "loss", Dimension::POWER) {
                 Some(loss) => account.lost = loss,
-                None if self.is_from_library(*part) => account.remainder = Remainder::Lost,
+                None if self.resolver.names.is_from_library(*part) => account.remainder = Remainder::Lost,
                 None => {}
             }
         });
@@ -165,10 +166,10 @@ impl<'a> Checker<'_, 'a> {
 
     /// A lone motor or generator is on the mains. Otherwise they all share one line, and only its net power comes from outside.
     fn book_electricity(&mut self, books: &mut Books<'a>) {
-        let parts = ELECTRIC
-            .iter()
-            .flat_map(|&(kind, sign)| self.library_parts(kind).into_iter().map(move |part| (part, sign)));
-        let (parts, batteries) = (Vec::from_iter(parts), self.library_parts("battery"));
+        let parts = ELECTRIC.iter().flat_map(|&(kind, sign)| {
+            self.resolver.names.library_parts(kind).into_iter().map(move |part| (part, sign))
+        });
+        let (parts, batteries) = (Vec::from_iter(parts), self.resolver.names.library_parts("battery"));
         if parts.len() < 2 && batteries.is_empty() {
             return;
         }
@@ -189,12 +190,14 @@ impl<'a> Checker<'_, 'a> {
         for pump in 0..hydraulic {
             let (part, Account { taken, lost, remainder, .. }) = books.0[pump];
             let torque = self.stated(part, "torque", Dimension::TORQUE).filter(|torque| torque.literal().is_none());
-            let Some(torque) = torque.filter(|_| self.is_from_library(part) && remainder == Remainder::Work) else {
+            let Some(torque) =
+                torque.filter(|_| self.resolver.names.is_from_library(part) && remainder == Remainder::Work)
+            else {
                 continue;
             };
             let ids = [graph.id(torque), graph.id(-torque)];
             let reads = |term| self.symbols.nodes_under([term]).iter().any(|id| ids.contains(id));
-            let mut own = books.0.iter_mut().filter(|(part, _)| !self.is_from_library(*part));
+            let mut own = books.0.iter_mut().filter(|(part, _)| !self.resolver.names.is_from_library(*part));
             if let Some((_, shaft)) = own.find(|(_, account)| reads(account.taken)) {
                 shaft.taken = shaft.taken + taken - lost;
                 books.0[pump].1.taken = lost;

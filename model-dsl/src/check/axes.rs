@@ -3,6 +3,7 @@
 use flatmech_layout::Role;
 
 use super::checked::{self, Constraint};
+use super::drafts::Drafts;
 use super::drafts::{Axis, Lazy, Load, Push};
 use super::structure::{Freedom, Measure};
 use super::value::Value;
@@ -22,6 +23,17 @@ const MEMBERS: [&str; 8] = ["position", "speed", "acceleration", "force", "drive
 /// The dimensions of a position and of its force.
 pub fn dimensions(rotary: bool) -> (Dimension, Dimension) {
     if rotary { (Dimension::ANGLE, Dimension::TORQUE) } else { (Dimension::LENGTH, Dimension::FORCE) }
+}
+
+impl<'a> Drafts<'a> {
+    pub(super) fn axes(&self) -> IdVec<AxisId, checked::Axis<'a>> {
+        self.axes.map(|&Axis { ref name, measure, ref total, work, .. }| checked::Axis {
+            name: name.clone(),
+            measure,
+            force: total.known().unwrap_or(Term::zero()),
+            work,
+        })
+    }
 }
 
 impl<'a> Checker<'_, 'a> {
@@ -182,7 +194,7 @@ impl<'a> Checker<'_, 'a> {
         let Axis { measure, rotary, .. } = self.drafts.axes[axis];
         let (position, wanted) =
             (self.symbols.measure(measure, 0), self.number(expr, dimensions(rotary).0, "`drive`")?);
-        self.guess_turn(axis, wanted);
+        self.structure.guess_turn(axis, wanted);
         let gap = position - wanted;
         let multiplier = self.symbols.leaf(Leaf::Multiplier(self.drafts.constraints.len()));
         for leaf in self.symbols.leaves_of([gap]) {
@@ -242,15 +254,6 @@ impl<'a> Checker<'_, 'a> {
         }
     }
 
-    pub(super) fn axes(&self) -> IdVec<AxisId, checked::Axis<'a>> {
-        self.drafts.axes.map(|&Axis { ref name, measure, ref total, work, .. }| checked::Axis {
-            name: name.clone(),
-            measure,
-            force: total.known().unwrap_or(Term::zero()),
-            work,
-        })
-    }
-
     /// The forces and torques at frames, but for those on the ground.
     pub(super) fn frame_loads(&mut self) -> Vec<checked::Load<'a>> {
         let mut loads = Vec::new();
@@ -261,7 +264,7 @@ impl<'a> Checker<'_, 'a> {
                 this.keep_off_reactions(&vector.0, value.syntax.span, what).map(|()| vector)
             });
             let (Ok(vector), Some(body)) = (vector, self.structure.frames[frame].body) else { continue };
-            let (site, work) = (self.probe(frame), self.body_work_state(body));
+            let (site, work) = (self.structure.probe(frame), self.body_work_state(body));
             loads.push(checked::Load { site, is_torque, vector, work, scope: value.scope });
         }
         loads

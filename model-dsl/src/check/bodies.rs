@@ -49,16 +49,6 @@ const ROUNDING: f64 = 1e-3;
 const ROUND_OFF: f64 = 1e-15;
 
 impl<'a> Checker<'_, 'a> {
-    pub(super) fn ground(&mut self) -> Value<'a> {
-        Value::Frame(self.structure.frames.push(Frame { body: None, node: None, pose: Pose::identity(), tip: None }))
-    }
-
-    /// A frame placed in another.
-    pub(super) fn placed(&mut self, frame: FrameId, inner: Pose<Term<'a>>) -> FrameId {
-        let Frame { body, node, pose, .. } = self.structure.frames[frame];
-        self.structure.frames.push(Frame { body, node, pose: pose.then(&inner), tip: None })
-    }
-
     pub(super) fn frame(&mut self, expr: &'a Expr) -> Checked<FrameId> {
         match self.evaluate(expr)? {
             Value::Frame(frame) => Ok(frame),
@@ -176,17 +166,13 @@ impl<'a> Checker<'_, 'a> {
         Ok(vector.normalized())
     }
 
-    pub(super) fn frame_methods(&self, frame: FrameId) -> &'static [&'static str] {
-        &["at", "turned", "node"][..2 + usize::from(self.has_listed_nodes(frame))]
-    }
-
     pub(super) fn frame_method(&mut self, frame: FrameId, method: &Word, arguments: &'a [Expr]) -> Checked<Value<'a>> {
-        let known = self.frame_methods(frame);
+        let known = self.structure.frame_methods(frame);
         let wanted = [1, 2, 1][self.resolver.pick(method, "a frame", known)?];
-        self.expect_arguments(&format!("`{}`", method.text), wanted, arguments.len(), method.span)?;
+        self.resolver.expect_arguments(&format!("`{}`", method.text), wanted, arguments.len(), method.span)?;
         Ok(Value::Frame(if method.text == "at" {
             let point = self.fixed_vector(&arguments[0], D::LENGTH, "`at`")?;
-            self.shifted(frame, point)
+            self.structure.shifted(frame, point)
         } else if method.text == "node" {
             let index = self.count(&arguments[0], "a node's index")?;
             self.listed_node(frame, index, arguments[0].span)?
@@ -198,16 +184,8 @@ impl<'a> Checker<'_, 'a> {
                 Some(value) if (value - value.round()).abs() < ROUND_OFF => Term::Literal(value.round()),
                 _ => entry,
             };
-            self.placed(frame, Pose::rotated(Matrix::turned(axis?, angle?).map(exact)))
+            self.structure.placed(frame, Pose::rotated(Matrix::turned(axis?, angle?).map(exact)))
         }))
-    }
-
-    /// The site at which the ground sees a frame.
-    pub(super) fn probe(&mut self, frame: FrameId) -> usize {
-        self.structure.probes.iter().position(|&known| known == frame).unwrap_or_else(|| {
-            self.structure.probes.push(frame);
-            self.structure.probes.len() - 1
-        })
     }
 
     pub(super) fn frame_vector(&mut self, frame: FrameId, vector: FrameVector) -> Vector<Term<'a>> {
@@ -216,7 +194,7 @@ impl<'a> Checker<'_, 'a> {
             (Frame { body: None, pose, .. }, FrameVector::Axis(axis)) => pose.rotation.0[axis],
             (Frame { body: None, .. }, _) => Vector::zero(),
             _ => {
-                let site = self.probe(frame);
+                let site = self.structure.probe(frame);
                 self.symbols.site_vector(site, vector)
             }
         }
@@ -227,7 +205,7 @@ impl<'a> Checker<'_, 'a> {
         match (VECTORS.iter().find(|vector| vector.0 == word.text), tip) {
             (Some(&(_, vector, dimension)), _) => Ok(Value::Vector(self.frame_vector(frame, vector), Some(dimension))),
             (None, Some(length)) if word.text == "tip" => {
-                Ok(Value::Frame(self.shifted(frame, Vector::unit(0) * length)))
+                Ok(Value::Frame(self.structure.shifted(frame, Vector::unit(0) * length)))
             }
             (None, None) if word.text == "tip" => {
                 Err(self.error(word.span, "only a `beam` has a `tip`; use `.at(..)`"))

@@ -7,7 +7,6 @@ use flatmech_layout::Role;
 use super::checked::{Constraint, Delay, Discrete, Requirement, Solver, Space, Watch, When};
 use super::circuit::Warming;
 use super::fluid::Fluid;
-use super::marks::Marks;
 use super::terrain::Terrain;
 use super::value::Value;
 use crate::dimension::Dimension;
@@ -135,7 +134,6 @@ pub struct Drafts<'a> {
     /// Each state that a `when` sets, and where.
     pub jumping_states: Vec<(usize, Span)>,
     pub delays: Vec<Delay<'a>>,
-    pub marks: Marks<'a>,
     /// How far each `smoothstep` is from its first edge to its second.
     pub smoothsteps: HashMap<Id, Term<'a>>,
 

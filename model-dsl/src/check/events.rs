@@ -159,7 +159,7 @@ impl<'a> Checker<'_, 'a> {
         if points > MOST_POINTS {
             return Err(self.error(span, format!("`points` can be at most {MOST_POINTS}")));
         }
-        let (name, samples_before) = (Text::copy(self.part_name()), self.drafts.samples.len());
+        let (name, samples_before) = (Text::copy(self.resolver.part_name()), self.drafts.samples.len());
         let first = Lag::COUNT * self.drafts.delays.len();
         self.drafts.delays.push(Delay {
             signal,

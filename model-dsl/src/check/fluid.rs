@@ -44,15 +44,9 @@ fn place(name: &str) -> usize {
 }
 
 impl<'a> Checker<'_, 'a> {
-    /// A field as it is written. Nothing is evaluated, so the others are free to read a pressure.
-    pub(super) fn fluid_field(&self, name: &str) -> Option<&'a Expr> {
-        let &(_, fields) = self.resolver.names.settings.fluid.last()?;
-        fields.iter().find(|field| field.name.word.text == name).map(|field| &field.value)
-    }
-
     /// Whether the oil follows the real laws, and not those of the published cases.
     pub(super) fn is_real_oil(&mut self) -> bool {
-        let Some(expr) = self.fluid_field("laws") else { return true };
+        let Some(expr) = self.resolver.names.fluid_field("laws") else { return true };
         self.within(MODEL, |this| match this.evaluate(expr) {
             Ok(Value::Text("ideal")) => false,
             Ok(Value::Text("real")) => true,
@@ -65,7 +59,9 @@ impl<'a> Checker<'_, 'a> {
 
     /// Whether a property is that of a real oil's grade, and so follows the pressure.
     pub(super) fn is_graded(&mut self, name: &str) -> bool {
-        self.fluid_field("grade").is_some() && self.fluid_field(name).is_none() && self.is_real_oil()
+        self.resolver.names.fluid_field("grade").is_some()
+            && self.resolver.names.fluid_field(name).is_none()
+            && self.is_real_oil()
     }
 
     fn fluid(&mut self, used_at: Span) -> Checked<Fluid<'a>> {
@@ -121,7 +117,8 @@ impl<'a> Checker<'_, 'a> {
     }
 
     fn viscosity_index(&mut self, expr: &'a Expr) -> Checked<Term<'a>> {
-        if self.fluid_field("grade").is_none() || self.fluid_field("viscosity").is_some() {
+        if self.resolver.names.fluid_field("grade").is_none() || self.resolver.names.fluid_field("viscosity").is_some()
+        {
             return Err(self.error(expr.span, "a `viscosity_index` goes with a `grade`, and with no `viscosity`"));
         }
         let (index, [least, .., most]) = (self.fixed_number(expr, D::NONE, "`viscosity_index`")?, oil::INDICES);
@@ -132,7 +129,7 @@ impl<'a> Checker<'_, 'a> {
 
     /// Every pressure needs this, so it is read apart from the other fields, which may read a pressure.
     pub(super) fn vapour_pressure(&mut self) -> Checked<Term<'a>> {
-        match (self.fluid_field("vapour_pressure"), self.is_real_oil()) {
+        match (self.resolver.names.fluid_field("vapour_pressure"), self.is_real_oil()) {
             (Some(expr), true) => self.within(MODEL, |this| this.fixed_number(expr, D::PRESSURE, "`vapour_pressure`")),
             (Some(expr), false) => Err(self.error(expr.span, "ideal oil has no vapour pressure; leave out `laws`")),
             (None, is_real) => Ok(Term::Literal(if is_real { oil::VAPOUR_PRESSURE } else { 0.0 })),

@@ -69,20 +69,13 @@ impl<'a> Checker<'_, 'a> {
     }
 
     fn names_function(&mut self, word: &Word) -> bool {
-        let Some(binding) = self.resolver.find(&word.text) else { return self.shared_function(word).is_some() };
+        let Some(binding) = self.resolver.find(&word.text) else {
+            return self.resolver.names.shared_function(word).is_some();
+        };
         arity(&word.text).is_none()
             || !self.open_bindings.contains(&binding)
                 && self.binding(binding).definition().is_none_or(Definition::may_be_function)
                 && matches!(self.value_of(binding, word.span), Ok(Value::Function(_)))
-    }
-
-    pub(super) fn expect_arguments(&mut self, name: &str, wanted: usize, found: usize, span: Span) -> Checked<()> {
-        let plural = if wanted == 1 { "" } else { "s" };
-        if wanted == found {
-            Ok(())
-        } else {
-            Err(self.error(span, format!("{name} takes {wanted} argument{plural}, not {found}")))
-        }
     }
 
     pub(super) fn apply(
@@ -93,7 +86,7 @@ impl<'a> Checker<'_, 'a> {
     ) -> Checked<Value<'a>> {
         match *function {
             Value::Function(Function::Closure { parameters, body, scope }) => {
-                self.expect_arguments("this function", parameters.len(), arguments.len(), span)?;
+                self.resolver.expect_arguments("this function", parameters.len(), arguments.len(), span)?;
                 if self.open_calls.contains(&(body.span, scope)) {
                     return Err(self.error(span, "this function refers to itself"));
                 }
@@ -129,7 +122,7 @@ impl<'a> Checker<'_, 'a> {
             return self.extreme(name, arguments, word.span);
         }
         let what = format!("`{name}`");
-        self.expect_arguments(&what, wanted, arguments.len(), word.span)?;
+        self.resolver.expect_arguments(&what, wanted, arguments.len(), word.span)?;
         let first = &arguments[0];
         if let Some(&(_, op)) = OF_A_PURE_NUMBER.iter().find(|function| function.0 == name) {
             let result = match op {
@@ -139,12 +132,12 @@ impl<'a> Checker<'_, 'a> {
                 _ => Dimension::NONE,
             };
             let argument = self.number(first, Dimension::NONE, &what)?;
-            return Ok(Value::of(self.marked(op, argument, word.span), result));
+            return Ok(Value::of(self.marker.marked(op, argument, word.span), result));
         }
         match name {
             "floor" => {
                 let argument = self.number(first, Dimension::NONE, &what)?;
-                Ok(Value::of(self.marked(Unary::Floor, argument, word.span), Dimension::NONE))
+                Ok(Value::of(self.marker.marked(Unary::Floor, argument, word.span), Dimension::NONE))
             }
             "root" => {
                 let drop = self.number(first, Dimension::PRESSURE, &what)?;
@@ -183,7 +176,7 @@ impl<'a> Checker<'_, 'a> {
             "smoothstep" => vec![x[2] - x[0], x[2] - x[1]],
             _ => x[1..].iter().filter(|_| name == "clamp").map(|&limit| x[0] - limit).collect(),
         };
-        self.mark_bends(bends, arguments[0].span);
+        self.marker.mark_bends(bends, arguments[0].span);
         Ok(match name {
             "sqrt" => {
                 let root = dimension
@@ -191,10 +184,12 @@ impl<'a> Checker<'_, 'a> {
                 Value::Number(x[0].sqrt(), root.transpose()?)
             }
             "abs" => Value::Number(x[0].abs(), dimension),
-            "mod" => Value::Number(x[0] - x[1] * self.marked(Unary::Floor, x[0] / x[1], arguments[0].span), dimension),
+            "mod" => {
+                Value::Number(x[0] - x[1] * self.marker.marked(Unary::Floor, x[0] / x[1], arguments[0].span), dimension)
+            }
             "clamp" => Value::Number(x[0].max(x[1]).min(x[2]), dimension),
             "sign" => {
-                self.mark_comparison([x[0], zero], dimension.unwrap_or_default(), arguments[0].span);
+                self.marker.mark_comparison([x[0], zero], dimension.unwrap_or_default(), arguments[0].span);
                 Value::of(zero.if_less(x[0].abs(), x[0].if_less(zero, -one, one), zero), Dimension::NONE)
             }
             "atan2" => Value::of(x[0].binary(Binary::Atan2, x[1]), Dimension::ANGLE),

@@ -1,16 +1,30 @@
 //! The length of a line across a hinge, at any angle of that hinge.
 
 use super::Checker;
+use super::structure::Structure;
 use super::structure::{Freedom, Measure, Movement};
 use super::value::Value;
 use crate::dimension::Dimension;
-use crate::geometry::{Matrix, Pose, Vector};
+use crate::geometry::{Matrix, Vector};
 use crate::ids::FrameId;
 use crate::mechanism::Relation;
 use crate::resolve::{Checked, Origin};
 use crate::source::Span;
 use crate::syntax::ast::{Definition, Expr};
 use crate::term::Term;
+
+impl<'a> Structure<'a> {
+    /// The axis of the hinge whose parent and child carry two frames, and where each is in the hinge's frame on its side.
+    fn seen_from_hinge(&self, ends: [FrameId; 2]) -> Option<(Vector<Term<'a>>, [Vector<Term<'a>>; 2])> {
+        let bodies = |frames: [FrameId; 2]| frames.map(|frame| self.frames[frame].body);
+        let mut joints = self.joints.iter().filter(|joint| bodies(joint.frames) == bodies(ends));
+        joints.find_map(|joint| {
+            let [Freedom { movement: Movement::Hinge, direction, .. }] = joint.freedoms[..] else { return None };
+            let seen = |side: usize| self.unbent(joint.frames[side]).inverse().locate(self.unbent(ends[side]).origin);
+            Some((direction, [0, 1].map(seen)))
+        })
+    }
+}
 
 impl<'a> Checker<'_, 'a> {
     /// `length_at(line, angle)`. A flexible body counts as straight.
@@ -19,7 +33,7 @@ impl<'a> Checker<'_, 'a> {
         self.define_joints(at)?;
         let hinged = match self.structure.measures[self.drafts.axes[line].measure] {
             Measure::Between(Relation::Distance, [a, b]) => {
-                self.seen_from_hinge([a, b]).or(self.seen_from_hinge([b, a]))
+                self.structure.seen_from_hinge([a, b]).or(self.structure.seen_from_hinge([b, a]))
             }
             _ => None,
         };
@@ -40,22 +54,5 @@ impl<'a> Checker<'_, 'a> {
             }
         }
         Ok(())
-    }
-
-    /// The axis of the hinge whose parent and child carry two frames, and where each is in the hinge's frame on its side.
-    fn seen_from_hinge(&self, ends: [FrameId; 2]) -> Option<(Vector<Term<'a>>, [Vector<Term<'a>>; 2])> {
-        let bodies = |frames: [FrameId; 2]| frames.map(|frame| self.structure.frames[frame].body);
-        let mut joints = self.structure.joints.iter().filter(|joint| bodies(joint.frames) == bodies(ends));
-        joints.find_map(|joint| {
-            let [Freedom { movement: Movement::Hinge, direction, .. }] = joint.freedoms[..] else { return None };
-            let seen = |side: usize| self.unbent(joint.frames[side]).inverse().locate(self.unbent(ends[side]).origin);
-            Some((direction, [0, 1].map(seen)))
-        })
-    }
-
-    /// A frame's pose in its body.
-    fn unbent(&self, frame: FrameId) -> Pose<Term<'a>> {
-        let frame = self.structure.frames[frame];
-        frame.node.map_or(frame.pose, |node| Pose::shifted(self.structure.nodes[node].1.position).then(&frame.pose))
     }
 }

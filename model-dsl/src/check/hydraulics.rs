@@ -50,7 +50,7 @@ impl<'a> Checker<'_, 'a> {
         let (name, term) =
             (self.binding(binding).name.clone(), self.law(self.resolver.here(pressure), D::PRESSURE, "a `source`"));
         self.require_absolute(term, pressure.span, &name);
-        if term.is_zero() && self.is_real_oil() && self.fluid_field("ambient").is_none() {
+        if term.is_zero() && self.is_real_oil() && self.resolver.names.fluid_field("ambient").is_none() {
             let message =
                 "pressures are absolute, so this is a vacuum; write `0 barg` for a tank that is open to the air";
             self.caution(pressure.span, &name, message);

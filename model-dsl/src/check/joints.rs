@@ -1,6 +1,7 @@
 //! Joints and cuts.
 
 use super::Checker;
+use super::structure::Structure;
 use super::structure::{Freedom, Joint, Measure, Movement};
 use super::value::Value;
 use crate::dimension::Dimension;
@@ -98,6 +99,18 @@ const SQUARE_COSINE: f64 = 1e-6;
 
 type PerFreedom<'a> = Vec<Option<Vec<Term<'a>>>>;
 
+impl<'a> Structure<'a> {
+    /// Lets a cut's angle start in the turn that is nearest to `angle`, unless it has a `guess`.
+    pub(super) fn guess_turn(&mut self, axis: AxisId, angle: Term<'a>) {
+        for joint in self.joints.ids() {
+            let Joint { is_cut: true, freedoms, .. } = &mut self.joints[joint] else { continue };
+            for freedom in freedoms.iter_mut().filter(|freedom| freedom.axis == Some(axis)) {
+                freedom.guess.get_or_insert(vec![angle]);
+            }
+        }
+    }
+}
+
 impl<'a> Checker<'_, 'a> {
     pub(super) fn joint(&mut self, binding: BindingId, construct: &'a Construct, is_cut: bool) -> Checked<Value<'a>> {
         let (word, name) = (&construct.kind, self.binding(binding).name.clone());
@@ -139,7 +152,7 @@ impl<'a> Checker<'_, 'a> {
         }
 
         let index = self.structure.joints.next_id();
-        let squared = frames.map(|frame| self.placed(frame, Pose::rotated(axes)));
+        let squared = frames.map(|frame| self.structure.placed(frame, Pose::rotated(axes)));
         let mut freedoms = Vec::new();
         for (number, &(label, movement, axis)) in kind.freedoms.iter().enumerate() {
             let measure = match (movement, is_cut) {
@@ -158,16 +171,6 @@ impl<'a> Checker<'_, 'a> {
         let span = self.resolver.shown_at(self.binding(binding).span);
         self.structure.joints.push(Joint { name, span, kind, is_cut, frames, freedoms, locks });
         Ok(Value::Joint(index))
-    }
-
-    /// Lets a cut's angle start in the turn that is nearest to `angle`, unless it has a `guess`.
-    pub(super) fn guess_turn(&mut self, axis: AxisId, angle: Term<'a>) {
-        for joint in self.structure.joints.ids() {
-            let Joint { is_cut: true, freedoms, .. } = &mut self.structure.joints[joint] else { continue };
-            for freedom in freedoms.iter_mut().filter(|freedom| freedom.axis == Some(axis)) {
-                freedom.guess.get_or_insert(vec![angle]);
-            }
-        }
     }
 
     fn lock(&mut self, kind: &Kind, frames: [FrameId; 2], name: &str, construct: &Construct) -> Vec<MeasureId> {

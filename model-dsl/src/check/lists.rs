@@ -6,11 +6,10 @@ use super::Checker;
 use super::value::Value;
 use crate::dimension::Dimension;
 use crate::geometry::Vector;
-use crate::ids::ScopeId;
 use crate::resolve::{Checked, Constants};
 use crate::scalar::Scalar;
 use crate::source::Span;
-use crate::syntax::ast::{Expr, Name};
+use crate::syntax::ast::Expr;
 use crate::term::Term;
 use crate::units::Unit;
 
@@ -50,20 +49,7 @@ impl<'a> Checker<'_, 'a> {
         Ok(items)
     }
 
-    /// What a name means that no statement in these scopes declares as it stands: `x` is the list of `x[0]`, `x[1]` and
-    /// so on, and `x[i]` is an item of the list `x`.
-    pub(super) fn in_lists(&mut self, name: &'a Name, scopes: &[ScopeId]) -> Option<Checked<Value<'a>>> {
-        let (stem, span) = (&name.word.text, name.word.span);
-        let Some(index) = &name.index else {
-            let family = scopes.iter().map(|&scope| self.resolver.family(scope, stem)).find(|it| !it.is_empty())?;
-            let members = Vec::from_iter(family.into_iter().map(|member| self.use_binding(member, span)));
-            return Some(self.spend(members.len(), span).and(members.into_iter().collect()).map(Value::List));
-        };
-        let whole = scopes.iter().find_map(|&scope| self.resolver.names.scopes[scope].names.get(stem).copied())?;
-        Some(self.use_binding(whole, span).and_then(|whole| self.item(&whole, index, span)))
-    }
-
-    fn item(&mut self, whole: &Value<'a>, index: &'a Expr, span: Span) -> Checked<Value<'a>> {
+    pub(super) fn item(&mut self, whole: &Value<'a>, index: &'a Expr, span: Span) -> Checked<Value<'a>> {
         let items = whole.items().ok_or_else(|| self.mismatch(span, "a list before an index", whole))?;
         let (place, count) = (self.whole_number(index, "an index")?, items.len());
         let message = || format!("the list has {count} items, which count from 0, so it has none at {place}");
@@ -95,7 +81,7 @@ impl<'a> Checker<'_, 'a> {
         for (value, at) in &values {
             let (term, own) = self.as_number(value, *at)?;
             dimension = self.agree(dimension, own, *at, &format!("the arguments of `{name}`"))?;
-            self.mark_bends(found.map(|found| found - term), values[0].1);
+            self.marker.mark_bends(found.map(|found| found - term), values[0].1);
             found = Some(found.map_or(term, |found| if name == "min" { found.min(term) } else { found.max(term) }));
         }
         let found = found.ok_or_else(|| self.error(span, format!("`{name}` needs at least one number")))?;

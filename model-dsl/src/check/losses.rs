@@ -3,31 +3,25 @@
 use std::collections::BTreeSet;
 
 use super::Checker;
+use super::drafts::Drafts;
 use super::value::Value;
 use crate::dimension::Dimension;
 use crate::ids::ScopeId;
-use crate::load::LIBRARY;
 use crate::resolve::{Checked, MODEL};
 use crate::scalar::Scalar;
 use crate::source::Span;
 use crate::term::Term;
 
+impl<'a> Drafts<'a> {
+    /// The scope of each flow, with its number, and of each chamber.
+    fn oil_users(&self) -> Vec<(ScopeId, Option<usize>)> {
+        let flows = self.flows.iter().enumerate().map(|(index, flow)| (flow.rate.scope, Some(index)));
+        let chambers = self.volumes.iter().flat_map(|volume| &volume.chambers);
+        flows.chain(chambers.map(|chamber| (chamber.1.scope, None))).collect()
+    }
+}
+
 impl<'a> Checker<'_, 'a> {
-    /// The parts that a scope lies in, from the outermost.
-    pub(super) fn parts_around(&self, scope: ScopeId) -> Vec<ScopeId> {
-        let names = &self.resolver.names;
-        let outward = std::iter::successors(Some(names.home(scope)), |&part| {
-            names.instance_of(part).map(|instance| names.home(instance.outer))
-        });
-        let mut parts: Vec<ScopeId> = outward.filter(|&part| part != MODEL).collect();
-        parts.reverse();
-        parts
-    }
-
-    pub(super) fn is_from_library(&self, part: ScopeId) -> bool {
-        self.resolver.names.instance_of(part).is_some_and(|instance| instance.component.file == LIBRARY)
-    }
-
     /// A name in a part, if it has one of this dimension.
     pub(super) fn stated(&mut self, part: ScopeId, name: &str, dimension: Dimension) -> Option<Term<'a>> {
         let binding = *self.resolver.names.scopes[part].names.get(name)?;
@@ -37,32 +31,18 @@ impl<'a> Checker<'_, 'a> {
         }
     }
 
-    /// The inside of each part of a kind that the library has.
-    pub(super) fn library_parts(&self, kind: &str) -> Vec<ScopeId> {
-        let scopes = self.resolver.names.scopes.entries().filter(|(_, scope)| {
-            scope.instance.is_some_and(|part| part.component.file == LIBRARY && part.construct.kind.text == kind)
-        });
-        scopes.map(|(id, _)| id).collect()
-    }
-
     /// One number of each of those.
     pub(super) fn library_members(&mut self, kind: &str, name: &str, used_at: Span) -> Checked<Vec<Term<'a>>> {
         let member = |part: ScopeId| self.resolver.names.scopes[part].names.get(name).copied();
-        let bindings: Vec<_> = self.library_parts(kind).into_iter().filter_map(member).collect();
+        let bindings: Vec<_> = self.resolver.names.library_parts(kind).into_iter().filter_map(member).collect();
         let number = |binding| self.value_of(binding, used_at).and_then(|value| self.as_number(&value, used_at));
         bindings.into_iter().map(number).map(|number| Ok(number?.0)).collect()
     }
 
-    /// The scope of each flow, with its number, and of each chamber.
-    fn oil_users(&self) -> Vec<(ScopeId, Option<usize>)> {
-        let flows = self.drafts.flows.iter().enumerate().map(|(index, flow)| (flow.rate.scope, Some(index)));
-        let chambers = self.drafts.volumes.iter().flat_map(|volume| &volume.chambers);
-        flows.chain(chambers.map(|chamber| (chamber.1.scope, None))).collect()
-    }
-
     /// Whether a part that states no `loss` has one all the same.
     pub(super) fn may_lose_in_oil(&self, part: ScopeId) -> bool {
-        !self.drafts.connected || self.oil_users().iter().any(|user| self.parts_around(user.0).contains(&part))
+        !self.drafts.connected
+            || self.drafts.oil_users().iter().any(|user| self.resolver.names.parts_around(user.0).contains(&part))
     }
 
     /// The power that turns into heat in the hydraulic parts and the flows within a part, or within the whole model.
@@ -71,8 +51,8 @@ impl<'a> Checker<'_, 'a> {
             return Err(self.error(used_at, "a loss cannot shape the model itself; use it in a law or an output"));
         }
         let (mut sum, mut counted) = (Term::zero(), BTreeSet::new());
-        for (scope, flow) in self.oil_users() {
-            let around = [vec![MODEL], self.parts_around(scope)].concat();
+        for (scope, flow) in self.drafts.oil_users() {
+            let around = [vec![MODEL], self.resolver.names.parts_around(scope)].concat();
             let Some(depth) = around.iter().position(|&part| part == within) else { continue };
             let mut inner = around[depth + 1..].iter();
             match (inner.find_map(|&part| Some((part, self.stated(part, "loss", Dimension::POWER)?))), flow) {
@@ -90,7 +70,11 @@ impl<'a> Checker<'_, 'a> {
         let taken = self.flow_rate(index, used_at)? * (from - to);
         Ok([
             taken,
-            if self.is_from_library(self.drafts.flows[index].rate.scope) { taken } else { taken.max(Term::zero()) },
+            if self.resolver.names.is_from_library(self.drafts.flows[index].rate.scope) {
+                taken
+            } else {
+                taken.max(Term::zero())
+            },
         ])
     }
 }

@@ -4,9 +4,8 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::Checker;
 use crate::dimension::Dimension;
-use crate::graph::{Id, Reads};
+use crate::graph::{Graph, Id, Reads};
 use crate::grid::{Grid, cell};
 use crate::load::LIBRARY;
 use crate::scalar::{Lookup, Scalar, Unary};
@@ -41,26 +40,32 @@ pub struct Marks<'a> {
     pub phases: Vec<Term<'a>>,
 }
 
-impl<'a> Checker<'_, 'a> {
+/// Gathers the marks while the laws are evaluated.
+pub(super) struct Marker<'a> {
+    pub graph: &'a Graph,
+    pub marks: Marks<'a>,
+}
+
+impl<'a> Marker<'a> {
     pub(super) fn mark_comparison(&mut self, sides: [Term<'a>; 2], dimension: Dimension, span: Span) {
         self.mark_bends([sides[0] - sides[1]], span);
         if span.file != LIBRARY && !(sides[0].reads() | sides[1].reads()).only(Reads::HELD) {
-            let sides = sides.map(|side| self.symbols.graph.id(side));
-            self.drafts.marks.comparisons.insert(sides, dimension.usual_size());
+            let sides = sides.map(|side| self.graph.id(side));
+            self.marks.comparisons.insert(sides, dimension.usual_size());
         }
     }
 
     pub(super) fn mark_bends(&mut self, values: impl IntoIterator<Item = Term<'a>>, span: Span) {
-        self.drafts.marks.bends.extend(values.into_iter().filter(|_| span.file != LIBRARY));
+        self.marks.bends.extend(values.into_iter().filter(|_| span.file != LIBRARY));
     }
 
     /// A function of one number.
     pub(super) fn marked(&mut self, op: Unary, argument: Term<'a>, span: Span) -> Term<'a> {
         if span.file != LIBRARY && !argument.reads().only(Reads::HELD) {
             // A sine's node holds its argument without the sign.
-            self.drafts.marks.arguments.extend([argument, -argument].map(|it| (op, self.symbols.graph.id(it))));
+            self.marks.arguments.extend([argument, -argument].map(|it| (op, self.graph.id(it))));
             match op {
-                Unary::Floor | Unary::Sin | Unary::Cos => self.drafts.marks.phases.push(argument),
+                Unary::Floor | Unary::Sin | Unary::Cos => self.marks.phases.push(argument),
                 Unary::Exp | Unary::Tanh => self.mark_bends([argument], span),
                 _ => {}
             }
@@ -76,7 +81,7 @@ impl<'a> Checker<'_, 'a> {
             let flank = (points[at].0 - points[at - 1].0).min(points[at + 1].0 - points[at].0);
             Obstacle { gap: (x - points[at].0).abs(), slack: flank * Term::Literal(0.5) }
         });
-        self.drafts.marks.peaks.entry(self.symbols.graph.id(x)).or_default().extend(peaks);
+        self.marks.peaks.entry(self.graph.id(x)).or_default().extend(peaks);
     }
 
     /// The same along one axis of a table that is kept as data. Only the nearest peak on either side is in the way.
@@ -97,7 +102,7 @@ impl<'a> Checker<'_, 'a> {
             let (places, slacks): (Vec<f64>, Vec<f64>) = nearest.unzip();
             let [place, slack] = [places, slacks].map(|data| cell(keys, x).look_up(&Lookup::Pick(data.into())));
             let obstacle = Obstacle { gap: (place - x) * Term::Literal(side), slack };
-            self.drafts.marks.peaks.entry(self.symbols.graph.id(x)).or_default().push(obstacle);
+            self.marks.peaks.entry(self.graph.id(x)).or_default().push(obstacle);
         }
     }
 }

@@ -22,16 +22,11 @@ impl<'a> Checker<'_, 'a> {
                 {
                     return self.loss_in_oil(scope, word.span);
                 }
-                if !self.resolver.names.scopes[scope].names.contains_key(&key)
-                    && let Some(found) = self.in_lists(name, &[scope])
-                {
-                    return found;
-                }
                 if self.resolver.is_cursor(word.span) && self.may_lose_in_oil(scope) {
                     self.resolver.offer(word.span, Category::Member, ["loss"]);
                 }
-                let binding = self.resolver.member(scope, key, word.span)?;
-                self.use_binding(binding, word.span)
+                let meaning = self.resolver.member(scope, name, &key)?;
+                self.value_meant(meaning, word.span)
             }
             Value::List(items) => {
                 self.spend(items.len(), word.span)?;
@@ -42,7 +37,7 @@ impl<'a> Checker<'_, 'a> {
                 Ok(Value::Number(vector.0[self.resolver.pick(word, "a vector", &COMPONENTS)?], dimension))
             }
             Value::Frame(frame) => {
-                self.resolver.offer(word.span, Category::Function, self.frame_methods(frame).iter().copied());
+                self.resolver.offer(word.span, Category::Function, self.structure.frame_methods(frame).iter().copied());
                 self.frame_member(frame, word)
             }
             Value::Solid(solid) => self.resolver.pick(word, "a solid", &["frame"]).map(|_| Value::Frame(solid.frame)),

@@ -3,6 +3,9 @@
 //! Statements come in any order, so the [`Checker`] evaluates each definition on its first use. It connects each
 //! `force`, `flow` and the like to its target, evaluates what is left, and hands over the result. The `review` then
 //! judges that as a whole, and changes nothing.
+//!
+//! The checker borrows the resolver, which says what each name means. Work that evaluates nothing is not the checker's:
+//! it is a method of what it reads or fills, such as the `Structure`, the `Drafts` or the `Marker`.
 
 mod accounts;
 mod axes;
@@ -18,6 +21,7 @@ mod expression;
 mod fields;
 mod flexible;
 mod fluid;
+mod frames;
 mod functions;
 mod hinged_lines;
 mod hydraulics;
@@ -64,6 +68,7 @@ use crate::syntax::ast::Document;
 use crate::term::Term;
 use checked::{CheckedModel, Interface};
 use drafts::Drafts;
+use marks::{Marker, Marks};
 use review::Review;
 use scope::Values;
 use structure::Structure;
@@ -87,6 +92,7 @@ struct Checker<'r, 'a> {
     structure: Structure<'a>,
     interface: Interface<'a>,
     drafts: Drafts<'a>,
+    marker: Marker<'a>,
     /// Work done so far, against the limits.
     evaluations: usize,
     depth: usize,
@@ -110,6 +116,7 @@ pub fn check<'a>(
         structure: Structure::default(),
         interface: Interface::default(),
         drafts: Drafts::default(),
+        marker: Marker { graph, marks: Marks::default() },
         evaluations: 0,
         depth: 0,
         open_bindings: Vec::new(),
@@ -154,7 +161,7 @@ impl<'a> Checker<'_, 'a> {
         let dampers = self.modal_dampers();
         self.watch_ranges();
         let accounts = self.accounts(&circuit, &loads);
-        self.estimate_guesses();
+        self.interface.estimate_guesses();
         let whens = self.whens();
         self.structure.terrain = self.drawn_terrain();
         CheckedModel {
@@ -162,11 +169,11 @@ impl<'a> Checker<'_, 'a> {
             structure: std::mem::take(&mut self.structure),
             interface: std::mem::take(&mut self.interface),
             gravity,
-            axes: self.axes(),
+            axes: self.drafts.axes(),
             loads,
             dampers,
             drives: std::mem::take(&mut self.drafts.constraints),
-            states: self.states(),
+            states: self.drafts.states(),
             circuit,
             accounts,
             initials: std::mem::take(&mut self.drafts.initials),
@@ -174,7 +181,7 @@ impl<'a> Checker<'_, 'a> {
             discretes: std::mem::take(&mut self.drafts.discretes),
             whens,
             delays: std::mem::take(&mut self.drafts.delays),
-            marks: std::mem::take(&mut self.drafts.marks),
+            marks: std::mem::take(&mut self.marker.marks),
             requirements: std::mem::take(&mut self.drafts.requirements),
             expectations: std::mem::take(&mut self.drafts.expectations),
             watches: std::mem::take(&mut self.drafts.watches),

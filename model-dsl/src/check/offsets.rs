@@ -8,10 +8,9 @@ use flatmech_layout::Datum;
 use super::Checker;
 use super::value::{Loose, Value};
 use crate::dimension::Dimension;
-use crate::load::LIBRARY;
 use crate::model::Leaf;
 use crate::resolve::Checked;
-use crate::source::{Span, is_built_in};
+use crate::source::Span;
 use crate::syntax::ast::{Expr, Operator};
 use crate::term::Term;
 use crate::units::ATMOSPHERE;
@@ -25,10 +24,6 @@ pub fn declared_as(declared: Dimension, found: Loose) -> Dimension {
 }
 
 impl<'a> Checker<'_, 'a> {
-    fn is_users(&self, span: Span) -> bool {
-        span.file != LIBRARY && !is_built_in(&self.resolver.names.files[span.file].path)
-    }
-
     /// Whether a sum or a product of these operands still has an offset.
     pub(super) fn offset_of_result(
         &mut self,
@@ -39,7 +34,9 @@ impl<'a> Checker<'_, 'a> {
         let [left, right] = operands.map(|(_, dimension)| dimension.is_some_and(Dimension::has_offset));
         // A temperature that moves was never meant as a difference.
         let is_written = operands.map(|(term, dimension)| {
-            dimension.is_some_and(Dimension::has_offset) && term.reads().is_fixed() && self.is_users(span)
+            dimension.is_some_and(Dimension::has_offset)
+                && term.reads().is_fixed()
+                && self.resolver.names.is_users(span)
         });
         let is_temperature = operands.map(|(_, dimension)| dimension == Some(Dimension::TEMPERATURE));
         let [first, second] = [0, 1].map(|side| is_written[side] && is_temperature[side]);
@@ -66,7 +63,7 @@ impl<'a> Checker<'_, 'a> {
     /// What a part gives for a field that is declared as a `difference`.
     pub(super) fn difference(&mut self, term: Term<'a>, found: Loose, expr: &Expr, what: &str) -> Checked<Value<'a>> {
         let Some(found) = found else { return Ok(Value::Number(term, None)) };
-        let term = match (found.has_offset() && self.is_users(expr.span), term.literal()) {
+        let term = match (found.has_offset() && self.resolver.names.is_users(expr.span), term.literal()) {
             (true, _) if found == Dimension::TEMPERATURE => {
                 return Err(self.error(expr.span, format!("{what} is a difference of temperatures; write it in `K`")));
             }

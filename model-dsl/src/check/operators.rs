@@ -93,7 +93,7 @@ impl<'a> Checker<'_, 'a> {
                 let dimension = self.agree(first, second, operands[1].span, "both sides of a comparison")?;
                 if !equality {
                     let sides = if matches!(operator, Operator::Less | Operator::AtLeast) { [a, b] } else { [b, a] };
-                    self.mark_comparison(sides, dimension.unwrap_or_default(), operands[0].span);
+                    self.marker.mark_comparison(sides, dimension.unwrap_or_default(), operands[0].span);
                 }
                 (a, b)
             }

@@ -4,21 +4,15 @@ use flatmech_layout::Text;
 
 use super::Checker;
 use super::checked::{Requirement, Watch};
-use crate::ids::ScopeId;
 use crate::load::LIBRARY;
-use crate::resolve::{Checked, Origin, Scoped};
+use crate::resolve::{Checked, Scoped};
 use crate::source::{Diagnostic, Span};
 use crate::syntax::ast::{Demand, Expr, ExprKind, Operator, Statement, StatementKind};
 use crate::term::Term;
 
 impl<'a> Checker<'_, 'a> {
-    /// The name of the part that is being checked; empty outside any.
-    pub(super) fn part_name(&self) -> &str {
-        self.resolver.names.scopes[self.resolver.scope].prefix.trim_end_matches('.')
-    }
-
     fn requirement(&self, holds: Term<'a>, span: Span, owner: &str, message: &str) -> Requirement<'a> {
-        let owner = if owner.is_empty() { self.part_name() } else { owner };
+        let owner = if owner.is_empty() { self.resolver.part_name() } else { owner };
         let description = flatmech_layout::Requirement { owner: Text::copy(owner), message: Text::copy(message) };
         let diagnostic = Diagnostic::new(self.resolver.shown_at(span), description.to_string());
         Requirement { holds, is_stated: false, diagnostic, description }
@@ -50,24 +44,6 @@ impl<'a> Checker<'_, 'a> {
         }
     }
 
-    /// The user's field that a component's condition is about, or else the condition itself.
-    fn culprit(&self, scope: ScopeId, expr: &'a Expr) -> Option<Span> {
-        let mut names = Vec::new();
-        expr.names(&mut names);
-        let given = names.into_iter().find_map(|name| {
-            match self.resolver.names.bindings
-                [*self.resolver.names.scopes[self.resolver.names.home(scope)].names.get(name)?]
-            .origin
-            {
-                Origin::Definition(_, given) => given,
-                _ => None,
-            }
-        });
-        given
-            .and_then(|given| self.culprit(given.scope, given.syntax))
-            .or((expr.span.file != LIBRARY).then_some(expr.span))
-    }
-
     fn condition(&mut self, statement: &'a Statement) -> Checked<()> {
         let (condition, message, demand) = match &statement.kind {
             StatementKind::Require { condition, message, demand: Demand::Watch } => {
@@ -79,7 +55,7 @@ impl<'a> Checker<'_, 'a> {
             _ => return Ok(()),
         };
         let holds = self.truth(condition)?;
-        let span = self.culprit(self.resolver.scope, condition).unwrap_or(condition.span);
+        let span = self.resolver.names.culprit(self.resolver.scope, condition).unwrap_or(condition.span);
         match demand {
             Demand::Require if holds.literal() == Some(1.0) => {}
             Demand::Require => {
@@ -101,14 +77,14 @@ impl<'a> Checker<'_, 'a> {
         let (left, right) = (self.any_number(&sides[0]), self.any_number(&sides[1]));
         let ((value, first), (limit, second)) = (left?, right?);
         let dimension = self.agree(first, second, sides[1].span, "both sides of a comparison")?.unwrap_or_default();
-        let owner: String = match (self.part_name(), &sides[0].kind) {
+        let owner: String = match (self.resolver.part_name(), &sides[0].kind) {
             ("", ExprKind::Name(_) | ExprKind::Member(..)) => {
                 self.resolver.names.text(sides[0].span).split_whitespace().collect()
             }
             (part, _) => part.to_owned(),
         };
         let excess = if matches!(operator, Less | AtMost) { value - limit } else { limit - value };
-        self.mark_bends([excess], condition.span);
+        self.marker.mark_bends([excess], condition.span);
         if excess.literal().is_none_or(|excess| excess > 0.0) {
             self.drafts.watches.push(Watch::stated(&owner, message, (value, dimension), excess));
         }

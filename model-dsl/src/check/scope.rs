@@ -6,9 +6,8 @@ use super::functions::built_in_functions;
 use super::value::Value;
 use crate::dimension::Dimension;
 use crate::ids::{BindingId, IdVec, ScopeId};
-use crate::load::LIBRARY;
 use crate::model::Leaf;
-use crate::resolve::{Binding, Category, Checked, Constants, FUNCTIONS, Origin, Resolver};
+use crate::resolve::{Binding, BuiltIn, Category, Checked, Constants, FUNCTIONS, Meaning, Origin, Resolver};
 use crate::scalar::Scalar;
 use crate::source::Span;
 use crate::syntax::ast::{Expr, Name, Word};
@@ -88,35 +87,30 @@ impl<'a> Checker<'_, 'a> {
 
     pub(super) fn look_up(&mut self, name: &'a Name) -> Checked<Value<'a>> {
         let (key, span) = (self.key(name)?, name.word.span);
-        // The library's own shafts and the like stay on the true ground.
-        let mount =
-            || self.resolver.names.mount_of(self.resolver.scope).filter(|_| key == "ground" && span.file != LIBRARY);
-        if let Some(binding) = self.resolver.find(&key).or_else(mount) {
-            return self.use_binding(binding, span);
-        }
-        if let Some(closure) = self.shared_function(&name.word) {
-            self.resolver.note_definition(span, closure.span);
-            return self.within(FUNCTIONS, |this| this.evaluate(closure));
-        }
-        Ok(match key.as_str() {
-            "pi" => Value::of(Term::Literal(std::f64::consts::PI), Dimension::NONE.with_any_angle()),
-            "time" => Value::of(self.symbols.leaf(Leaf::Time), Dimension::TIME),
-            "true" => Value::Truth(Term::one()),
-            "false" => Value::Truth(Term::zero()),
-            "ground" => self.ground(),
-            "fluid" => Value::Fluid,
-            "energy" => Value::Energy,
-            _ => {
-                self.resolver.offer(span, Category::Function, built_in_functions());
-                let scopes = Vec::from_iter(self.resolver.names.enclosing(self.resolver.scope));
-                return self.in_lists(name, &scopes).unwrap_or_else(|| Err(self.resolver.unknown_name(&key, span)));
-            }
-        })
+        self.resolver.offer(span, Category::Function, built_in_functions());
+        let meaning = self.resolver.meaning(name, &key)?;
+        self.value_meant(meaning, span)
     }
 
-    /// The closure of the `function` of this name. The library sees none of a model's.
-    pub(super) fn shared_function(&self, word: &Word) -> Option<&'a Expr> {
-        self.resolver.names.functions.get(word.text.as_str()).copied().filter(|_| word.span.file != LIBRARY)
+    pub(super) fn value_meant(&mut self, meaning: Meaning<'a>, span: Span) -> Checked<Value<'a>> {
+        match meaning {
+            Meaning::Binding(binding) => self.use_binding(binding, span),
+            Meaning::Family(members) => {
+                let values = Vec::from_iter(members.into_iter().map(|member| self.use_binding(member, span)));
+                self.spend(values.len(), span).and(values.into_iter().collect()).map(Value::List)
+            }
+            Meaning::Item(list, index) => self.use_binding(list, span).and_then(|list| self.item(&list, index, span)),
+            Meaning::Function(closure) => self.within(FUNCTIONS, |this| this.evaluate(closure)),
+            Meaning::BuiltIn(built_in) => Ok(match built_in {
+                BuiltIn::Pi => Value::of(Term::Literal(std::f64::consts::PI), Dimension::NONE.with_any_angle()),
+                BuiltIn::Time => Value::of(self.symbols.leaf(Leaf::Time), Dimension::TIME),
+                BuiltIn::True => Value::Truth(Term::one()),
+                BuiltIn::False => Value::Truth(Term::zero()),
+                BuiltIn::Ground => self.structure.ground(),
+                BuiltIn::Fluid => Value::Fluid,
+                BuiltIn::Energy => Value::Energy,
+            }),
+        }
     }
 
     pub(super) fn use_binding(&mut self, binding: BindingId, used_at: Span) -> Checked<Value<'a>> {

@@ -3,6 +3,7 @@
 use flatmech_layout::Estimated;
 
 use super::Checker;
+use super::checked::Interface;
 use super::value::Value;
 use crate::ids::BindingId;
 use crate::model::Leaf;
@@ -15,6 +16,24 @@ use crate::term::Term;
 const SPREAD: f64 = 0.5;
 /// and may wander by this share of its spread in one second.
 const DRIFT: f64 = 0.01;
+
+impl Interface<'_> {
+    fn is_estimated(&self, param: usize) -> bool {
+        self.estimated.iter().any(|estimated| estimated.param == param)
+    }
+
+    /// A `guess` is solved from the model as it stands, and is as wrong as that, so a filter estimates it too.
+    pub(super) fn estimate_guesses(&mut self) {
+        for param in 0..self.params.len() {
+            if let Some(size) = self.params[param].variable.guess_size
+                && !self.sensors.is_empty()
+                && !self.is_estimated(param)
+            {
+                self.estimated.push(Estimated { param, spread: SPREAD * size, drift: DRIFT * SPREAD * size });
+            }
+        }
+    }
+}
 
 impl<'a> Checker<'_, 'a> {
     pub(super) fn sensor(&mut self, binding: BindingId, value: &'a Expr, fields: &'a [Field]) -> Checked<Value<'a>> {
@@ -48,7 +67,7 @@ impl<'a> Checker<'_, 'a> {
                 let message = format!("`{name}` is not a `param` of the model, so it cannot be estimated");
                 return Err(self.error(target.span, message));
             };
-            if self.is_estimated(param) {
+            if self.interface.is_estimated(param) {
                 return Err(self.error(target.span, format!("`{name}` is already estimated")));
             }
             let default = self.interface.params[param].variable.default.abs();
@@ -56,21 +75,5 @@ impl<'a> Checker<'_, 'a> {
             self.interface.estimated.push(Estimated { param, spread, drift: drift.unwrap_or(DRIFT * spread) });
         }
         Ok(())
-    }
-
-    fn is_estimated(&self, param: usize) -> bool {
-        self.interface.estimated.iter().any(|estimated| estimated.param == param)
-    }
-
-    /// A `guess` is solved from the model as it stands, and is as wrong as that, so a filter estimates it too.
-    pub(super) fn estimate_guesses(&mut self) {
-        for param in 0..self.interface.params.len() {
-            if let Some(size) = self.interface.params[param].variable.guess_size
-                && !self.interface.sensors.is_empty()
-                && !self.is_estimated(param)
-            {
-                self.interface.estimated.push(Estimated { param, spread: SPREAD * size, drift: DRIFT * SPREAD * size });
-            }
-        }
     }
 }

@@ -7,8 +7,7 @@ use super::checked::{Coordinates, Solver};
 use super::drafts::Drafts;
 use crate::dimension::Dimension;
 use crate::geometry::Vector;
-use crate::resolve::{Category, Fields, MODEL};
-use crate::source::suggest;
+use crate::resolve::{Fields, MODEL};
 use crate::syntax::ast::Expr;
 use crate::term::Term;
 
@@ -77,21 +76,6 @@ impl<'a> Checker<'_, 'a> {
         )
     }
 
-    /// The choice that a field names, or else the first.
-    fn choice<T: Copy>(&mut self, expr: Option<&'a Expr>, what: &str, known: &[(&str, T)]) -> T {
-        let Some(expr) = expr else { return known[0].1 };
-        let word = self.resolver.names.text(expr.span);
-        self.resolver.offer(expr.span, Category::Choice, known.iter().map(|choice| choice.0));
-        let chosen = known.iter().find(|choice| choice.0 == word).unwrap_or_else(|| {
-            self.error(
-                expr.span,
-                format!("unknown {what} `{word}`{}", suggest(word, known.iter().map(|choice| choice.0))),
-            );
-            &known[0]
-        });
-        chosen.1
-    }
-
     pub(super) fn positive(&mut self, expr: &'a Expr, dimension: Dimension, name: &str) -> Option<f64> {
         let value = self.literal(expr, dimension, &format!("`{name}`")).ok()?;
         if value <= 0.0 {
@@ -129,10 +113,11 @@ impl<'a> Checker<'_, 'a> {
         let layers: Vec<Fields<'a>> =
             layers.map(|(span, fields)| self.resolver.fields("solver", span, fields, &SOLVER_FIELDS)).collect();
         let get = |name: &str| layers.iter().rev().find_map(|fields| fields.get(name));
-        let method = self.choice(get("method"), "method", &Method::NAMED);
-        let scheme = self.choice(get("integrator"), "integrator", &SCHEMES);
-        let hydraulics = self.choice(get("hydraulics"), "hydraulics", &HYDRAULICS);
-        let coordinates = get("coordinates").map(|expr| self.choice(Some(expr), "kind of coordinates", &COORDINATES));
+        let method = self.resolver.choice(get("method"), "method", &Method::NAMED);
+        let scheme = self.resolver.choice(get("integrator"), "integrator", &SCHEMES);
+        let hydraulics = self.resolver.choice(get("hydraulics"), "hydraulics", &HYDRAULICS);
+        let coordinates =
+            get("coordinates").map(|expr| self.resolver.choice(Some(expr), "kind of coordinates", &COORDINATES));
         let mut positive = |name: &str, dimension| get(name).and_then(|expr| self.positive(expr, dimension, name));
         let step = positive("step", Dimension::TIME).unwrap_or(DEFAULT_STEP);
         let count = |this: &mut Self, name: &str, most| get(name).and_then(|expr| this.bounded_count(expr, name, most));

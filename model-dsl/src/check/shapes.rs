@@ -52,7 +52,7 @@ impl<'a> Checker<'_, 'a> {
     /// The frame turned so that its z is the field `axis`, if there is one.
     pub(super) fn along_axis(&mut self, frame: FrameId, fields: &Fields<'a>) -> Checked<FrameId> {
         let axis = fields.get("axis").map(|expr| self.direction(expr, "")).transpose()?;
-        Ok(axis.map_or(frame, |axis| self.placed(frame, Pose::rotated(Matrix::with_z(axis)))))
+        Ok(axis.map_or(frame, |axis| self.structure.placed(frame, Pose::rotated(Matrix::with_z(axis)))))
     }
 
     /// The length of the file's unit: one for all three axes, or one for each.

@@ -44,7 +44,7 @@ impl<'a> Checker<'_, 'a> {
                 self.require(half[0].at_most(half[2]), fields.span_of("length"), &name, message);
                 let [one, other] = [-reach, reach].map(|end| {
                     let place = Pose { origin: Vector::unit(2) * end, ..Pose::identity() };
-                    (self.placed(frame, place), Figure::Sphere, Vector([size.0[0]; 3]))
+                    (self.structure.placed(frame, place), Figure::Sphere, Vector([size.0[0]; 3]))
                 });
                 (
                     Form::Capsule(half[0], reach),
@@ -83,10 +83,10 @@ impl<'a> Checker<'_, 'a> {
     fn as_solid(&mut self, value: Value<'a>, span: Span) -> Checked<Solid<'a>> {
         match value {
             Value::Solid(solid) => Ok(solid),
-            Value::Frame(frame) if self.is_ground(frame) => Ok(Solid { frame, form: Form::Ground }),
+            Value::Frame(frame) if self.structure.is_ground(frame) => Ok(Solid { frame, form: Form::Ground }),
             // A whole model that stands on another still touches the true ground.
             Value::Frame(_) if self.is_mount(&value) => {
-                let ground = self.ground();
+                let ground = self.structure.ground();
                 self.as_solid(ground, span)
             }
             other => Err(self.mismatch(span, "a `solid` or `ground`", &other)),
@@ -112,13 +112,6 @@ impl<'a> Checker<'_, 'a> {
         matches!((mount, value), (Some(Value::Frame(mount)), Value::Frame(frame)) if mount == frame)
     }
 
-    fn is_ground(&self, frame: FrameId) -> bool {
-        let (frame, ground) = (self.structure.frames[frame], Pose::<Term<'a>>::identity());
-        frame.body.is_none()
-            && frame.pose.origin.0 == ground.origin.0
-            && frame.pose.rotation.0.map(|axis| axis.0) == ground.rotation.0.map(|axis| axis.0)
-    }
-
     fn pose_of(&mut self, frame: FrameId) -> Pose<Term<'a>> {
         let rotation = Matrix([0, 1, 2].map(|k| self.frame_vector(frame, FrameVector::Axis(k))));
         Pose { rotation, origin: self.frame_vector(frame, FrameVector::Linear(0)) }
@@ -142,7 +135,7 @@ impl<'a> Checker<'_, 'a> {
         // Everything is taken about the first solid's origin, and relative to the second.
         let (velocity, spin) = (velocity - other[1] - other[2].cross(origin - other[0]), spin - other[2]);
         if let Some(gap) = contact::clearance((a.form, self.pose_of(a.frame)), (b.form, self.pose_of(b.frame))) {
-            self.drafts.marks.solids.push(Obstacle { gap, slack: thickness([a, b]) * Term::Literal(PENETRATION) });
+            self.marker.marks.solids.push(Obstacle { gap, slack: thickness([a, b]) * Term::Literal(PENETRATION) });
         }
         let (mut pushes, mut deepest) = (Vec::new(), Term::zero());
         for (Touch { point, normal, depth, share }, grip) in self.touches(a, b, span)? {

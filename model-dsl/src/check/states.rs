@@ -4,6 +4,7 @@ use flatmech_layout::Role;
 
 use super::Checker;
 use super::checked::{self};
+use super::drafts::Drafts;
 use super::drafts::{Lazy, Sample, State};
 use super::value::Value;
 use crate::dimension::Dimension;
@@ -15,6 +16,20 @@ use crate::scalar::Scalar;
 use crate::source::Span;
 use crate::syntax::ast::{Expr, Field};
 use crate::term::Term;
+
+impl<'a> Drafts<'a> {
+    pub(super) fn states(&self) -> IdVec<StateId, checked::State<'a>> {
+        self.states.map(|&State { ref name, role, dimension, start, free, last_resort, ref rate, .. }| checked::State {
+            name: name.clone(),
+            role,
+            dimension,
+            start,
+            free,
+            last_resort,
+            rate: rate.known(),
+        })
+    }
+}
 
 impl<'a> Checker<'_, 'a> {
     /// Adds a state that starts at zero.
@@ -121,11 +136,5 @@ impl<'a> Checker<'_, 'a> {
                 self.der(state, self.drafts.states[state].span).ok();
             }
         }
-    }
-
-    pub(super) fn states(&self) -> IdVec<StateId, checked::State<'a>> {
-        self.drafts.states.map(|&State { ref name, role, dimension, start, free, last_resort, ref rate, .. }| {
-            checked::State { name: name.clone(), role, dimension, start, free, last_resort, rate: rate.known() }
-        })
     }
 }

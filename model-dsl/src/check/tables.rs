@@ -92,7 +92,7 @@ impl<'a> Checker<'_, 'a> {
         let mut at = Vec::new();
         for (argument, dimension) in arguments.iter().zip(&dimensions) {
             let x = self.table_argument(table, *dimension, argument)?;
-            self.mark_grid_peaks(&grid, at.len(), x);
+            self.marker.mark_grid_peaks(&grid, at.len(), x);
             at.push(x);
         }
         Ok(Value::Number(grid.interpolate(&at), dimensions[at.len()]))
@@ -120,7 +120,7 @@ impl<'a> Checker<'_, 'a> {
             result = agreed(result, dimension, "a table's values").map_err(|it| self.table_error(table, span, &it))?;
             points.push((*key, y));
         }
-        self.mark_peaks(&points, x);
+        self.marker.mark_peaks(&points, x);
         Ok(Value::Number(interpolate(&points, x), result))
     }
 }

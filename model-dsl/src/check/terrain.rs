@@ -190,14 +190,14 @@ impl<'a> Checker<'_, 'a> {
 
     fn height_at(&mut self, height: &'a Expr, at: Vector<Term<'a>>) -> Checked<Term<'a>> {
         // A rim rolls smoothly over a step in the terrain, so nothing here is a switch.
-        let marks = std::mem::take(&mut self.drafts.marks);
+        let marks = std::mem::take(&mut self.marker.marks);
         let found = self.within(MODEL, |this| {
             let function = this.evaluate(height)?;
             let value = this.apply(&function, &[(Value::Vector(at, Some(D::LENGTH)), height.span)], height.span)?;
             let (term, dimension) = this.as_number(&value, height.span)?;
             this.fit(height, dimension, D::LENGTH, "`height`").map(|()| term)
         });
-        self.drafts.marks = marks;
+        self.marker.marks = marks;
         found
     }
 

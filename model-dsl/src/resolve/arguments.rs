@@ -2,7 +2,7 @@
 
 use super::{Category, Checked, Reported, Resolver};
 use crate::source::{Span, suggest};
-use crate::syntax::ast::{Component, Construct, Definition, Expr, Field, StatementKind, Word};
+use crate::syntax::ast::{Component, Construct, Definition, Expr, ExprKind, Field, StatementKind, Word};
 
 /// A `{ name: value }` list whose names have been checked.
 pub struct Fields<'a> {
@@ -135,5 +135,55 @@ impl<'a> Resolver<'a> {
             let advice = suggest(&word.text, kinds.iter().map(|kind| kind.0));
             self.error(word.span, format!("unknown kind of {of} `{}`{advice}", word.text))
         })
+    }
+
+    /// The name of the part that is being checked; empty outside any.
+    pub fn part_name(&self) -> &str {
+        self.names.scopes[self.scope].prefix.trim_end_matches('.')
+    }
+
+    /// The choice that a field names, or else the first.
+    pub fn choice<T: Copy>(&mut self, expr: Option<&'a Expr>, what: &str, known: &[(&str, T)]) -> T {
+        let Some(expr) = expr else { return known[0].1 };
+        let word = self.names.text(expr.span);
+        self.offer(expr.span, Category::Choice, known.iter().map(|choice| choice.0));
+        let chosen = known.iter().find(|choice| choice.0 == word).unwrap_or_else(|| {
+            self.error(
+                expr.span,
+                format!("unknown {what} `{word}`{}", suggest(word, known.iter().map(|choice| choice.0))),
+            );
+            &known[0]
+        });
+        chosen.1
+    }
+
+    pub fn expect_arguments(&mut self, name: &str, wanted: usize, found: usize, span: Span) -> Checked<()> {
+        let plural = if wanted == 1 { "" } else { "s" };
+        if wanted == found {
+            Ok(())
+        } else {
+            Err(self.error(span, format!("{name} takes {wanted} argument{plural}, not {found}")))
+        }
+    }
+
+    pub fn record(&mut self, what: &str, expr: &'a Expr, known: &[&str]) -> Checked<Fields<'a>> {
+        match &expr.kind {
+            ExprKind::Record(entries) => Ok(self.fields(what, expr.span, entries, known)),
+            _ => Err(self.error(expr.span, format!("expected a {what}: `{{ {}: .. }}`", known.join(": .., ")))),
+        }
+    }
+
+    pub fn entry(&mut self, fields: &Fields<'a>, name: &str) -> Checked<&'a Expr> {
+        fields.get(name).ok_or_else(|| self.missing(fields, name))
+    }
+
+    pub fn listed(&mut self, expr: &'a Expr, length: Option<usize>) -> Checked<&'a [Expr]> {
+        match (&expr.kind, length) {
+            (ExprKind::Vector(items, None), Some(length)) if items.len() != length => {
+                Err(self.error(expr.span, format!("this list needs {length} entries, not {}", items.len())))
+            }
+            (ExprKind::Vector(items, None), _) => Ok(items),
+            _ => Err(self.error(expr.span, "expected a list in brackets, without a unit")),
+        }
     }
 }

@@ -97,7 +97,8 @@ impl<'a> Expander<'_, 'a> {
                 match &statement.kind {
                     StatementKind::Component(component) => self.register(file, component),
                     StatementKind::Function(name, closure) => {
-                        if self.resolver().names.functions.insert(&name.text, closure).is_some() {
+                        let first = self.resolver().names.functions.insert(&name.text, closure);
+                        if first.is_some() {
                             self.resolver().error(name.span, format!("the function `{}` is defined twice", name.text));
                         }
                     }

@@ -8,7 +8,7 @@ use crate::modal::{Amplitude, Coupling, Deflection, Shape};
 use crate::physics::flexible::{Flexible, Mode, Node, Nodes};
 use crate::resolve::{Checked, Fields};
 use crate::scalar::Scalar;
-use crate::syntax::ast::{Construct, Expr, ExprKind};
+use crate::syntax::ast::{Construct, Expr};
 use crate::term::Term;
 
 pub const REDUCED_FIELDS: &[&str] = &["version", "mass", "center", "inertia", "damping", "modes", "nodes"];
@@ -41,7 +41,7 @@ impl<'a> Checker<'_, 'a> {
     }
 
     pub(in crate::check) fn reduced(&mut self, fields: &Fields<'a>, name: &str) -> Checked<Flexible<'a>> {
-        let modes = self.entry(fields, "modes").and_then(|modes| self.listed(modes, None))?;
+        let modes = self.resolver.entry(fields, "modes").and_then(|modes| self.resolver.listed(modes, None))?;
         if modes.len() > limits::MODES {
             return Err(self.error(fields.span, format!("a body may have at most {} modes", limits::MODES)));
         }
@@ -56,7 +56,7 @@ impl<'a> Checker<'_, 'a> {
                 );
             }
         }
-        let nodes = self.entry(fields, "nodes").and_then(|nodes| self.listed(nodes, None))?;
+        let nodes = self.resolver.entry(fields, "nodes").and_then(|nodes| self.resolver.listed(nodes, None))?;
         let nodes = nodes.iter().map(|node| self.stored_node(node, modes.len())).collect::<Checked<_>>()?;
         Ok(Flexible {
             modes: (0..modes.len()).map(|index| Mode { name: format!("mode[{index}]"), rotary: false }).collect(),
@@ -68,9 +68,9 @@ impl<'a> Checker<'_, 'a> {
 
     fn stored_mode(&mut self, modes: &'a [Expr], index: usize) -> Checked<Shape<Term<'a>>> {
         let known = ["mass", "stiffness", "moment", "inertia", "momentum", "couplings"];
-        let fields = self.record("mode", &modes[index], &known)?;
+        let fields = self.resolver.record("mode", &modes[index], &known)?;
         let [mass, stiffness] = ["mass", "stiffness"].map(|name| {
-            let expr = self.entry(&fields, name)?;
+            let expr = self.resolver.entry(&fields, name)?;
             match self.literal(expr, Dimension::NONE, "a stored number")? {
                 value if value > 0.0 => Ok(Term::Literal(value)),
                 _ => Err(self.error(expr.span, format!("a mode's {name} must be positive"))),
@@ -93,7 +93,7 @@ impl<'a> Checker<'_, 'a> {
     }
 
     fn stored_node(&mut self, expr: &'a Expr, modes: usize) -> Checked<Node<'a>> {
-        let fields = self.record("node", expr, &["position", "modes"])?;
+        let fields = self.resolver.record("node", expr, &["position", "modes"])?;
         let rows = self.rows(&fields, "modes", modes, 6)?;
         let deflections = [0, 3].map(|first| {
             let part = |(mode, row): (usize, &Vec<f64>)| Deflection {
@@ -106,40 +106,20 @@ impl<'a> Checker<'_, 'a> {
         Ok(Node { position: vector(&self.row(&fields, "position", 3)?), deflections })
     }
 
-    fn record(&mut self, what: &str, expr: &'a Expr, known: &[&str]) -> Checked<Fields<'a>> {
-        match &expr.kind {
-            ExprKind::Record(entries) => Ok(self.resolver.fields(what, expr.span, entries, known)),
-            _ => Err(self.error(expr.span, format!("expected a {what}: `{{ {}: .. }}`", known.join(": .., ")))),
-        }
-    }
-
-    fn entry(&mut self, fields: &Fields<'a>, name: &str) -> Checked<&'a Expr> {
-        fields.get(name).ok_or_else(|| self.resolver.missing(fields, name))
-    }
-
-    fn listed(&mut self, expr: &'a Expr, length: Option<usize>) -> Checked<&'a [Expr]> {
-        match (&expr.kind, length) {
-            (ExprKind::Vector(items, None), Some(length)) if items.len() != length => {
-                Err(self.error(expr.span, format!("this list needs {length} entries, not {}", items.len())))
-            }
-            (ExprKind::Vector(items, None), _) => Ok(items),
-            _ => Err(self.error(expr.span, "expected a list in brackets, without a unit")),
-        }
-    }
-
     fn stored_numbers(&mut self, expr: &'a Expr, length: usize) -> Checked<Vec<f64>> {
-        self.listed(expr, Some(length))?
+        self.resolver
+            .listed(expr, Some(length))?
             .iter()
             .map(|item| self.literal(item, Dimension::NONE, "a stored number"))
             .collect()
     }
 
     fn row(&mut self, fields: &Fields<'a>, name: &str, length: usize) -> Checked<Vec<f64>> {
-        self.entry(fields, name).and_then(|row| self.stored_numbers(row, length))
+        self.resolver.entry(fields, name).and_then(|row| self.stored_numbers(row, length))
     }
 
     fn rows(&mut self, fields: &Fields<'a>, name: &str, count: usize, length: usize) -> Checked<Vec<Vec<f64>>> {
-        let rows = self.entry(fields, name).and_then(|rows| self.listed(rows, Some(count)))?;
+        let rows = self.resolver.entry(fields, name).and_then(|rows| self.resolver.listed(rows, Some(count)))?;
         rows.iter().map(|row| self.stored_numbers(row, length)).collect()
     }
 }
