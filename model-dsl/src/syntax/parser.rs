@@ -75,6 +75,15 @@ impl<'t> Parser<'t> {
         self.roles[first..self.at].fill(Some(role));
     }
 
+    /// A clause that begins with a word and a name begins with its keyword.
+    pub fn mark_clause(&mut self, first: usize) {
+        if let [(Token::Word(_), _), (Token::Word(_), _), ..] = self.tokens[first..self.at]
+            && self.roles[first + 1].is_none()
+        {
+            self.roles[first] = Some(Role::Keyword);
+        }
+    }
+
     /// What was noted of the token that starts at a byte.
     pub fn role_at(&self, byte: usize) -> Option<Role> {
         let index = self.tokens.partition_point(|token| token.1.start < byte);

@@ -87,7 +87,9 @@ impl Parser<'_> {
         self.brace("{")?;
         let mut items = Vec::new();
         while !self.eat_as("}", Role::Block) {
+            let first = self.at;
             items.push(item(self)?);
+            self.mark_clause(first);
             if !self.sees("}") {
                 self.expect(";")?;
             }
