@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use super::lexer::{Token, scan};
 use super::parser::Parser;
+use crate::load::with_deep_stack;
 use crate::source::Diagnostic;
 
 /// What a token is for.
@@ -84,7 +85,7 @@ impl<'t> Reading<'t> {
     /// Reads a model's text.
     pub fn of(text: &'t str) -> Self {
         let mut parser = Parser::new(0, text);
-        parser.file();
+        with_deep_stack(|| drop(parser.file()));
         let tokens = lexemes(text, &parser);
         let index = |byte: usize| tokens.partition_point(|token| token.start < byte);
         let mut statements = Vec::from_iter(parser.extents.iter().map(|span| index(span.start)..index(span.end)));

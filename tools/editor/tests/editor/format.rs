@@ -76,6 +76,12 @@ fn tokens_that_would_run_together_stay_apart() {
 }
 
 #[test]
+fn the_deepest_expression_that_parses_is_formatted() {
+    let text = format!("let x = {}1{};\n", "(".repeat(60), (" + 1".repeat(1900) + ")").repeat(60));
+    assert!(flatmech_editor::format("m.mech", &text).unwrap() == text);
+}
+
+#[test]
 fn a_file_keeps_its_line_endings_and_its_mark() {
     let saved = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n"));
     assert_eq!(formatted(&saved("let  ö=1; // ü 😀 \n\n  let y=ö;")), saved("let ö = 1; // ü 😀\n\nlet y = ö;\n"));
