@@ -53,7 +53,7 @@ fn completion_offers_what_the_place_takes_in_a_statement_that_is_half_written() 
         ("output x = 2 * max(line.pre§ssure, 1 bar);", "pressure", "flow"),
         ("output x = arm.at([1, 0] m).position.§", "y", "position"),
         ("output x = arm.§", "at", "pressure"),
-        ("force pin = if pin.§", "speed", "pressure"),
+        ("force pin = if pin.§", "speed", "viscosity"),
         ("when line.§ { }", "pressure", "speed"),
         ("require §", "clamp", "part"),
         ("for i in 0..2 { let side = 1; let y = §", "side", "part"),
