@@ -23,7 +23,7 @@ use crate::units::ATMOSPHERE;
 /// In pascals. No shaft seal bears more, so a pump's case does not drain to a source above this.
 const HIGHEST_TANK_PRESSURE: f64 = 12e5;
 
-impl<'a> Checker<'a> {
+impl<'a> Checker<'_, 'a> {
     fn add_volume(
         &mut self,
         binding: BindingId,
@@ -50,7 +50,7 @@ impl<'a> Checker<'a> {
         let (name, term) =
             (self.binding(binding).name.clone(), self.law(self.resolver.here(pressure), D::PRESSURE, "a `source`"));
         self.require_absolute(term, pressure.span, &name);
-        if term.is_zero() && self.is_real_oil() && self.fluid_field("ambient").is_none() {
+        if term.is_zero() && self.is_real_oil() && self.resolver.names.fluid_field("ambient").is_none() {
             let message =
                 "pressures are absolute, so this is a vacuum; write `0 barg` for a tank that is open to the air";
             self.caution(pressure.span, &name, message);

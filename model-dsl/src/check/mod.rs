@@ -3,6 +3,9 @@
 //! Statements come in any order, so the [`Checker`] evaluates each definition on its first use. It connects each
 //! `force`, `flow` and the like to its target, evaluates what is left, and hands over the result. The `review` then
 //! judges that as a whole, and changes nothing.
+//!
+//! The checker borrows the resolver, which says what each name means. Work that evaluates nothing is not the checker's:
+//! it is a method of what it reads or fills, such as the `Structure`, the `Drafts` or the `Marker`.
 
 mod accounts;
 mod axes;
@@ -18,6 +21,7 @@ mod expression;
 mod fields;
 mod flexible;
 mod fluid;
+mod frames;
 mod functions;
 mod hinged_lines;
 mod hydraulics;
@@ -58,12 +62,13 @@ use crate::ids::{BindingId, ScopeId};
 use crate::load::ROOT;
 use crate::model::Leaf;
 use crate::resolve::{Checked, Reported, Resolver, Unnamed, expand};
-use crate::source::{Diagnostic, Span};
+use crate::source::Span;
 use crate::symbols::Symbols;
 use crate::syntax::ast::Document;
 use crate::term::Term;
 use checked::{CheckedModel, Interface};
 use drafts::Drafts;
+use marks::{Marker, Marks};
 use review::Review;
 use scope::Values;
 use structure::Structure;
@@ -79,14 +84,15 @@ pub struct Approved<'a> {
 }
 
 /// Evaluates expressions, and holds each to the type and dimension that its place needs.
-struct Checker<'a> {
+struct Checker<'r, 'a> {
     documents: &'a [Arc<Document>],
-    resolver: Resolver<'a>,
+    resolver: &'r mut Resolver<'a>,
     symbols: Symbols<'a>,
     values: Values<'a>,
     structure: Structure<'a>,
     interface: Interface<'a>,
     drafts: Drafts<'a>,
+    marker: Marker<'a>,
     /// Work done so far, against the limits.
     evaluations: usize,
     depth: usize,
@@ -96,11 +102,12 @@ struct Checker<'a> {
     open_calls: Vec<(Span, ScopeId)>,
 }
 
+/// The errors of a model that does not pass stay with the resolver.
 pub fn check<'a>(
     graph: &'a Graph,
-    resolver: Resolver<'a>,
+    resolver: &mut Resolver<'a>,
     documents: &'a [Arc<Document>],
-) -> Result<Approved<'a>, Vec<Diagnostic>> {
+) -> Option<Approved<'a>> {
     let mut checker = Checker {
         documents,
         resolver,
@@ -109,6 +116,7 @@ pub fn check<'a>(
         structure: Structure::default(),
         interface: Interface::default(),
         drafts: Drafts::default(),
+        marker: Marker { graph, marks: Marks::default() },
         evaluations: 0,
         depth: 0,
         open_bindings: Vec::new(),
@@ -124,7 +132,7 @@ pub fn check<'a>(
     let doc = documents[ROOT..].iter().map(|document| document.doc.as_str()).find(|doc| !doc.is_empty());
     let model = checker.finish(doc.unwrap_or(""));
 
-    let Checker { mut resolver, symbols, values, drafts, .. } = checker;
+    let Checker { resolver, symbols, values, drafts, .. } = checker;
     let review = Review {
         documents,
         names: &resolver.names,
@@ -134,14 +142,14 @@ pub fn check<'a>(
         symbols: &symbols,
     };
     match review.run() {
-        Ok(findings) if resolver.errors.is_empty() => return Ok(Approved { model, symbols, findings }),
+        Ok(findings) if resolver.errors.is_empty() => return Some(Approved { model, symbols, findings }),
         Ok(_) => {}
         Err(errors) => errors.into_iter().for_each(|error| _ = resolver.error(error.span, error.message)),
     }
-    Err(resolver.errors)
+    None
 }
 
-impl<'a> Checker<'a> {
+impl<'a> Checker<'_, 'a> {
     /// Evaluates the laws that no definition has needed, and hands over all that is known.
     fn finish(&mut self, doc: &'a str) -> CheckedModel<'a> {
         self.check_terrain();
@@ -153,7 +161,7 @@ impl<'a> Checker<'a> {
         let dampers = self.modal_dampers();
         self.watch_ranges();
         let accounts = self.accounts(&circuit, &loads);
-        self.estimate_guesses();
+        self.interface.estimate_guesses();
         let whens = self.whens();
         self.structure.terrain = self.drawn_terrain();
         CheckedModel {
@@ -161,11 +169,11 @@ impl<'a> Checker<'a> {
             structure: std::mem::take(&mut self.structure),
             interface: std::mem::take(&mut self.interface),
             gravity,
-            axes: self.axes(),
+            axes: self.drafts.axes(),
             loads,
             dampers,
             drives: std::mem::take(&mut self.drafts.constraints),
-            states: self.states(),
+            states: self.drafts.states(),
             circuit,
             accounts,
             initials: std::mem::take(&mut self.drafts.initials),
@@ -173,7 +181,7 @@ impl<'a> Checker<'a> {
             discretes: std::mem::take(&mut self.drafts.discretes),
             whens,
             delays: std::mem::take(&mut self.drafts.delays),
-            marks: std::mem::take(&mut self.drafts.marks),
+            marks: std::mem::take(&mut self.marker.marks),
             requirements: std::mem::take(&mut self.drafts.requirements),
             expectations: std::mem::take(&mut self.drafts.expectations),
             watches: std::mem::take(&mut self.drafts.watches),

@@ -9,7 +9,7 @@ use crate::source::Span;
 use crate::syntax::ast::{Expr, Operator};
 use crate::term::Term;
 
-impl<'a> Checker<'a> {
+impl<'a> Checker<'_, 'a> {
     pub(super) fn operate(&mut self, operator: Operator, operands: &'a [Expr; 2], span: Span) -> Checked<Value<'a>> {
         let [left, right] = operands;
         match operator {
@@ -93,7 +93,7 @@ impl<'a> Checker<'a> {
                 let dimension = self.agree(first, second, operands[1].span, "both sides of a comparison")?;
                 if !equality {
                     let sides = if matches!(operator, Operator::Less | Operator::AtLeast) { [a, b] } else { [b, a] };
-                    self.mark_comparison(sides, dimension.unwrap_or_default(), operands[0].span);
+                    self.marker.mark_comparison(sides, dimension.unwrap_or_default(), operands[0].span);
                 }
                 (a, b)
             }

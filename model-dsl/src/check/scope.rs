@@ -2,15 +2,15 @@
 
 use super::Checker;
 use super::drafts::Lazy;
+use super::functions::built_in_functions;
 use super::value::Value;
 use crate::dimension::Dimension;
 use crate::ids::{BindingId, IdVec, ScopeId};
-use crate::load::LIBRARY;
 use crate::model::Leaf;
-use crate::resolve::{Binding, Checked, Constants, FUNCTIONS, Origin, Resolver};
+use crate::resolve::{Binding, BuiltIn, Category, Checked, Constants, FUNCTIONS, Meaning, Origin, Resolver};
 use crate::scalar::Scalar;
 use crate::source::Span;
-use crate::syntax::ast::{Expr, Name, Word};
+use crate::syntax::ast::{Expr, ExprKind, Name, Word};
 use crate::term::Term;
 
 /// How many names of a ring of definitions a message lists.
@@ -44,9 +44,9 @@ impl<'a> Values<'a> {
     }
 }
 
-impl<'a> Constants<'a> for Checker<'a> {
+impl<'a> Constants<'a> for Checker<'_, 'a> {
     fn resolver(&mut self) -> &mut Resolver<'a> {
-        &mut self.resolver
+        self.resolver
     }
 
     fn whole_number(&mut self, expr: &'a Expr, what: &str) -> Checked<usize> {
@@ -54,6 +54,12 @@ impl<'a> Constants<'a> for Checker<'a> {
     }
 
     fn length(&mut self, list: &'a Expr) -> Checked<usize> {
+        // Indexed names are counted unread, as they may name what a block has yet to declare.
+        if let ExprKind::Name(name @ Name { index: None, .. }) = &list.kind
+            && let Meaning::Family(members) = self.resolver.meaning(name, &name.word.text)?
+        {
+            return Ok(members.len());
+        }
         Ok(self.list(list)?.len())
     }
 
@@ -66,7 +72,7 @@ impl<'a> Constants<'a> for Checker<'a> {
     }
 }
 
-impl<'a> Checker<'a> {
+impl<'a> Checker<'_, 'a> {
     pub(super) fn binding(&self, binding: BindingId) -> &Binding<'a> {
         &self.resolver.names.bindings[binding]
     }
@@ -87,37 +93,35 @@ impl<'a> Checker<'a> {
 
     pub(super) fn look_up(&mut self, name: &'a Name) -> Checked<Value<'a>> {
         let (key, span) = (self.key(name)?, name.word.span);
-        // The library's own shafts and the like stay on the true ground.
-        let mount =
-            || self.resolver.names.mount_of(self.resolver.scope).filter(|_| key == "ground" && span.file != LIBRARY);
-        if let Some(binding) = self.resolver.find(&key).or_else(mount) {
-            return self.use_binding(binding, span);
-        }
-        if let Some(closure) = self.shared_function(&name.word) {
-            return self.within(FUNCTIONS, |this| this.evaluate(closure));
-        }
-        Ok(match key.as_str() {
-            "pi" => Value::of(Term::Literal(std::f64::consts::PI), Dimension::NONE.with_any_angle()),
-            "time" => Value::of(self.symbols.leaf(Leaf::Time), Dimension::TIME),
-            "true" => Value::Truth(Term::one()),
-            "false" => Value::Truth(Term::zero()),
-            "ground" => self.ground(),
-            "fluid" => Value::Fluid,
-            "energy" => Value::Energy,
-            _ => {
-                let scopes = Vec::from_iter(self.resolver.names.enclosing(self.resolver.scope));
-                return self.in_lists(name, &scopes).unwrap_or_else(|| Err(self.resolver.unknown_name(&key, span)));
-            }
-        })
+        self.resolver.offer(span, Category::Function, built_in_functions());
+        let meaning = self.resolver.meaning(name, &key)?;
+        self.value_meant(meaning, span)
     }
 
-    /// The closure of the `function` of this name. The library sees none of a model's.
-    pub(super) fn shared_function(&self, word: &Word) -> Option<&'a Expr> {
-        self.resolver.names.functions.get(word.text.as_str()).copied().filter(|_| word.span.file != LIBRARY)
+    pub(super) fn value_meant(&mut self, meaning: Meaning<'a>, span: Span) -> Checked<Value<'a>> {
+        match meaning {
+            Meaning::Binding(binding) => self.use_binding(binding, span),
+            Meaning::Family(members) => {
+                let values = Vec::from_iter(members.into_iter().map(|member| self.use_binding(member, span)));
+                self.spend(values.len(), span).and(values.into_iter().collect()).map(Value::List)
+            }
+            Meaning::Item(list, index) => self.use_binding(list, span).and_then(|list| self.item(&list, index, span)),
+            Meaning::Function(closure) => self.within(FUNCTIONS, |this| this.evaluate(closure)),
+            Meaning::BuiltIn(built_in) => Ok(match built_in {
+                BuiltIn::Pi => Value::of(Term::Literal(std::f64::consts::PI), Dimension::NONE.with_any_angle()),
+                BuiltIn::Time => Value::of(self.symbols.leaf(Leaf::Time), Dimension::TIME),
+                BuiltIn::True => Value::Truth(Term::one()),
+                BuiltIn::False => Value::Truth(Term::zero()),
+                BuiltIn::Ground => self.structure.ground(),
+                BuiltIn::Fluid => Value::Fluid,
+                BuiltIn::Energy => Value::Energy,
+            }),
+        }
     }
 
     pub(super) fn use_binding(&mut self, binding: BindingId, used_at: Span) -> Checked<Value<'a>> {
         self.values.slot(binding).used = true;
+        self.resolver.note_definition(used_at, self.binding(binding).span);
         self.value_of(binding, used_at)
     }
 
@@ -139,6 +143,9 @@ impl<'a> Checker<'a> {
                 self.open_bindings.push(binding);
                 let value = self.within(self.binding(binding).scope, |this| this.define(binding));
                 self.open_bindings.pop();
+                if let Ok(value) = &value {
+                    self.resolver.note_value(self.binding(binding).span, || value.describe());
+                }
                 self.values.slot(binding).value = Lazy::Done(value.clone());
                 value
             }

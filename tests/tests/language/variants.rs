@@ -19,8 +19,11 @@ const BASE: &str = r#"
 "#;
 
 fn model(text: &str) -> Result<Model, String> {
-    Model::among("it", &[("it.mech", text), ("base.mech", BASE), ("heavy.mech", r#"include "base.mech" { load: 30 kg };"#)])
-        .map_err(|error| error.to_string())
+    Model::among(
+        "it",
+        &[("it.mech", text), ("base.mech", BASE), ("heavy.mech", r#"include "base.mech" { load: 30 kg };"#)],
+    )
+    .map_err(|error| error.to_string())
 }
 
 #[track_caller]
@@ -106,7 +109,7 @@ fn a_change_that_fits_nothing_is_named() {
         (r#"include "base.mech"; replace let hanger = 1;"#, "only a `part` can replace it"),
         (r#"include "flatmech:excavatr";"#, "excavator"),
         (r#"use "it.mech" as itself; part p = itself(ground);"#, "itself"),
-        ("output y: bar = 1 m;", "bar"),
+        ("output y: bar = 1 m;", "needs a pressure"),
     ] {
         let error = model(text).map(drop).unwrap_err();
         assert!(error.lines().next().unwrap().contains(message), "{error}");

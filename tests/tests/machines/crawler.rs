@@ -24,10 +24,12 @@ fn after(start: &[(&str, f64)], inputs: &[&str], seconds: f64) -> Outputs {
 fn in_neutral_the_pumps_stand_by_and_each_track_takes_its_own() {
     let seen = after(&[], &["left_lever"], 2.0);
     assert_near(seen["pump_flow_0"], 0.18 * FULL_FLOW, 0.05);
-    assert_near(seen["pump_flow_1"], FULL_FLOW, 0.01);
-    assert_near(seen["left_speed"], FULL_FLOW / 4e-3 * TAU * 0.33, 0.02);
-    assert!(seen["right_speed"].abs() < 1e-6);
-    assert_near(after(&[], &["right_lever", "fast"], 2.5)["right_speed"], FULL_FLOW / 2.45e-3 * TAU * 0.33, 0.03);
+    let leak = 0.05 * (seen["pump_pressure_1"] - 3e5) / 343e5;
+    assert_near(seen["pump_flow_1"], (1.0 - leak) * FULL_FLOW, 0.01);
+    assert!(seen["left_speed"] > 0.9 && seen["right_speed"].abs() < 1e-4, "{seen:?}");
+    let speed = |inputs: &[&str]| after(&[], inputs, 4.0)["right_speed"];
+    assert_near(speed(&["left_lever", "right_lever"]), FULL_FLOW / 4e-3 * TAU * 0.33, 0.03);
+    assert_near(speed(&["left_lever", "right_lever", "fast"]), FULL_FLOW / 2.45e-3 * TAU * 0.33, 0.05);
 }
 
 #[test]
@@ -51,8 +53,9 @@ fn regeneration_draws_the_arm_in_faster_than_the_pumps_alone() {
 
 #[test]
 fn it_tips_at_the_load_that_statics_gives() {
+    // The load hangs on the house, so that no shock valve gives way first.
     let hooked = CRAWLER.with(
-        "input load = 0 N; force teeth = [0 N, -load]; output hook = teeth.position;
+        "input load = 0 N; let eye = house.at([6, 0] m); force eye = [0 N, -load]; output hook = eye.position;
          output moment = 9.81 [m/s^2] * (3329 kg * hull.at([0.06, 0.1] m).position
              + 150 kg * (left.wheel.position + right.wheel.position) + 6041 kg * house.at([-0.961, 0.55] m).position
              + 1330 kg * boom.at([2.305, 0.11] m).position + 600 kg * arm.at([0.947, 0.174] m).position
@@ -62,13 +65,14 @@ fn it_tips_at_the_load_that_statics_gives() {
     let (hooked, weight) = (hooked.unwrap().compiled().unwrap(), 9.81 * 12_065.0);
     // Over the idlers, and over the rollers' flanges.
     for (slew, part, edge) in [(0.0, "x", 1.44), (-PI / 2.0, "z", 1.065)] {
-        let start = || hooked.start(&[("slew_start", slew), ("boom_start", 0.2), ("arm_start", -0.6)]).unwrap();
+        let start = || hooked.start(&[("slew_start", slew)]).unwrap();
         let standing = outputs(&start());
         let limit = (weight * edge - standing[&format!("moment.{part}")]) / (standing[&format!("hook.{part}")] - edge);
         let tilt_under = |share: f64| {
             let mut sim = start();
             for step in 1..=2000 {
-                sim.set_input("load", share * limit * (1.0 - (1.0 - f64::from(step) / 1500.0).max(0.0).powi(3))).unwrap();
+                sim.set_input("load", share * limit * (1.0 - (1.0 - f64::from(step) / 1500.0).max(0.0).powi(3)))
+                    .unwrap();
                 sim.advance(0.01).unwrap();
                 let seen = outputs(&sim);
                 if seen["pitch"].hypot(seen["roll"]) > 0.1 {

@@ -1,5 +1,6 @@
 //! A hull on two tracks, against Coulomb's, Bekker's and Janosi's closed forms and against statics.
 
+use flatmech::generic::Model;
 use flatmech::ground::Surface;
 use flatmech_tests::{assert_close, assert_near};
 
@@ -16,7 +17,7 @@ const SAND: &str = "friction: tan(28 deg), cohesion: 1.04 kPa, shear_modulus: 25
 
 /// Each belt's speed follows its input. The centre of mass is at the height of the sprockets.
 fn crawler(fields: &str, more: &str) -> Sim {
-    flatmech_tests::start(&format!(
+    let model = Model::parse(&format!(
         "body hull = rigid {{ mass: {MASS} kg - 200 kg, inertia: [9000, 14000, 12000] [kg*m^2] }};
          joint travel = free(ground, hull) {{ guess: {{ y: 0.329 m }} }};
          for i in 0..2 {{
@@ -34,7 +35,8 @@ fn crawler(fields: &str, more: &str) -> Sim {
          output up = hull.y_axis; output load = sum(side.load); output thrust = sum(side.thrust);
          output sinkage = side[0].sinkage; output resistance = sum(side.resistance); output torque = sprocket[1].drive_force;
          {more}"
-    ))
+    ));
+    model.unwrap().compiled().unwrap().start(&[]).unwrap()
 }
 
 fn drive(sim: &mut Sim, speeds: [f64; 2], seconds: f64) {

@@ -79,6 +79,9 @@ const PARTS: &[&str] = &[
      part pack = battery { load: it.electric_power, $$ }",
     "tyre(wheel) { radius: 0.3 m, width: 0.1 m, stiffness: 90 [kN/m], friction: #, rolling_resistance: # / 9, damping: # * 99 [N*s/m] }",
     "contact(ball, ground) { friction: #, stiffness: 90 [kN/m] }",
+    "contacts(ball, [ground]) { friction: 0.5, stiffness: 90 [kN/m] }",
+    "track(wheel, belt.axis) { length: 0.6 m, width: 0.1 m, radius: 0.3 m, stiffness: 900 [kN/m], rolling_resistance: # / 9 };
+     part belt = shaft { inertia: 0.5 [kg*m^2], start_speed: 50 rpm }",
 ];
 /// These exchange no power with the machine, or only serve the parts above.
 const POWERLESS: [&str; 13] = [
@@ -113,7 +116,7 @@ fn rig(part: &str, random: &mut Rng) -> String {
         .map(|name| format!("volume {name} {{ size: 2 L, start: {} bar }};", between(1.0, 300.0)));
     let other_speed =
         if part.starts_with("gear(") { String::new() } else { format!("speed: {} [rad/s]", between(-99.0, 99.0)) };
-    let mechanism = match part.contains("(wheel)") || part.contains("(ball,") {
+    let mechanism = match part.contains("(wheel") || part.contains("(ball,") {
         true => format!(
             "gravity [0, -9.81] [m/s^2]; body wheel = rigid {{ mass: 20 kg, inertia: 0.9 [kg*m^2] }}; solid ball = sphere(wheel) {{ diameter: 0.6 m }};
              joint travel = planar(ground, wheel) {{ start: {{ y: 0.3 m }}, speed: {{ x: {} [m/s], turn: {} [rad/s] }} }};",

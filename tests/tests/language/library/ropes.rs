@@ -187,3 +187,11 @@ fn an_impossible_rope_is_refused() {
         assert!(error.contains(complaint), "{error}");
     }
 }
+
+#[test]
+fn a_path_may_name_frames_that_a_later_block_declares() {
+    let text = "part it = rope(drum.axis, ground, post[1]) { radius: 0.2 m, rope_stiffness: 8 MN };
+        part drum = shaft { inertia: 1 [kg*m^2] }; for i in 0..2 { let post[i] = ground.at([3, 4] * i * 1 m); }
+        output out = it.paid_out;";
+    assert_eq!(flatmech_tests::start(text).output("out").unwrap(), 5.0);
+}
