@@ -55,7 +55,8 @@ impl<'a> Constants<'a> for Checker<'_, 'a> {
 
     fn length(&mut self, list: &'a Expr) -> Checked<usize> {
         // Indexed names are counted unread, as they may name what a block has yet to declare.
-        if let ExprKind::Name(name @ Name { index: None, .. }) = &list.kind
+        if let ExprKind::Name(name) = &list.kind
+            && name.index.is_none()
             && let Meaning::Family(members) = self.resolver.meaning(name, &name.word.text)?
         {
             return Ok(members.len());

@@ -63,8 +63,9 @@ fn it_tips_at_the_load_that_statics_gives() {
              + 30 kg * (rocker.position + rocker.tip.position) / 2 + 35 kg * (link.position + link.tip.position) / 2);",
     );
     let (hooked, weight) = (hooked.unwrap().compiled().unwrap(), 9.81 * 12_065.0);
-    // Over the idlers, and over the rollers' flanges.
-    for (slew, part, edge) in [(0.0, "x", 1.44), (-PI / 2.0, "z", 1.065)] {
+    // Over the idlers, and over the rollers' flanges. These are so narrow that the machine leans by over a degree
+    // before one side of them unloads, which takes some 4% from the rigid limit.
+    for (slew, part, edge, shares) in [(0.0, "x", 1.44, [0.96, 1.02]), (-PI / 2.0, "z", 1.065, [0.93, 1.0])] {
         let start = || hooked.start(&[("slew_start", slew)]).unwrap();
         let standing = outputs(&start());
         let limit = (weight * edge - standing[&format!("moment.{part}")]) / (standing[&format!("hook.{part}")] - edge);
@@ -81,7 +82,7 @@ fn it_tips_at_the_load_that_statics_gives() {
             }
             false
         };
-        assert_eq!([0.96, 1.02].map(tilt_under), [false, true], "{limit} N over {part}");
+        assert_eq!(shares.map(tilt_under), [false, true], "{limit} N over {part}");
     }
 }
 
