@@ -28,6 +28,7 @@ pub mod scene;
 mod seeds;
 mod series;
 mod source;
+pub mod statics;
 mod symbols;
 mod syntax;
 mod term;

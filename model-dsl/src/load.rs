@@ -36,6 +36,7 @@ const LIBRARY_TEXT: &str = concat!(
     include_str!("../library/electric.mech"),
     include_str!("../library/contact.mech"),
     include_str!("../library/tracks.mech"),
+    include_str!("../library/footing.mech"),
 );
 
 /// Parsing the library takes longer than checking a small model, so all models share one tree of it.
@@ -45,8 +46,9 @@ static LIBRARY_DOCUMENT: LazyLock<(Arc<Document>, Vec<Diagnostic>)> = LazyLock::
 });
 
 /// Components that a model has only if it asks for them, by these names.
-const BUILT_IN_FILES: [(&str, &str); 2] = [
+const BUILT_IN_FILES: [(&str, &str); 3] = [
     ("flatmech:assemblies", include_str!("../library/assemblies.mech")),
+    ("flatmech:sheets", include_str!("../library/sheets.mech")),
     ("flatmech:vehicle_parts", include_str!("../library/vehicle_parts.mech")),
 ];
 

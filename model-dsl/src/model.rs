@@ -146,6 +146,8 @@ pub struct Model {
     pub choices: Vec<Choice>,
     /// What reports and diagrams draw.
     pub scene: crate::scene::Scene,
+    /// Its `study` statements.
+    pub statics: crate::statics::Statics,
     /// The laws.
     pub nodes: Nodes,
     /// What each leaf of the graph reads.

@@ -17,7 +17,8 @@ use crate::source::Span;
 use crate::syntax::ast::{Action, Expr, Word};
 use crate::term::Term;
 
-const MEMBERS: [&str; 8] = ["position", "speed", "acceleration", "force", "drive_force", "work", "unit", "unit_force"];
+const MEMBERS: [&str; 9] =
+    ["position", "speed", "acceleration", "force", "drive_force", "work", "unit", "unit_force", "pressure"];
 
 /// The dimensions of a position and of its force.
 pub fn dimensions(rotary: bool) -> (Dimension, Dimension) {
@@ -112,7 +113,7 @@ impl<'a> Checker<'a> {
         let (position, force) = dimensions(rotary);
         let index = self.resolver.pick(word, "an axis", &[&MEMBERS, others].concat())?;
         Ok(match word.text.as_str() {
-            "force" | "drive_force" if !self.drafts.connected => {
+            "force" | "drive_force" | "pressure" if !self.drafts.connected => {
                 return Err(
                     self.error(word.span, "a force cannot shape the model itself; use it in a law or an output")
                 );
@@ -122,6 +123,7 @@ impl<'a> Checker<'a> {
                 self.solve_drives(word.span)?;
                 Value::of(self.drafts.axes[axis].driven.unwrap_or(Term::zero()), force)
             }
+            "pressure" => self.highest_pressure(axis, word.span)?,
             "work" => {
                 let state = self.work_state(axis, word.span);
                 Value::of(self.symbols.state(state), Dimension::ENERGY)

@@ -1,9 +1,9 @@
 //! Bodies and frames.
 
-use super::Checker;
 use super::flexible::{BEAM_FIELDS, REDUCED_FIELDS};
 use super::structure::{Body, Frame};
 use super::value::Value;
+use super::{Checker, masses};
 use crate::dimension::Dimension as D;
 use crate::geometry::{Matrix, Pose, Vector};
 use crate::ids::{BindingId, FrameId};
@@ -228,10 +228,11 @@ impl<'a> Checker<'a> {
             (None, None) if word.text == "tip" => {
                 Err(self.error(word.span, "only a `beam` has a `tip`; use `.at(..)`"))
             }
+            _ if masses::MEMBERS.contains(&word.text.as_str()) => self.mass_member(frame, word),
             _ => Err(self.resolver.no_member(
                 word,
                 "a frame",
-                VECTORS.iter().map(|vector| vector.0).chain(tip.map(|_| "tip")),
+                VECTORS.iter().map(|vector| vector.0).chain(masses::MEMBERS).chain(tip.map(|_| "tip")),
             )),
         }
     }

@@ -36,6 +36,7 @@ pub struct CheckedModel<'a> {
     pub requirements: Vec<Requirement<'a>>,
     pub expectations: Vec<Requirement<'a>>,
     pub watches: Vec<Watch<'a>>,
+    pub statics: crate::statics::Statics,
     pub solver: Solver,
     /// What the cycle asks of each input.
     pub cycle: Vec<Term<'a>>,

@@ -160,4 +160,5 @@ pub struct Drafts<'a> {
     pub requirements: Vec<Requirement<'a>>,
     pub expectations: Vec<Requirement<'a>>,
     pub watches: Vec<Watch<'a>>,
+    pub studies: Vec<crate::statics::Study>,
 }

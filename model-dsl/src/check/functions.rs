@@ -165,8 +165,9 @@ impl<'a> Checker<'a> {
             "given" => self.given(first),
             "terrain_at" => self.terrain_at(first),
             "distance" => self.distance(arguments, word.span),
-            "guess" => Err(self
-                .error(word.span, "`guess` can only be the whole start of a `state` or default of a model's `param`")),
+            "guess" => {
+                Err(self.error(word.span, "`guess` can only be the whole start of a `state` or value of a `param`"))
+            }
             _ => self.function_of_like_numbers(name, arguments),
         }
     }

@@ -230,13 +230,7 @@ impl<'a> Checker<'a> {
         let Joint { kind, is_cut, freedoms, locks, .. } = self.structure.joints[index].clone();
         let mut known = if is_cut { vec!["reaction", "gap"] } else { vec!["reaction"] };
         match word.text.as_str() {
-            "reaction" => {
-                let reactions = &mut self.structure.reactions;
-                if !reactions.contains(&index) {
-                    reactions.push(index);
-                }
-                Ok(Value::Reaction(reactions.iter().take_while(|&&joint| joint != index).count()))
-            }
+            "reaction" => Ok(Value::Reaction(self.reaction_of(index))),
             "gap" if is_cut => {
                 let apart = locks.iter().zip(kind.locks).filter(|(_, relation)| !matches!(relation, Tilt(..)));
                 let squares = apart.map(|(&measure, _)| self.symbols.measure(measure, 0)).map(|gap| gap * gap);

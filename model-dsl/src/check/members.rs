@@ -3,7 +3,6 @@
 use super::Checker;
 use super::value::Value;
 use crate::dimension::Dimension;
-use crate::geometry::Vector;
 use crate::model::Leaf;
 use crate::resolve::{Checked, Constants};
 use crate::syntax::ast::Name;
@@ -52,11 +51,7 @@ impl<'a> Checker<'a> {
                 let index = self.resolver.pick(word, "`energy`", &["kinetic", "potential"])?;
                 Ok(Value::of(self.symbols.leaf(Leaf::Energy(index)), Dimension::ENERGY))
             }
-            Value::Reaction(reaction) => {
-                let index = self.resolver.pick(word, "a reaction", &["force", "torque"])?;
-                let vector = Vector([0, 1, 2].map(|k| self.symbols.leaf(Leaf::Reaction(reaction, 3 * index + k))));
-                Ok(Value::Vector(vector, Some([Dimension::FORCE, Dimension::TORQUE][index])))
-            }
+            Value::Reaction(reaction) => self.reaction_member(reaction, word),
             _ => Err(self.resolver.no_member(word, &owner.describe(), [])),
         }
     }

@@ -26,6 +26,7 @@ mod joints;
 mod lists;
 mod losses;
 pub mod marks;
+mod masses;
 mod members;
 mod offsets;
 mod oil;
@@ -42,6 +43,7 @@ mod shapes;
 mod solids;
 mod states;
 pub mod structure;
+mod studies;
 mod table_params;
 mod tables;
 mod terrain;
@@ -115,6 +117,7 @@ pub fn check<'a>(
         open_calls: Vec::new(),
     };
     let Unnamed { actions, conditions } = expand(documents, &mut checker);
+    checker.expose_studied_fields(&conditions);
     checker.connect(actions);
     for binding in checker.resolver.names.bindings.ids() {
         checker.value_of(binding, checker.binding(binding).span).ok();
@@ -154,7 +157,7 @@ impl<'a> Checker<'a> {
         self.watch_ranges();
         let accounts = self.accounts(&circuit, &loads);
         self.estimate_guesses();
-        let whens = self.whens();
+        let (whens, statics) = (self.whens(), self.statics());
         self.structure.terrain = self.drawn_terrain();
         CheckedModel {
             doc,
@@ -177,6 +180,7 @@ impl<'a> Checker<'a> {
             requirements: std::mem::take(&mut self.drafts.requirements),
             expectations: std::mem::take(&mut self.drafts.expectations),
             watches: std::mem::take(&mut self.drafts.watches),
+            statics,
             solver,
             cycle,
             duration,

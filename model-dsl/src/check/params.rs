@@ -141,10 +141,7 @@ impl<'a> Checker<'a> {
         let first = self.interface.params.len();
         let mut params =
             self.expose(binding, &defaults, dimension, |this, i| this.symbols.leaf(Leaf::Param(first + i)));
-        for Exposed { variable, .. } in params.iter_mut().filter(|_| guessed) {
-            variable.guess_size =
-                Some(if variable.default == 0.0 { dimension.usual_size() } else { variable.default.abs() });
-        }
+        params.iter_mut().filter(|_| guessed).for_each(|param| mark_guessed(param, dimension));
         Ok(extend(&mut self.interface.params, params, dimension).written_as(&value))
     }
 
@@ -160,7 +157,7 @@ impl<'a> Checker<'a> {
         if self.resolver.names.scopes[self.resolver.scope].instance.is_none() {
             return Err(self.error(span, "a component's `param` cannot stand inside `for`"));
         }
-        let fallback = default.map(|default| self.evaluate(default)).transpose()?;
+        let fallback = default.map(|default| self.evaluate(default.without_guess().0)).transpose()?;
         let wanted: Loose = match declared {
             Some(declared) => Some(self.declared(declared)?),
             None => fallback.as_ref().and_then(|value| value.numbers()?.1),
@@ -169,7 +166,7 @@ impl<'a> Checker<'a> {
         let source = given.or(default.map(|default| self.resolver.here(default))).ok_or(Reported)?;
         let what = format!("`{}`", self.resolver.names.text(span));
         let value = self.within(source.scope, |this| {
-            let value = this.evaluate_as_written(source.syntax)?;
+            let value = this.evaluate_as_written(source.syntax.without_guess().0)?;
             // Any list may stand for another, of whatever length.
             let kind = |value: &Value<'a>| value.items().is_none().then(|| std::mem::discriminant(value));
             match (value.numbers(), wanted, &fallback) {
@@ -196,10 +193,17 @@ impl<'a> Checker<'a> {
                 _ => Ok(value),
             }
         })?;
-        match self.binding(binding).is_exposed {
-            true => self.exposed_field(binding, &value, matches!(declared, Some(Declared::Difference(_)))),
-            false => Ok(value),
+        // The start can only solve for a parameter of the model.
+        let guessed = source.syntax.without_guess().1;
+        self.resolver.names.bindings[binding].is_exposed |= guessed;
+        if !self.binding(binding).is_exposed {
+            return Ok(value);
         }
+        let value = self.exposed_field(binding, &value, matches!(declared, Some(Declared::Difference(_))))?;
+        let dimension = value.numbers().and_then(|numbers| numbers.1).unwrap_or_default();
+        let own = self.interface.params.iter_mut().filter(|param| guessed && param.binding == binding);
+        own.for_each(|param| mark_guessed(param, dimension));
+        Ok(value)
     }
 
     /// A parameter of the model in place of a part's field. Its default is what the field would have been.
@@ -251,6 +255,10 @@ impl<'a> Checker<'a> {
         own.for_each(|choice| choice.among = texts.iter().map(|&text| text.to_owned()).collect());
         Ok(value)
     }
+}
+
+fn mark_guessed(Exposed { variable, .. }: &mut Exposed<'_>, dimension: Dimension) {
+    variable.guess_size = Some(if variable.default == 0.0 { dimension.usual_size() } else { variable.default.abs() });
 }
 
 /// Whether a number or a vector depends on anything. Given for a parameter or an input, it ties that to the others.

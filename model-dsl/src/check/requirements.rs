@@ -65,6 +65,7 @@ impl<'a> Checker<'a> {
             StatementKind::Require { condition, message, demand } => (condition, message, demand),
             StatementKind::When(condition, assignments) => return self.when(condition, assignments),
             StatementKind::Stop(condition) => return self.stop(condition),
+            StatementKind::Study(study) => return self.study(study, &statement.doc),
             _ => return Ok(()),
         };
         let holds = self.truth(condition)?;

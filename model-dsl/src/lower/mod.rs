@@ -128,6 +128,7 @@ pub fn lower(
         tables: model.interface.tables.clone(),
         choices: model.interface.choices.clone(),
         scene,
+        statics: model.statics.clone(),
         fixed: nodes.needed_by(fixed),
         nodes,
         leaves: symbols.leaves().to_vec(),

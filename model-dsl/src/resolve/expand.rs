@@ -43,7 +43,7 @@ pub trait Constants<'a> {
 pub struct Unnamed<'a> {
     /// Each with its target.
     pub actions: Vec<(&'a Expr, Scoped<'a, Action>)>,
-    /// Each `require`, `expect`, `watch`, `when` and `stop when`.
+    /// Each `require`, `expect`, `watch`, `when`, `stop when` and `study`.
     pub conditions: Vec<Scoped<'a, Statement>>,
 }
 
@@ -232,7 +232,10 @@ impl<'a> Expander<'_, 'a> {
         match &statement.kind {
             StatementKind::Define(name, definition) => return self.declare_name(name, definition, statement),
             StatementKind::Act(target, action) => self.unnamed.actions.push((target, resolver.here(action))),
-            StatementKind::Require { .. } | StatementKind::When(..) | StatementKind::Stop(_) => {
+            StatementKind::Require { .. }
+            | StatementKind::When(..)
+            | StatementKind::Stop(_)
+            | StatementKind::Study(_) => {
                 self.unnamed.conditions.push(resolver.here(statement));
             }
             StatementKind::For { .. } | StatementKind::If { .. } => self.blocks.push_back(resolver.here(statement)),

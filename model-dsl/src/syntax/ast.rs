@@ -189,6 +189,7 @@ pub enum StatementKind {
     /// With each target and its new value.
     When(Expr, Vec<[Expr; 2]>),
     Stop(Expr),
+    Study(super::study::Study),
     Component(Component),
     /// A function that every component sees, with its closure.
     Function(Word, Expr),

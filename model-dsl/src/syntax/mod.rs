@@ -7,6 +7,7 @@ mod parser;
 mod quantity;
 pub(crate) mod sheet;
 mod statement;
+pub(crate) mod study;
 mod title;
 
 pub(crate) use parser::parse_file;

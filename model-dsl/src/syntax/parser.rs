@@ -151,7 +151,8 @@ impl<'t> Parser<'t> {
     /// Skips the rest of the statement that began at token `start`.
     pub fn recover(&mut self, start: usize) {
         let failed_at = self.at;
-        let is_block = matches!(self.tokens[start].0, Token::Word("component" | "for" | "if" | "when" | "sequence"));
+        let is_block =
+            matches!(self.tokens[start].0, Token::Word("component" | "for" | "if" | "when" | "sequence" | "study"));
         let mut open = 0;
         self.at = start;
         loop {

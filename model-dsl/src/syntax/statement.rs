@@ -14,7 +14,7 @@ const DEFINING: [&str; 16] = [
     "part", "solid", "discrete",
 ];
 const ACTING: [&str; 8] = ["der", "force", "torque", "drive", "flow", "chamber", "estimate", "shape"];
-const OTHER: [&str; 19] = [
+const OTHER: [&str; 20] = [
     "function",
     "replace",
     "gravity",
@@ -29,6 +29,7 @@ const OTHER: [&str; 19] = [
     "when",
     "stop",
     "sequence",
+    "study",
     "component",
     "use",
     "include",
@@ -66,7 +67,7 @@ impl Parser<'_> {
     }
 
     /// Items in braces, each with a `;` after it.
-    fn clauses<T>(&mut self, mut item: impl FnMut(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
+    pub(super) fn clauses<T>(&mut self, mut item: impl FnMut(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
         self.expect("{")?;
         let mut items = Vec::new();
         while !self.eat("}") {
@@ -157,6 +158,7 @@ impl Parser<'_> {
                 });
                 return Ok(StatementKind::Define(name, definition));
             }
+            "study" => return self.study().map(StatementKind::Study),
             "component" => return self.component().map(StatementKind::Component),
             "for" => return self.repetition(),
             "if" => return self.choice(),
@@ -203,16 +205,16 @@ impl Parser<'_> {
         }
     }
 
-    fn assigned(&mut self) -> Parsed<Expr> {
+    pub(super) fn assigned(&mut self) -> Parsed<Expr> {
         self.expect("=")?;
         self.expression()
     }
 
-    fn optional_fields(&mut self) -> Parsed<Vec<Field>> {
+    pub(super) fn optional_fields(&mut self) -> Parsed<Vec<Field>> {
         if self.sees("{") { self.fields() } else { Ok(Vec::new()) }
     }
 
-    fn definition(&mut self, keyword: &str) -> Parsed<Definition> {
+    pub(super) fn definition(&mut self, keyword: &str) -> Parsed<Definition> {
         Ok(match keyword {
             "param" => {
                 let unit = match self.eat(":") {

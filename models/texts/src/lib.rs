@@ -21,11 +21,11 @@ ship! {
         "four_bar" "four_bar_bengisu_akay" "four_bar_lugre" "four_bar_modified_lugre" "boom_linkage" "quick_return"
         "estimator_four_bar" "crane" "crane_hanging_load" "double_four_bar" "bricard" "flyball"
         ["parts/four_bar_without_seal" "parts/long_cylinder" "parts/paper_circuit"];
-    "machines/mech": "excavator" "excavator_yard" "log_crane" "log_loader" "telehandler" ["excavator_machine"];
-    "crawler_excavator/mech": "crawler_excavator" "crawler_yard" [];
+    "machines/mech": "excavator" "excavator_yard" "log_crane" "log_loader" "telehandler" "telehandler_sheet" ["excavator_machine"];
+    "crawler_excavator/mech": "crawler_excavator" "crawler_yard" "crawler_sheet" [];
     "tractor/mech": "tractor" [];
     "harvester/mech": "harvester" [];
-    "mobile_crane/mech": "mobile_crane" "reeved_crane" ["crane_machine"];
+    "mobile_crane/mech": "mobile_crane" "reeved_crane" "crane_sheet" ["crane_machine"];
     "mine_loader/mech": "mine_loader" [];
     "concrete_sprayer/mech": "concrete_sprayer" [];
 }

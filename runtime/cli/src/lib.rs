@@ -17,6 +17,7 @@ mod output;
 mod progress;
 mod report;
 mod run;
+mod study;
 mod summary;
 #[cfg(feature = "batch")]
 mod sweep;
@@ -96,6 +97,13 @@ pub enum ModelCommand<Which: clap::Args> {
         #[command(flatten)]
         optimize: optimize::Optimize,
     },
+    /// Work out the model's statics: its envelope, digging forces, load chart and pin loads
+    Study {
+        #[command(flatten)]
+        which: Which,
+        #[command(flatten)]
+        study: study::Statics,
+    },
     /// Run many cases of the model, and write a row of statistics for each
     #[cfg(feature = "batch")]
     Sweep {
@@ -116,6 +124,7 @@ impl<Which: clap::Args> ModelCommand<Which> {
             Self::Fit { which, fit } => fit.execute(&find(which)?),
             Self::Validate { which, validate } => validate.execute(&find(which)?),
             Self::Optimize { which, optimize } => optimize.execute(&find(which)?),
+            Self::Study { which, study } => study.execute(&find(which)?),
             #[cfg(feature = "batch")]
             Self::Sweep { which, sweep } => sweep.execute(&find(which)?),
         }

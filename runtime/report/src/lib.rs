@@ -9,6 +9,8 @@ mod page;
 #[cfg(feature = "page")]
 mod recording;
 #[cfg(feature = "page")]
+mod sheet;
+#[cfg(feature = "page")]
 mod sweep;
 #[cfg(feature = "page")]
 mod thinning;
@@ -20,6 +22,7 @@ pub mod view;
 pub use {
     bode::bode_page,
     recording::Recording,
+    sheet::sheet_page,
     sweep::{Cases, Rerun},
     validation::validation_page,
 };

@@ -44,14 +44,19 @@ pub fn describe_params(model: &Model, values: &[f64]) -> Value {
 pub fn html(model: &Model, mut run: Value) -> String {
     (run["format"], run["name"], run["doc"]) = (FORMAT.into(), model.name().into(), model.doc().into());
     run["licences"] = LICENCES.into();
+    packed_page(include_str!("../page/index.html"), "", &PAGE_MODULES, &run)
+}
+
+/// A page with a style and modules of its own, beside those that all pages have.
+pub fn packed_page(page: &str, style: &str, modules: &[(&str, &str)], run: &Value) -> String {
     let address = |code| format!("data:text/javascript;base64,{}", BASE64_STANDARD.encode(code));
-    let modules = MODULES.iter().chain(&PAGE_MODULES).map(|&(name, code)| (name, address(code)));
+    let modules = MODULES.iter().chain(modules).map(|&(name, code)| (name, address(code)));
     let imports = json!({ "imports": Value::from_iter(modules) });
     // With no `<` left, no name or comment can end the element.
     let run = run.to_string().replace('<', "\\u003c");
     let head = format!(
-        "<style>{STYLE}{PAGE_STYLE}</style>\n<script type=\"importmap\">{imports}</script>\n\
+        "<style>{STYLE}{PAGE_STYLE}{style}</style>\n<script type=\"importmap\">{imports}</script>\n\
          <script type=\"application/json\" id=\"run\">{run}</script>"
     );
-    include_str!("../page/index.html").replacen("<!--head-->", &head, 1)
+    page.replacen("<!--head-->", &head, 1)
 }

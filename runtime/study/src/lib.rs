@@ -1,4 +1,4 @@
-//! What one does with a model: runs, logs, sweeps, estimates, gradients, fits and optimisation. It knows no flag, terminal, page or Python.
+//! What one does with a model: runs, logs, sweeps, estimates, gradients, fits, optimisation and statics. It knows no flag, terminal, page or Python.
 //!
 //! This crate is internal to flatmech. Depend on `flatmech` instead, which re-exports it as `flatmech::study`.
 
@@ -11,6 +11,7 @@ mod optimize;
 mod params_file;
 mod progress;
 mod run;
+mod statics;
 mod statistic;
 mod study;
 #[cfg(feature = "batch")]
@@ -29,6 +30,7 @@ pub use optimize::{Limit, Optimization, Optimum};
 pub use params_file::Found;
 pub use progress::{Best, Progress};
 pub use run::Table;
+pub use statics::{Extreme, Sheet};
 pub use study::Study;
 #[cfg(feature = "batch")]
 pub use sweep::{Case, Cases, Sweep, Values};

@@ -38,8 +38,9 @@ impl Review<'_, '_> {
     }
 
     fn idle_guesses(&self) -> Vec<Diagnostic> {
+        let is_solved = self.model.at_rest || !self.model.statics.studies.is_empty();
         let params = self.model.interface.params.iter();
-        let warnings = params.filter(|param| param.variable.guess_size.is_some() && !self.model.at_rest).map(|param| {
+        let warnings = params.filter(|param| param.variable.guess_size.is_some() && !is_solved).map(|param| {
             let Binding { name, span, .. } = &self.names.bindings[param.binding];
             Diagnostic::new(*span, format!("`{name}` stays at its guess, as there is no `start at_rest;`"))
         });

@@ -28,6 +28,10 @@ impl Report {
         Ok(())
     }
 
+    pub fn finish_with_sheets(self, _: &[flatmech_study::Sheet], _: &[Caution]) -> Result<(), Failure> {
+        Ok(())
+    }
+
     pub fn finish_with_bode(self, _: &Model, _: &Plot<'_>, _: &[Caution]) -> Result<(), Failure> {
         Ok(())
     }

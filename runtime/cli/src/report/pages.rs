@@ -1,4 +1,4 @@
-//! Writes the page of a run, a sweep, a validation or a frequency response.
+//! Writes the page of a run, a sweep, a validation, a data sheet or a frequency response.
 
 use std::io::Write;
 
@@ -44,6 +44,13 @@ impl Report {
     pub fn finish_with_validation(self, model: &Model, validation: &flatmech_study::Validation) -> Result<(), Failure> {
         let Some(mut destination) = self.destination else { return Ok(()) };
         destination.write_all(flatmech_report::validation_page(model, validation).as_bytes())?;
+        destination.finish()
+    }
+
+    /// Writes a data sheet in place of a run.
+    pub fn finish_with_sheets(self, sheets: &[flatmech_study::Sheet], warnings: &[Caution]) -> Result<(), Failure> {
+        let Some(mut destination) = self.destination else { return Ok(()) };
+        destination.write_all(flatmech_report::sheet_page(sheets, warnings).as_bytes())?;
         destination.finish()
     }
 
