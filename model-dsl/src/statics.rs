@@ -150,7 +150,10 @@ impl Model {
             Mobility::Ball { coordinate, .. } => coordinate..coordinate + 3,
             _ => 0..0,
         };
-        let has_start = |link: usize| coordinates(link).any(|it| !self.description.unknowns[it].free);
+        let is_free = |coordinate: &usize| self.description.unknowns[*coordinate].free;
+        // A `start` on one of a floating joint's slides, which carry no body, only says where on the ground it stands.
+        let has_body = |link: usize| self.scene.bodies.iter().any(|body| body.carrier.0 == link);
+        let has_start = |link: usize| has_body(link) && !coordinates(link).all(|it| is_free(&it));
         let inward = |link: usize| std::iter::successors(Some(link), |&link| mechanism.links[link].parent);
         let root = |link: usize| inward(link).last();
         let link_at = |site: usize| mechanism.sites[site].view.map(|view| mechanism.views[view].link);
@@ -169,6 +172,6 @@ impl Model {
         });
         let links = touching.filter_map(|load| link_at(load.0)).filter(|&link| !hangs(root(link)));
         let paths = links.map(|link| Vec::from_iter(inward(link)).into_iter().rev().take_while(|&it| !has_start(it)));
-        paths.flatten().flat_map(coordinates).collect()
+        paths.flatten().flat_map(coordinates).filter(is_free).collect()
     }
 }

@@ -52,10 +52,7 @@ impl<'a> Checker<'a> {
             return Err(self.error(span, format!("the study `{name}` is defined twice")));
         }
         let mut study = Study { name, doc: doc.to_owned(), ..Study::default() };
-        // No run follows a study's expressions, so their kinks must shorten no step.
-        let marks = self.drafts.marks.bends.len();
         let clauses = Vec::from_iter(written.clauses.iter().map(|clause| self.clause(clause, &mut study)));
-        self.drafts.marks.bends.truncate(marks);
         clauses.into_iter().collect::<Checked<()>>()?;
 
         let varied = study.grid.iter().map(|over| &over.0).chain(&study.solved).chain(&study.largest);
@@ -258,7 +255,9 @@ impl<'a> Checker<'a> {
             ExprKind::Binary(Operator::Less | Operator::AtMost, sides) => self.difference_of(sides)?,
             ExprKind::Binary(Operator::Greater | Operator::AtLeast, sides) => -self.difference_of(sides)?,
             _ => {
-                return Err(self.error(condition.span, "a `limit` is one comparison, such as `line.pressure < 250 bar`"));
+                return Err(
+                    self.error(condition.span, "a `limit` is one comparison, such as `line.pressure < 250 bar`")
+                );
             }
         };
         let fields = self.resolver.fields("limit", name.span, fields, &["share"]);

@@ -70,7 +70,10 @@ impl Parser<'_> {
             },
             "without" => self.expect("gravity").map(|()| Clause::WithoutGravity)?,
             word => {
-                return Err(Diagnostic::new(keyword.span, format!("a study has no `{word}`{}", suggest(word, CLAUSES))));
+                return Err(Diagnostic::new(
+                    keyword.span,
+                    format!("a study has no `{word}`{}", suggest(word, CLAUSES)),
+                ));
             }
         })
     }

@@ -16,6 +16,7 @@ mod oil;
 mod reduce;
 #[path = "../../../tests/src/shared.rs"]
 mod shared;
+mod study;
 mod sweep;
 
 use std::fs;

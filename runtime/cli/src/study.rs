@@ -52,7 +52,8 @@ impl Statics {
         warnings.say(sheets.iter().flat_map(|sheet| &sheet.warnings));
         out.map_or(Ok(()), |out| write(&sheets[0], out))?;
         report.finish_with_sheets(&sheets, &warnings.said)?;
-        let text = sheets.iter().map(summary).collect::<String>() + "These figures come from a model, and certify nothing.\n";
+        let text =
+            sheets.iter().map(summary).collect::<String>() + "These figures come from a model, and certify nothing.\n";
         tell(&text, self.out.as_deref().is_some_and(is_standard_output) || self.report.takes_standard_output())?;
         warnings.finish()
     }
@@ -61,7 +62,9 @@ impl Statics {
     fn chosen<'n>(&'n self, study: &'n Study) -> Vec<&'n str> {
         let wanted = self.name.as_deref();
         let fits = |name: &&str| wanted.is_none_or(|it| *name == it || name.starts_with(&format!("{it}.")));
-        Some(Vec::from_iter(study.sheet_names().filter(fits))).filter(|it| !it.is_empty()).unwrap_or(vec![wanted.unwrap_or("")])
+        Some(Vec::from_iter(study.sheet_names().filter(fits)))
+            .filter(|it| !it.is_empty())
+            .unwrap_or(vec![wanted.unwrap_or("")])
     }
 }
 
@@ -85,7 +88,8 @@ fn summary(sheet: &Sheet) -> String {
     text += &chart(sheet).unwrap_or_default();
     let (place, mut lines) = (sheet.places(), Vec::new());
     for extreme in sheet.extremes() {
-        let (cell, unit, title) = (sheet.cells(extreme.column), sheet.unit(extreme.column), &sheet.titles[extreme.column]);
+        let (cell, unit, title) =
+            (sheet.cells(extreme.column), sheet.unit(extreme.column), &sheet.titles[extreme.column]);
         let line = |title: &str, word: &str, row: usize, place: String| {
             let limit = sheet.limits.as_ref().filter(|_| extreme.column == sheet.shape.len());
             let limit = limit.map_or(String::new(), |limits| format!("({})", limits[row]));
@@ -118,7 +122,8 @@ fn chart(sheet: &Sheet) -> Option<String> {
         Some((_, letter)) => format!("{} {letter}", cell(row)),
         None => "-  ".to_owned(),
     };
-    let rows = (0..height).map(|it| Vec::from_iter([side(it * width)].into_iter().chain((it * width..).take(width).map(marked))));
+    let rows = (0..height)
+        .map(|it| Vec::from_iter([side(it * width)].into_iter().chain((it * width..).take(width).map(marked))));
     let lines = Vec::from_iter(heads.chain([vec![title(0)]]).chain(rows));
     let legend: String = marks.iter().map(|(limit, letter)| format!("{letter} {limit}, ")).collect();
     Some(format!("\n{}  {}, limited by: {legend}- {}\n\n", aligned(&lines, |_| true), title(load), Sheet::OUT_OF_REACH))
@@ -130,5 +135,8 @@ fn aligned(lines: &[Vec<String>], is_right: impl Fn(usize) -> bool) -> String {
         (width, true) => format!("  {cell:>width$}"),
         (width, false) => format!("  {cell:width$}"),
     };
-    lines.iter().map(|line| line.iter().enumerate().map(padded).collect::<String>().trim_end().to_owned() + "\n").collect()
+    lines
+        .iter()
+        .map(|line| line.iter().enumerate().map(padded).collect::<String>().trim_end().to_owned() + "\n")
+        .collect()
 }

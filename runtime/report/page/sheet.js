@@ -39,7 +39,9 @@ const sheet = JSON.parse(element("run").textContent ?? "");
 
 /** The machine with its envelopes. There is none in a browser without WebGL, where the figures still serve. */
 function stage() {
-  const rows = sheet.studies.flatMap(({ extremes, rows }) => extremes.flatMap(([, ...ends]) => ends.map((k) => rows[k])));
+  const rows = sheet.studies.flatMap(({ extremes, rows }) =>
+    extremes.flatMap(([, ...ends]) => ends.map((k) => rows[k])),
+  );
   const samples = [sheet.start, ...rows.flatMap(({ poses }) => poses ?? [])].map(floats);
   try {
     const view = new View(element("view"), sheet.scenery, samples);
@@ -96,7 +98,8 @@ function chart(section, study) {
   for (let column = 1; column < load; column++) {
     const [line, span] = [add(table, "tr"), product(shape.slice(column + 1))];
     add(line, "th", heading(study, column));
-    for (let row = 0; row < width; row += span) add(line, "th", rows[row].cells[column]).setAttribute("colspan", `${span}`);
+    for (let row = 0; row < width; row += span)
+      add(line, "th", rows[row].cells[column]).setAttribute("colspan", `${span}`);
   }
   const titles = add(table, "tr");
   add(titles, "th", heading(study, 0));
@@ -150,6 +153,12 @@ for (const study of sheet.studies) {
   section.setAttribute("aria-label", study.name);
   add(section, "h2", study.name);
   add(section, "p", `${study.doc} ${study.reached} of ${product(study.shape)} poses are in reach.`, "doc");
-  if (study.isChart) chart(section, study);
+  const isCurve = study.shape.length === 1;
+  if (study.isChart && !isCurve) chart(section, study);
   extremes(section, study);
+  if (study.isChart && isCurve) {
+    const details = add(section, "details");
+    add(details, "summary", "Each pose");
+    chart(details, study);
+  }
 }

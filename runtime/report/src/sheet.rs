@@ -26,7 +26,8 @@ fn envelopes(sheet: &Sheet) -> Vec<Value> {
         rows.into_iter().flat_map(|row: usize| places().map(move |place| row * count + place)).collect()
     });
     let envelope = |first: usize| {
-        let numbers = rows.iter().flat_map(|&row| (first..first + 3).map(move |column| sheet.columns[column][row] as f32));
+        let numbers =
+            rows.iter().flat_map(|&row| (first..first + 3).map(move |column| sheet.columns[column][row] as f32));
         json!({ "shape": shape, "points": packed(numbers.map(f32::to_le_bytes)) })
     };
     sheet.positions().map(envelope).collect()
@@ -40,10 +41,14 @@ fn describe(sheet: &Sheet) -> Value {
     let rows = shown.map(|row| {
         let point = sheet.is_reached(row).then(|| sheet.point(Some(row)));
         // A study may change the parameters that place the bodies.
-        let poses = point.map(|point| poses_in(sheet.model(), &Placements::new(sheet.model().checked(), &point), &point));
- let poses = poses.map(|poses| packed(poses.into_iter().map(f32::to_le_bytes)));
+        let poses =
+            point.map(|point| poses_in(sheet.model(), &Placements::new(sheet.model().checked(), &point), &point));
+        let poses = poses.map(|poses| packed(poses.into_iter().map(f32::to_le_bytes)));
         let limit = sheet.limits.as_ref().map(|limits| &limits[row]);
-        (row.to_string(), json!({ "cells": Vec::from_iter(cells.iter().map(|cell| cell(row))), "limit": limit, "poses": poses }))
+        (
+            row.to_string(),
+            json!({ "cells": Vec::from_iter(cells.iter().map(|cell| cell(row))), "limit": limit, "poses": poses }),
+        )
     });
     json!({
         "name": sheet.name,
@@ -74,6 +79,9 @@ pub fn sheet_page(sheets: &[Sheet], warnings: &[Caution]) -> String {
         "studies": Vec::from_iter(sheets.iter().map(describe)),
         "licences": LICENCES,
     });
-    let modules = [("flatmech/sheet", include_str!("../page/sheet.js")), ("flatmech/envelope", include_str!("../page/envelope.js"))];
+    let modules = [
+        ("flatmech/sheet", include_str!("../page/sheet.js")),
+        ("flatmech/envelope", include_str!("../page/envelope.js")),
+    ];
     packed_page(include_str!("../page/sheet.html"), include_str!("../page/sheet.css"), &modules, &data)
 }

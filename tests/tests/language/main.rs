@@ -10,5 +10,6 @@ mod library;
 mod lists;
 mod mechanics;
 mod oil;
+mod studies;
 mod tie_rods;
 mod trust;

@@ -14,6 +14,7 @@ mod cycles;
 mod digging;
 mod estimates;
 mod mobile_crane;
+mod sheets;
 mod shipped;
 mod soak;
 mod statics;

@@ -13,7 +13,7 @@ from ._native import VERSION as __version__
 from ._native import Simulation
 from .errors import ModelError, Problem, RunWarning, SimulationError, UnknownName
 from .model import Model, Variable, example, examples, load, parse
-from .results import Balance, DifferentiableRun, Fit, Linearization, Mode, Optimum, Run, Sweep, Table, Validation
+from .results import Balance, DifferentiableRun, Fit, Linearization, Mode, Optimum, Run, Sheet, Sweep, Table, Validation
 
 __all__ = [
     "Balance",
@@ -28,6 +28,7 @@ __all__ = [
     "Problem",
     "Run",
     "RunWarning",
+    "Sheet",
     "Simulation",
     "SimulationError",
     "Sweep",

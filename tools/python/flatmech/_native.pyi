@@ -28,6 +28,7 @@ __all__ = [
     "optimize",
     "run",
     "seconds",
+    "study",
     "sweep",
     "validate",
 ]
@@ -261,4 +262,7 @@ def differentiate(
     setup: Setup, log: _Log | None, request: Any, progress: _Progress
 ) -> tuple[Trace, Differentiable]: ...
 def optimize(setup: Setup, request: object, progress: _Progress) -> Optimum: ...
+def study(
+    setup: Setup, name: str, progress: _Progress
+) -> tuple[list[tuple[str, NDArray[np.float64]]], list[str] | None, list[int], list[str]]: ...
 def graph(setup: Setup) -> Graph: ...

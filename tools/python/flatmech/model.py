@@ -18,7 +18,7 @@ from . import _logs, _native
 from ._logs import AnyLog, Log
 from ._progress import Progress, shown
 from .errors import SimulationError, UnknownName, warn
-from .results import DifferentiableRun, Fit, Linearization, Optimum, Run, Sweep, Validation, linearization
+from .results import DifferentiableRun, Fit, Linearization, Optimum, Run, Sheet, Sweep, Validation, linearization
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -569,6 +569,14 @@ class Model:
             found.notes,
         )
 
+    def study(self, name: str, params: Params = None, *, progress: Progress = None) -> Sheet:
+        """Works out one of the model's `study` statements, with a row for each point of its grid."""
+        self, params = self._variant(params)
+        with shown(progress, self.name) as show:
+            columns, limits, shape, warnings = _native.study(self._setup(params, {}), name, show)
+        warn(warnings)
+        return Sheet(columns, limits, shape, warnings)
+
     def to_casadi(self, params: Params = None) -> Equations:
         """The model's equations as CasADi expressions, with its start for these parameters. It needs `casadi`."""
         self, params = self._variant(params)
@@ -641,7 +649,6 @@ class _Job:
 @functools.lru_cache(maxsize=8)
 def _restore_model(version: int, recipe: tuple[Any, ...]) -> Model:
     """A worker gets the same model with each of its tasks, and compiles it once."""
-        self, params = self._variant(params)
     if version != 1:
         raise ValueError(f"the model was pickled in format {version}, and this flatmech reads 1")
     name, files, outputs, solver = recipe

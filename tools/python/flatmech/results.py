@@ -49,6 +49,31 @@ class Table(dict[str, Array]):
         return pd.DataFrame(self)
 
 
+class Sheet(Table):
+    """A study's grid, its largest load, the `limit` that governs, and its outputs. Out of reach, the values are NaN."""
+
+    def __init__(
+        self, columns: list[tuple[str, Array]], limits: list[str] | None, shape: list[int], warnings: list[str]
+    ) -> None:
+        named: list[tuple[str, NDArray[Any]]] = list(columns)
+        if limits is not None:
+            named.insert(len(shape) + 1, ("limit", np.array(limits)))
+        super().__init__(dict(named), warnings)
+        self.shape = tuple(shape)
+        """How many values each `over` has, so that `sheet[name].reshape(sheet.shape)` is a chart."""
+
+    def least(self, name: str) -> dict[str, Any]:
+        """The row in which a column is least."""
+        return self._row(int(np.nanargmin(self[name])))
+
+    def greatest(self, name: str) -> dict[str, Any]:
+        """The row in which a column is greatest."""
+        return self._row(int(np.nanargmax(self[name])))
+
+    def _row(self, index: int) -> dict[str, Any]:
+        return {title: column[index].item() for title, column in self.items()}
+
+
 @dataclass(frozen=True)
 class Balance:
     """Where the energy went, in joules by part. Each begins with its largest."""

@@ -12,6 +12,7 @@ mod run;
 mod setup;
 mod simulation;
 mod soil;
+mod statics;
 mod watch;
 
 #[pyo3::pymodule]
@@ -38,6 +39,8 @@ mod _native {
     use crate::simulation::{Simulation, Values};
     #[pymodule_export]
     use crate::soil::{Site, Soil};
+    #[pymodule_export]
+    use crate::statics::study;
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -120,11 +120,11 @@ impl Scenery {
 }
 
 pub(crate) fn poses_in(model: &generic::Model, placements: &Placements, point: &[f64]) -> Vec<f32> {
-        let numbers = placements.bodies(model.checked(), point).into_iter().flat_map(|pose| {
-            let rotation = Rotation3::from_matrix_unchecked(Matrix3::from(pose.rotation.0.map(|column| column.0)));
-            pose.origin.0.into_iter().chain(<[f64; 4]>::from(UnitQuaternion::from_rotation_matrix(&rotation).coords))
-        });
-        numbers.map(|number| number as f32).collect()
+    let numbers = placements.bodies(model.checked(), point).into_iter().flat_map(|pose| {
+        let rotation = Rotation3::from_matrix_unchecked(Matrix3::from(pose.rotation.0.map(|column| column.0)));
+        pose.origin.0.into_iter().chain(<[f64; 4]>::from(UnitQuaternion::from_rotation_matrix(&rotation).coords))
+    });
+    numbers.map(|number| number as f32).collect()
 }
 
 impl fmt::Debug for Scenery {

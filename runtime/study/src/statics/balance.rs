@@ -3,12 +3,11 @@
 //! The steps are short and pass no singular pose, so each linkage keeps its branch. No pressure goes below the tank's, and
 //! one rises above it only if the load needs that, as in Lawson and Hanson's least squares with bounds.
 
-use flatmech_dsl::Dual;
 use nalgebra::{Cholesky, DMatrix, DVector, Dyn};
 
 use super::machine::Variable;
 use super::plan::{Handle, Plan};
-use super::tape::Tape;
+use super::tape::{Differentiator, Tape};
 
 /// Equations are solved when they are this close to a solution, in the unknowns' usual sizes.
 const SOLVED: f64 = 1e-10;
@@ -16,6 +15,8 @@ const SOLVED: f64 = 1e-10;
 const LONGEST_MOVE: f64 = 0.5;
 /// A way ends where not even this share of it can be gone.
 const SHORTEST_STEP: f64 = 1.0 / 1024.0;
+/// The most legs of a detour, and the share of the remaining way below which one is not worth going.
+const DETOUR: (usize, f64) = (48, 1e-3);
 /// The most iterations in one step, and the most new tangents among them.
 const ITERATIONS: (usize, usize) = (40, 6);
 /// A tangent serves for as long as each iteration shrinks the residual to this share.
@@ -73,7 +74,9 @@ pub struct Balance<'p> {
     /// That of the pose that was last reached.
     latest: Option<Tangent>,
     numbers: Vec<f64>,
-    duals: Vec<Dual>,
+    differentiator: Differentiator<'p>,
+    /// The unknowns of the pose that turn something.
+    angles: Vec<usize>,
 }
 
 impl<'p> Balance<'p> {
@@ -82,7 +85,14 @@ impl<'p> Balance<'p> {
             Variable::Pressure(_) => plan.first_values[index],
             _ => f64::NEG_INFINITY,
         };
-        Self { plan, floors: (0..plan.sizes.len()).map(floor).collect(), latest: None, numbers: Vec::new(), duals: Vec::new() }
+        Self {
+            plan,
+            floors: (0..plan.sizes.len()).map(floor).collect(),
+            latest: None,
+            numbers: Vec::new(),
+            differentiator: Differentiator::new(&plan.rows, plan.sizes.len()),
+            angles: plan.rows.angles().into_iter().filter(|&index| index < plan.geometric).collect(),
+        }
     }
 
     pub fn plan(&self) -> &'p Plan {
@@ -90,7 +100,7 @@ impl<'p> Balance<'p> {
     }
 
     pub fn read(&mut self, tape: &Tape, pose: &Pose) -> Vec<f64> {
-        tape.run(|index| pose.values[index], &mut self.numbers).collect()
+        tape.run(&pose.values, &mut self.numbers).collect()
     }
 
     /// Whether a pose is within all stops and `require`s.
@@ -114,8 +124,50 @@ impl<'p> Balance<'p> {
         })
     }
 
-    /// Goes from a pose to a point of the grid.
+    /// Goes straight from a pose to a point of the grid.
     pub fn reach(&mut self, from: &Pose, place: &[f64]) -> Option<Pose> {
+        self.approach(from, &self.goal(from, place)).ok().filter(|pose| self.allows(pose))
+    }
+
+    /// The same, but round whatever is out of reach on the straight way, such as the circle within a folded arm.
+    pub fn seek(&mut self, from: &Pose, place: &[f64]) -> Option<Pose> {
+        let goal = self.goal(from, place);
+        let found = self.approach(from, &goal).ok().or_else(|| self.detour(from, &goal));
+        found.filter(|pose| self.allows(pose))
+    }
+
+    /// Levenberg and Marquardt's method on the study's own equations. Its damping favours the moves that turn the joints
+    /// least, and those lead along the edge of the reach and not into it.
+    fn detour(&mut self, from: &Pose, goal: &Pose) -> Option<Pose> {
+        let (first, count) = (self.plan.first_aim, goal.sides.len() - self.plan.first_aim);
+        let mut outset = goal.clone();
+        outset.sides[first..].copy_from_slice(&self.read(&self.plan.rows, goal)[first..]);
+        let (mut pose, mut damping) = ((count > 1).then(|| self.approach(from, &outset).ok())??, 1.0);
+        for _ in 0..DETOUR.0 {
+            let mut tangent = self.tangent_at(&pose);
+            let free = Vec::from_iter(self.floors.iter().zip(&pose.values).map(|(floor, value)| value > floor));
+            let mut turns = DMatrix::zeros(self.angles.len(), count);
+            for (aim, row) in (first..first + count).enumerate() {
+                let change = DVector::from_fn(first + count, |it, _| if it == row { tangent.scales[row] } else { 0.0 });
+                turns.set_column(aim, &tangent.solve(&free, &change)?.select_rows(&self.angles));
+            }
+            self.latest = Some(tangent);
+            let left = DVector::from_fn(count, |aim, _| goal.sides[first + aim] - pose.sides[first + aim]);
+            let step = (DMatrix::identity(count, count) + turns.tr_mul(&turns) * damping).cholesky()?.solve(&left);
+            if step.norm() <= DETOUR.1 * left.norm() || left.norm() < DETOUR.1 {
+                break;
+            }
+            let mut next = pose.clone();
+            next.sides[first..].iter_mut().zip(&step).for_each(|(side, change)| *side += change);
+            match self.approach_in_steps(&pose, &next, 1.0) {
+                Ok(reached) => (pose, damping) = (reached, damping / 2.0),
+                Err(_) => damping *= 4.0,
+            }
+        }
+        self.approach(&pose, &Pose { values: pose.values.clone(), sides: goal.sides.clone() }).ok()
+    }
+
+    fn goal(&self, from: &Pose, place: &[f64]) -> Pose {
         let mut goal = Pose { values: from.values.clone(), sides: vec![0.0; from.sides.len()] };
         for (handle, &value) in self.plan.handles.iter().zip(place) {
             match *handle {
@@ -123,7 +175,7 @@ impl<'p> Balance<'p> {
                 Handle::Row(row) => goal.sides[row] = value / self.plan.row_sizes[row],
             }
         }
-        self.approach(from, &goal).ok().filter(|pose| self.allows(pose))
+        goal
     }
 
     /// Changes one of the parameters that the study sets. The error is the last pose on the way that has a balance.
@@ -135,7 +187,11 @@ impl<'p> Balance<'p> {
 
     /// Takes the parameters and the equations' sides along a straight line to those of `goal`.
     fn approach(&mut self, from: &Pose, goal: &Pose) -> Result<Pose, Pose> {
-        let mut tangent = self.latest.take().filter(|it| it.at == from.values).unwrap_or_else(|| self.tangent(&from.values));
+        self.approach_in_steps(from, goal, SHORTEST_STEP)
+    }
+
+    fn approach_in_steps(&mut self, from: &Pose, goal: &Pose, shortest: f64) -> Result<Pose, Pose> {
+        let mut tangent = self.tangent_at(from);
         let (mut reached, mut done, mut step, unknowns) = (from.clone(), 0.0, 1.0, self.floors.len());
         while done < 1.0 {
             let share = f64::min(done + step, 1.0);
@@ -146,37 +202,35 @@ impl<'p> Balance<'p> {
             let next = self.converge(&mut trial, &mut tangent).map(|()| self.tangent(&trial.values));
             match next.filter(|next| self.keeps_branch(&tangent, next)) {
                 Some(next) => (reached, tangent, done, step) = (trial, next, share, 2.0 * step),
-                None if share - done > SHORTEST_STEP => step = 0.5 * (share - done),
-                None => return Err(reached),
+                None if share - done > shortest => step = 0.5 * (share - done),
+                None => break,
             }
         }
         self.latest = Some(tangent);
-        Ok(reached)
+        if done < 1.0 { Err(reached) } else { Ok(reached) }
     }
 
     /// The loops and the study's equations have not turned over between two tangents, as they do at a dead centre.
     fn keeps_branch(&self, before: &Tangent, after: &Tangent) -> bool {
-        // The unknowns of the pose come first.
-        let columns = self.plan.is_geometric.iter().filter(|it| **it).count();
         let (first, rows) = (self.plan.first_gap, before.slopes.nrows() - self.plan.first_gap);
-        let [before, after] = [before, after].map(|tangent| tangent.slopes.view((first, 0), (rows, columns)));
+        let [before, after] =
+            [before, after].map(|tangent| tangent.slopes.view((first, 0), (rows, self.plan.geometric)));
         (before * after.transpose() + DMatrix::identity(rows, rows) * DAMPING).determinant() > 0.0
     }
 
+    fn tangent_at(&mut self, pose: &Pose) -> Tangent {
+        self.latest.take().filter(|it| it.at == pose.values).unwrap_or_else(|| self.tangent(&pose.values))
+    }
+
     fn tangent(&mut self, values: &[f64]) -> Tangent {
-        let plan = self.plan;
-        let mut slopes = DMatrix::zeros(plan.row_sizes.len(), plan.sizes.len());
-        for (column, &size) in plan.sizes.iter().enumerate() {
-            let seeded = |index: usize| Dual { value: values[index], slope: if index == column { size } else { 0.0 } };
-            plan.rows.run(seeded, &mut self.duals).enumerate().for_each(|(row, it)| slopes[(row, column)] = it.slope);
-        }
+        let mut slopes = self.differentiator.slopes(values, &self.plan.sizes);
         let scales = Vec::from_iter(slopes.row_iter().map(|row| 1.0 / row.norm().max(1.0)));
         slopes.row_iter_mut().zip(&scales).for_each(|(mut row, scale)| row *= *scale);
         Tangent { at: values.to_vec(), slopes, scales, factors: None }
     }
 
     fn residual(&mut self, values: &[f64], sides: &[f64], tangent: &Tangent) -> DVector<f64> {
-        let rows = self.plan.rows.run(|index| values[index], &mut self.numbers).zip(sides).zip(&tangent.scales);
+        let rows = self.plan.rows.run(values, &mut self.numbers).zip(sides).zip(&tangent.scales);
         DVector::from_iterator(sides.len(), rows.map(|((value, side), scale)| (value - side) * scale))
     }
 
@@ -197,7 +251,7 @@ impl<'p> Balance<'p> {
             previous = residual.norm();
             self.step(own.as_mut().unwrap_or(first), &mut pose.values, &residual)?;
             let is_far = |index: usize| (pose.values[index] - origin[index]).abs() > LONGEST_MOVE * plan.sizes[index];
-            if (0..plan.sizes.len()).any(|index| plan.is_geometric[index] && is_far(index)) {
+            if self.angles.iter().copied().any(is_far) {
                 return None;
             }
         }

@@ -70,7 +70,7 @@ impl Grid {
         sides.flatten()
     }
 
-    /// Spreads from neighbour to neighbour, which also leads round what is out of reach. A point that no neighbour leads
+    /// Spreads from neighbour to neighbour. A point that no neighbour leads
     /// to is tried from `home`.
     pub fn walk(&self, balance: &mut Balance<'_>, home: &Pose, progress: &Progress) -> Result<Vec<Option<Pose>>> {
         let (mut poses, mut found) = (vec![None; self.count()], 0);
@@ -81,8 +81,10 @@ impl Grid {
                 if poses[point].is_some() {
                     continue;
                 }
-                let from = from.and_then(|from: usize| poses[from].as_ref()).unwrap_or(home);
-                poses[point] = balance.reach(from, &self.values(point));
+                poses[point] = match from.and_then(|from: usize| poses[from].as_ref()) {
+                    Some(neighbour) => balance.reach(neighbour, &self.values(point)),
+                    None => balance.seek(home, &self.values(point)),
+                };
                 if poses[point].is_some() {
                     ways.extend(self.neighbours(point).filter(|&it| poses[it].is_none()).map(|it| (Some(point), it)));
                     found += 1;

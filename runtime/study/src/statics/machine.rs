@@ -50,7 +50,9 @@ impl Machine {
     pub fn new(simulated: &Model, statement: &Statement, start: &[f64]) -> Self {
         let (layout, mut start) = (simulated.description.layout, start.to_vec());
         let is_running = start[layout.speeds()].iter().map(|speed| *speed != 0.0).collect();
-        for slots in [layout.speeds(), layout.accelerations(), layout.multipliers(), layout.rates(), layout.switch_slots()] {
+        for slots in
+            [layout.speeds(), layout.accelerations(), layout.multipliers(), layout.rates(), layout.switch_slots()]
+        {
             start[slots].fill(0.0);
         }
         let constants = Placements::new(simulated, &start);

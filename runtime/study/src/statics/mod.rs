@@ -60,7 +60,8 @@ impl Study {
         let (grid, plan) = (Grid::of(statement, &machine)?, Plan::of(statement, &machine)?);
         let mut balance = Balance::new(&plan);
         let home = balance.settle().map_err(|row| {
-            let remedy = if self.description().at_rest { "" } else { "; if it must settle first, add `start at_rest;`" };
+            let remedy =
+                if self.description().at_rest { "" } else { "; if it must settle first, add `start at_rest;`" };
             format!("at the model's start, no cylinder or motor holds `{}` in balance{remedy}", plan.row_names[row])
         })?;
         let mut sheet = Sheet::new(self.model(), statement, &machine, &plan, &grid);

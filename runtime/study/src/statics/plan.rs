@@ -2,12 +2,12 @@
 
 use flatmech_dsl::graph::{Graph, Id};
 use flatmech_dsl::statics::{Column, Study as Statement, Varied};
-use flatmech_dsl::{Dual, Leaf, Term};
+use flatmech_dsl::{Leaf, Term};
 use flatmech_layout::{Query, Role};
 use nalgebra::{DMatrix, DVector};
 
 use super::machine::{Machine, Variable};
-use super::tape::{Tape, variables_under};
+use super::tape::{Differentiator, Tape, variables_under};
 use crate::error::Result;
 
 /// A slope that is this small beside the others of its kind is round-off.
@@ -33,9 +33,10 @@ pub struct Plan {
     /// The unknowns, and then the parameters that the study sets.
     pub variables: Vec<Variable>,
     pub first_values: Vec<f64>,
-    /// The usual size of each unknown, and whether it belongs to the pose.
+    /// The usual size of each unknown.
     pub sizes: Vec<f64>,
-    pub is_geometric: Vec<bool>,
+    /// How many of the unknowns make up the pose. They come first.
+    pub geometric: usize,
     /// The equations, each over its usual size: the forces, the gaps, and then those of the study.
     pub rows: Tape,
     pub row_names: Vec<String>,
@@ -105,19 +106,15 @@ impl Survey {
         for variable in lines.map(|oil| Variable::Pressure(oil.line)).chain(params) {
             variables.extend((!variables.contains(&variable)).then_some(variable));
         }
-        let (graph, own) = (Graph::default(), [aims(statement), axes(statement).map(|it| it.column.value).collect()].concat());
+        let (graph, own) =
+            (Graph::default(), [aims(statement), axes(statement).map(|it| it.column.value).collect()].concat());
         let traced = machine.trace(&graph, &variables, own.clone());
         let rows = [&traced.forces[..], &traced.gaps, &Vec::from_iter(own.iter().map(|&id| traced.value(id)))].concat();
-        let (tape, mut scratch) = (Tape::new(&graph, &rows, |number| number), Vec::new());
-        let mut slopes = DMatrix::zeros(rows.len(), variables.len());
-        for (column, &variable) in variables.iter().enumerate() {
-            let slope = |index: usize| if index == column { machine.usual_size(variable) } else { 0.0 };
-            let seeded = |index: usize| Dual { value: machine.first_value(variables[index]), slope: slope(index) };
-            let sizes = machine.row_sizes().chain(std::iter::repeat(1.0));
-            for (row, (value, size)) in tape.run(seeded, &mut scratch).zip(sizes).enumerate() {
-                slopes[(row, column)] = if value.slope.is_finite() { value.slope / size } else { 0.0 };
-            }
-        }
+        let [values, sizes] = [Machine::first_value, Machine::usual_size]
+            .map(|of| Vec::from_iter(variables.iter().map(|&it| of(machine, it))));
+        let mut slopes =
+            Differentiator::new(&Tape::new(&graph, &rows, |number| number), sizes.len()).slopes(&values, &sizes);
+        slopes.row_iter_mut().zip(machine.row_sizes()).for_each(|(mut row, size)| row /= size);
         Self { variables, slopes, coordinates: layout.coordinates, constraints: layout.constraints }
     }
 
@@ -130,7 +127,8 @@ impl Survey {
     /// In each column, how all coordinates move when that one is moved, and those that are `loose` close the loops.
     fn motions(&self, loose: &[bool]) -> DMatrix<f64> {
         let gaps = self.slopes.view((self.coordinates, 0), (self.constraints, self.coordinates));
-        let by_loose = DMatrix::from_fn(self.constraints, self.coordinates, |i, j| if loose[j] { gaps[(i, j)] } else { 0.0 });
+        let by_loose =
+            DMatrix::from_fn(self.constraints, self.coordinates, |i, j| if loose[j] { gaps[(i, j)] } else { 0.0 });
         let identity = DMatrix::identity(self.coordinates, self.coordinates);
         match (!by_loose.is_empty()).then(|| by_loose.pseudo_inverse(ROUND_OFF)) {
             Some(Ok(inverse)) => identity - inverse * gaps,
@@ -158,7 +156,8 @@ impl Roles {
         let standing = machine.model.standing_coordinates();
         let is_spinning = |index: usize| machine.is_running[index] && !unknowns[index].free_speed;
         let is_fixed = |index: usize| standing.contains(&index) || is_spinning(index);
-        let mut loose = Vec::from_iter((0..count).map(|it| unknowns[it].free && !unknowns[it].elastic && !is_fixed(it)));
+        let mut loose =
+            Vec::from_iter((0..count).map(|it| unknowns[it].free && !unknowns[it].elastic && !is_fixed(it)));
         let mut motions = survey.motions(&loose);
         // Oil holds a joint where it is, even if no `start` has put it there.
         for push in holders.iter().filter(|it| matches!(it, Variable::Pressure(_))).map(|&it| survey.push_of(it)) {
@@ -176,7 +175,8 @@ impl Roles {
         for (row, axis) in (first..).zip(axes(statement)) {
             let slope = DVector::from_fn(count, |index, _| survey.slopes[(row, index)]);
             let name = &axis.column.variable.name;
-            let complaint = || format!("`{name}` cannot be moved: it needs a joint of its own that has a `start` or a cylinder");
+            let complaint =
+                || format!("`{name}` cannot be moved: it needs a joint of its own that has a `start` or a cylinder");
             let joint = hardest_working(&motions, &slope, |index| !moves[index]).ok_or_else(complaint)?;
             moves[joint] = true;
         }
@@ -187,7 +187,8 @@ impl Roles {
 /// The study's outputs, or else those of the model's that statics can tell.
 fn columns(statement: &Statement, machine: &Machine, unknowns: &[Variable]) -> Result<Vec<Column>> {
     let (model, description) = (&machine.model, &machine.model.description);
-    let is_solved = |state| model.statics.oil.iter().any(|it| it.state == state && unknowns.contains(&Variable::Pressure(it.line)));
+    let is_solved =
+        |state| model.statics.oil.iter().any(|it| it.state == state && unknowns.contains(&Variable::Pressure(it.line)));
     let state = |index: usize| &description.unknowns[description.layout.state_rows()][index];
     let limits = statement.limits.iter().map(|limit| (limit.name.as_str(), limit.excess));
     for (name, id) in limits.chain(statement.outputs.iter().map(|output| (&*output.variable.name, output.value))) {
@@ -199,7 +200,10 @@ fn columns(statement: &Statement, machine: &Machine, unknowns: &[Variable]) -> R
         for leaf in leaves {
             let cause = match leaf {
                 Leaf::State(index) if state(index).role == Role::Pressure && !is_solved(index) => {
-                    format!("the pressure in `{}`, which holds no load; read that in a cylinder or a motor", state(index).name)
+                    format!(
+                        "the pressure in `{}`, which holds no load; read that in a cylinder or a motor",
+                        state(index).name
+                    )
                 }
                 Leaf::Ground(_) => "a contact with the ground, which a study leaves out; use a `footing`".to_owned(),
                 _ => continue,
@@ -262,9 +266,11 @@ impl Plan {
         bounds.push(traced.broken + Term::Literal(1.0));
 
         // A part of the machine that nothing here changes or reads stays as it started.
-        let (rows, first_aim) = ([&traced.forces[..], &traced.gaps, &aims].concat(), survey.coordinates + survey.constraints);
+        let (rows, first_aim) =
+            ([&traced.forces[..], &traced.gaps, &aims].concat(), survey.coordinates + survey.constraints);
         let is_equation = |row: usize| balances.get(row).is_none_or(|it| *it);
-        let reads = Vec::from_iter((0..rows.len()).map(|row| variables_under(&graph, is_equation(row).then_some(rows[row]))));
+        let reads =
+            Vec::from_iter((0..rows.len()).map(|row| variables_under(&graph, is_equation(row).then_some(rows[row]))));
         let read = variables_under(&graph, [&aims[..], &excesses, &results].concat());
         let mut needed = Vec::from_iter((0..all.len()).map(|index| read.contains(&index) || set.contains(&all[index])));
         let is_kept = spread(&mut needed, &reads);
@@ -283,7 +289,8 @@ impl Plan {
             Some(steepest.fold(0.0, f64::max)).filter(|size| *size > ROUND_OFF).unwrap_or(1.0)
         };
         let row_sizes = Vec::from_iter(machine.row_sizes().chain((first_aim..rows.len()).map(aim_size)));
-        let name = |row: usize| if row < first_aim { description.unknowns[row].name.to_string() } else { "solve".to_owned() };
+        let name =
+            |row: usize| if row < first_aim { description.unknowns[row].name.to_string() } else { "solve".to_owned() };
         let size = |&it: &Variable| machine.usual_size(it) / if pose.contains(&it) { 1.0 } else { strength(it) };
         let load = statement.largest.as_ref().and_then(param).map(|load| {
             let weight = Some(survey.push_of(load).norm()).filter(|weight| *weight > 0.0).unwrap_or(1.0);
@@ -292,11 +299,14 @@ impl Plan {
         let (first_gap, first_aim) =
             (kept.partition_point(|&row| row < survey.coordinates), kept.partition_point(|&row| row < first_aim));
         let mut positions = (first_aim..).map(Handle::Row);
-        let handles = statement.grid.iter().filter_map(|over| param(&over.0).map(place).map(Handle::Variable).or_else(|| positions.next()));
+        let handles = statement
+            .grid
+            .iter()
+            .filter_map(|over| param(&over.0).map(place).map(Handle::Variable).or_else(|| positions.next()));
         Ok(Self {
             first_values: variables.iter().map(|&variable| machine.first_value(variable)).collect(),
             sizes: unknowns.iter().map(size).collect(),
-            is_geometric: unknowns.iter().map(|unknown| pose.contains(unknown)).collect(),
+            geometric: unknowns.iter().filter(|unknown| pose.contains(unknown)).count(),
             rows: tape(&Vec::from_iter(kept.iter().map(|&row| rows[row] / Term::Literal(row_sizes[row])))),
             row_names: kept.iter().copied().map(name).collect(),
             row_sizes: kept.iter().map(|&row| row_sizes[row]).collect(),

@@ -77,7 +77,13 @@ impl Sheet {
         }
     }
 
-    pub(super) fn add(&mut self, statement: &Statement, place: &[f64], rated: Option<Rated>, balance: &mut Balance<'_>) {
+    pub(super) fn add(
+        &mut self,
+        statement: &Statement,
+        place: &[f64],
+        rated: Option<Rated>,
+        balance: &mut Balance<'_>,
+    ) {
         let mut row = place.to_vec();
         if let Some(Rated { pose, load, .. }) = &rated {
             row.extend(self.limits.as_ref().map(|_| *load));
@@ -152,12 +158,16 @@ impl Sheet {
     #[doc(hidden)]
     pub fn cells(&self, column: usize) -> impl Fn(usize) -> String {
         let value = move |row: usize| self.units[column].1.express(self.columns[column][row]);
-        let size = (0..self.rows()).map(value).filter(|it| it.is_finite()).fold(0.0, |size: f64, it| size.max(it.abs()));
-        let decimals = (3.0 - size.log10().floor()).clamp(0.0, 6.0) as usize;
+        let size =
+            (0..self.rows()).map(value).filter(|it| it.is_finite()).fold(0.0, |size: f64, it| size.max(it.abs()));
+        // What rounds up to a power of ten counts as that.
+        let decimals = (3.0 - (size / 0.99995).log10().floor()).clamp(0.0, 6.0) as usize;
         move |row| match format!("{:.decimals$}", value(row)) {
             _ if value(row).is_nan() => String::new(),
             text if text.parse() == Ok(0.0) => "0".to_owned(),
-            text if column < self.shape.len() && decimals > 0 => text.trim_end_matches('0').trim_end_matches('.').to_owned(),
+            text if column < self.shape.len() && decimals > 0 => {
+                text.trim_end_matches('0').trim_end_matches('.').to_owned()
+            }
             text => text,
         }
     }
@@ -167,7 +177,10 @@ impl Sheet {
     pub fn places(&self) -> impl Fn(usize) -> String {
         let cells = Vec::from_iter((0..self.shape.len()).map(|column| self.cells(column)));
         move |row| {
-            let parts = cells.iter().enumerate().map(|(it, cell)| format!("{} {} {}", self.titles[it], cell(row), self.unit(it)));
+            let parts = cells
+                .iter()
+                .enumerate()
+                .map(|(it, cell)| format!("{} {} {}", self.titles[it], cell(row), self.unit(it)));
             Vec::from_iter(parts.map(|part| part.trim_end().to_owned())).join(", ")
         }
     }
@@ -204,6 +217,8 @@ impl Sheet {
     #[doc(hidden)]
     pub fn positions(&self) -> impl Iterator<Item = usize> {
         let is_first = |it: &usize| self.titles[*it].ends_with(".x") && &*self.described[*it].variable.unit == "m";
-        (self.shape.len()..self.titles.len().saturating_sub(2)).filter(is_first).filter(|it| self.titles[it + 2].ends_with(".z"))
+        (self.shape.len()..self.titles.len().saturating_sub(2))
+            .filter(is_first)
+            .filter(|it| self.titles[it + 2].ends_with(".z"))
     }
 }
