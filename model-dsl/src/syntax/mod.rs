@@ -8,6 +8,7 @@ mod quantity;
 mod reading;
 pub(crate) mod sheet;
 mod statement;
+pub(crate) mod study;
 mod title;
 
 pub(crate) use parser::parse_file;

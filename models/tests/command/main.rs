@@ -18,6 +18,7 @@ mod reduce;
 #[path = "../../../tests/src/shared.rs"]
 mod shared;
 mod shown_units;
+mod study;
 mod sweep;
 
 use std::fs;

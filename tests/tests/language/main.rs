@@ -10,6 +10,7 @@ mod library;
 mod lists;
 mod mechanics;
 mod oil;
+mod studies;
 mod tie_rods;
 mod trust;
 mod variants;

@@ -15,6 +15,7 @@ mod digging;
 mod estimates;
 mod log_loader;
 mod mobile_crane;
+mod sheets;
 mod shipped;
 mod soak;
 mod statics;

@@ -18,7 +18,7 @@ from . import _logs, _native
 from ._logs import AnyLog, Log
 from ._progress import Progress, shown
 from .errors import SimulationError, UnknownName, warn
-from .results import DifferentiableRun, Fit, Linearization, Optimum, Run, Sweep, Validation, linearization
+from .results import DifferentiableRun, Fit, Linearization, Optimum, Run, Sheet, Sweep, Validation, linearization
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -569,6 +569,14 @@ class Model:
             found.warnings,
             found.notes,
         )
+
+    def study(self, name: str, params: Params = None, *, progress: Progress = None) -> Sheet:
+        """Works out one of the model's `study` statements, with a row for each point of its grid."""
+        self, params = self._variant(params)
+        with shown(progress, self.name) as show:
+            columns, limits, shape, warnings = _native.study(self._setup(params, {}), name, show)
+        warn(warnings)
+        return Sheet(columns, limits, shape, warnings)
 
     def to_casadi(self, params: Params = None) -> Equations:
         """The model's equations as CasADi expressions, with its start for these parameters. It needs `casadi`."""
