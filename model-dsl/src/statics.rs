@@ -9,10 +9,8 @@ use crate::model::{Leaf, Model, Program};
 /// A number in a study's table.
 #[derive(Clone, Debug)]
 pub struct Column {
-    /// Its title and its SI unit.
+    /// Its title and its units.
     pub variable: Variable,
-    /// The unit in which the text asks to see it.
-    pub shown_unit: Option<String>,
     /// Its value.
     pub value: Id,
 }

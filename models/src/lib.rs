@@ -20,17 +20,17 @@
 #[cfg(feature = "generated")]
 flatmech::mechanism! {
     #[batch]
-    pub mod four_bar = "mech/four_bar.mech";
-    pub mod four_bar_bengisu_akay = "mech/four_bar_bengisu_akay.mech";
-    pub mod four_bar_lugre = "mech/four_bar_lugre.mech";
-    pub mod four_bar_modified_lugre = "mech/four_bar_modified_lugre.mech";
-    pub mod boom_linkage = "mech/boom_linkage.mech";
-    pub mod quick_return = "mech/quick_return.mech";
-    pub mod estimator_four_bar = "mech/estimator_four_bar.mech";
+    pub mod four_bar { include "flatmech:four_bar"; }
+    pub mod four_bar_bengisu_akay { include "flatmech:four_bar_bengisu_akay"; }
+    pub mod four_bar_lugre { include "flatmech:four_bar_lugre"; }
+    pub mod four_bar_modified_lugre { include "flatmech:four_bar_modified_lugre"; }
+    pub mod boom_linkage { include "flatmech:boom_linkage"; }
+    pub mod quick_return { include "flatmech:quick_return"; }
+    pub mod estimator_four_bar { include "flatmech:estimator_four_bar"; }
     #[batch]
-    pub mod crane = "mech/crane.mech";
-    pub mod crane_hanging_load = "mech/crane_hanging_load.mech";
-    pub mod double_four_bar = "mech/double_four_bar.mech";
-    pub mod bricard = "mech/bricard.mech";
-    pub mod flyball = "mech/flyball.mech";
+    pub mod crane { include "flatmech:crane"; }
+    pub mod crane_hanging_load { include "flatmech:crane_hanging_load"; }
+    pub mod double_four_bar { include "flatmech:double_four_bar"; }
+    pub mod bricard { include "flatmech:bricard"; }
+    pub mod flyball { include "flatmech:flyball"; }
 }

@@ -11,7 +11,7 @@ const BOXES: &str = "
     }";
 
 fn main() {
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../models/harvester/mech/harvester.mech");
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../models/mech/harvester.mech");
     let bare = Model::load(path).expect("the model is sound");
     let [among_boxes, bare] = [bare.with(BOXES).expect("the boxes are sound"), bare]
         .map(|model| model.compiled().expect("the model compiles").start(&[]).expect("the model starts"));

@@ -29,16 +29,9 @@ fn schedule(model: &Model, rows: usize, level: impl Fn(f64, f64) -> f64) -> Sour
 fn main() {
     let load = |path: &str| Model::load(format!("{}/../{path}.mech", env!("CARGO_MANIFEST_DIR"))).expect("it is sound");
     let wanted = std::env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();
-    for path in [
-        "mech/four_bar",
-        "machines/mech/excavator",
-        "machines/mech/log_crane",
-        "machines/mech/telehandler",
-        "harvester/mech/harvester",
-    ] {
-        let name = path.rsplit('/').next().unwrap_or(path);
+    for name in ["four_bar", "excavator", "log_crane", "telehandler", "harvester"] {
         if name.contains(&wanted) {
-            race(&format!("{name}'s cycle"), &load(&format!("models/{path}")), None);
+            race(&format!("{name}'s cycle"), &load(&format!("models/mech/{name}")), None);
         }
     }
     let twin = load("tools/python/examples/twin")

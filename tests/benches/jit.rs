@@ -40,7 +40,7 @@ fn step_and_reading() {
 }
 
 fn cases_on_threads() {
-    let text = "include \"MODELS/machines/mech/excavator.mech\"; cycle { duration: 8 s };";
+    let text = "include \"MODELS/mech/excavator.mech\"; cycle { duration: 8 s };";
     let model = generic::Model::parse(&text.replace("MODELS", concat!(env!("CARGO_MANIFEST_DIR"), "/../models")));
     let start = model.expect("the model is sound").compiled().expect("it compiles").start(&[]).expect("it starts");
     let run = |case: usize| {
@@ -69,6 +69,6 @@ fn main() {
         return;
     }
     against_the_macro::<flatmech_models::four_bar::Model>("four-bar", "mech/four_bar.mech");
-    against_the_macro::<flatmech_machines::excavator::Model>("excavator", "machines/mech/excavator.mech");
-    against_the_macro::<flatmech_harvester::harvester::Model>("harvester", "harvester/mech/harvester.mech");
+    against_the_macro::<flatmech_machines::excavator::Model>("excavator", "mech/excavator.mech");
+    against_the_macro::<flatmech_harvester::harvester::Model>("harvester", "mech/harvester.mech");
 }

@@ -172,7 +172,7 @@ def build_vehicles(name: str, checkout: Path, flags: str) -> Path:
     crate = ROOT / "target/vehicles" / name
     (crate / "src").mkdir(parents=True, exist_ok=True)
     runtime = f'{{ path = {json.dumps(str(checkout / "runtime"))}, default-features = false, features = ["std"] }}'
-    files = {it: json.dumps(str(checkout / f"models/{it}/mech/{it}.mech")) for it in VEHICLES}
+    files = {it: json.dumps(str(next(checkout.glob(f"models/**/mech/{it}.mech")))) for it in VEHICLES}
     models = "".join(f"mod {it} {{ include {file}; }} " for it, file in files.items())
     reports = "".join(f'report::<{it}::Model>("{it}"); ' for it in VEHICLES)
     program = (ROOT / "tests/peers/step_times.rs").read_text()
@@ -209,7 +209,7 @@ def time_builds() -> None:
     models = {
         "four-bar": FOUR_BAR,
         "tree": 'include "tree.mech"; let branches = 7;',
-        "harvester": f"include {json.dumps(str(ROOT / 'models/harvester/mech/harvester.mech'))};",
+        "harvester": f"include {json.dumps(str(ROOT / 'models/mech/harvester.mech'))};",
         "large tree": 'include "tree.mech"; let branches = 70;',
     }
     with tempfile.TemporaryDirectory() as folder:

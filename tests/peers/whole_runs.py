@@ -40,7 +40,7 @@ def run(program: Path, model: Path, *flags: str) -> list[str]:
 
 
 def machine(checkout: Path, name: str) -> Path:
-    return next(checkout.glob(f"models/*/mech/{name}.mech"))
+    return next(checkout.glob(f"models/**/mech/{name}.mech"))
 
 
 def time_machines(programs: list[Path], checkout: Path) -> None:

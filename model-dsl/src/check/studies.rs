@@ -118,7 +118,7 @@ impl<'a> Checker<'_, 'a> {
         let datum = if is_temperature { Datum::Temperature } else { Datum::Unknown };
         let [name, unit, doc] = [name, &dimension.to_string(), ""].map(Text::copy);
         let variable = Variable { name, unit, doc, default: 0.0, guess_size: None, datum, shown_unit: None };
-        Column { variable, shown_unit: None, value: self.node(term) }
+        Column { variable, value: self.node(term) }
     }
 
     fn varied(&mut self, target: &'a Expr) -> Checked<(Varied, Dimension)> {
@@ -278,11 +278,13 @@ impl<'a> Checker<'_, 'a> {
             }
         };
         shown.map_or(Ok(()), |(unit, _)| self.fit(expr, dimension, unit.dimension, "this output's unit"))?;
-        let unit =
+        let unit: Option<String> =
             shown.map(|(_, at)| self.resolver.names.text(at).trim_matches(['[', ']']).split_whitespace().collect());
         let columns = terms.iter().zip(COMPONENTS).map(|(&term, component)| {
             let title = if terms.len() == 1 { name.text.clone() } else { format!("{}.{component}", name.text) };
-            Column { shown_unit: unit.clone(), ..self.column(&title, term, dimension.unwrap_or_default()) }
+            let mut column = self.column(&title, term, dimension.unwrap_or_default());
+            column.variable.shown_unit = unit.as_deref().map(flatmech_layout::Text::copy);
+            column
         });
         Ok(columns.collect())
     }

@@ -1,3 +1,3 @@
 //! A concrete sprayer for tunnels.
 
-flatmech::mechanism! { pub mod concrete_sprayer = "mech/concrete_sprayer.mech"; }
+flatmech::mechanism! { pub mod concrete_sprayer { include "flatmech:concrete_sprayer"; } }

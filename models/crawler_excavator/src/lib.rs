@@ -1,3 +1,3 @@
 //! An excavator on tracks, with an open-centre circuit.
 
-flatmech::mechanism! { pub mod crawler_excavator = "mech/crawler_excavator.mech"; }
+flatmech::mechanism! { pub mod crawler_excavator { include "flatmech:crawler_excavator"; } }

@@ -1,3 +1,3 @@
 //! A tree harvester.
 
-flatmech::mechanism! { pub mod harvester = "mech/harvester.mech"; }
+flatmech::mechanism! { pub mod harvester { include "flatmech:harvester"; } }

@@ -2,9 +2,9 @@
 
 flatmech::mechanism! {
     #[batch]
-    pub mod excavator = "mech/excavator.mech";
-    pub mod excavator_yard = "mech/excavator_yard.mech";
+    pub mod excavator { include "flatmech:excavator"; }
+    pub mod excavator_yard { include "flatmech:excavator_yard"; }
     #[batch]
-    pub mod log_crane = "mech/log_crane.mech";
-    pub mod telehandler = "mech/telehandler.mech";
+    pub mod log_crane { include "flatmech:log_crane"; }
+    pub mod telehandler { include "flatmech:telehandler"; }
 }

@@ -1,3 +1,3 @@
 //! A mine loader with a series hybrid drive.
 
-flatmech::mechanism! { pub mod mine_loader = "mech/mine_loader.mech"; }
+flatmech::mechanism! { pub mod mine_loader { include "flatmech:mine_loader"; } }

@@ -1,6 +1,6 @@
 //! A mobile crane with a flexible telescopic boom, with a plain winch or a reeved hook.
 
 flatmech::mechanism! {
-    pub mod mobile_crane = "mech/mobile_crane.mech";
-    pub mod reeved_crane = "mech/reeved_crane.mech";
+    pub mod mobile_crane { include "flatmech:mobile_crane"; }
+    pub mod reeved_crane { include "flatmech:reeved_crane"; }
 }

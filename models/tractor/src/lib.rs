@@ -1,3 +1,3 @@
 //! A tractor with a front loader.
 
-flatmech::mechanism! { pub mod tractor = "mech/tractor.mech"; }
+flatmech::mechanism! { pub mod tractor { include "flatmech:tractor"; } }

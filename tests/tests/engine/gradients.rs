@@ -232,9 +232,9 @@ fn a_loop_through_a_dead_time_agrees_with_differences() {
 #[test]
 fn shipped_machines_agree_with_differences() {
     for (path, params) in [
-        ("machines/mech/excavator", ["boom_start", "engine_speed", "cutting_resistance"]),
-        ("tractor/mech/tractor", ["start_fuel", "lift_start", "viscosity"]),
-        ("machines/mech/log_crane", ["log_mass", "jib_start", "viscosity"]),
+        ("mech/excavator", ["boom_start", "engine_speed", "cutting_resistance"]),
+        ("mech/tractor", ["start_fuel", "lift_start", "viscosity"]),
+        ("mech/log_crane", ["log_mass", "jib_start", "viscosity"]),
     ] {
         let model = Model::load(format!("{}/../models/{path}.mech", env!("CARGO_MANIFEST_DIR"))).unwrap();
         let mut study = Study::new(model.compiled().unwrap());

@@ -102,11 +102,7 @@ fn assert_quiet(model: &Model) {
 
 #[test]
 fn no_shipped_cycle_raises_a_warning() {
-    for machine in [&EXCAVATOR, &LOG_CRANE, &TELEHANDLER, &TRACTOR, &HARVESTER, &MOBILE_CRANE, &MINE_LOADER] {
-        assert_quiet(machine);
-    }
-    let files = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../models/mech")).unwrap();
-    let small: Vec<_> = files.map(|file| file.unwrap().path()).filter(|path| path.is_file()).collect();
-    assert_eq!(small.len(), 12);
-    small.iter().for_each(|path| assert_quiet(&Model::load(path).unwrap().compiled().unwrap()));
+    // A sheet has the cycle of the machine that it includes, and a yard needs its soil.
+    let names = flatmech_model_texts::NAMES.iter().filter(|name| !name.ends_with("_sheet") && !name.ends_with("_yard"));
+    names.for_each(|name| assert_quiet(&crate::shipped::compile(name)));
 }

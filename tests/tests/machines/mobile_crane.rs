@@ -166,7 +166,7 @@ fn generated_code_agrees_with_the_generic_solver() {
 
 #[test]
 fn a_sequence_sets_the_load_down_and_the_limiter_latches_on_a_heavy_one() {
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../models/mobile_crane/mech/lifting_job.mech");
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../models/mech/lifting_job.mech");
     let model = generic::Model::load(path).unwrap().compiled().unwrap();
     for (mass, trips) in [(2000.0, false), (3000.0, true)] {
         let mut sim = model.start(&[("load_mass", mass)]).unwrap();

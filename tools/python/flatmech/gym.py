@@ -107,7 +107,8 @@ class _Cases:
     def __setstate__(self, state: dict[str, Any]) -> None:
         # A pickle of format 1 lacks what came with soil and variants.
         vars(self).update({"given": state["task"].params, "signals": list(state["model"].outputs)} | state)
-        self.fleet = _native.Fleet(self.model._setup(self.given, self.task.settings), len(self.steps), self.threads, None)
+        setup = self.model._setup(self.given, self.task.settings)
+        self.fleet = _native.Fleet(setup, len(self.steps), self.threads, None)
         self.fleet.restore(state["fleet"])
 
     def advance(self, restart: Flags, randoms: Randoms, period: float) -> tuple[Array, dict[int, str]]:

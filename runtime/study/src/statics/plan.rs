@@ -214,14 +214,14 @@ fn columns(statement: &Statement, machine: &Machine, unknowns: &[Variable]) -> R
     let mut columns = Vec::from_iter(statement.solved.iter().map(|it| &it.column).chain(&statement.outputs).cloned());
     let own = statement.grid.iter().map(|over| &over.0).chain(&statement.solved).chain(&statement.largest);
     let taken = Vec::from_iter(own.map(|it| &*it.column.variable.name).chain(["limit"]));
-    let outputs = description.outputs.iter().zip(&model.program(Query::Outputs).roots).zip(&model.scene.shown_units);
-    for ((variable, &value), shown_unit) in outputs.filter(|_| statement.outputs.is_empty()) {
+    let outputs = description.outputs.iter().zip(&model.program(Query::Outputs).roots);
+    for (variable, &value) in outputs.filter(|_| statement.outputs.is_empty()) {
         let is_known = |leaf: Leaf| match leaf {
             Leaf::State(index) => is_solved(index),
             other => !matches!(other, Leaf::Ground(_) | Leaf::Sample(_) | Leaf::Delay(_) | Leaf::Rate(_)),
         };
         if !taken.contains(&&*variable.name) && model.leaves_under([value]).into_iter().all(is_known) {
-            columns.push(Column { variable: variable.clone(), shown_unit: shown_unit.clone(), value });
+            columns.push(Column { variable: variable.clone(), value });
         }
     }
     Ok(columns)

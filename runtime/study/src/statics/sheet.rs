@@ -2,7 +2,7 @@
 
 use flatmech_core::generic::Model;
 use flatmech_dsl::statics::{Column, Study as Statement, Varied};
-use flatmech_dsl::{Unit, parse_unit, shown_unit};
+use flatmech_dsl::{Unit, shown_unit};
 
 use super::balance::Balance;
 use super::capacity::{Cause, Rated};
@@ -55,8 +55,10 @@ impl Sheet {
 
     pub(super) fn new(model: &Model, statement: &Statement, machine: &Machine, plan: &Plan, grid: &Grid) -> Self {
         let as_written = |varied: &Varied| {
-            let shown_unit = varied.param.and_then(|param| machine.model.scene.written_units[param].clone());
-            Column { shown_unit, ..varied.column.clone() }
+            let written = varied.param.and_then(|param| machine.model.scene.written_units[param].as_deref());
+            let mut column = varied.column.clone();
+            column.variable.shown_unit = written.map(flatmech_layout::Text::copy);
+            column
         };
         let set = statement.grid.iter().map(|over| &over.0).chain(&statement.largest).map(as_written);
         let described = Vec::from_iter(set.chain(plan.columns.iter().cloned()));
@@ -104,8 +106,7 @@ impl Sheet {
     pub(super) fn finished(mut self) -> Self {
         let units = self.described.iter().zip(&self.columns).map(|(column, values)| {
             let size = values.iter().filter(|value| value.is_finite()).fold(0.0, |size: f64, it| size.max(it.abs()));
-            let asked = column.shown_unit.as_deref().and_then(|name| Some((name, parse_unit(name).ok()?)));
-            let (name, unit) = asked.unwrap_or_else(|| shown_unit(&column.variable, size));
+            let (name, unit) = shown_unit(&column.variable, size);
             (name.to_owned(), unit)
         });
         self.units = units.collect();
