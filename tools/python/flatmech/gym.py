@@ -265,7 +265,7 @@ def _depth_gained(signals: Signals) -> Array:
 
 
 def _has_tipped(signals: Signals) -> Flags:
-    return np.maximum(abs(signals["pitch"]), abs(signals["roll"])) > np.radians(45)
+    return np.asarray(np.maximum(abs(signals["pitch"]), abs(signals["roll"])) > np.radians(45))
 
 
 @functools.cache

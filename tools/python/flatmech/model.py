@@ -287,7 +287,7 @@ class Model:
     ) -> _native.Simulation:
         """A simulation at its start, for your own code to step. On a `site`, it has a soil of its own."""
         self, params = self._variant(params)
-        return _native.Simulation(self._setup(params, settings), self, None, site and site._native)
+        return _native.Simulation(self._setup(params, settings), self, None, site._native if site else None)
 
     @overload
     def run(
