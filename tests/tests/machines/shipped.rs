@@ -14,7 +14,6 @@ pub fn compile(name: &str) -> Model {
 
 pub static EXCAVATOR: LazyLock<Model> = LazyLock::new(|| compile("excavator"));
 pub static LOG_CRANE: LazyLock<Model> = LazyLock::new(|| compile("log_crane"));
-pub static TELEHANDLER: LazyLock<Model> = LazyLock::new(|| compile("telehandler"));
 pub static HARVESTER: LazyLock<Model> = LazyLock::new(|| compile("harvester"));
 pub static MINE_LOADER: LazyLock<Model> = LazyLock::new(|| compile("mine_loader"));
 pub static MOBILE_CRANE: LazyLock<Model> = LazyLock::new(|| compile("mobile_crane"));
