@@ -84,7 +84,7 @@ const PARTS: &[&str] = &[
      part belt = shaft { inertia: 0.5 [kg*m^2], start_speed: 50 rpm }",
 ];
 /// These exchange no power with the machine, or only serve the parts above.
-const POWERLESS: [&str; 13] = [
+const POWERLESS: [&str; 14] = [
     "low_pass",
     "pid",
     "delay",
@@ -92,6 +92,7 @@ const POWERLESS: [&str; 13] = [
     "latch",
     "noise",
     "tank",
+    "footing",
     "dry_friction",
     "clearance",
     "gas_law",
