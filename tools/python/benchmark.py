@@ -33,17 +33,20 @@ def in_rust() -> dict[str, float]:
 def time_the_trench() -> None:
     """Each of 32 crawlers digs, lifts, dumps to the side and returns, at its own pace."""
     envs = flatmech.gym.MachineVectorEnv(flatmech.gym.crawler_trench(), 32)
-    # The slew, the boom, the arm and the bucket, in degrees. The task sees them in these units.
-    poses = np.array([[0, 10, -45, -20], [0, -2, -45, -30], [0, 12, -105, -90], [0, 40, -105, -130], [40, 40, -70, 0]])
-    units, periods = np.array([45, 60, 90, 90]), np.linspace(2.5, 3.5, 32)
+    # Seven aims for the slew, the arm and the bucket in degrees, and for the teeth's height in metres.
+    poses = np.array(
+        [[0, -60, -30, 0.3], [0, -75, -40, -0.4], [0, -105, -60, -0.4], [0, -115, -125, 0.3], [35, -105, -130, 2]]
+        + [[35, -85, -10, 2], [0, -65, -20, 1.5]]
+    )
+    periods = np.linspace(1.9, 2.4, 32)
 
     def episode() -> None:
         seen, _ = envs.reset(seed=0)
         for action in range(300):
             aims = poses[(0.1 * action / periods).astype(int) % len(poses)]
-            misses = (aims - seen[:, 3:7] * units) / [40, 10, -15, -20]
-            seen, rewards, *_ = envs.step(np.clip(misses, -1, 1).astype(np.float32))
-        print(f"the trenches are {rewards.mean():.2f} m deep")
+            misses = (aims - seen[:, [3, 5, 6, 1]] * [45, 90, 90, 1]) / [40, -15, -20, 0.7]
+            seen, rewards, *_ = envs.step(np.clip(misses[:, [0, 3, 1, 2]], -1, 1).astype(np.float32))
+        print(f"the trenches' floors have come {rewards.mean():.2f} m nearer")
 
     print(f"32 crawlers that dig: {1e6 / quickest(episode, 32 * 30, 2):.0f} simulated seconds in each second")
 

@@ -18,6 +18,8 @@ __all__ = [
     "Model",
     "Setup",
     "Simulation",
+    "Site",
+    "Soil",
     "Values",
     "differentiate",
     "estimate",
