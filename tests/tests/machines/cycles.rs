@@ -104,5 +104,6 @@ fn assert_quiet(model: &Model) {
 fn no_shipped_cycle_raises_a_warning() {
     // A sheet has the cycle of the machine that it includes, and a yard needs its soil.
     let names = flatmech_model_texts::NAMES.iter().filter(|name| !name.ends_with("_sheet") && !name.ends_with("_yard"));
-    names.for_each(|name| assert_quiet(&crate::shipped::compile(name)));
+    // The tractor runs on the macro's code.
+    names.for_each(|&name| assert_quiet(&if name == "tractor" { TRACTOR.clone() } else { compile(name) }));
 }
