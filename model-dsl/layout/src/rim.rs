@@ -65,7 +65,7 @@ impl<N: Number> Line<N> {
     /// The line through a point, square to the spoke.
     fn at(point: [N; 2]) -> Self {
         let distance = max(dot(point, point).root(), N::constant(TINY));
-        Self { spoke: point.map(|part| part / distance), distance }
+        Self { spoke: [point[0] / distance, point[1] / distance], distance }
     }
 
     /// `self` if `a < b`, else `other`.
@@ -172,8 +172,8 @@ impl<N: Number> Rim<N> {
     fn tilted(self, line: Line<N>, (under, middle): ([N; 3], N), mut level: impl FnMut([N; 3]) -> N) -> ([N; 3], N) {
         let (Self { heading, up, .. }, Line { spoke: [forward, down], distance }, of) = (self, line, N::constant);
         let side = from_fn(|k| heading[(k + 1) % 3] * up[(k + 2) % 3] - heading[(k + 2) % 3] * up[(k + 1) % 3]);
-        let [left, right] = [-ACROSS, ACROSS].map(|by| (level(moved(under, side, of(by))) - middle) / of(by));
-        let tilt = limited_slope(left, right) * down;
+        let mut slope = |by: f64| (level(moved(under, side, of(by))) - middle) / of(by);
+        let tilt = limited_slope(slope(-ACROSS), slope(ACROSS)) * down;
         let length = (of(1.0) + tilt * tilt).root();
         (from_fn(|k| (up[k] * down - heading[k] * forward - side[k] * tilt) / length), distance / length)
     }
@@ -193,6 +193,17 @@ impl<N: Number> Belt<N> {
     pub fn stretched(self, rim: Rim<N>, at: [N; 3], level: N) -> N {
         let (height, ahead) = (dot(rim.hub, rim.up), dot(at, rim.heading) - dot(rim.hub, rim.heading));
         height + (level - height - self.rise * ahead) / self.flatness
+    }
+
+    /// The plane for gentle ground, from a few heights. The slope under the hub would not do: carried on to the ends of
+    /// so long a rim, that of a clod lifts the machine. The belt lies on a crest, and else on the chord toward one end.
+    pub fn plane_on_gentle_ground(self, rim: Rim<N>, mut level: impl FnMut([N; 3]) -> N) -> ([N; 3], N) {
+        let (Rim { hub, heading, up, radius }, middle) = (rim, level(rim.hub));
+        let mut chord = |reach: N| (level(moved(hub, heading, reach)) - middle) / reach;
+        let (behind, ahead) = (chord(N::constant(0.0) - radius), chord(radius));
+        let (least, most) = (ahead.below(behind, ahead, behind), max(behind, ahead));
+        let spoke = Line::at([max(least, self.rise.below(most, self.rise, most)), N::constant(1.0)]).spoke;
+        rim.tilted(Line { spoke, distance: spoke[1] * (dot(hub, up) - middle) }, (hub, middle), level)
     }
 
     /// The true plane, for one that the rim has found on that stretched ground.
@@ -231,6 +242,6 @@ fn search<N: Number>(
 
 /// Van Albada's limiter: the mean of two slopes that are alike, and the gentler where one crosses a step.
 fn limited_slope<N: Number>(a: N, b: N) -> N {
-    let [by_a, by_b] = [b, a].map(|other| other * other + N::constant(LEVEL));
+    let (by_a, by_b) = (b * b + N::constant(LEVEL), a * a + N::constant(LEVEL));
     (a * by_a + b * by_b) / (by_a + by_b)
 }

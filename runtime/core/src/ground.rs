@@ -37,6 +37,8 @@ use crate::{Error, Simulation, Solver, math};
 
 /// How often a start is repeated, each time on the ground under the pose that the last one found.
 const LANDINGS: usize = 4;
+/// In metres and radians: ground that has moved by less under the last landing needs no other.
+const LANDED: f64 = 1e-12;
 
 /// Any ground that can tell its surface near a point. So can a closure.
 pub trait Ground {
@@ -45,9 +47,15 @@ pub trait Ground {
     fn surface(&self, near: [f64; 3]) -> Surface;
 
     /// Whether a tyre may take the ground as the plane under its hub. Otherwise, as by default, each of its discs asks
-    /// for about 60 surfaces to find where its rim touches.
+    /// for about 60 surfaces to find where its rim touches. A stretch of a track asks for 7 on gentle ground.
     fn is_gentle(&self) -> bool {
         false
+    }
+
+    /// The ground's place along the unit vector `up`, below or above `near`. A grid knows that without its slope.
+    #[doc(hidden)]
+    fn level(&self, near: [f64; 3], up: [f64; 3]) -> f64 {
+        self.surface(near).level_near(near, up)
     }
 }
 
@@ -76,10 +84,14 @@ impl Surface {
         Self { grip, ..self }
     }
 
+    fn level_near(self, near: [f64; 3], up: [f64; 3]) -> f64 {
+        dot(near, up) + (dot(self.normal, self.point) - dot(self.normal, near)) / dot(self.normal, up)
+    }
+
     /// As the model reads it, unless it is no plane.
     fn slots(self) -> Option<[f64; SURFACE]> {
         let inverse = 1.0 / math::sqrt(dot(self.normal, self.normal));
-        let normal = self.normal.map(|part| part * inverse);
+        let normal = [self.normal[0] * inverse, self.normal[1] * inverse, self.normal[2] * inverse];
         let slots = [1.0, normal[0], normal[1], normal[2], dot(normal, self.point), self.grip];
         (slots.iter().all(|slot| slot.is_finite()) && inverse > 0.0 && self.grip > 0.0).then_some(slots)
     }
@@ -91,16 +103,16 @@ fn dot(a: [f64; 3], b: [f64; 3]) -> f64 {
 
 /// The plane that one of the model's probes feels, as the model reads it.
 fn slots_under(ground: &(impl Ground + ?Sized), probe: &[f64; PROBE]) -> Option<[f64; SURFACE]> {
-    let [hub, heading, up] = [0, 3, 6].map(|first| [probe[first], probe[first + 1], probe[first + 2]]);
+    let &[hub, heading, up, shape @ [_, flatness, _]] = probe.as_chunks().0 else { return None };
     let under_hub = ground.surface(hub);
     // A point has no `up`, and a wall or a roof has no heights.
-    if ground.is_gentle() || dot(under_hub.normal, up) <= 0.0 {
+    if ground.is_gentle() && flatness == 0.0 || dot(under_hub.normal, up) <= 0.0 {
         return under_hub.slots();
     }
     // Nor has ground that overhangs within the rim's reach, which leaves the search without an answer.
-    under_hub.slots().map(|slots| {
-        rim::surface(ground, [hub, heading, up], [probe[9], probe[10], probe[11]]).slots().unwrap_or(slots)
-    })
+    let plane = rim::plane(ground, [hub, heading, up], shape);
+    let grip = if ground.is_gentle() { under_hub.grip } else { ground.surface(plane.point).grip };
+    plane.with_grip(grip).slots().or_else(|| under_hub.slots())
 }
 
 impl Ground for Surface {
@@ -128,6 +140,7 @@ pub struct HeightField<H> {
     heights: H,
     counts: [usize; 2],
     spacing: f64,
+    per_spacing: f64,
     corner: [f64; 2],
     up: usize,
 }
@@ -157,7 +170,14 @@ impl<H: AsRef<[f64]>> HeightField<H> {
         if !(spacing > 0.0 && spacing.is_finite()) {
             return Err(GridError("a height field's spacing must be positive"));
         }
-        Ok(Self { heights, counts: [columns, length / columns], spacing, corner: [0.0; 2], up: 1 })
+        Ok(Self {
+            heights,
+            counts: [columns, length / columns],
+            spacing,
+            per_spacing: 1.0 / spacing,
+            corner: [0.0; 2],
+            up: 1,
+        })
     }
 
     /// The same field with its first point at these two level coordinates.
@@ -186,17 +206,24 @@ impl<H: AsRef<[f64]>> HeightField<H> {
     }
 
     /// The height at two level coordinates.
+    #[inline]
     pub fn height(&self, place: [f64; 2]) -> f64 {
-        let [(column, along), (row, across)] = [0, 1].map(|k| {
-            let cells = ((place[k] - self.corner[k]) / self.spacing).clamp(0.0, (self.counts[k] - 1) as f64);
-            let index = (cells as usize).min(self.counts[k] - 2);
-            (index, cells - index as f64)
-        });
-        let [near, far] = [row, row + 1].map(|row| {
+        let ((column, along), (row, across)) = (self.cell(0, place[0]), self.cell(1, place[1]));
+        let in_row = |row: usize| {
             let pair = &self.heights()[row * self.counts[0] + column..];
             pair[0] + along * (pair[1] - pair[0])
-        });
+        };
+        let (near, far) = (in_row(row), in_row(row + 1));
         near + across * (far - near)
+    }
+
+    /// The cell that holds a place along one of the level axes, and how far across it that is.
+    #[inline(always)]
+    fn cell(&self, axis: usize, place: f64) -> (usize, f64) {
+        let last = self.counts[axis] as i64 - 1;
+        let cells = ((place - self.corner[axis]) * self.per_spacing).clamp(0.0, last as f64);
+        let index = (cells as i64).min(last - 1);
+        (index as usize, cells - index as f64)
     }
 }
 
@@ -208,6 +235,15 @@ impl<H: AsRef<[f64]>> Ground for HeightField<H> {
         point[self.up] = height(0.0, 0.0);
         (normal[0], normal[level]) = (height(-cell, 0.0) - height(cell, 0.0), height(0.0, -cell) - height(0.0, cell));
         Surface::new(point, normal)
+    }
+
+    #[inline]
+    fn level(&self, near: [f64; 3], up: [f64; 3]) -> f64 {
+        if up[self.up] == 1.0 {
+            self.height([near[0], near[3 - self.up]])
+        } else {
+            self.surface(near).level_near(near, up)
+        }
     }
 }
 
@@ -247,9 +283,15 @@ impl<S: Solver> Simulation<S> {
     /// As [`Self::follow_ground`], or if the model cannot start there. Nothing is changed then.
     pub fn restart_on(&mut self, ground: &(impl Ground + ?Sized)) -> Result<(), Error> {
         let mut landed = self.started_again(&[])?;
+        let slots = self.description().layout.ground_slots();
         for _ in 0..LANDINGS {
-            landed.follow_ground(ground)?;
-            landed = self.started_again(&landed.point()[self.description().layout.ground_slots()])?;
+            let mut next = landed.clone();
+            next.follow_ground(ground)?;
+            let (old, new) = (&landed.point()[slots.clone()], &next.point()[slots.clone()]);
+            if old.iter().zip(new).all(|(old, new)| (old - new).abs() < LANDED) {
+                break;
+            }
+            landed = self.started_again(new)?;
         }
         *self = landed;
         Ok(())

@@ -186,6 +186,22 @@ fn a_tyre_leaves_a_denser_rut_with_the_same_mass() {
 }
 
 #[test]
+fn loose_soil_settles_beside_a_wheel_and_not_under_it() {
+    let site = site();
+    let mut soil = Soil::new(&site).unwrap();
+    for step in 0..2000 {
+        if step < 500 && step % 100 == 0 {
+            assert!(soil.pour([0.02, 0.3, 0.0], [0.0; 3]));
+        }
+        soil.press([0.0; 3], 0.0, 0.5, STEP).unwrap();
+        soil.step(STEP).unwrap();
+        assert_eq!(soil.height([0.0; 2]), 0.0);
+    }
+    assert_eq!(soil.particles().len(), 0);
+    assert_close(mass_above(&soil, &site, |_| true), 5.0 * soil.particle_mass(), 1e-6);
+}
+
+#[test]
 fn an_edge_meets_the_passive_pressure_of_its_cut_and_nothing_as_it_backs_out() {
     let mut site = site();
     (site.material.friction_degrees, site.material.cohesion) = (30.0, 4e3);

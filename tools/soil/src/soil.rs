@@ -65,6 +65,7 @@ impl Soil {
         self.particles.advance(&self.terrain, &self.bins, &mut self.load, duration);
         self.particles.settle(&mut self.terrain, &mut self.bins, duration);
         self.terrain.slump(duration);
+        self.terrain.lift_wheels();
         Ok(())
     }
 
@@ -104,7 +105,8 @@ impl Soil {
         self.digger.as_ref().and_then(mass).unwrap_or(0.0)
     }
 
-    /// Compacts the soil for a time, under a load on a round patch as wide as a tyre.
+    /// Compacts the soil for a time, under a load on a round patch as wide as a tyre. In the next step, loose soil
+    /// settles beside that patch, and not under it.
     ///
     /// # Errors
     /// If a value is not finite, or the width or the duration is not positive.
@@ -114,8 +116,12 @@ impl Soil {
             is_length(width) && duration > 0.0,
             "a wheel's `width`, and the time that it presses, must be positive",
         )?;
+        let place = DVec3::from(patch).xz();
         if load > 0.0 {
-            self.terrain.press(DVec3::from(patch).xz(), load, width, duration);
+            self.terrain.press(place, load, width, duration);
+        }
+        if load > 0.0 || patch[1] - self.terrain.height_at(place) < 2.0 * self.particles.radius {
+            self.terrain.tread(place, width);
         }
         Ok(())
     }
@@ -211,6 +217,11 @@ impl Ground for Soil {
     /// Soil gives way to a tyre, and keeps no step steeper than its angle of repose.
     fn is_gentle(&self) -> bool {
         true
+    }
+
+    #[inline]
+    fn level(&self, near: [f64; 3], up: [f64; 3]) -> f64 {
+        self.terrain.field.level(near, up)
     }
 }
 

@@ -1,5 +1,7 @@
 //! The height field: a column of soil at each point, which compacts and slumps.
 
+use std::ops::Range;
+
 use flatmech::ground::{Ground, HeightField};
 use glam::{DVec2, DVec3, Vec3Swizzles};
 
@@ -18,6 +20,8 @@ const MOST_SLUMPS: usize = 300;
 const COMPACTION_TIME: f64 = 0.04;
 /// A column that would sink by less than this stands, so that a parked wheel changes nothing.
 const LEAST_SINKAGE: f64 = 1e-4;
+/// How many wheels keep loose soil from settling under them. Any more let it.
+const MOST_TREADS: usize = 256;
 const NEIGHBOURS: [[isize; 2]; 8] = [[1, 0], [-1, 0], [0, 1], [0, -1], [1, 1], [-1, -1], [1, -1], [-1, 1]];
 
 /// Where the height field's points are. A row runs along x, and rows follow one another along z.
@@ -40,7 +44,7 @@ impl Grid {
     }
 
     fn place_of(&self, [column, row]: [usize; 2]) -> DVec2 {
-        DVec2::from(self.corner) + self.spacing * DVec2::new(column as f64, row as f64)
+        DVec2::from(self.corner) + self.spacing * DVec2::new(f64::from(column as u32), f64::from(row as u32))
     }
 
     pub(crate) fn area(&self) -> f64 {
@@ -53,11 +57,16 @@ impl Grid {
         along(1) * self.counts[0] + along(0)
     }
 
-    /// The points of a rectangle, with their places.
-    pub(crate) fn within(self, least: DVec2, most: DVec2) -> impl Iterator<Item = (usize, DVec2)> {
+    /// The columns and the rows of a rectangle.
+    fn spans(self, least: DVec2, most: DVec2) -> [Range<usize>; 2] {
         let first_past =
             |place: DVec2, k: usize| (((place[k] - self.corner[k]) / self.spacing + 1.0) as usize).min(self.counts[k]);
-        let [columns, rows] = [0, 1].map(|k| first_past(least, k)..first_past(most, k));
+        [0, 1].map(|k| first_past(least, k)..first_past(most, k))
+    }
+
+    /// Its points, with their places.
+    pub(crate) fn within(self, least: DVec2, most: DVec2) -> impl Iterator<Item = (usize, DVec2)> {
+        let [columns, rows] = self.spans(least, most);
         rows.flat_map(move |row| {
             columns.clone().map(move |column| (row * self.counts[0] + column, self.place_of([column, row])))
         })
@@ -94,6 +103,8 @@ pub struct Terrain {
     pub changed: Worklist,
     columns: Box<[Column]>,
     covered: Bounded<u32>,
+    /// Where wheels stand in this step: the centre of each, and how far from it they feel the ground.
+    treads: Bounded<(DVec2, f64)>,
     unsteady: Worklist,
     steepest: f64,
 }
@@ -121,6 +132,7 @@ impl Terrain {
                 .collect(),
             field: HeightField::new(heights, counts[0], site.spacing).expect("the site is checked").at(site.corner),
             covered: Bounded::new(points),
+            treads: Bounded::new(MOST_TREADS),
             unsteady: Worklist::new(points),
             steepest,
         }
@@ -130,6 +142,7 @@ impl Terrain {
         self.field.heights()[index]
     }
 
+    #[inline]
     pub fn height_at(&self, place: DVec2) -> f64 {
         self.field.height(place.into())
     }
@@ -206,13 +219,32 @@ impl Terrain {
         taken
     }
 
+    /// Notes a wheel of this width that stands on the ground, or nearly, until [`Self::lift_wheels`].
+    pub fn tread(&mut self, center: DVec2, width: f64) {
+        self.treads.push((center, width / 2.0 + 2.0 * self.grid.spacing));
+    }
+
+    pub fn lift_wheels(&mut self) {
+        self.treads.clear();
+    }
+
+    /// The nearest place beside the wheels. Particles pass through those, and one that merged under a wheel would kick it up.
+    fn beside_wheels(&self, place: DVec2) -> DVec2 {
+        let is_free = |place: &DVec2| self.treads.iter().all(|&(center, reach)| place.distance(center) >= reach);
+        let ways =
+            NEIGHBOURS.map(|[along, across]| DVec2::new(along as f64, across as f64).normalize() * self.grid.spacing);
+        let strides = 0..self.grid.counts[0].max(self.grid.counts[1]);
+        strides.flat_map(|count| ways.map(|way| place + count as f64 * way)).find(is_free).unwrap_or(place)
+    }
+
     /// Shares a mass among the four columns around a place.
     pub fn deposit(&mut self, place: DVec3, mass: f64) {
-        let cells = (place.xz() - DVec2::from(self.grid.corner)) / self.grid.spacing;
+        let place = self.beside_wheels(place.xz());
+        let cells = (place - DVec2::from(self.grid.corner)) / self.grid.spacing;
         let (share, thickness) = (cells - cells.floor(), mass / self.mass_per_height());
         for (along, first) in [(0.0, 1.0 - share.x), (1.0, share.x)] {
             for (across, second) in [(0.0, 1.0 - share.y), (1.0, share.y)] {
-                let corner = place.xz() + self.grid.spacing * (DVec2::new(along, across) - share);
+                let corner = place + self.grid.spacing * (DVec2::new(along, across) - share);
                 self.add(self.grid.index(corner), thickness * first * second);
             }
         }
@@ -225,14 +257,22 @@ impl Terrain {
         let strain = max_compaction * pressure / (pressure + compaction_pressure);
         // The rut's walls slope over one spacing outside the disc, so a tyre never stands on them.
         let reach = diameter / 2.0 + self.grid.spacing;
-        for (index, place) in self.grid.within(center - reach, center + reach) {
-            let share = ((reach - place.distance(center)) / self.grid.spacing).min(1.0);
-            let column = &mut self.columns[index];
-            let shortfall = share * strain * compaction_depth.min(column.loose) - column.sunk;
-            if shortfall > LEAST_SINKAGE {
-                column.sunk += shortfall * (duration / COMPACTION_TIME).min(1.0);
-                self.renew_height(index);
-                self.wake_around(index);
+        let grid = self.grid;
+        let [columns, rows] = grid.spans(center - reach, center + reach);
+        for row in rows {
+            for column in columns.clone() {
+                let index = row * grid.counts[0] + column;
+                let (Column { loose, sunk, .. }, offset) = (self.columns[index], grid.place_of([column, row]) - center);
+                let (full, least) =
+                    (strain * if loose < compaction_depth { loose } else { compaction_depth }, sunk + LEAST_SINKAGE);
+                // It sinks within this distance over `full`. Nearly none does, so the test takes no root and one branch.
+                let within = reach * full - grid.spacing * least;
+                if (least < full) & (offset.length_squared() * full * full < within * within) {
+                    let share = ((reach - offset.length()) / grid.spacing).min(1.0);
+                    self.columns[index].sunk += (share * full - sunk) * (duration / COMPACTION_TIME).min(1.0);
+                    self.renew_height(index);
+                    self.wake_around(index);
+                }
             }
         }
     }

@@ -2,7 +2,7 @@
 //!
 //! Without error control it splits a step only to get past an attempt that fails, and events wait for the step's end.
 
-use flatmech_layout::{Breakpoints, Horizon, Integrator, Role, SURFACE, Substeps};
+use flatmech_layout::{Breakpoints, Horizon, Integrator, Role, Substeps};
 
 use super::accuracy::LocalError;
 use super::breakpoints::{END_SLACK, instant};
@@ -218,6 +218,7 @@ impl Engine<'_, dyn System> {
     /// Chooses the next substep, and takes its inputs and any events at its start. Gives none if they stop the run.
     fn begin_substep(&mut self, progress: &mut Progress<'_>) -> Result<Option<Span>, Fault> {
         let mut longest = core::mem::replace(&mut progress.aim, f64::INFINITY);
+        self.work.ease_ground(progress.left / self.control.clock.step);
         for _ in 0..LIMITS.event_rounds {
             let span = self.plan(longest, progress);
             self.use_span(span, progress);
@@ -239,12 +240,9 @@ impl Engine<'_, dyn System> {
                     self.work.repeat_changes();
                     self.past_jump(Self::follow_push_again);
                 }
+                let left = if span.is_last { 0.0 } else { progress.left - span.length };
+                self.work.ease_ground(left / self.control.clock.step);
                 self.work.save();
-                self.ease_ground(if span.is_last {
-                    0.0
-                } else {
-                    (progress.left - span.length) / self.control.clock.step
-                });
                 return Ok(Some(span));
             }
         }
@@ -433,19 +431,5 @@ impl Engine<'_, dyn System> {
             progress.crossed_by = f64::INFINITY;
         }
         Ok(())
-    }
-
-    /// Ground that is laid anew before each step moves smoothly in truth, so the substeps go over from the old to the
-    /// new. `left` is the share of the step that remains after this one.
-    fn ease_ground(&mut self, left: f64) {
-        let (layout, before) = (self.work.layout(), &*self.work.scratch.before_split);
-        let Some((&time, replaced)) = self.work.state.replaced_ground.split_last() else { return };
-        if time > 0.0 && time == before[layout.time()] {
-            for (index, (slot, old)) in layout.ground_slots().zip(replaced).enumerate() {
-                let was_laid = replaced[index - index % SURFACE] == 1.0;
-                self.work.state.point[slot] = before[slot] + if was_laid { left * (old - before[slot]) } else { 0.0 };
-                self.work.scratch.saved[slot] = self.work.state.point[slot];
-            }
-        }
     }
 }

@@ -144,12 +144,14 @@ impl<S: System + ?Sized> Engine<'_, S> {
     #[cfg_attr(not(for_size), inline(always))]
     pub(super) fn follow_jump(&mut self, pushes: bool) -> Result<(), Fault> {
         let layout = self.work.layout();
+        self.work.rewind_ground();
         if pushes && (layout.integrator == Integrator::Rk4 || layout.method.partitions_coordinates()) {
             self.settle_accelerations()?;
         } else if pushes {
             self.work.follow_push(true, self.control.scheme.gain);
         }
         self.work.let_rates_jump();
+        self.work.resume_ground();
         self.work.check_finite()?;
         self.work.carry_jump(&self.control.scheme);
         Ok(())

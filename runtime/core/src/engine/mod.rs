@@ -22,6 +22,7 @@ pub mod dense;
 mod double_step;
 mod events;
 mod explicit;
+mod ground;
 mod inputs;
 mod least_squares;
 mod lengths;

@@ -98,7 +98,7 @@ arrays! {
         delayed: layout.answer(Query::Delayed),
         /// At the start of an attempt, and at its end.
         crossings: 2 * layout.answer(Query::Crossings),
-        /// The ground under the probes, until all of it has proved sound.
+        /// The ground under the probes, until all of it has proved sound, and while the old ground is in its place.
         surfaces: SURFACE * layout.probes,
         /// The last step's inputs, while the cycle is asked for the next.
         last_inputs: layout.inputs,

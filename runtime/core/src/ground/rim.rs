@@ -5,7 +5,7 @@ use core::ops::{Add, Div, Mul, Sub};
 
 use flatmech_layout::rim::{Belt, Number, Rim};
 
-use super::{Ground, Surface, dot};
+use super::{Ground, Surface};
 use crate::math;
 
 /// An `f64` with this crate's square root and floor.
@@ -48,21 +48,20 @@ impl Number for Float {
     }
 }
 
-/// The plane that presses on a rim as the ground does, with the grip of the ground there.
-pub fn surface(
+/// The plane that presses on a rim as the ground does.
+pub fn plane(
     ground: &(impl Ground + ?Sized),
     [hub, heading, up]: [[f64; 3]; 3],
     [rise, flatness, radius]: [f64; 3],
 ) -> Surface {
-    let rim = Rim { hub: hub.map(Float), heading: heading.map(Float), up: up.map(Float), radius: Float(radius) };
-    let belt = (flatness > 0.0).then_some(Belt { rise: Float(rise), flatness: Float(flatness) });
-    let found = rim.plane(|at| {
-        let near = at.map(|part| part.0);
-        let Surface { point, normal, .. } = ground.surface(near);
-        let level = Float(dot(near, up) + dot(normal, from_fn(|k| point[k] - near[k])) / dot(normal, up));
-        belt.map_or(level, |belt| belt.stretched(rim, at, level))
-    });
-    let (normal, Float(distance)) = belt.map_or(found, |belt| belt.shrunk(rim, found));
-    let (normal, point) = (normal.map(|part| part.0), from_fn(|k| hub[k] - normal[k].0 * distance));
-    Surface { point, normal, grip: ground.surface(point).grip }
+    let floats = |[x, y, z]: [f64; 3]| [Float(x), Float(y), Float(z)];
+    let rim = Rim { hub: floats(hub), heading: floats(heading), up: floats(up), radius: Float(radius) };
+    let level = |[x, y, z]: [Float; 3]| Float(ground.level([x.0, y.0, z.0], up));
+    let (normal, Float(distance)) =
+        match (flatness > 0.0).then_some(Belt { rise: Float(rise), flatness: Float(flatness) }) {
+            None => rim.plane(level),
+            Some(belt) if ground.is_gentle() => belt.plane_on_gentle_ground(rim, level),
+            Some(belt) => belt.shrunk(rim, rim.plane(|at| belt.stretched(rim, at, level(at)))),
+        };
+    Surface::new(from_fn(|k| hub[k] - normal[k].0 * distance), from_fn(|k| normal[k].0))
 }

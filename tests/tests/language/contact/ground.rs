@@ -70,6 +70,24 @@ fn a_field_that_rises_between_steps_lifts_a_ball() {
 }
 
 #[test]
+fn ground_that_rises_steadily_stays_smooth_when_a_force_changes_in_each_step() {
+    let mut sim = start(&format!(
+        "{BALL} joint flight = free(ground, it) {{ start: {{ y: 0.1 m }} }}; input push = 0 N; force flight.y = push;"
+    ));
+    let mut field = HeightField::new([0.0; 4], 2, 1.0).unwrap();
+    let mut splits = 0;
+    for step in 1..=2000 {
+        field.heights_mut().fill(2e-5 * f64::from(step));
+        sim.set_input("push", 1e-9 * f64::from(step % 2)).unwrap();
+        sim.follow_ground(&field).and_then(|()| sim.step()).unwrap();
+        splits = if step == 1000 { sim.statistics().splits } else { splits };
+    }
+    // At a steady speed the ground carries just the weight, and a straight line has no error to split a step for.
+    assert_close(read(&sim, "load"), 10.0 * G, 1e-3);
+    assert_eq!(sim.statistics().splits, splits);
+}
+
+#[test]
 fn a_restart_settles_on_the_ground_that_is_given() {
     let mut sim =
         start(&format!("{BALL} joint flight = free(ground, it) {{ guess: {{ y: 0.099 m }} }}; start at_rest;"));

@@ -1,7 +1,7 @@
 //! A hull on two tracks, against Coulomb's, Bekker's and Janosi's closed forms and against statics.
 
 use flatmech::generic::Model;
-use flatmech::ground::Surface;
+use flatmech::ground::{Ground, Surface};
 use flatmech_tests::{assert_close, assert_near};
 
 use super::{G, Sim, read, vector};
@@ -121,6 +121,33 @@ fn it_tips_over_its_ends_and_over_the_edge_that_bears() {
             sim.advance(9.0).unwrap();
             assert_eq!(sim.has_stopped(), tips, "{share} of the moment about {about}");
         }
+    }
+}
+
+#[test]
+fn a_pit_under_the_belt_lifts_nothing_on_gentle_ground() {
+    /// Level, but for a pit whose wall is under the middle of each track.
+    struct Pitted;
+    impl Ground for Pitted {
+        fn surface(&self, [x, _, z]: [f64; 3]) -> Surface {
+            let slope = if (x + 0.1).abs() < 0.15 { 0.3 * (x + 0.1).signum() } else { 0.0 };
+            Surface::new([x, (0.3 * ((x + 0.1).abs() - 0.15)).min(0.0), z], [-slope, 1.0, 0.0])
+        }
+
+        fn is_gentle(&self) -> bool {
+            true
+        }
+    }
+    let pit = "terrain { height: |at| min(0.3 * (abs(at.x + 0.1 m) - 0.15 m), 0), gentle: true };";
+    let level = vector(&crawler("", LEVEL), "position")[1];
+    for terrain in [pit, ""] {
+        let mut sim = crawler("", &format!("{LEVEL} {terrain}"));
+        for _ in 0..1000 {
+            if terrain.is_empty() { sim.follow_ground(&Pitted).and(sim.step()) } else { sim.step() }.unwrap();
+        }
+        // Five of the belt's six shares still bear, so it sinks a fifth further than on level ground.
+        assert_near(0.33 - vector(&sim, "position")[1], 1.2 * (0.33 - level), 0.03);
+        assert_eq!(sim.warnings().count(), 0);
     }
 }
 
