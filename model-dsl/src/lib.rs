@@ -1,7 +1,7 @@
 //! What a flatmech model is and means: its syntax, units and checks, and its equations of motion.
 //!
 //! [`compile`] turns text into a checked [`Model`], and [`Equations`] evaluates that model over any
-//! [`Scalar`]. Compiling runs `syntax`, `resolve`, `check` and `lower`, and each uses only those before it.
+//! [`Scalar`]. Compiling runs `syntax`, `resolve`, `expand`, `check` and `lower`, and each uses only those before it.
 //!
 //! This crate is internal to flatmech. Depend on `flatmech` instead.
 
@@ -12,6 +12,8 @@ pub mod dialect;
 mod dimension;
 mod dual;
 mod equations;
+mod expand;
+mod feedback;
 pub mod geometry;
 pub mod graph;
 mod grid;

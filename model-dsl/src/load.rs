@@ -4,9 +4,9 @@ use std::io;
 use std::sync::{Arc, LazyLock};
 
 use crate::check::checked::Coordinates;
+use crate::feedback::Feedback;
 use crate::graph::Graph;
 use crate::model::Model;
-use crate::resolve::Resolver;
 use crate::source::{Diagnostic, Errors, File, Span, built_in, is_built_in, suggest};
 use crate::syntax::ast::{Document, StatementKind};
 use crate::syntax::{parse_file, sheet};
@@ -41,10 +41,14 @@ pub const LIBRARY_TEXT: &str = concat!(
 );
 
 /// Parsing the library takes longer than checking a small model, so all models share one tree of it.
-static LIBRARY_DOCUMENT: LazyLock<(Arc<Document>, Vec<Diagnostic>)> = LazyLock::new(|| {
+pub(crate) static LIBRARY_DOCUMENT: LazyLock<(Arc<Document>, Vec<Diagnostic>)> = LazyLock::new(|| {
     let mut errors = Vec::new();
     (Arc::new(parse_file(LIBRARY, LIBRARY_TEXT, &mut errors)), errors)
 });
+
+pub(crate) fn library_file() -> File {
+    File::new("<library>", LIBRARY_TEXT)
+}
 
 /// Components that a model has only if it asks for them, by these names.
 pub const BUILT_IN_FILES: [(&str, &str); 3] = [
@@ -82,10 +86,10 @@ pub fn text_among(files: &[File], path: &str) -> io::Result<String> {
 fn compile_in(coordinates: Coordinates, name: &str, root: File, read: Reader<'_>) -> Result<Model, Errors> {
     with_deep_stack(|| {
         let Loaded { files, documents, errors, .. } = load(root, read);
-        let (graph, mut resolver) = (Graph::default(), Resolver::new(&files, errors));
-        match check::check(&graph, &mut resolver, &documents) {
+        let (graph, mut feedback) = (Graph::default(), Feedback { files: &files, errors, notes: None });
+        match check::check(&graph, &documents, &mut feedback) {
             Some(approved) => Ok(lower::lower(name, &files, approved, coordinates)),
-            None => Err(Errors { list: in_order(resolver.errors), files }),
+            None => Err(Errors { list: in_order(feedback.errors), files }),
         }
     })
 }
@@ -109,7 +113,7 @@ pub(crate) struct Loaded {
 
 pub(crate) fn load(root: File, read: Reader<'_>) -> Loaded {
     let (library, errors) = LIBRARY_DOCUMENT.clone();
-    let (files, documents) = (vec![File::new("<library>", LIBRARY_TEXT)], vec![library]);
+    let (files, documents) = (vec![library_file()], vec![library]);
     let mut loader = Loader { read, files, documents, paths: Vec::new(), open: Vec::new(), errors };
     loader.add(root, parse_file);
     let Loader { files, documents, paths, errors, .. } = loader;

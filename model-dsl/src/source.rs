@@ -49,7 +49,7 @@ pub(crate) fn built_in(path: &str) -> String {
 }
 
 /// A run of bytes in one of a model's files.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Span {
     /// The file's index, in the order of loading.
     pub file: usize,

@@ -15,7 +15,7 @@ use crate::graph::Id;
 use crate::ids::{IdVec, ScopeId, VolumeId};
 use crate::load::LIBRARY;
 use crate::model::{FrameVector, Leaf};
-use crate::resolve::MODEL;
+use crate::expand::{MODEL};
 use crate::scalar::Scalar;
 use crate::term::Term;
 
@@ -36,11 +36,11 @@ impl<'a> Checker<'_, 'a> {
     /// The account of the outermost part that answers for all inside it, or else that of the innermost. `name` serves
     /// outside all parts.
     fn account(&mut self, books: &mut Books<'a>, scope: ScopeId, name: &str) -> usize {
-        let (home, around) = (self.resolver.names.home(scope), self.resolver.names.parts_around(scope));
+        let (home, around) = (self.names.home(scope), self.names.parts_around(scope));
         let mut answers =
-            |part| self.resolver.names.is_from_library(part) || self.stated(part, "loss", Dimension::POWER).is_some();
+            |part| self.names.is_from_library(part) || self.stated(part, "loss", Dimension::POWER).is_some();
         let part = around.into_iter().find(|&part| answers(part)).unwrap_or(home);
-        let name = if part == MODEL { name } else { self.resolver.names.scopes[part].prefix.trim_end_matches('.') };
+        let name = if part == MODEL { name } else { self.names.scopes[part].prefix.trim_end_matches('.') };
         let known = books.0.iter().rposition(|(known, account)| *known == part && account.name == name);
         known.unwrap_or_else(|| {
             let (name, zero) = (name.to_owned(), Term::zero());
@@ -59,7 +59,7 @@ impl<'a> Checker<'_, 'a> {
             account.stored = self.stated(*part, "energy", Dimension::ENERGY).unwrap_or(Term::zero());
             match self.stated(*part, "loss", Dimension::POWER) {
                 Some(loss) => account.lost = loss,
-                None if self.resolver.names.is_from_library(*part) => account.remainder = Remainder::Lost,
+                None if self.names.is_from_library(*part) => account.remainder = Remainder::Lost,
                 None => {}
             }
         });
@@ -153,10 +153,10 @@ impl<'a> Checker<'_, 'a> {
             let courses = load.vector.0.into_iter().filter_map(Term::course).collect();
             forces.push((load.scope, self.drafts.states[load.work].name.clone(), courses, power));
         }
-        forces.sort_by_key(|force| self.resolver.names.home(force.0) == MODEL);
+        forces.sort_by_key(|force| self.names.home(force.0) == MODEL);
         let mut owners = BTreeMap::new();
         for (scope, name, courses, power) in forces {
-            let is_loose = self.resolver.names.home(scope) == MODEL && !courses.is_empty();
+            let is_loose = self.names.home(scope) == MODEL && !courses.is_empty();
             let action = owners.get(&courses).copied().filter(|_| is_loose);
             let account = action.unwrap_or_else(|| self.account(books, scope, &name));
             owners.entry(courses).or_insert(account);
@@ -167,9 +167,9 @@ impl<'a> Checker<'_, 'a> {
     /// A lone motor or generator is on the mains. Otherwise they all share one line, and only its net power comes from outside.
     fn book_electricity(&mut self, books: &mut Books<'a>) {
         let parts = ELECTRIC.iter().flat_map(|&(kind, sign)| {
-            self.resolver.names.library_parts(kind).into_iter().map(move |part| (part, sign))
+            self.names.library_parts(kind).into_iter().map(move |part| (part, sign))
         });
-        let (parts, batteries) = (Vec::from_iter(parts), self.resolver.names.library_parts("battery"));
+        let (parts, batteries) = (Vec::from_iter(parts), self.names.library_parts("battery"));
         if parts.len() < 2 && batteries.is_empty() {
             return;
         }
@@ -191,13 +191,13 @@ impl<'a> Checker<'_, 'a> {
             let (part, Account { taken, lost, remainder, .. }) = books.0[pump];
             let torque = self.stated(part, "torque", Dimension::TORQUE).filter(|torque| torque.literal().is_none());
             let Some(torque) =
-                torque.filter(|_| self.resolver.names.is_from_library(part) && remainder == Remainder::Work)
+                torque.filter(|_| self.names.is_from_library(part) && remainder == Remainder::Work)
             else {
                 continue;
             };
             let ids = [graph.id(torque), graph.id(-torque)];
             let reads = |term| self.symbols.nodes_under([term]).iter().any(|id| ids.contains(id));
-            let mut own = books.0.iter_mut().filter(|(part, _)| !self.resolver.names.is_from_library(*part));
+            let mut own = books.0.iter_mut().filter(|(part, _)| !self.names.is_from_library(*part));
             if let Some((_, shaft)) = own.find(|(_, account)| reads(account.taken)) {
                 shaft.taken = shaft.taken + taken - lost;
                 books.0[pump].1.taken = lost;

@@ -12,7 +12,8 @@ use crate::dimension::Dimension;
 use crate::ids::{AxisId, BodyId, FrameId, IdVec, MeasureId, StateId};
 use crate::mechanism::Relation;
 use crate::model::Leaf;
-use crate::resolve::{Checked, Scoped};
+use crate::expand::{Scoped};
+use crate::feedback::{Checked};
 use crate::scalar::Scalar;
 use crate::source::Span;
 use crate::syntax::ast::{Action, Expr, Word};
@@ -104,15 +105,15 @@ impl<'a> Checker<'_, 'a> {
             Action::Estimate(fields) => return self.connect_estimate(target, fields),
             Action::Drive(position) => {
                 let axis = self.axis(target)?;
-                self.drafts.drives.push((axis, self.resolver.here(position)));
+                self.drafts.drives.push((axis, self.here(position)));
             }
             Action::Force(value) | Action::Torque(value) => match self.evaluate(target)? {
                 Value::Frame(frame) => {
                     let is_torque = matches!(action, Action::Torque(_));
-                    self.drafts.loads.push(Load { frame, is_torque, value: self.resolver.here(value) });
+                    self.drafts.loads.push(Load { frame, is_torque, value: self.here(value) });
                 }
                 other => {
-                    let (axis, value) = (self.as_axis(&other, target.span)?, self.resolver.here(value));
+                    let (axis, value) = (self.as_axis(&other, target.span)?, self.here(value));
                     self.drafts.axes[axis].forces.push(value);
                 }
             },
@@ -123,7 +124,7 @@ impl<'a> Checker<'_, 'a> {
     pub(super) fn axis_member(&mut self, axis: AxisId, word: &Word, others: &[&str]) -> Checked<Value<'a>> {
         let Axis { measure, rotary, .. } = self.drafts.axes[axis];
         let (position, force) = dimensions(rotary);
-        let index = self.resolver.pick(word, "an axis", &[&MEMBERS, others].concat())?;
+        let index = self.reporter.pick(word, "an axis", &[&MEMBERS, others].concat())?;
         Ok(match word.text.as_str() {
             "force" | "drive_force" | "pressure" if !self.drafts.connected => {
                 return Err(
@@ -208,7 +209,7 @@ impl<'a> Checker<'_, 'a> {
                         continue;
                     };
                     self.drafts.pushes.push(Push {
-                        scope: self.resolver.scope,
+                        scope: self.scope,
                         named: axis,
                         along: pushed,
                         force: push,

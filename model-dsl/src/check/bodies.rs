@@ -8,7 +8,7 @@ use crate::dimension::Dimension as D;
 use crate::geometry::{Matrix, Pose, Vector};
 use crate::ids::{BindingId, FrameId};
 use crate::model::FrameVector;
-use crate::resolve::{Checked, Fields};
+use crate::feedback::{Checked, Fields};
 use crate::scalar::Scalar;
 use crate::source::Span;
 use crate::syntax::ast::{Construct, Expr, ExprKind, Word};
@@ -59,12 +59,12 @@ impl<'a> Checker<'_, 'a> {
 
     pub(super) fn body(&mut self, binding: BindingId, construct: &'a Construct) -> Checked<Value<'a>> {
         let (word, name) = (&construct.kind, self.binding(binding).name.clone());
-        let (_, (kind, known)) = self.resolver.kind(word, "body", &KINDS)?;
+        let (_, (kind, known)) = self.reporter.kind(word, "body", &KINDS)?;
         if kind == Kind::Reduced {
             self.check_version(construct)?;
         }
-        self.resolver.match_ports(construct, &[]).ok();
-        let fields = self.resolver.fields(&word.text, word.span, &construct.fields, known);
+        self.reporter.match_ports(construct, &[]).ok();
+        let fields = self.reporter.fields(&word.text, word.span, &construct.fields, known);
         let (zero, mass) = (Term::zero(), self.needed_field(&fields, "mass", D::MASS));
         self.require(zero.at_most(mass), fields.span_of("mass"), &name, "the mass cannot be negative");
         let twelfth = mass / Term::Literal(12.0);
@@ -90,7 +90,7 @@ impl<'a> Checker<'_, 'a> {
             Kind::Cuboid => {
                 let sides = self
                     .fixed_vector_field(&fields, "size", D::LENGTH)
-                    .ok_or_else(|| self.resolver.missing(&fields, "size"))?;
+                    .ok_or_else(|| self.reporter.missing(&fields, "size"))?;
                 let [x, y, z] = size.insert(sides).0;
                 self.require(zero.at_most(x.min(y).min(z)), fields.span_of("size"), &name, "a side cannot be negative");
                 (
@@ -119,7 +119,7 @@ impl<'a> Checker<'_, 'a> {
         };
         let body = self.structure.bodies.push(Body {
             name,
-            span: self.resolver.shown_at(self.binding(binding).span),
+            span: self.reporter.shown_at(self.binding(binding).span),
             mass,
             center,
             inertia,
@@ -138,7 +138,7 @@ impl<'a> Checker<'_, 'a> {
         let expr = fields.get("inertia")?;
         let inertia = if let ExprKind::Record(entries) = &expr.kind {
             const ENTRIES: [&str; 6] = ["xx", "yy", "zz", "xy", "xz", "yz"];
-            let entries = self.resolver.fields("inertia", expr.span, entries, &ENTRIES);
+            let entries = self.reporter.fields("inertia", expr.span, entries, &ENTRIES);
             let [xx, yy, zz, xy, xz, yz] =
                 ENTRIES.map(|name| self.fixed_field(&entries, name, D::INERTIA).unwrap_or(Term::zero()));
             Matrix([Vector([xx, xy, xz]), Vector([xy, yy, yz]), Vector([xz, yz, zz])])
@@ -168,8 +168,8 @@ impl<'a> Checker<'_, 'a> {
 
     pub(super) fn frame_method(&mut self, frame: FrameId, method: &Word, arguments: &'a [Expr]) -> Checked<Value<'a>> {
         let known = self.structure.frame_methods(frame);
-        let wanted = [1, 2, 1][self.resolver.pick(method, "a frame", known)?];
-        self.resolver.expect_arguments(&format!("`{}`", method.text), wanted, arguments.len(), method.span)?;
+        let wanted = [1, 2, 1][self.reporter.pick(method, "a frame", known)?];
+        self.reporter.expect_arguments(&format!("`{}`", method.text), wanted, arguments.len(), method.span)?;
         Ok(Value::Frame(if method.text == "at" {
             let point = self.fixed_vector(&arguments[0], D::LENGTH, "`at`")?;
             self.structure.shifted(frame, point)
@@ -211,7 +211,7 @@ impl<'a> Checker<'_, 'a> {
                 Err(self.error(word.span, "only a `beam` has a `tip`; use `.at(..)`"))
             }
             _ if masses::MEMBERS.contains(&word.text.as_str()) => self.mass_member(frame, word),
-            _ => Err(self.resolver.no_member(
+            _ => Err(self.reporter.no_member(
                 word,
                 "a frame",
                 VECTORS.iter().map(|vector| vector.0).chain(masses::MEMBERS).chain(tip.map(|_| "tip")),

@@ -3,7 +3,9 @@
 use super::Checker;
 use crate::dimension::Dimension;
 use crate::model::Leaf;
-use crate::resolve::{Category, Checked, Constants, Origin};
+use crate::expand::{MODEL, Names, Origin};
+use crate::ids::BindingId;
+use crate::feedback::{Category, Checked};
 use crate::scalar::{Lookup, Scalar, Unary};
 use crate::source::suggest;
 use crate::syntax::ast::{Definition, Expr, ExprKind, Field, Points};
@@ -16,11 +18,15 @@ fn is_input(origin: Origin<'_>) -> bool {
     matches!(origin, Origin::Definition(Definition::Input(..) | Definition::Invalid, _))
 }
 
+fn input_named(names: &Names<'_>, key: &str) -> Option<BindingId> {
+    names.scopes[MODEL].names.get(key).copied().filter(|&binding| is_input(names.bindings[binding].origin))
+}
+
 impl<'a> Checker<'_, 'a> {
     /// The cycle's duration, and what it asks of each input.
     pub(super) fn cycle(&mut self) -> (Option<f64>, Vec<Term<'a>>) {
         let mut values: Vec<Term<'a>> = self.interface.inputs.iter().map(|input| input.term).collect();
-        let Some(&(_, fields)) = self.resolver.names.settings.cycle.last() else { return (None, values) };
+        let Some(&(_, fields)) = self.names.settings.cycle.last() else { return (None, values) };
         let (mut duration, mut repeat, mut seen) = (None, None, Vec::new());
         for field in fields {
             let Ok(key) = self.key(&field.name) else { continue };
@@ -28,7 +34,7 @@ impl<'a> Checker<'_, 'a> {
                 self.error(field.name.word.span, format!("the field `{key}` is given twice"));
             } else if key == "duration" {
                 duration = self.positive(&field.value, Dimension::TIME, "duration");
-            } else if key == "repeat" && self.resolver.find(&key).is_none_or(|it| !is_input(self.binding(it).origin)) {
+            } else if key == "repeat" && input_named(self.names, &key).is_none() {
                 repeat = Some(&field.value);
             } else {
                 self.cycle_input(&key, field, &mut values).ok();
@@ -47,7 +53,7 @@ impl<'a> Checker<'_, 'a> {
 
     /// A cycle whose time starts anew after each period, and the length of `count` of them.
     fn repeated(&mut self, count: &'a Expr, period: f64, values: &[Term<'a>]) -> (Option<f64>, Vec<Term<'a>>) {
-        let count = match self.resolver.names.text(count.span) {
+        let count = match self.names.text(count.span) {
             "false" => return (Some(period), values.to_vec()),
             "true" => 1,
             _ => self.bounded_count(count, "repeat", MAX_REPEATS).unwrap_or(1),
@@ -61,20 +67,18 @@ impl<'a> Checker<'_, 'a> {
     }
 
     fn cycle_input(&mut self, key: &str, Field { name, value }: &'a Field, values: &mut [Term<'a>]) -> Checked<()> {
-        let Some(binding) = self.resolver.find(key).filter(|&binding| is_input(self.binding(binding).origin)) else {
-            let inputs = self
-                .resolver
-                .names
+        let Some(binding) = input_named(self.names, key) else {
+            let inputs = self.names
                 .bindings
                 .iter()
                 .filter(|binding| is_input(binding.origin))
                 .map(|binding| (binding.name.clone(), Some(binding.span)));
             let known = Vec::from_iter(inputs.chain(["duration", "repeat"].map(|field| (field.to_owned(), None))));
-            self.resolver.offer_defined(name.word.span, Category::Field, known.iter().map(|it| (&*it.0, it.1)));
+            self.reporter.feedback.offer_defined(name.word.span, Category::Field, known.iter().map(|it| (&*it.0, it.1)));
             let message = format!("`{key}` is not an input{}", suggest(key, known.iter().map(|it| &*it.0)));
             return Err(self.error(name.word.span, message));
         };
-        self.resolver.note_definition(name.word.span, self.binding(binding).span);
+        self.reporter.feedback.note_definition(name.word.span, self.binding(binding).span);
         let input = self.value_of(binding, name.word.span)?;
         let Some((components, Some(dimension))) = input.numbers() else { return Ok(()) };
         let (first, what) =

@@ -9,7 +9,9 @@ use super::value::Value;
 use crate::dimension::Dimension;
 use crate::ids::BindingId;
 use crate::model::Leaf;
-use crate::resolve::{Checked, Origin, PortKind, Reported, SENSOR};
+use crate::expand::{Origin, SENSOR};
+use crate::feedback::{Checked, Reported};
+use crate::resolve::{PortKind};
 use crate::syntax::ast::{Definition, Expr};
 use crate::syntax::spelled;
 use crate::term::Term;
@@ -25,9 +27,8 @@ impl<'a> Checker<'_, 'a> {
             Origin::Item(list, index) => {
                 return Ok(self.within(list.scope, |this| this.list(list.syntax))?[index].clone());
             }
-            Origin::Argument => return Err(Reported),
         };
-        let (span, in_model) = (self.binding(binding).span, self.resolver.names.is_in_model(self.resolver.scope));
+        let (span, in_model) = (self.binding(binding).span, self.names.is_in_model(self.scope));
         match definition {
             Definition::Invalid | Definition::Part(_) => {
                 self.drafts.joint_lost = true;
@@ -61,7 +62,7 @@ impl<'a> Checker<'_, 'a> {
                 }
                 let mut outputs =
                     self.expose(binding, &vec![0.0; terms.len()], dimension.unwrap_or_default(), |_, i| terms[i]);
-                let unit = shown.map(|(_, unit)| spelled(self.resolver.names.text(unit)).replace(['[', ']', ' '], ""));
+                let unit = shown.map(|(_, unit)| spelled(self.names.text(unit)).replace(['[', ']', ' '], ""));
                 outputs.iter_mut().for_each(|output| output.variable.shown_unit = unit.as_deref().map(Text::copy));
                 self.interface.outputs.extend(outputs);
                 Ok(value)
@@ -121,8 +122,8 @@ impl<'a> Checker<'_, 'a> {
 
     /// A part's field that has been made a parameter keeps its path, by which it was asked for.
     pub(super) fn variable_name(&self, binding: BindingId) -> String {
-        let binding = self.binding(binding);
-        if binding.is_exposed { binding.name.clone() } else { field_name(&binding.name) }
+        let name = &self.binding(binding).name;
+        if self.names.is_exposed(binding) { name.clone() } else { field_name(name) }
     }
 
     /// One entry for a number, or three for a vector.

@@ -5,20 +5,20 @@ use flatmech_layout::{Effect, Lag, Role, Text, Trigger};
 use super::Checker;
 use super::checked::{Delay, Discrete, Target, When};
 use super::drafts::Sequence;
-use super::value::Value;
+use super::value::{Arguments, Value};
+use crate::resolve::ELAPSED;
 use crate::dimension::Dimension;
 use crate::ids::{BindingId, StateId};
 use crate::model::Leaf;
-use crate::resolve::Checked;
+use crate::feedback::{Checked};
 use crate::scalar::Scalar;
 use crate::source::Span;
 use crate::syntax::ast::{Expr, Word};
 use crate::syntax::spelled;
 use crate::term::Term;
 
-/// The members of a sequence besides its steps.
+/// What a sequence is at after its last step.
 const DONE: &str = "done";
-const ELAPSED: &str = "elapsed";
 /// Far above any use. It keeps a slip of the pen from filling the stack.
 const MOST_POINTS: usize = 100_000;
 
@@ -47,7 +47,7 @@ impl<'a> Checker<'_, 'a> {
         for [target, value] in assignments {
             let Ok(set) = self.assignment(target, value) else { continue };
             if sets.iter().any(|earlier: &(Target, Term<'a>)| earlier.0 == set.0) {
-                let name = self.resolver.names.text(target.span);
+                let name = self.names.text(target.span);
                 self.error(target.span, format!("this `when` sets `{name}` twice"));
             }
             sets.push(set);
@@ -65,15 +65,15 @@ impl<'a> Checker<'_, 'a> {
 
     /// It is called by its own words, after the part and the round of a `for` that it stands in.
     fn trigger(&self, keyword: &str, condition: &Expr, effect: Effect) -> Trigger {
-        let scope = &self.resolver.names.scopes[self.resolver.scope];
+        let scope = &self.names.scopes[self.scope];
         let owner = format!("{}{}", scope.prefix.trim_end_matches('.'), scope.suffix);
-        let words = spelled(self.resolver.names.text(condition.span));
+        let words = spelled(self.names.text(condition.span));
         let name = format!("{owner}{}{keyword} {words}", if owner.is_empty() { "" } else { ": " });
         Trigger { name: Text::copy(&name), effect }
     }
 
     fn assignment(&mut self, target: &'a Expr, value: &'a Expr) -> Checked<(Target, Term<'a>)> {
-        let (old, name) = (self.evaluate(target)?, self.resolver.names.text(target.span));
+        let (old, name) = (self.evaluate(target)?, self.names.text(target.span));
         let leaf = match old {
             Value::Truth(term) | Value::Number(term, _) => self.symbols.as_leaf(self.symbols.graph.id(term)),
             _ => None,
@@ -113,15 +113,13 @@ impl<'a> Checker<'_, 'a> {
         let names = steps.iter().map(|step| step.0.text.as_str()).chain([DONE]);
         let members = names.enumerate().map(|(index, name)| (name, Value::Truth(is_at(number, index))));
         let members = members.chain([(ELAPSED, elapsed.clone())]).collect();
-        self.drafts.sequences.push(Sequence { name, steps: self.resolver.here(steps), counter, clock, elapsed });
+        self.drafts.sequences.push(Sequence { name, steps: self.here(steps), counter, clock, elapsed });
         Ok(Value::Record("a sequence", members))
     }
 
     fn check_sequence(&mut self, Sequence { name, steps, counter, clock, elapsed }: Sequence<'a>) {
         let (number, now) = (self.symbols.leaf(Leaf::Discrete(counter)), self.symbols.leaf(Leaf::Time));
-        let inner = self.resolver.inner_scope(steps.scope, "");
-        self.within(inner, |this| {
-            this.bind_argument(&Word { text: ELAPSED.to_owned(), span: steps.syntax[0].0.span }, elapsed);
+        self.within_call(steps.scope, Arguments::default().with(vec![elapsed]), |this| {
             for (index, (_, until)) in steps.syntax.iter().enumerate() {
                 let Ok(ends) = this.truth(until) else { continue };
                 let next = steps.syntax.get(index + 1).map_or(DONE, |step| &step.0.text);
@@ -159,7 +157,7 @@ impl<'a> Checker<'_, 'a> {
         if points > MOST_POINTS {
             return Err(self.error(span, format!("`points` can be at most {MOST_POINTS}")));
         }
-        let (name, samples_before) = (Text::copy(self.resolver.part_name()), self.drafts.samples.len());
+        let (name, samples_before) = (Text::copy(self.names.part_name(self.scope)), self.drafts.samples.len());
         let first = Lag::COUNT * self.drafts.delays.len();
         self.drafts.delays.push(Delay {
             signal,

@@ -3,12 +3,14 @@
 use std::rc::Rc;
 
 use super::Checker;
-use super::value::{Function, Loose, Value, agreed, describe_dimension};
+use super::value::{Closure, Function, Loose, Value, agreed, describe_dimension};
 use crate::dimension::Dimension;
 use crate::geometry::Vector;
 use crate::graph::Reads;
 use crate::limits;
-use crate::resolve::{Checked, Constants, Reported, Scoped};
+use crate::expand::{Scoped};
+use crate::feedback::{Checked, Reported};
+use crate::resolve::file_at;
 use crate::scalar::Scalar;
 use crate::source::Span;
 use crate::syntax::ast::{Expr, ExprKind, Points};
@@ -24,14 +26,14 @@ impl<'a> Checker<'_, 'a> {
     pub(super) fn evaluate_as_written(&mut self, expr: &'a Expr) -> Checked<Value<'a>> {
         self.spend(1, expr.span)?;
         if self.depth >= 2 * limits::CHAIN {
-            self.give_up();
+            self.values.give_up();
             return Err(self.error(expr.span, format!("more than {} definitions lean on one another", limits::CHAIN)));
         }
         self.depth += 1;
         let value = self.evaluate_kind(expr);
         self.depth -= 1;
         let value = value?;
-        self.resolver.note_value(expr.span, || value.describe());
+        self.reporter.feedback.note_value(expr.span, || value.describe());
         let finite = |term: &Term<'a>| term.literal().is_none_or(f64::is_finite);
         match value.numbers().is_none_or(|(terms, _)| terms.iter().all(finite)) {
             true => Ok(value),
@@ -41,11 +43,11 @@ impl<'a> Checker<'_, 'a> {
 
     /// Counts work against the limit, which functions that call functions could otherwise explode.
     pub(super) fn spend(&mut self, amount: usize, span: Span) -> Checked<()> {
-        if self.evaluations > limits::EVALUATIONS {
+        if self.values.evaluations > limits::EVALUATIONS {
             return Err(Reported);
         }
-        self.evaluations += amount;
-        match self.evaluations > limits::EVALUATIONS {
+        self.values.evaluations += amount;
+        match self.values.evaluations > limits::EVALUATIONS {
             true => {
                 Err(self.error(span, format!("the model expands to more than {} expressions", limits::EVALUATIONS)))
             }
@@ -76,16 +78,15 @@ impl<'a> Checker<'_, 'a> {
             ExprKind::Binary(operator, operands) => self.operate(*operator, operands, expr.span),
             ExprKind::If(parts) => self.conditional(parts),
             ExprKind::Closure(parameters, body) => {
-                Ok(Value::Function(Function::Closure { parameters, body, scope: self.resolver.scope }))
+                let (scope, around) = (self.scope, self.arguments.clone());
+                Ok(Value::Function(Function::Closure(Closure { parameters, body, scope, around })))
             }
             ExprKind::Points(Points::Table, points) => {
                 Ok(Value::Function(Function::Table(Rc::new(self.table(points, expr.span)?))))
             }
             ExprKind::Sheet(path) => {
-                let files = self.resolver.names.files;
-                let wanted = files[path.span.file].sibling(&path.text);
                 // A file that could not be read has had its error.
-                let document = &self.documents[files.iter().position(|file| file.path == wanted).ok_or(Reported)?];
+                let document = &self.documents[file_at(self.names.files, path).ok_or(Reported)?];
                 match &document.table {
                     Some(table) => self.evaluate(table),
                     None if document.statements.is_empty() => Err(Reported),
@@ -163,7 +164,7 @@ impl<'a> Checker<'_, 'a> {
 
     /// Checks that what `expr` gave has the wanted dimension, and counts turning in the same way.
     pub(super) fn fit(&mut self, expr: &Expr, found: Loose, wanted: Dimension, what: &str) -> Checked<()> {
-        let text = self.resolver.names.text(expr.span);
+        let text = self.names.text(expr.span);
         if found.is_some_and(|found| found != wanted) {
             let unit = wanted.to_string();
             let advice = match (&expr.kind, unit.contains(['/', '*', '^'])) {

@@ -3,7 +3,7 @@
 use super::Checker;
 use crate::dimension::Dimension;
 use crate::geometry::Vector;
-use crate::resolve::{Checked, Fields};
+use crate::feedback::{Checked, Fields};
 use crate::syntax::ast::Expr;
 use crate::term::Term;
 
@@ -35,7 +35,7 @@ impl<'a> Checker<'_, 'a> {
 
     /// A fixed field that must be given.
     pub(super) fn needed_field(&mut self, fields: &Fields<'a>, name: &str, dimension: Dimension) -> Term<'a> {
-        let term = self.fixed_field(fields, name, dimension).ok_or_else(|| self.resolver.missing(fields, name));
+        let term = self.fixed_field(fields, name, dimension).ok_or_else(|| self.reporter.missing(fields, name));
         self.or_invalid(term)
     }
 

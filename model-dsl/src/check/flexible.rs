@@ -8,7 +8,7 @@ use super::checked::ModalDamper;
 use super::structure::Measure;
 use crate::ids::FrameId;
 use crate::physics::flexible::{Flexible, Nodes};
-use crate::resolve::Checked;
+use crate::feedback::{Checked};
 use crate::source::Span;
 pub use beam::BEAM_FIELDS;
 pub use reduced::REDUCED_FIELDS;

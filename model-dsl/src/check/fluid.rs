@@ -4,7 +4,8 @@ use super::Checker;
 use super::value::Value;
 use crate::dimension::Dimension as D;
 use crate::physics::oil::{self, Grade};
-use crate::resolve::{Checked, Fields, MODEL, Reported};
+use crate::expand::{MODEL};
+use crate::feedback::{Checked, Fields, Reported};
 use crate::scalar::Scalar;
 use crate::source::Span;
 use crate::syntax::ast::{Expr, Word};
@@ -46,7 +47,7 @@ fn place(name: &str) -> usize {
 impl<'a> Checker<'_, 'a> {
     /// Whether the oil follows the real laws, and not those of the published cases.
     pub(super) fn is_real_oil(&mut self) -> bool {
-        let Some(expr) = self.resolver.names.fluid_field("laws") else { return true };
+        let Some(expr) = self.names.fluid_field("laws") else { return true };
         self.within(MODEL, |this| match this.evaluate(expr) {
             Ok(Value::Text("ideal")) => false,
             Ok(Value::Text("real")) => true,
@@ -59,20 +60,20 @@ impl<'a> Checker<'_, 'a> {
 
     /// Whether a property is that of a real oil's grade, and so follows the pressure.
     pub(super) fn is_graded(&mut self, name: &str) -> bool {
-        self.resolver.names.fluid_field("grade").is_some()
-            && self.resolver.names.fluid_field(name).is_none()
+        self.names.fluid_field("grade").is_some()
+            && self.names.fluid_field(name).is_none()
             && self.is_real_oil()
     }
 
     fn fluid(&mut self, used_at: Span) -> Checked<Fluid<'a>> {
-        let (span, fields) = self.resolver.names.settings.fluid.last().copied().unwrap_or((used_at, &[]));
+        let (span, fields) = self.names.settings.fluid.last().copied().unwrap_or((used_at, &[]));
         let known = [&PROPERTIES.map(|property| property.0)[..], &["grade", "viscosity_index", "laws"]].concat();
         self.lazily(
             |this| &mut this.drafts.fluid,
             ("`fluid`", used_at),
             |this| {
                 this.within(MODEL, |this| {
-                    let fields = this.resolver.fields("fluid", span, fields, &known);
+                    let fields = this.reporter.fields("fluid", span, fields, &known);
                     let fluid = this.read_fluid(&fields)?;
                     if fields.misspelt { Err(Reported) } else { Ok(fluid) }
                 })
@@ -117,7 +118,7 @@ impl<'a> Checker<'_, 'a> {
     }
 
     fn viscosity_index(&mut self, expr: &'a Expr) -> Checked<Term<'a>> {
-        if self.resolver.names.fluid_field("grade").is_none() || self.resolver.names.fluid_field("viscosity").is_some()
+        if self.names.fluid_field("grade").is_none() || self.names.fluid_field("viscosity").is_some()
         {
             return Err(self.error(expr.span, "a `viscosity_index` goes with a `grade`, and with no `viscosity`"));
         }
@@ -129,7 +130,7 @@ impl<'a> Checker<'_, 'a> {
 
     /// Every pressure needs this, so it is read apart from the other fields, which may read a pressure.
     pub(super) fn vapour_pressure(&mut self) -> Checked<Term<'a>> {
-        match (self.resolver.names.fluid_field("vapour_pressure"), self.is_real_oil()) {
+        match (self.names.fluid_field("vapour_pressure"), self.is_real_oil()) {
             (Some(expr), true) => self.within(MODEL, |this| this.fixed_number(expr, D::PRESSURE, "`vapour_pressure`")),
             (Some(expr), false) => Err(self.error(expr.span, "ideal oil has no vapour pressure; leave out `laws`")),
             (None, is_real) => Ok(Term::Literal(if is_real { oil::VAPOUR_PRESSURE } else { 0.0 })),
@@ -184,7 +185,7 @@ impl<'a> Checker<'_, 'a> {
     }
 
     pub(super) fn fluid_member(&mut self, word: &Word) -> Checked<Value<'a>> {
-        self.resolver.pick(word, "`fluid`", &[&PROPERTIES.map(|property| property.0)[..], &["heat"]].concat())?;
+        self.reporter.pick(word, "`fluid`", &[&PROPERTIES.map(|property| property.0)[..], &["heat"]].concat())?;
         match word.text.as_str() {
             "heat" => self.loss_in_oil(MODEL, word.span),
             name => Ok(self.fluid_value(name, word.span)?.0),

@@ -5,48 +5,13 @@ use super::value::{Function, Loose, Value};
 use crate::dimension::Dimension;
 use crate::load::LIBRARY;
 use crate::model::Leaf;
-use crate::resolve::{Checked, Constants, Origin};
+use crate::expand::{Meaning, Origin};
+use crate::resolve::{OF_A_PURE_NUMBER, Referent, arity};
+use crate::feedback::{Checked};
 use crate::scalar::{Binary, Scalar, Unary};
-use crate::source::{Span, suggest};
-use crate::syntax::ast::{Definition, Expr, ExprKind, Word};
+use crate::source::Span;
+use crate::syntax::ast::{Definition, Expr, ExprKind, Name, Word};
 use crate::term::Term;
-
-const OF_A_PURE_NUMBER: [(&str, Unary); 8] = [
-    ("sin", Unary::Sin),
-    ("cos", Unary::Cos),
-    ("tan", Unary::Tan),
-    ("asin", Unary::Asin),
-    ("acos", Unary::Acos),
-    ("exp", Unary::Exp),
-    ("ln", Unary::Ln),
-    ("tanh", Unary::Tanh),
-];
-
-/// The other built-in functions, with how many arguments they take.
-const OTHERS: [(&str, usize); 22] = [
-    ("sqrt", 1),
-    ("abs", 1),
-    ("sign", 1),
-    ("floor", 1),
-    ("min", 2),
-    ("max", 2),
-    ("mod", 2),
-    ("sum", 1),
-    ("count", 1),
-    ("clamp", 3),
-    ("atan2", 2),
-    ("smoothstep", 3),
-    ("root", 1),
-    ("norm", 1),
-    ("dot", 2),
-    ("cross", 2),
-    ("initial", 1),
-    ("rate", 1),
-    ("given", 1),
-    ("distance", 2),
-    ("terrain_at", 1),
-    ("guess", 1),
-];
 
 impl<'a> Checker<'_, 'a> {
     pub(super) fn call(&mut self, callee: &'a Expr, arguments: &'a [Expr], span: Span) -> Checked<Value<'a>> {
@@ -56,8 +21,7 @@ impl<'a> Checker<'_, 'a> {
                     return self.frame_method(frame, &method.word, arguments);
                 }
             }
-            // A value of the model's own hides a built-in function only if it is a function too.
-            ExprKind::Name(name) if name.index.is_none() && !self.names_function(&name.word) => {
+            ExprKind::Name(name) if self.calls_built_in(name) => {
                 return self.call_built_in(&name.word, arguments);
             }
             _ => {}
@@ -68,14 +32,25 @@ impl<'a> Checker<'_, 'a> {
         self.apply(&function?, &values, span)
     }
 
-    fn names_function(&mut self, word: &Word) -> bool {
-        let Some(binding) = self.resolver.find(&word.text) else {
-            return self.resolver.names.shared_function(word).is_some();
+    /// A value of the model's own hides a built-in function only if it is a function too.
+    fn calls_built_in(&mut self, name: &'a Name) -> bool {
+        if !matches!(self.names.references.referents(name), [.., Referent::BuiltInFunction]) {
+            return false;
+        }
+        let own = match self.names.meaning(self.scope, name, "") {
+            None => return true,
+            Some(_) if arity(&name.word.text).is_none() => return false,
+            Some((Meaning::Argument { outward, place }, _)) => Ok(self.arguments.get(outward, place)),
+            Some((Meaning::Binding(binding), _)) => {
+                let may_be_function = self.binding(binding).definition().is_none_or(Definition::may_be_function);
+                if !may_be_function || self.open_bindings.contains(&binding) {
+                    return true;
+                }
+                self.value_of(binding, name.word.span)
+            }
+            Some(_) => return false,
         };
-        arity(&word.text).is_none()
-            || !self.open_bindings.contains(&binding)
-                && self.binding(binding).definition().is_none_or(Definition::may_be_function)
-                && matches!(self.value_of(binding, word.span), Ok(Value::Function(_)))
+        !matches!(own, Ok(Value::Function(_)))
     }
 
     pub(super) fn apply(
@@ -85,20 +60,14 @@ impl<'a> Checker<'_, 'a> {
         span: Span,
     ) -> Checked<Value<'a>> {
         match *function {
-            Value::Function(Function::Closure { parameters, body, scope }) => {
-                self.resolver.expect_arguments("this function", parameters.len(), arguments.len(), span)?;
-                if self.open_calls.contains(&(body.span, scope)) {
+            Value::Function(Function::Closure(ref closure)) => {
+                self.reporter.expect_arguments("this function", closure.parameters.len(), arguments.len(), span)?;
+                if self.open_calls.iter().any(|open| open.is(closure)) {
                     return Err(self.error(span, "this function refers to itself"));
                 }
-                let inner = self.resolver.inner_scope(scope, "");
-                self.open_calls.push((body.span, scope));
-                let value = self.within(inner, |this| {
-                    parameters
-                        .iter()
-                        .zip(arguments)
-                        .for_each(|(name, given)| this.bind_argument(name, given.0.clone()));
-                    this.evaluate(body)
-                });
+                let arguments = closure.around.with(arguments.iter().map(|argument| argument.0.clone()).collect());
+                self.open_calls.push(closure.clone());
+                let value = self.within_call(closure.scope, arguments, |this| this.evaluate(closure.body));
                 self.open_calls.pop();
                 value
             }
@@ -114,15 +83,12 @@ impl<'a> Checker<'_, 'a> {
         {
             return value;
         }
-        let Some(wanted) = arity(name) else {
-            let advice = suggest(name, built_in_functions().chain(self.resolver.names.functions.keys().copied()));
-            return Err(self.error(word.span, format!("unknown function `{name}`{advice}")));
-        };
+        let wanted = arity(name).ok_or_else(|| self.error(word.span, format!("unknown function `{name}`")))?;
         if matches!(name, "min" | "max") {
             return self.extreme(name, arguments, word.span);
         }
         let what = format!("`{name}`");
-        self.resolver.expect_arguments(&what, wanted, arguments.len(), word.span)?;
+        self.reporter.expect_arguments(&what, wanted, arguments.len(), word.span)?;
         let first = &arguments[0];
         if let Some(&(_, op)) = OF_A_PURE_NUMBER.iter().find(|function| function.0 == name) {
             let result = match op {
@@ -234,8 +200,7 @@ impl<'a> Checker<'_, 'a> {
     }
 
     fn given(&mut self, argument: &'a Expr) -> Checked<Value<'a>> {
-        let binding =
-            if let ExprKind::Name(name) = &argument.kind { self.resolver.find(&name.word.text) } else { None };
+        let binding = self.names.binding_named(self.scope, argument);
         match binding.map(|binding| (self.binding(binding).origin, self.binding(binding).is_exposed)) {
             Some((Origin::Definition(_, given), is_exposed)) => {
                 Ok(Value::Truth(Term::Literal(f64::from(given.is_some() || is_exposed))))
@@ -243,13 +208,4 @@ impl<'a> Checker<'_, 'a> {
             _ => Err(self.error(argument.span, "`given` takes the name of one of the component's own fields")),
         }
     }
-}
-
-pub fn built_in_functions<'w>() -> impl Iterator<Item = &'w str> {
-    OF_A_PURE_NUMBER.iter().map(|function| function.0).chain(OTHERS.iter().map(|function| function.0))
-}
-
-fn arity(name: &str) -> Option<usize> {
-    let of_one = OF_A_PURE_NUMBER.iter().any(|function| function.0 == name).then_some(1);
-    of_one.or_else(|| OTHERS.iter().find(|function| function.0 == name).map(|function| function.1))
 }

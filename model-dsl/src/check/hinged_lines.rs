@@ -8,7 +8,8 @@ use crate::dimension::Dimension;
 use crate::geometry::{Matrix, Vector};
 use crate::ids::FrameId;
 use crate::mechanism::Relation;
-use crate::resolve::{Checked, Origin};
+use crate::expand::{Origin};
+use crate::feedback::{Checked};
 use crate::source::Span;
 use crate::syntax::ast::{Definition, Expr};
 use crate::term::Term;
@@ -46,7 +47,7 @@ impl<'a> Checker<'_, 'a> {
 
     /// A joint may stand later in the text than the line that crosses it.
     fn define_joints(&mut self, at: Span) -> Checked<()> {
-        for id in self.resolver.names.bindings.ids() {
+        for id in self.names.bindings.ids() {
             let is_joint =
                 matches!(self.binding(id).origin, Origin::Definition(Definition::Joint(_) | Definition::Cut(_), _));
             if is_joint && !self.open_bindings.contains(&id) {

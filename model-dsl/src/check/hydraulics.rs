@@ -13,7 +13,8 @@ use crate::load::LIBRARY;
 use crate::model::Leaf;
 use crate::physics::cavitation::Cavitation;
 use crate::physics::compression::Compression;
-use crate::resolve::{Binding, Checked, Fields, Origin};
+use crate::expand::{Binding, Origin};
+use crate::feedback::{Checked, Fields};
 use crate::scalar::Scalar;
 use crate::source::Span;
 use crate::syntax::ast::{Definition, Expr, Field, Word};
@@ -31,7 +32,7 @@ impl<'a> Checker<'_, 'a> {
         state: Option<StateId>,
         own: Space<'a>,
     ) -> Value<'a> {
-        let (name, span, scope) = (self.binding(binding).name.clone(), self.binding(binding).span, self.resolver.scope);
+        let (name, span, scope) = (self.binding(binding).name.clone(), self.binding(binding).span, self.scope);
         let volume = self.drafts.volumes.push(Volume {
             name,
             span,
@@ -48,9 +49,9 @@ impl<'a> Checker<'_, 'a> {
 
     pub(super) fn source(&mut self, binding: BindingId, pressure: &'a Expr) -> Value<'a> {
         let (name, term) =
-            (self.binding(binding).name.clone(), self.law(self.resolver.here(pressure), D::PRESSURE, "a `source`"));
+            (self.binding(binding).name.clone(), self.law(self.here(pressure), D::PRESSURE, "a `source`"));
         self.require_absolute(term, pressure.span, &name);
-        if term.is_zero() && self.is_real_oil() && self.resolver.names.fluid_field("ambient").is_none() {
+        if term.is_zero() && self.is_real_oil() && self.names.fluid_field("ambient").is_none() {
             let message =
                 "pressures are absolute, so this is a vacuum; write `0 barg` for a tank that is open to the air";
             self.caution(pressure.span, &name, message);
@@ -62,7 +63,7 @@ impl<'a> Checker<'_, 'a> {
     /// The lowest of the model's fixed sources, if that is low enough to be a tank, and else the pressure outside.
     pub(super) fn tank_pressure(&mut self, used_at: Span) -> Checked<Term<'a>> {
         let mut lowest = Term::Literal(HIGHEST_TANK_PRESSURE);
-        for id in self.resolver.names.bindings.ids() {
+        for id in self.names.bindings.ids() {
             let Binding { origin, span, .. } = *self.binding(id);
             let is_own_source = matches!(origin, Origin::Definition(Definition::Source(_), _)) && span.file != LIBRARY;
             if is_own_source
@@ -82,7 +83,7 @@ impl<'a> Checker<'_, 'a> {
 
     pub(super) fn volume(&mut self, binding: BindingId, fields: &'a [Field]) -> Value<'a> {
         let (name, span) = (self.binding(binding).name.clone(), self.binding(binding).span);
-        let fields = self.resolver.fields("volume", span, fields, &["size", "wall_modulus", "start", "guess"]);
+        let fields = self.reporter.fields("volume", span, fields, &["size", "wall_modulus", "start", "guess"]);
         let mut size = self.fixed_field(&fields, "size", D::VOLUME).unwrap_or(Term::zero());
         if fields.misspelt {
             size = self.symbols.leaf(Leaf::Invalid);
@@ -123,8 +124,8 @@ impl<'a> Checker<'_, 'a> {
     }
 
     pub(super) fn volume_member(&mut self, volume: VolumeId, word: &Word) -> Checked<Value<'a>> {
-        self.resolver.pick(word, "a volume", &["pressure", "viscosity", "bulk_modulus"])?;
-        self.drafts.volumes[volume].readers.push(self.resolver.scope);
+        self.reporter.pick(word, "a volume", &["pressure", "viscosity", "bulk_modulus"])?;
+        self.drafts.volumes[volume].readers.push(self.scope);
         let (pressure, at) = (self.drafts.volumes[volume].pressure, word.span);
         Ok(match word.text.as_str() {
             "pressure" => Value::of(pressure, D::PRESSURE),
@@ -142,15 +143,15 @@ impl<'a> Checker<'_, 'a> {
     pub(super) fn connect_flow(&mut self, [from, to]: [&'a Expr; 2], rate: &'a Expr) -> Checked<()> {
         let ends = [self.volume_named(from), self.volume_named(to)];
         let ends = [ends[0]?, ends[1]?];
-        ends.iter().for_each(|&end| self.drafts.volumes[end].users.push(self.resolver.scope));
-        self.drafts.flows.push(Flow { ends, rate: self.resolver.here(rate), value: Lazy::Waiting });
+        ends.iter().for_each(|&end| self.drafts.volumes[end].users.push(self.scope));
+        self.drafts.flows.push(Flow { ends, rate: self.here(rate), value: Lazy::Waiting });
         Ok(())
     }
 
     pub(super) fn connect_chamber(&mut self, target: &'a Expr, fields: &'a [Field]) -> Checked<()> {
-        let (volume, chamber) = (self.volume_named(target)?, (target.span, self.resolver.here(fields)));
+        let (volume, chamber) = (self.volume_named(target)?, (target.span, self.here(fields)));
         self.drafts.volumes[volume].chambers.push(chamber);
-        self.drafts.volumes[volume].users.push(self.resolver.scope);
+        self.drafts.volumes[volume].users.push(self.scope);
         Ok(())
     }
 
@@ -166,7 +167,7 @@ impl<'a> Checker<'_, 'a> {
     pub(super) fn circuit(&mut self) -> Circuit<'a> {
         let flows = (0..self.drafts.flows.len()).map(|index| {
             let Flow { ends, rate: law, .. } = self.drafts.flows[index];
-            let owner = self.resolver.names.scopes[law.scope].prefix.split('.').next().unwrap_or_default().to_owned();
+            let owner = self.names.scopes[law.scope].prefix.split('.').next().unwrap_or_default().to_owned();
             let rate = self.flow_rate(index, law.syntax.span);
             checked::Flow { ends, rate: self.or_invalid(rate), owner, is_in_library: law.syntax.span.file == LIBRARY }
         });
@@ -185,7 +186,7 @@ impl<'a> Checker<'_, 'a> {
     fn volumes(&mut self) -> IdVec<VolumeId, checked::Volume<'a>> {
         // After an error in a part or in a port's argument, a connection may be missing.
         let is_sound = |id| !self.binding(id).is_port() || self.values.known(id).is_some();
-        let trust_connections = !self.drafts.joint_lost && self.resolver.names.bindings.ids().all(is_sound);
+        let trust_connections = !self.drafts.joint_lost && self.names.bindings.ids().all(is_sound);
         let volumes = self.drafts.volumes.ids().map(|volume| {
             let Volume { ref name, scope, pressure, .. } = self.drafts.volumes[volume];
             let name = name.clone();
@@ -219,20 +220,20 @@ impl<'a> Checker<'_, 'a> {
     }
 
     fn chamber(&mut self, target: Span, fields: &'a [Field], state: Option<StateId>) -> Checked<Chamber<'a>> {
-        let fields = self.resolver.fields("chamber", target, fields, &["size", "wall_modulus"]);
-        let expr = fields.get("size").ok_or_else(|| self.resolver.missing(&fields, "size"))?;
+        let fields = self.reporter.fields("chamber", target, fields, &["size", "wall_modulus"]);
+        let expr = fields.get("size").ok_or_else(|| self.reporter.missing(&fields, "size"))?;
         let space = Space {
-            size: self.law(self.resolver.here(expr), D::VOLUME, "`size`"),
+            size: self.law(self.here(expr), D::VOLUME, "`size`"),
             wall_compliance: self.wall_compliance(&fields, ""),
         };
-        let (own, errors) = (state.map(|state| Leaf::State(state.0)), self.resolver.errors.len());
+        let (own, errors) = (state.map(|state| Leaf::State(state.0)), self.reporter.feedback.errors.len());
         let by_time = self.derivative(space.size, expr.span, |this, leaf| match Some(leaf) == own {
             true => Ok(Term::zero()),
             false => this.rate_of_leaf(leaf, expr.span, "a chamber's size"),
         });
         let Some(own) = own else {
             // Only the energy balance asks how a chamber on a source grows, so that may be unknown.
-            self.resolver.errors.truncate(errors);
+            self.reporter.feedback.errors.truncate(errors);
             return Ok(Chamber { space, by_state: Term::zero(), by_time: by_time.unwrap_or(Term::zero()) });
         };
         Ok(Chamber { space, by_time: by_time?, by_state: self.partial(space.size, own, expr.span)? })

@@ -5,7 +5,8 @@ use super::checked::Solver;
 use super::value::{Function, Value};
 use crate::dimension::Dimension as D;
 use crate::physics::edge::Edge;
-use crate::resolve::{Checked, MODEL, Reported};
+use crate::expand::{MODEL};
+use crate::feedback::{Checked, Reported};
 use crate::scalar::Scalar;
 use crate::source::Span;
 use crate::syntax::ast::{Expr, Word};
@@ -113,7 +114,7 @@ fn of_numbers<'a>(name: &str) -> Option<OfNumbers<'a>> {
         }
         "tank_temperature" => |this, _, at| Ok(Value::of(this.tank_temperature(at)?, D::TEMPERATURE.with_offset(true))),
         "tank_pressure" => |this, _, at| Ok(Value::of(this.tank_pressure(at)?, D::PRESSURE)),
-        "noise_stream" => |this, _, at| match this.resolver.names.scopes[MODEL].names.get("noise_stream") {
+        "noise_stream" => |this, _, at| match this.names.scopes[MODEL].names.get("noise_stream") {
             Some(&binding) => this.use_binding(binding, at),
             None => Ok(Value::of(Term::zero(), D::NONE)),
         },

@@ -9,7 +9,7 @@ use crate::geometry::{Matrix, Pose, Vector};
 use crate::ids::{AxisId, BindingId, FrameId, JointId, MeasureId};
 use crate::mechanism::Relation;
 use crate::model::FrameVector;
-use crate::resolve::{Checked, Fields};
+use crate::feedback::{Checked, Fields};
 use crate::scalar::Scalar;
 use crate::syntax::ast::{Construct, Expr, ExprKind, Word};
 use crate::term::Term;
@@ -114,7 +114,7 @@ impl<'a> Structure<'a> {
 impl<'a> Checker<'_, 'a> {
     pub(super) fn joint(&mut self, binding: BindingId, construct: &'a Construct, is_cut: bool) -> Checked<Value<'a>> {
         let (word, name) = (&construct.kind, self.binding(binding).name.clone());
-        let (_, kind) = self.resolver.kind(word, "joint", &KINDS.each_ref().map(|kind| (kind.name, kind)))?;
+        let (_, kind) = self.reporter.kind(word, "joint", &KINDS.each_ref().map(|kind| (kind.name, kind)))?;
         let moves = !is_cut && !kind.freedoms.is_empty();
         let counts_turns = is_cut && !kind.has_second_axis && kind.freedoms.iter().any(|freedom| freedom.1 == Hinge);
         let known = [
@@ -126,7 +126,7 @@ impl<'a> Checker<'_, 'a> {
         ];
         let known: Vec<&str> = known.into_iter().filter_map(|(field, known)| known.then_some(field)).collect();
         let owner = if is_cut { format!("cut {}", kind.name) } else { kind.name.to_owned() };
-        let fields = self.resolver.fields(&owner, word.span, &construct.fields, &known);
+        let fields = self.reporter.fields(&owner, word.span, &construct.fields, &known);
         let axes = self.joint_axes(kind, &fields, &name).unwrap_or(Matrix::identity());
         let [starts, guesses, speeds] = ["start", "guess", "speed"].map(|field| self.per_freedom(kind, &fields, field));
         if starts.iter().zip(&guesses).any(|(start, guess)| start.is_some() && guess.is_some()) {
@@ -138,7 +138,7 @@ impl<'a> Checker<'_, 'a> {
                 "a cut takes a `guess` only for its `turn`; guess the joints of its loop",
             );
         }
-        let ports = self.resolver.match_ports(construct, &["parent", "child"])?;
+        let ports = self.reporter.match_ports(construct, &["parent", "child"])?;
         let frames = [self.frame(ports[0]), self.frame(ports[1])];
         let frames = [frames[0]?, frames[1]?];
         self.keep_apart(frames, ports[1].span)?;
@@ -168,7 +168,7 @@ impl<'a> Checker<'_, 'a> {
             freedoms.push(Freedom { label, movement, direction, axis, start, guess, speed });
         }
         let locks = if is_cut { self.lock(kind, squared, &name, construct) } else { Vec::new() };
-        let span = self.resolver.shown_at(self.binding(binding).span);
+        let span = self.reporter.shown_at(self.binding(binding).span);
         self.structure.joints.push(Joint { name, span, kind, is_cut, frames, freedoms, locks });
         Ok(Value::Joint(index))
     }
@@ -205,7 +205,7 @@ impl<'a> Checker<'_, 'a> {
         let given: Vec<Option<&'a Expr>> = match fields.get(field).map(|expr| (expr, &expr.kind)) {
             Some((expr, _)) if labels.len() == 1 => vec![Some(expr)],
             Some((expr, ExprKind::Record(entries))) => {
-                let entries = self.resolver.fields(kind.name, expr.span, entries, &labels);
+                let entries = self.reporter.fields(kind.name, expr.span, entries, &labels);
                 labels.iter().map(|label| entries.get(label)).collect()
             }
             Some((expr, _)) if labels.len() > 1 => {
@@ -244,7 +244,7 @@ impl<'a> Checker<'_, 'a> {
                 Some(Freedom { axis: Some(axis), .. }) => Ok(Value::Axis(*axis)),
                 _ => {
                     known.extend(freedoms.iter().filter(|freedom| freedom.axis.is_some()).map(|freedom| freedom.label));
-                    Err(self.resolver.no_member(word, &format!("a `{}` joint", kind.name), known))
+                    Err(self.reporter.no_member(word, &format!("a `{}` joint", kind.name), known))
                 }
             },
         }

@@ -6,7 +6,7 @@ use super::Checker;
 use super::value::Value;
 use crate::dimension::Dimension;
 use crate::geometry::Vector;
-use crate::resolve::{Checked, Constants};
+use crate::feedback::{Checked};
 use crate::scalar::Scalar;
 use crate::source::Span;
 use crate::syntax::ast::Expr;
@@ -51,7 +51,7 @@ impl<'a> Checker<'_, 'a> {
 
     pub(super) fn item(&mut self, whole: &Value<'a>, index: &'a Expr, span: Span) -> Checked<Value<'a>> {
         let items = whole.items().ok_or_else(|| self.mismatch(span, "a list before an index", whole))?;
-        let (place, count) = (self.whole_number(index, "an index")?, items.len());
+        let (place, count) = (self.count(index, "an index")?, items.len());
         let message = || format!("the list has {count} items, which count from 0, so it has none at {place}");
         items.get(place).cloned().ok_or_else(|| self.error(index.span, message()))
     }

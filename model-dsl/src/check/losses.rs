@@ -7,7 +7,8 @@ use super::drafts::Drafts;
 use super::value::Value;
 use crate::dimension::Dimension;
 use crate::ids::ScopeId;
-use crate::resolve::{Checked, MODEL};
+use crate::expand::{MODEL};
+use crate::feedback::{Checked};
 use crate::scalar::Scalar;
 use crate::source::Span;
 use crate::term::Term;
@@ -24,7 +25,7 @@ impl<'a> Drafts<'a> {
 impl<'a> Checker<'_, 'a> {
     /// A name in a part, if it has one of this dimension.
     pub(super) fn stated(&mut self, part: ScopeId, name: &str, dimension: Dimension) -> Option<Term<'a>> {
-        let binding = *self.resolver.names.scopes[part].names.get(name)?;
+        let binding = *self.names.scopes[part].names.get(name)?;
         match self.value_of(binding, self.binding(binding).span) {
             Ok(Value::Number(term, found)) if found == Some(dimension) => Some(term),
             _ => None,
@@ -33,8 +34,8 @@ impl<'a> Checker<'_, 'a> {
 
     /// One number of each of those.
     pub(super) fn library_members(&mut self, kind: &str, name: &str, used_at: Span) -> Checked<Vec<Term<'a>>> {
-        let member = |part: ScopeId| self.resolver.names.scopes[part].names.get(name).copied();
-        let bindings: Vec<_> = self.resolver.names.library_parts(kind).into_iter().filter_map(member).collect();
+        let member = |part: ScopeId| self.names.scopes[part].names.get(name).copied();
+        let bindings: Vec<_> = self.names.library_parts(kind).into_iter().filter_map(member).collect();
         let number = |binding| self.value_of(binding, used_at).and_then(|value| self.as_number(&value, used_at));
         bindings.into_iter().map(number).map(|number| Ok(number?.0)).collect()
     }
@@ -42,7 +43,7 @@ impl<'a> Checker<'_, 'a> {
     /// Whether a part that states no `loss` has one all the same.
     pub(super) fn may_lose_in_oil(&self, part: ScopeId) -> bool {
         !self.drafts.connected
-            || self.drafts.oil_users().iter().any(|user| self.resolver.names.parts_around(user.0).contains(&part))
+            || self.drafts.oil_users().iter().any(|user| self.names.parts_around(user.0).contains(&part))
     }
 
     /// The power that turns into heat in the hydraulic parts and the flows within a part, or within the whole model.
@@ -52,7 +53,7 @@ impl<'a> Checker<'_, 'a> {
         }
         let (mut sum, mut counted) = (Term::zero(), BTreeSet::new());
         for (scope, flow) in self.drafts.oil_users() {
-            let around = [vec![MODEL], self.resolver.names.parts_around(scope)].concat();
+            let around = [vec![MODEL], self.names.parts_around(scope)].concat();
             let Some(depth) = around.iter().position(|&part| part == within) else { continue };
             let mut inner = around[depth + 1..].iter();
             match (inner.find_map(|&part| Some((part, self.stated(part, "loss", Dimension::POWER)?))), flow) {
@@ -70,7 +71,7 @@ impl<'a> Checker<'_, 'a> {
         let taken = self.flow_rate(index, used_at)? * (from - to);
         Ok([
             taken,
-            if self.resolver.names.is_from_library(self.drafts.flows[index].rate.scope) {
+            if self.names.is_from_library(self.drafts.flows[index].rate.scope) {
                 taken
             } else {
                 taken.max(Term::zero())

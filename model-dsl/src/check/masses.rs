@@ -6,7 +6,7 @@ use crate::dimension::Dimension as D;
 use crate::geometry::{Pose, Vector};
 use crate::ids::{BodyId, FrameId, JointId};
 use crate::model::{FrameVector, Leaf};
-use crate::resolve::{Checked, Reported};
+use crate::feedback::{Checked, Reported};
 use crate::scalar::Scalar;
 use crate::source::Span;
 use crate::syntax::ast::{Definition, Word};
@@ -53,7 +53,7 @@ impl<'a> Checker<'_, 'a> {
                 self.error(span, "the whole machine cannot shape the model itself; use it in a law or an output")
             );
         }
-        for binding in self.resolver.names.bindings.ids() {
+        for binding in self.names.bindings.ids() {
             if matches!(self.binding(binding).definition(), Some(Definition::Joint(_))) {
                 self.value_of(binding, span)?;
             }
@@ -114,7 +114,7 @@ impl<'a> Checker<'_, 'a> {
     }
 
     pub(super) fn reaction_member(&mut self, reaction: usize, word: &Word) -> Checked<Value<'a>> {
-        let index = self.resolver.pick(word, "a reaction", &["force", "torque", "local_force", "local_torque"])?;
+        let index = self.reporter.pick(word, "a reaction", &["force", "torque", "local_force", "local_torque"])?;
         let mut vector = self.reaction_vector(reaction, index % 2);
         if index >= 2 {
             let frame = self.structure.joints[self.structure.reactions[reaction]].frames[1];

@@ -1,11 +1,8 @@
-//! Types and dimensions: from resolved names to a [`CheckedModel`].
+//! Types and dimensions: from expanded names to a [`CheckedModel`].
 //!
 //! Statements come in any order, so the [`Checker`] evaluates each definition on its first use. It connects each
 //! `force`, `flow` and the like to its target, evaluates what is left, and hands over the result. The `review` then
 //! judges that as a whole, and changes nothing.
-//!
-//! The checker borrows the resolver, which says what each name means. Work that evaluates nothing is not the checker's:
-//! it is a method of what it reads or fills, such as the `Structure`, the `Drafts` or the `Marker`.
 
 mod accounts;
 mod axes;
@@ -63,10 +60,12 @@ use crate::graph::Graph;
 use crate::ids::{BindingId, ScopeId};
 use crate::load::ROOT;
 use crate::model::Leaf;
-use crate::resolve::{Checked, Reported, Resolver, Unnamed, expand};
+use crate::expand::{Constants, MODEL, Names, Site, Unnamed, expand};
+use crate::feedback::{Checked, Feedback, Reported, Reporter};
+use crate::resolve::resolve;
 use crate::source::Span;
 use crate::symbols::Symbols;
-use crate::syntax::ast::Document;
+use crate::syntax::ast::{Document, Expr};
 use crate::term::Term;
 use checked::{CheckedModel, Interface};
 use drafts::Drafts;
@@ -74,6 +73,7 @@ use marks::{Marker, Marks};
 use review::Review;
 use scope::Values;
 use structure::Structure;
+use value::{Arguments, Closure};
 
 /// Where an error of the whole model is reported.
 const TOP: Span = Span { file: ROOT, start: 0, end: 0 };
@@ -85,69 +85,92 @@ pub struct Approved<'a> {
     pub findings: Findings<'a>,
 }
 
-/// Evaluates expressions, and holds each to the type and dimension that its place needs.
-struct Checker<'r, 'a> {
+/// All that evaluating has found so far.
+struct Evaluation<'a> {
     documents: &'a [Arc<Document>],
-    resolver: &'r mut Resolver<'a>,
     symbols: Symbols<'a>,
     values: Values<'a>,
     structure: Structure<'a>,
     interface: Interface<'a>,
     drafts: Drafts<'a>,
     marker: Marker<'a>,
-    /// Work done so far, against the limits.
-    evaluations: usize,
+}
+
+/// Evaluates expressions, and holds each to the type and dimension that its place needs. It only reads the names.
+struct Checker<'r, 'a> {
+    documents: &'a [Arc<Document>],
+    names: &'r Names<'a>,
+    reporter: Reporter<'r, 'a>,
+    symbols: &'r mut Symbols<'a>,
+    values: &'r mut Values<'a>,
+    structure: &'r mut Structure<'a>,
+    interface: &'r mut Interface<'a>,
+    drafts: &'r mut Drafts<'a>,
+    marker: &'r mut Marker<'a>,
+    /// The part and the round of each loop that names are taken from now, and the arguments in sight there.
+    scope: ScopeId,
+    arguments: Arguments<'a>,
     depth: usize,
     /// The definitions being evaluated, outermost first.
     open_bindings: Vec<BindingId>,
-    /// The functions being called, by body and scope.
-    open_calls: Vec<(Span, ScopeId)>,
+    /// The functions being called.
+    open_calls: Vec<Closure<'a>>,
 }
 
-/// The errors of a model that does not pass stay with the resolver.
-pub fn check<'a>(
-    graph: &'a Graph,
-    resolver: &mut Resolver<'a>,
-    documents: &'a [Arc<Document>],
-) -> Option<Approved<'a>> {
-    let mut checker = Checker {
-        documents,
-        resolver,
-        symbols: Symbols::new(graph),
-        values: Values::default(),
-        structure: Structure::default(),
-        interface: Interface::default(),
-        drafts: Drafts::default(),
-        marker: Marker { graph, marks: Marks::default() },
-        evaluations: 0,
-        depth: 0,
-        open_bindings: Vec::new(),
-        open_calls: Vec::new(),
-    };
-    let Unnamed { actions, conditions } = expand(documents, &mut checker);
-    checker.expose_studied_fields(&conditions);
+impl<'a> Evaluation<'a> {
+    fn checker<'r>(&'r mut self, Site { names, scope, feedback }: Site<'r, 'a>) -> Checker<'r, 'a> {
+        let Self { documents, symbols, values, structure, interface, drafts, marker } = self;
+        let (reporter, (arguments, depth, open_bindings, open_calls)) = (feedback.reporter(names.caller(scope)), Default::default());
+        Checker { documents, names, reporter, symbols, values, structure, interface, drafts, marker, scope, arguments, depth, open_bindings, open_calls }
+    }
+}
+
+impl<'a> Constants<'a> for Evaluation<'a> {
+    fn whole_number(&mut self, site: Site<'_, 'a>, expr: &'a Expr, what: &str) -> Checked<usize> {
+        self.checker(site).count(expr, what)
+    }
+
+    fn length(&mut self, site: Site<'_, 'a>, list: &'a Expr) -> Checked<usize> {
+        self.checker(site).length(list)
+    }
+
+    fn decide(&mut self, site: Site<'_, 'a>, condition: &'a Expr) -> Checked<Option<bool>> {
+        Ok(self.checker(site).truth(condition)?.literal().map(|holds| holds > 0.5))
+    }
+
+    fn has_counted(&self, scope: ScopeId, stem: &str) -> bool {
+        self.values.counted.contains(&(scope, stem))
+    }
+
+    fn give_up(&mut self) {
+        self.values.give_up();
+    }
+}
+
+/// Takes a model's syntax through all stages before lowering. If it does not pass, `feedback` has the errors.
+pub fn check<'a>(graph: &'a Graph, documents: &'a [Arc<Document>], feedback: &mut Feedback<'a>) -> Option<Approved<'a>> {
+    let references = resolve(documents, feedback);
+
+    let (symbols, marker) = (Symbols::new(graph), Marker { graph, marks: Marks::default() });
+    let (values, structure, interface, drafts) = Default::default();
+    let mut evaluation = Evaluation { documents, symbols, values, structure, interface, drafts, marker };
+    let (names, Unnamed { actions, conditions }) = expand(documents, references, &mut evaluation, feedback);
+
+    let mut checker = evaluation.checker(Site { names: &names, scope: MODEL, feedback });
     checker.connect(actions);
-    for binding in checker.resolver.names.bindings.ids() {
-        checker.value_of(binding, checker.binding(binding).span).ok();
+    for (id, binding) in names.bindings.entries() {
+        checker.value_of(id, binding.span).ok();
     }
     checker.sort_variables();
     checker.check_conditions(conditions);
     let doc = documents[ROOT..].iter().map(|document| document.doc.as_str()).find(|doc| !doc.is_empty());
     let model = checker.finish(doc.unwrap_or(""));
 
-    let Checker { resolver, symbols, values, drafts, .. } = checker;
-    let review = Review {
-        documents,
-        names: &resolver.names,
-        values: &values,
-        drafts: &drafts,
-        model: &model,
-        symbols: &symbols,
-    };
-    match review.run() {
-        Ok(findings) if resolver.errors.is_empty() => return Some(Approved { model, symbols, findings }),
+    let Evaluation { symbols, values, drafts, .. } = evaluation;
+    match (Review { documents, names: &names, values: &values, drafts: &drafts, model: &model, symbols: &symbols }).run() {
+        Ok(findings) if feedback.errors.is_empty() => return Some(Approved { model, symbols, findings }),
         Ok(_) => {}
-        Err(errors) => errors.into_iter().for_each(|error| _ = resolver.error(error.span, error.message)),
+        Err(errors) => _ = feedback.reporter(None).raise(&errors),
     }
     None
 }
@@ -169,8 +192,8 @@ impl<'a> Checker<'_, 'a> {
         self.structure.terrain = self.drawn_terrain();
         CheckedModel {
             doc,
-            structure: std::mem::take(&mut self.structure),
-            interface: std::mem::take(&mut self.interface),
+            structure: std::mem::take(self.structure),
+            interface: std::mem::take(self.interface),
             gravity,
             axes: self.drafts.axes(),
             loads,
@@ -192,12 +215,12 @@ impl<'a> Checker<'_, 'a> {
             solver,
             cycle,
             duration,
-            at_rest: !self.resolver.names.settings.at_rest.is_empty(),
+            at_rest: !self.names.settings.at_rest.is_empty(),
         }
     }
 
     fn error(&mut self, span: Span, message: impl Into<String>) -> Reported {
-        self.resolver.error(span, message)
+        self.reporter.error(span, message)
     }
 
     /// The value, or a stand-in that lets checking go on.

@@ -9,7 +9,7 @@ use super::Checker;
 use super::value::{Loose, Value};
 use crate::dimension::Dimension;
 use crate::model::Leaf;
-use crate::resolve::Checked;
+use crate::feedback::{Checked};
 use crate::source::Span;
 use crate::syntax::ast::{Expr, Operator};
 use crate::term::Term;
@@ -36,7 +36,7 @@ impl<'a> Checker<'_, 'a> {
         let is_written = operands.map(|(term, dimension)| {
             dimension.is_some_and(Dimension::has_offset)
                 && term.reads().is_fixed()
-                && self.resolver.names.is_users(span)
+                && self.names.is_users(span)
         });
         let is_temperature = operands.map(|(_, dimension)| dimension == Some(Dimension::TEMPERATURE));
         let [first, second] = [0, 1].map(|side| is_written[side] && is_temperature[side]);
@@ -63,7 +63,7 @@ impl<'a> Checker<'_, 'a> {
     /// What a part gives for a field that is declared as a `difference`.
     pub(super) fn difference(&mut self, term: Term<'a>, found: Loose, expr: &Expr, what: &str) -> Checked<Value<'a>> {
         let Some(found) = found else { return Ok(Value::Number(term, None)) };
-        let term = match (found.has_offset() && self.resolver.names.is_users(expr.span), term.literal()) {
+        let term = match (found.has_offset() && self.names.is_users(expr.span), term.literal()) {
             (true, _) if found == Dimension::TEMPERATURE => {
                 return Err(self.error(expr.span, format!("{what} is a difference of temperatures; write it in `K`")));
             }

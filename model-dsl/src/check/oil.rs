@@ -10,7 +10,8 @@ use crate::dimension::Dimension as D;
 use crate::physics::cavitation::{Aeration, Cavitation};
 use crate::physics::compression::Compression;
 use crate::physics::{edge, oil};
-use crate::resolve::{Checked, MODEL};
+use crate::expand::{MODEL};
+use crate::feedback::{Checked};
 use crate::scalar::Scalar;
 use crate::source::Span;
 use crate::term::Term;
@@ -21,7 +22,7 @@ const SWELLING_LAG: f64 = 0.01;
 
 impl<'a> Checker<'_, 'a> {
     pub(super) fn viscosity_or_usual(&mut self, used_at: Span) -> Checked<Term<'a>> {
-        match self.resolver.names.fluid_field("viscosity").or(self.resolver.names.fluid_field("grade")) {
+        match self.names.fluid_field("viscosity").or(self.names.fluid_field("grade")) {
             Some(_) => self.fluid_number("viscosity", used_at),
             None => Ok(Term::Literal(oil::USUAL_VISCOSITY)),
         }
@@ -58,7 +59,7 @@ impl<'a> Checker<'_, 'a> {
 
     pub(super) fn cavitation(&mut self, used_at: Span) -> Checked<Cavitation<'a>> {
         let vapour_pressure = self.vapour_pressure()?;
-        if let Some(field) = self.resolver.names.fluid_field("air") {
+        if let Some(field) = self.names.fluid_field("air") {
             let air = self.fluid_number("air", used_at)?;
             if !air.is_zero() {
                 self.keep_fixed(&[air], field.span, "`air`")?;
@@ -82,7 +83,7 @@ impl<'a> Checker<'_, 'a> {
 
     /// The oil's temperature, if the model gives it one. A grade's own is only that at which it is graded.
     pub(super) fn stated_temperature(&mut self, used_at: Span) -> Checked<Option<Term<'a>>> {
-        let is_stated = self.resolver.names.fluid_field("temperature").is_some()
+        let is_stated = self.names.fluid_field("temperature").is_some()
             || !self.library_members("tank", "temperature", used_at)?.is_empty();
         is_stated.then(|| self.fluid_number("temperature", used_at)).transpose()
     }

@@ -3,7 +3,7 @@
 use super::Checker;
 use super::value::{TURNS_AND_RADIANS, Value, describe_dimension, unify};
 use crate::dimension::Dimension;
-use crate::resolve::Checked;
+use crate::feedback::{Checked};
 use crate::scalar::{Binary, Scalar};
 use crate::source::Span;
 use crate::syntax::ast::{Expr, Operator};

@@ -10,7 +10,8 @@ use crate::dimension::Dimension;
 use crate::graph::Reads;
 use crate::ids::BindingId;
 use crate::model::{Choice, Leaf};
-use crate::resolve::{Checked, Reported, Scoped};
+use crate::expand::{Scoped};
+use crate::feedback::{Checked, Reported};
 use crate::source::Span;
 use crate::syntax::ast::{Declared, Expr, Field};
 use crate::term::Term;
@@ -85,9 +86,9 @@ impl<'a> Checker<'_, 'a> {
         if fields.is_empty() {
             return Ok(None);
         }
-        let fields = self.resolver.fields("input", self.binding(binding).span, fields, &["min", "max"]);
+        let fields = self.reporter.fields("input", self.binding(binding).span, fields, &["min", "max"]);
         let [min, max] = ["min", "max"].map(|name| {
-            let end = fields.get(name).ok_or_else(|| self.resolver.missing(&fields, name))?;
+            let end = fields.get(name).ok_or_else(|| self.reporter.missing(&fields, name))?;
             self.literal(end, dimension, &format!("`{name}`"))
         });
         let (min, max) = (min?, max?);
@@ -154,7 +155,7 @@ impl<'a> Checker<'_, 'a> {
         given: Option<Scoped<'a, Expr>>,
     ) -> Checked<Value<'a>> {
         let span = self.binding(binding).span;
-        if self.resolver.names.scopes[self.resolver.scope].instance.is_none() {
+        if self.names.scopes[self.scope].instance.is_none() {
             return Err(self.error(span, "a component's `param` cannot stand inside `for`"));
         }
         let fallback = default.map(|default| self.evaluate(default.without_guess().0)).transpose()?;
@@ -163,8 +164,8 @@ impl<'a> Checker<'_, 'a> {
             None => fallback.as_ref().and_then(|value| value.numbers()?.1),
         };
         // A missing field was reported with the part.
-        let source = given.or(default.map(|default| self.resolver.here(default))).ok_or(Reported)?;
-        let what = format!("`{}`", self.resolver.names.text(span));
+        let source = given.or(default.map(|default| self.here(default))).ok_or(Reported)?;
+        let what = format!("`{}`", self.names.text(span));
         let value = self.within(source.scope, |this| {
             let value = this.evaluate_as_written(source.syntax.without_guess().0)?;
             // Any list may stand for another, of whatever length.
@@ -193,14 +194,12 @@ impl<'a> Checker<'_, 'a> {
                 _ => Ok(value),
             }
         })?;
-        // The start can only solve for a parameter of the model.
-        let guessed = source.syntax.without_guess().1;
-        self.resolver.names.bindings[binding].is_exposed |= guessed;
-        if !self.binding(binding).is_exposed {
+        if !self.names.is_exposed(binding) {
             return Ok(value);
         }
         let value = self.exposed_field(binding, &value, matches!(declared, Some(Declared::Difference(_))))?;
         let dimension = value.numbers().and_then(|numbers| numbers.1).unwrap_or_default();
+        let guessed = source.syntax.without_guess().1;
         let own = self.interface.params.iter_mut().filter(|param| guessed && param.binding == binding);
         own.for_each(|param| mark_guessed(param, dimension));
         Ok(value)
@@ -237,7 +236,7 @@ impl<'a> Checker<'_, 'a> {
         fields: &'a [Field],
         at: Span,
     ) -> Checked<Value<'a>> {
-        let Some(list) = self.resolver.fields("param", self.binding(binding).span, fields, &["among"]).get("among")
+        let Some(list) = self.reporter.fields("param", self.binding(binding).span, fields, &["among"]).get("among")
         else {
             return Ok(value);
         };

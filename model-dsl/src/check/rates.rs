@@ -7,7 +7,7 @@ use flatmech_layout::Role;
 use super::Checker;
 use crate::ids::StateId;
 use crate::model::Leaf;
-use crate::resolve::Checked;
+use crate::feedback::{Checked};
 use crate::source::Span;
 use crate::term::Term;
 

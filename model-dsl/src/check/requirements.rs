@@ -5,16 +5,17 @@ use flatmech_layout::Text;
 use super::Checker;
 use super::checked::{Requirement, Watch};
 use crate::load::LIBRARY;
-use crate::resolve::{Checked, Scoped};
+use crate::expand::{Scoped};
+use crate::feedback::{Checked};
 use crate::source::{Diagnostic, Span};
 use crate::syntax::ast::{Demand, Expr, ExprKind, Operator, Statement, StatementKind};
 use crate::term::Term;
 
 impl<'a> Checker<'_, 'a> {
     fn requirement(&self, holds: Term<'a>, span: Span, owner: &str, message: &str) -> Requirement<'a> {
-        let owner = if owner.is_empty() { self.resolver.part_name() } else { owner };
+        let owner = if owner.is_empty() { self.names.part_name(self.scope) } else { owner };
         let description = flatmech_layout::Requirement { owner: Text::copy(owner), message: Text::copy(message) };
-        let diagnostic = Diagnostic::new(self.resolver.shown_at(span), description.to_string());
+        let diagnostic = Diagnostic::new(self.reporter.shown_at(span), description.to_string());
         Requirement { holds, is_stated: false, diagnostic, description }
     }
 
@@ -29,7 +30,7 @@ impl<'a> Checker<'_, 'a> {
     pub(super) fn require_with_line(&mut self, holds: Term<'a>, span: Span, message: &str) {
         if holds.literal() != Some(1.0) {
             let mut requirement = self.requirement(holds, span, "", message);
-            if let Some(line) = self.resolver.names.line_of(span) {
+            if let Some(line) = self.names.line_of(span) {
                 requirement.description.message = Text::copy(&format!("{message}, at {line}"));
             }
             self.drafts.requirements.push(requirement);
@@ -56,7 +57,7 @@ impl<'a> Checker<'_, 'a> {
             _ => return Ok(()),
         };
         let holds = self.truth(condition)?;
-        let span = self.resolver.names.culprit(self.resolver.scope, condition).unwrap_or(condition.span);
+        let span = self.names.culprit(self.scope, condition).unwrap_or(condition.span);
         match demand {
             Demand::Require if holds.literal() == Some(1.0) => {}
             Demand::Require => {
@@ -78,9 +79,9 @@ impl<'a> Checker<'_, 'a> {
         let (left, right) = (self.any_number(&sides[0]), self.any_number(&sides[1]));
         let ((value, first), (limit, second)) = (left?, right?);
         let dimension = self.agree(first, second, sides[1].span, "both sides of a comparison")?.unwrap_or_default();
-        let owner: String = match (self.resolver.part_name(), &sides[0].kind) {
+        let owner: String = match (self.names.part_name(self.scope), &sides[0].kind) {
             ("", ExprKind::Name(_) | ExprKind::Member(..)) => {
-                self.resolver.names.text(sides[0].span).split_whitespace().collect()
+                self.names.text(sides[0].span).split_whitespace().collect()
             }
             (part, _) => part.to_owned(),
         };

@@ -1,13 +1,16 @@
 //! The value of each name, worked out on its first use.
 
+use std::collections::BTreeSet;
+
 use super::Checker;
 use super::drafts::Lazy;
-use super::functions::built_in_functions;
-use super::value::Value;
+use super::value::{Arguments, Value};
 use crate::dimension::Dimension;
+use crate::expand::{Binding, FUNCTIONS, Found, Meaning, Scoped, key};
+use crate::feedback::Checked;
 use crate::ids::{BindingId, IdVec, ScopeId};
 use crate::model::Leaf;
-use crate::resolve::{Binding, BuiltIn, Category, Checked, Constants, FUNCTIONS, Meaning, Origin, Resolver};
+use crate::resolve::BuiltIn;
 use crate::scalar::Scalar;
 use crate::source::Span;
 use crate::syntax::ast::{Expr, ExprKind, Name, Word};
@@ -24,89 +27,97 @@ struct Slot<'a> {
 
 /// What is known of each binding. The list grows on demand, as names are declared while others are evaluated.
 #[derive(Default)]
-pub struct Values<'a>(IdVec<BindingId, Slot<'a>>);
+pub struct Values<'a> {
+    slots: IdVec<BindingId, Slot<'a>>,
+    /// The indexed names that have been read together as a list.
+    pub counted: BTreeSet<(ScopeId, &'a str)>,
+    /// Work done so far, against the limit.
+    pub evaluations: usize,
+}
 
 impl<'a> Values<'a> {
     fn slot(&mut self, binding: BindingId) -> &mut Slot<'a> {
-        while self.0.next_id() <= binding {
-            self.0.push(Slot::default());
+        while self.slots.next_id() <= binding {
+            self.slots.push(Slot::default());
         }
-        &mut self.0[binding]
+        &mut self.slots[binding]
     }
 
     /// The value, unless it has an error.
     pub fn known(&self, binding: BindingId) -> Option<&Value<'a>> {
-        if let Lazy::Done(Ok(value)) = &self.0.get(binding.0)?.value { Some(value) } else { None }
+        if let Lazy::Done(Ok(value)) = &self.slots.get(binding.0)?.value { Some(value) } else { None }
     }
 
     pub fn is_used(&self, binding: BindingId) -> bool {
-        self.0.get(binding.0).is_some_and(|slot| slot.used)
+        self.slots.get(binding.0).is_some_and(|slot| slot.used)
+    }
+
+    pub fn give_up(&mut self) {
+        self.evaluations = usize::MAX / 2;
     }
 }
 
-impl<'a> Constants<'a> for Checker<'_, 'a> {
-    fn resolver(&mut self) -> &mut Resolver<'a> {
-        self.resolver
+impl<'r, 'a> Checker<'r, 'a> {
+    pub(super) fn binding(&self, binding: BindingId) -> &'r Binding<'a> {
+        &self.names.bindings[binding]
     }
 
-    fn whole_number(&mut self, expr: &'a Expr, what: &str) -> Checked<usize> {
-        self.count(expr, what)
+    pub(super) fn here<T: ?Sized>(&self, syntax: &'a T) -> Scoped<'a, T> {
+        Scoped { scope: self.scope, syntax }
     }
 
-    fn length(&mut self, list: &'a Expr) -> Checked<usize> {
-        // Indexed names are counted unread, as they may name what a block has yet to declare.
+    /// Does a job among the statements of a scope.
+    pub(super) fn within<T>(&mut self, scope: ScopeId, job: impl FnOnce(&mut Self) -> T) -> T {
+        self.within_call(scope, Arguments::default(), job)
+    }
+
+    /// The same inside functions, with their arguments.
+    pub(super) fn within_call<T>(&mut self, scope: ScopeId, arguments: Arguments<'a>, job: impl FnOnce(&mut Self) -> T) -> T {
+        use std::mem::replace;
+        let caller = replace(&mut self.reporter.caller, self.names.caller(scope));
+        let outer = (replace(&mut self.scope, scope), replace(&mut self.arguments, arguments), caller);
+        let result = job(self);
+        (self.scope, self.arguments, self.reporter.caller) = outer;
+        result
+    }
+
+    pub(super) fn key(&mut self, Name { word, index }: &'a Name) -> Checked<String> {
+        Ok(key(&word.text, index.as_ref().map(|index| self.count(index, "an index")).transpose()?))
+    }
+
+    pub(super) fn look_up(&mut self, name: &'a Name) -> Checked<Value<'a>> {
+        let key = self.key(name)?;
+        match self.names.meaning(self.scope, name, &key) {
+            Some(found) => self.value_found(found, &name.word),
+            None => Err(self.names.missing(self.scope, name, &key, &mut self.reporter)),
+        }
+    }
+
+    /// How many items a list has. Indexed names are counted unread, as they may name what a block has yet to declare.
+    pub(super) fn length(&mut self, list: &'a Expr) -> Checked<usize> {
         if let ExprKind::Name(name) = &list.kind
-            && name.index.is_none()
-            && let Meaning::Family(members) = self.resolver.meaning(name, &name.word.text)?
+            && let Some((Meaning::Family(scope, members), _)) = self.names.meaning(self.scope, name, "")
         {
+            self.values.counted.insert((scope, &name.word.text));
             return Ok(members.len());
         }
         Ok(self.list(list)?.len())
     }
 
-    fn decide(&mut self, condition: &'a Expr) -> Checked<Option<bool>> {
-        Ok(self.truth(condition)?.literal().map(|holds| holds > 0.5))
+    pub(super) fn value_found(&mut self, (meaning, index): Found<'a>, word: &'a Word) -> Checked<Value<'a>> {
+        let whole = self.value_meant(meaning, word)?;
+        if let Some(index) = index { self.item(&whole, index, word.span) } else { Ok(whole) }
     }
 
-    fn give_up(&mut self) {
-        self.evaluations = usize::MAX / 2;
-    }
-}
-
-impl<'a> Checker<'_, 'a> {
-    pub(super) fn binding(&self, binding: BindingId) -> &Binding<'a> {
-        &self.resolver.names.bindings[binding]
-    }
-
-    pub(super) fn within<T>(&mut self, scope: ScopeId, job: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = std::mem::replace(&mut self.resolver.scope, scope);
-        let result = job(self);
-        self.resolver.scope = outer;
-        result
-    }
-
-    /// Gives a function's parameter its value, in the scope of one call.
-    pub(super) fn bind_argument(&mut self, parameter: &Word, value: Value<'a>) {
-        if let Ok(binding) = self.resolver.bind_word(parameter, Origin::Argument) {
-            self.values.slot(binding).value = Lazy::Done(Ok(value));
-        }
-    }
-
-    pub(super) fn look_up(&mut self, name: &'a Name) -> Checked<Value<'a>> {
-        let (key, span) = (self.key(name)?, name.word.span);
-        self.resolver.offer(span, Category::Function, built_in_functions());
-        let meaning = self.resolver.meaning(name, &key)?;
-        self.value_meant(meaning, span)
-    }
-
-    pub(super) fn value_meant(&mut self, meaning: Meaning<'a>, span: Span) -> Checked<Value<'a>> {
+    fn value_meant(&mut self, meaning: Meaning<'a>, &Word { ref text, span }: &'a Word) -> Checked<Value<'a>> {
         match meaning {
             Meaning::Binding(binding) => self.use_binding(binding, span),
-            Meaning::Family(members) => {
+            Meaning::Family(scope, members) => {
+                self.values.counted.insert((scope, text));
                 let values = Vec::from_iter(members.into_iter().map(|member| self.use_binding(member, span)));
                 self.spend(values.len(), span).and(values.into_iter().collect()).map(Value::List)
             }
-            Meaning::Item(list, index) => self.use_binding(list, span).and_then(|list| self.item(&list, index, span)),
+            Meaning::Argument { outward, place } => Ok(self.arguments.get(outward, place)),
             Meaning::Function(closure) => self.within(FUNCTIONS, |this| this.evaluate(closure)),
             Meaning::BuiltIn(built_in) => Ok(match built_in {
                 BuiltIn::Pi => Value::of(Term::Literal(std::f64::consts::PI), Dimension::NONE.with_any_angle()),
@@ -122,7 +133,7 @@ impl<'a> Checker<'_, 'a> {
 
     pub(super) fn use_binding(&mut self, binding: BindingId, used_at: Span) -> Checked<Value<'a>> {
         self.values.slot(binding).used = true;
-        self.resolver.note_definition(used_at, self.binding(binding).span);
+        self.reporter.feedback.note_definition(used_at, self.binding(binding).span);
         self.value_of(binding, used_at)
     }
 
@@ -145,7 +156,7 @@ impl<'a> Checker<'_, 'a> {
                 let value = self.within(self.binding(binding).scope, |this| this.define(binding));
                 self.open_bindings.pop();
                 if let Ok(value) = &value {
-                    self.resolver.note_value(self.binding(binding).span, || value.describe());
+                    self.reporter.feedback.note_value(self.binding(binding).span, || value.describe());
                 }
                 self.values.slot(binding).value = Lazy::Done(value.clone());
                 value

@@ -7,7 +7,8 @@ use super::checked::Interface;
 use super::value::Value;
 use crate::ids::BindingId;
 use crate::model::Leaf;
-use crate::resolve::{Checked, SENSOR};
+use crate::expand::{SENSOR};
+use crate::feedback::{Checked};
 use crate::scalar::Scalar;
 use crate::syntax::ast::{Expr, Field};
 use crate::term::Term;
@@ -38,11 +39,11 @@ impl Interface<'_> {
 impl<'a> Checker<'_, 'a> {
     pub(super) fn sensor(&mut self, binding: BindingId, value: &'a Expr, fields: &'a [Field]) -> Checked<Value<'a>> {
         let (span, name) = (self.binding(binding).span, self.binding(binding).name.replace(SENSOR, ""));
-        let fields = self.resolver.fields("sensor", span, fields, &["noise"]);
+        let fields = self.reporter.fields("sensor", span, fields, &["noise"]);
         let (terms, dimension) = self.numbers(value)?;
         let dimension = dimension.unwrap_or_default();
         let noise =
-            self.varying_field(&fields, "noise", dimension).ok_or_else(|| self.resolver.missing(&fields, "noise"))?;
+            self.varying_field(&fields, "noise", dimension).ok_or_else(|| self.reporter.missing(&fields, "noise"))?;
         self.require(Term::zero().less(noise), fields.span_of("noise"), &name, "the noise must be positive");
         let sensors = self.expose(binding, &vec![f64::NAN; terms.len()], dimension, |_, i| terms[i]);
         self.interface.sensors.extend(sensors);
@@ -51,8 +52,8 @@ impl<'a> Checker<'_, 'a> {
     }
 
     pub(super) fn connect_estimate(&mut self, target: &'a Expr, fields: &'a [Field]) -> Checked<()> {
-        let fields = self.resolver.fields("estimate", target.span, fields, &["spread", "drift"]);
-        let ((terms, dimension), name) = (self.numbers(target)?, self.resolver.names.text(target.span));
+        let fields = self.reporter.fields("estimate", target.span, fields, &["spread", "drift"]);
+        let ((terms, dimension), name) = (self.numbers(target)?, self.names.text(target.span));
         let dimension = dimension.unwrap_or_default();
         let mut given = |field: &str| {
             let Some(expr) = fields.get(field) else { return Ok(None) };

@@ -7,7 +7,8 @@ use super::checked::{Coordinates, Solver};
 use super::drafts::Drafts;
 use crate::dimension::Dimension;
 use crate::geometry::Vector;
-use crate::resolve::{Fields, MODEL};
+use crate::expand::{MODEL};
+use crate::feedback::{Fields};
 use crate::syntax::ast::Expr;
 use crate::term::Term;
 
@@ -66,7 +67,7 @@ impl<'a> Checker<'_, 'a> {
     }
 
     pub(super) fn gravity(&mut self) -> Vector<Term<'a>> {
-        let Some(&(_, vector)) = self.resolver.names.settings.gravity.last() else { return Vector::zero() };
+        let Some(&(_, vector)) = self.names.settings.gravity.last() else { return Vector::zero() };
         self.setting(
             |drafts| &mut drafts.gravity,
             |this| {
@@ -93,7 +94,7 @@ impl<'a> Checker<'_, 'a> {
     }
 
     fn tolerance(&mut self, expr: &'a Expr) -> Option<f64> {
-        if self.resolver.names.text(expr.span) == "off" {
+        if self.names.text(expr.span) == "off" {
             return None;
         }
         let value = self.literal(expr, Dimension::NONE, "`tolerance`").ok()?;
@@ -109,15 +110,15 @@ impl<'a> Checker<'_, 'a> {
     }
 
     fn read_solver(&mut self) -> Solver {
-        let layers = self.resolver.names.settings.solver.clone().into_iter();
+        let layers = self.names.settings.solver.clone().into_iter();
         let layers: Vec<Fields<'a>> =
-            layers.map(|(span, fields)| self.resolver.fields("solver", span, fields, &SOLVER_FIELDS)).collect();
+            layers.map(|(span, fields)| self.reporter.fields("solver", span, fields, &SOLVER_FIELDS)).collect();
         let get = |name: &str| layers.iter().rev().find_map(|fields| fields.get(name));
-        let method = self.resolver.choice(get("method"), "method", &Method::NAMED);
-        let scheme = self.resolver.choice(get("integrator"), "integrator", &SCHEMES);
-        let hydraulics = self.resolver.choice(get("hydraulics"), "hydraulics", &HYDRAULICS);
+        let method = self.reporter.choice(get("method"), "method", &Method::NAMED);
+        let scheme = self.reporter.choice(get("integrator"), "integrator", &SCHEMES);
+        let hydraulics = self.reporter.choice(get("hydraulics"), "hydraulics", &HYDRAULICS);
         let coordinates =
-            get("coordinates").map(|expr| self.resolver.choice(Some(expr), "kind of coordinates", &COORDINATES));
+            get("coordinates").map(|expr| self.reporter.choice(Some(expr), "kind of coordinates", &COORDINATES));
         let mut positive = |name: &str, dimension| get(name).and_then(|expr| self.positive(expr, dimension, name));
         let step = positive("step", Dimension::TIME).unwrap_or(DEFAULT_STEP);
         let count = |this: &mut Self, name: &str, most| get(name).and_then(|expr| this.bounded_count(expr, name, most));

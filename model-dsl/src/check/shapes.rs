@@ -6,7 +6,7 @@ use super::value::Value;
 use crate::dimension::Dimension;
 use crate::geometry::{Matrix, Pose, Vector};
 use crate::ids::FrameId;
-use crate::resolve::{Checked, Fields};
+use crate::feedback::{Checked, Fields};
 use crate::scene::MeshFormat;
 use crate::source::suggest;
 use crate::syntax::ast::{Construct, Expr};
@@ -36,9 +36,9 @@ const COLORS: [(&str, u32); 8] = [
 impl<'a> Checker<'_, 'a> {
     pub(super) fn shape(&mut self, target: &'a Expr, construct: &'a Construct) -> Checked<()> {
         let word = &construct.kind;
-        let (kind, (figure, known)) = self.resolver.kind(word, "shape", &[BOX, CYLINDER, SPHERE, MESH])?;
-        self.resolver.match_ports(construct, &[]).ok();
-        let fields = self.resolver.fields(kind, word.span, &construct.fields, known);
+        let (kind, (figure, known)) = self.reporter.kind(word, "shape", &[BOX, CYLINDER, SPHERE, MESH])?;
+        self.reporter.match_ports(construct, &[]).ok();
+        let fields = self.reporter.fields(kind, word.span, &construct.fields, known);
         let (size, file) = match figure {
             Figure::Mesh => (self.mesh_scale(&fields), self.mesh_file(&fields).map(Some)),
             _ => (self.extent(figure, &fields), Ok(None)),
@@ -62,11 +62,11 @@ impl<'a> Checker<'_, 'a> {
             Value::Vector(..) => self.fixed_vector_field(fields, "scale", Dimension::LENGTH),
             _ => self.fixed_field(fields, "scale", Dimension::LENGTH).map(|scale| Vector([scale; 3])),
         };
-        scale.ok_or_else(|| self.resolver.missing(fields, "scale"))
+        scale.ok_or_else(|| self.reporter.missing(fields, "scale"))
     }
 
     fn mesh_file(&mut self, fields: &Fields<'a>) -> Checked<String> {
-        let expr = fields.get("file").ok_or_else(|| self.resolver.missing(fields, "file"))?;
+        let expr = fields.get("file").ok_or_else(|| self.reporter.missing(fields, "file"))?;
         let name = match self.evaluate(expr)? {
             Value::Text(name) => name,
             other => return Err(self.mismatch(expr.span, "a file's name, such as \"boom.stl\"", &other)),
@@ -74,13 +74,13 @@ impl<'a> Checker<'_, 'a> {
         if MeshFormat::of(name).is_none() {
             return Err(self.error(expr.span, "a mesh is read from a .stl, .glb or .gltf file"));
         }
-        Ok(self.resolver.names.files[expr.span.file].sibling(name))
+        Ok(self.names.files[expr.span.file].sibling(name))
     }
 
     pub(super) fn extent(&mut self, figure: Figure, fields: &Fields<'a>) -> Checked<Vector<Term<'a>>> {
         let size = if figure == Figure::Box {
             self.fixed_vector_field(fields, "size", Dimension::LENGTH)
-                .ok_or_else(|| self.resolver.missing(fields, "size"))?
+                .ok_or_else(|| self.reporter.missing(fields, "size"))?
         } else {
             let across = self.needed_field(fields, "diameter", Dimension::LENGTH);
             let along =

@@ -10,7 +10,7 @@ use crate::geometry::{Matrix, Pose, Vector};
 use crate::ids::{BindingId, FrameId};
 use crate::model::FrameVector;
 use crate::physics::contact::{self, Form, Push, Resultant, Touch};
-use crate::resolve::Checked;
+use crate::feedback::{Checked};
 use crate::scalar::Scalar;
 use crate::source::Span;
 use crate::syntax::ast::{Construct, Expr};
@@ -29,9 +29,9 @@ pub struct Solid<'a> {
 impl<'a> Checker<'_, 'a> {
     pub(super) fn define_solid(&mut self, binding: BindingId, construct: &'a Construct) -> Checked<Value<'a>> {
         let word = &construct.kind;
-        let (kind, (figure, known)) = self.resolver.kind(word, "solid", &[BOX, CAPSULE, SPHERE])?;
-        let fields = self.resolver.fields(kind, word.span, &construct.fields, known);
-        let (ports, size) = (self.resolver.match_ports(construct, &["frame"]), self.extent(figure, &fields));
+        let (kind, (figure, known)) = self.reporter.kind(word, "solid", &[BOX, CAPSULE, SPHERE])?;
+        let fields = self.reporter.fields(kind, word.span, &construct.fields, known);
+        let (ports, size) = (self.reporter.match_ports(construct, &["frame"]), self.extent(figure, &fields));
         let (frame, size, name) = (self.frame(ports?[0])?, size?, self.binding(binding).name.clone());
         let half = (size * Term::Literal(0.5)).0;
         let is_thick = Term::zero().less(half[0].min(half[1]).min(half[2]));
@@ -108,7 +108,7 @@ impl<'a> Checker<'_, 'a> {
     }
 
     fn is_mount(&self, value: &Value<'a>) -> bool {
-        let mount = self.resolver.names.mount_of(self.resolver.scope).and_then(|mount| self.values.known(mount));
+        let mount = self.names.mount_of(self.scope).and_then(|mount| self.values.known(mount));
         matches!((mount, value), (Some(Value::Frame(mount)), Value::Frame(frame)) if mount == frame)
     }
 

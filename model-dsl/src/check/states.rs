@@ -11,7 +11,7 @@ use crate::dimension::Dimension;
 use crate::ids::{BindingId, IdVec, StateId};
 use crate::load::LIBRARY;
 use crate::model::Leaf;
-use crate::resolve::Checked;
+use crate::feedback::{Checked};
 use crate::scalar::Scalar;
 use crate::source::Span;
 use crate::syntax::ast::{Expr, Field};
@@ -34,7 +34,7 @@ impl<'a> Drafts<'a> {
 impl<'a> Checker<'_, 'a> {
     /// Adds a state that starts at zero.
     pub(super) fn add_state(&mut self, name: String, span: Span, role: Role, dimension: Dimension) -> StateId {
-        let (start, scope) = (Term::zero(), self.resolver.scope);
+        let (start, scope) = (Term::zero(), self.scope);
         self.drafts.states.push(State {
             name,
             span,
@@ -71,10 +71,10 @@ impl<'a> Checker<'_, 'a> {
             }
             _ => None,
         };
-        let name = self.resolver.names.text(target.span);
+        let name = self.names.text(target.span);
         let index = state
             .ok_or_else(|| self.error(target.span, format!("`{name}` is not a `state`, so it cannot have a `der`")))?;
-        let rate = self.resolver.here(rate);
+        let rate = self.here(rate);
         match self.drafts.states[index].der.replace(rate) {
             Some(_) => Err(self.error(target.span, format!("`{name}` already has a `der`"))),
             None => Ok(()),
@@ -84,7 +84,7 @@ impl<'a> Checker<'_, 'a> {
     /// The rate of a `state`.
     pub(super) fn der(&mut self, index: StateId, used_at: Span) -> Checked<Term<'a>> {
         let State { span, scope, der, dimension, .. } = self.drafts.states[index];
-        let name = self.resolver.names.text(span);
+        let name = self.names.text(span);
         let what = format!("the rate of `{name}`");
         self.lazily(
             |this| &mut this.drafts.states[index].rate,
@@ -100,7 +100,7 @@ impl<'a> Checker<'_, 'a> {
 
     /// A sampled signal holds two numbers: its value, and the time of its next sample.
     pub(super) fn sample(&mut self, binding: BindingId, value: &'a Expr, fields: &'a [Field]) -> Checked<Value<'a>> {
-        let fields = self.resolver.fields("sample", self.binding(binding).span, fields, &["period", "start"]);
+        let fields = self.reporter.fields("sample", self.binding(binding).span, fields, &["period", "start"]);
         let period = self.needed_field(&fields, "period", Dimension::TIME);
         self.require(
             Term::zero().less(period),
@@ -111,7 +111,7 @@ impl<'a> Checker<'_, 'a> {
         // With a `start`, the unit is known without the value, which may then read the signal itself.
         let (start, dimension) = self.any_number(fields.get("start").unwrap_or(value))?;
         let dimension = dimension.unwrap_or_default();
-        self.drafts.samples.push(Sample { binding, value: self.resolver.here(value), dimension, period, start });
+        self.drafts.samples.push(Sample { binding, value: self.here(value), dimension, period, start });
         Ok(Value::of(self.symbols.leaf(Leaf::Sample(2 * (self.drafts.samples.len() - 1))), dimension))
     }
 

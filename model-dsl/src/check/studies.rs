@@ -10,11 +10,11 @@ use crate::dimension::Dimension;
 use crate::graph::Id;
 use crate::ids::{AxisId, ScopeId};
 use crate::model::Leaf;
-use crate::resolve::{Checked, Origin, Reported, Scoped};
+use crate::feedback::{Checked, Reported};
 use crate::scalar::Scalar;
 use crate::source::Span;
 use crate::statics::{Column, Limit, Oil, Statics, Stop, Study, Values, Varied};
-use crate::syntax::ast::{Definition, Expr, ExprKind, Field, Operator, Statement, StatementKind, Word};
+use crate::syntax::ast::{Expr, ExprKind, Field, Operator, Word};
 use crate::syntax::study::{self as written, Clause};
 use crate::term::Term;
 use crate::units::Unit;
@@ -29,24 +29,8 @@ const ACTUATORS: [(&str, &str, &[&str]); 3] = [
 ];
 
 impl<'a> Checker<'_, 'a> {
-    /// Makes a parameter of the model of each field that a component's study changes, unless its part gives that.
-    pub(super) fn expose_studied_fields(&mut self, statements: &[Scoped<'a, Statement>]) {
-        for &Scoped { scope, syntax } in statements {
-            let StatementKind::Study(study) = &syntax.kind else { continue };
-            for target in study.varied() {
-                let ExprKind::Name(name) = &target.kind else { continue };
-                if let Some(id) = self.within(scope, |this| this.resolver.find(&name.word.text))
-                    && !self.resolver.names.is_in_model(scope)
-                    && matches!(self.binding(id).origin, Origin::Definition(Definition::Param(..), None))
-                {
-                    self.resolver.names.bindings[id].is_exposed = true;
-                }
-            }
-        }
-    }
-
     pub(super) fn study(&mut self, written: &'a written::Study, doc: &str) -> Checked<()> {
-        let scope = &self.resolver.names.scopes[self.resolver.scope];
+        let scope = &self.names.scopes[self.scope];
         let (name, span) = (format!("{}{}{}", scope.prefix, written.name.text, scope.suffix), written.name.span);
         if self.drafts.studies.iter().any(|study| study.name == name) {
             return Err(self.error(span, format!("the study `{name}` is defined twice")));
@@ -122,7 +106,7 @@ impl<'a> Checker<'_, 'a> {
     }
 
     fn varied(&mut self, target: &'a Expr) -> Checked<(Varied, Dimension)> {
-        let name: String = self.resolver.names.text(target.span).split_whitespace().collect();
+        let name: String = self.names.text(target.span).split_whitespace().collect();
         let (term, dimension, param) = match self.evaluate(target)? {
             Value::Axis(_) | Value::Joint(_) => {
                 let axis = self.axis(target)?;
@@ -151,7 +135,7 @@ impl<'a> Checker<'_, 'a> {
         fields: &'a [Field],
     ) -> Checked<Values> {
         let known: &[&str] = if matches!(values, written::Values::List(_)) { &[] } else { &["step", "points"] };
-        let fields = self.resolver.fields("over", target.span, fields, known);
+        let fields = self.reporter.fields("over", target.span, fields, known);
         let ends = match values {
             written::Values::List(list) => {
                 let value = self.evaluate_as_written(list)?;
@@ -189,7 +173,7 @@ impl<'a> Checker<'_, 'a> {
     }
 
     fn member_of(&mut self, part: ScopeId, name: &str) -> Checked<Value<'a>> {
-        let binding = *self.resolver.names.scopes[part].names.get(name).ok_or(Reported)?;
+        let binding = *self.names.scopes[part].names.get(name).ok_or(Reported)?;
         self.value_of(binding, self.binding(binding).span)
     }
 
@@ -201,7 +185,7 @@ impl<'a> Checker<'_, 'a> {
     fn actuators_on(&mut self, axis: AxisId) -> Vec<(ScopeId, &'static [&'static str])> {
         let mut found = Vec::new();
         for (kind, port, sides) in ACTUATORS {
-            let parts = self.resolver.names.library_parts(kind).into_iter();
+            let parts = self.names.library_parts(kind).into_iter();
             let own = parts.filter(|&part| matches!(self.member_of(part, port), Ok(Value::Axis(it)) if it == axis));
             found.extend(own.map(|part| (part, sides)));
         }
@@ -260,7 +244,7 @@ impl<'a> Checker<'_, 'a> {
                 );
             }
         };
-        let fields = self.resolver.fields("limit", name.span, fields, &["share"]);
+        let fields = self.reporter.fields("limit", name.span, fields, &["share"]);
         let share = self.fixed_field(&fields, "share", Dimension::NONE).unwrap_or(Term::one());
         let is_share = Term::zero().less(share).min(share.at_most(Term::one()));
         self.require(is_share, fields.span_of("share"), "", "a share must be above 0 and at most 100%");
@@ -279,7 +263,7 @@ impl<'a> Checker<'_, 'a> {
         };
         shown.map_or(Ok(()), |(unit, _)| self.fit(expr, dimension, unit.dimension, "this output's unit"))?;
         let unit: Option<String> =
-            shown.map(|(_, at)| self.resolver.names.text(at).trim_matches(['[', ']']).split_whitespace().collect());
+            shown.map(|(_, at)| self.names.text(at).trim_matches(['[', ']']).split_whitespace().collect());
         let columns = terms.iter().zip(COMPONENTS).map(|(&term, component)| {
             let title = if terms.len() == 1 { name.text.clone() } else { format!("{}.{component}", name.text) };
             let mut column = self.column(&title, term, dimension.unwrap_or_default());
@@ -294,9 +278,7 @@ impl<'a> Checker<'_, 'a> {
         if studies.is_empty() {
             return Statics::default();
         }
-        let stops = self
-            .resolver
-            .names
+        let stops = self.names
             .library_parts("joint_limit")
             .into_iter()
             .filter_map(|part| self.stop_in(part))
@@ -317,7 +299,7 @@ impl<'a> Checker<'_, 'a> {
 
     fn oil_at_rest(&mut self) -> Vec<Oil> {
         let mut lines = Vec::from_iter(0..self.drafts.volumes.len());
-        for hose in self.resolver.names.library_parts("hose") {
+        for hose in self.names.library_parts("hose") {
             if let [Ok(Value::Volume(a)), Ok(Value::Volume(b))] = ["a", "b"].map(|end| self.member_of(hose, end)) {
                 let (kept, joined) = (lines[a.0], lines[b.0]);
                 lines.iter_mut().filter(|line| **line == joined).for_each(|line| *line = kept);

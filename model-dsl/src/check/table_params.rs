@@ -8,7 +8,7 @@ use super::Checker;
 use super::value::{Function, Loose, Table, Value};
 use crate::ids::BindingId;
 use crate::model::{Leaf, TableParam};
-use crate::resolve::Checked;
+use crate::feedback::{Checked};
 use crate::source::Span;
 
 /// Such a table compares its argument with every point, and a fit has a column for each.

@@ -3,7 +3,7 @@
 use super::Checker;
 use super::value::{Function, Loose, Table, Value, agreed, unify};
 use crate::grid::{FEW_POINTS, Grid};
-use crate::resolve::{Checked, Reported};
+use crate::feedback::{Checked, Reported};
 use crate::source::Span;
 use crate::syntax::ast::Expr;
 use crate::term::{Term, interpolate};
@@ -63,7 +63,7 @@ impl<'a> Checker<'_, 'a> {
 
     /// An error in reading a table, which may stand far from there, or in a file of its own.
     fn table_error(&mut self, table: &Table<'a>, span: Span, message: &str) -> Reported {
-        let line = self.resolver.names.line_of(table.span);
+        let line = self.names.line_of(table.span);
         self.error(span, line.map_or(message.to_owned(), |line| format!("{message}; the table is at {line}")))
     }
 

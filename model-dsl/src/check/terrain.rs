@@ -11,7 +11,8 @@ use crate::dimension::Dimension as D;
 use crate::geometry::{Matrix, Vector};
 use crate::model::Leaf;
 use crate::physics::contact::Surface;
-use crate::resolve::{Checked, MODEL};
+use crate::expand::{MODEL};
+use crate::feedback::{Checked};
 use crate::scalar::{Scalar, Unary};
 use crate::scene;
 use crate::source::Span;
@@ -143,14 +144,14 @@ impl<'a> Checker<'_, 'a> {
 
     /// A `terrain` is checked even if nothing touches it.
     pub(super) fn check_terrain(&mut self) {
-        if let Some(&(span, _)) = self.resolver.names.settings.terrain.last() {
+        if let Some(&(span, _)) = self.names.settings.terrain.last() {
             self.own_surface(Vector::zero(), span).ok();
         }
     }
 
     /// What a view draws, if the model has a `terrain` or touches the ground.
     pub(super) fn drawn_terrain(&mut self) -> Option<scene::Terrain<Term<'a>>> {
-        if self.resolver.names.settings.terrain.is_empty() && self.structure.ground_probes.is_empty() {
+        if self.names.settings.terrain.is_empty() && self.structure.ground_probes.is_empty() {
             return None;
         }
         let Terrain { origin, normal, height, .. } = self.own_terrain(TOP).ok()?;
@@ -165,7 +166,7 @@ impl<'a> Checker<'_, 'a> {
     }
 
     fn own_terrain(&mut self, used_at: Span) -> Checked<Terrain<'a>> {
-        let (span, list) = self.resolver.names.settings.terrain.last().copied().unwrap_or((used_at, &[]));
+        let (span, list) = self.names.settings.terrain.last().copied().unwrap_or((used_at, &[]));
         let gravity = self.gravity();
         if gravity.norm().is_zero() && list.iter().all(|field| field.name.word.text != "normal") {
             return Err(self.error(span, "nothing says which way is up; add `gravity`, or `terrain { normal }`"));
@@ -174,7 +175,7 @@ impl<'a> Checker<'_, 'a> {
     }
 
     fn terrain(&mut self, span: Span, list: &'a [Field], gravity: Vector<Term<'a>>) -> Checked<Terrain<'a>> {
-        let fields = self.resolver.fields("terrain", span, list, &["point", "normal", "height", "grip", "gentle"]);
+        let fields = self.reporter.fields("terrain", span, list, &["point", "normal", "height", "grip", "gentle"]);
         let origin = fields.get("point").map_or(Ok(Vector::zero()), |expr| self.vector(expr, D::LENGTH, "`point`"));
         let up = fields.get("normal").map_or(Ok(-gravity), |expr| self.vector(expr, D::NONE, "`normal`"))?;
         let grip = self.varying_field(&fields, "grip", D::NONE).unwrap_or(Term::one());

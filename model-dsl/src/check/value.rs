@@ -40,8 +40,39 @@ pub enum Value<'a> {
 
 #[derive(Clone)]
 pub enum Function<'a> {
-    Closure { parameters: &'a [Word], body: &'a Expr, scope: ScopeId },
+    Closure(Closure<'a>),
     Table(Rc<Table<'a>>),
+}
+
+/// A function, with what was in sight where it is written.
+#[derive(Clone)]
+pub struct Closure<'a> {
+    pub parameters: &'a [Word],
+    pub body: &'a Expr,
+    pub scope: ScopeId,
+    pub around: Arguments<'a>,
+}
+
+impl Closure<'_> {
+    pub fn is(&self, other: &Self) -> bool {
+        let around = |it: &Self| it.around.0.as_ref().map(Rc::as_ptr);
+        self.body.span == other.body.span && self.scope == other.scope && around(self) == around(other)
+    }
+}
+
+/// The arguments of the innermost function, and those of the functions around it.
+#[derive(Clone, Default)]
+pub struct Arguments<'a>(Option<Rc<(Vec<Value<'a>>, Self)>>);
+
+impl<'a> Arguments<'a> {
+    pub fn with(&self, inner: Vec<Value<'a>>) -> Self {
+        Self(Some(Rc::new((inner, self.clone()))))
+    }
+
+    pub fn get(&self, outward: usize, place: usize) -> Value<'a> {
+        let mut calls = std::iter::successors(self.0.as_deref(), |call| call.1.0.as_deref());
+        calls.nth(outward).expect("a name refers only to the functions around it").0[place].clone()
+    }
 }
 
 /// Points in rising order. In a table of two variables, each value is a table in turn.

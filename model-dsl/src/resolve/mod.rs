@@ -1,123 +1,133 @@
-//! Names: which exist, in which scope, and which statement defines each.
+//! What each name in the text refers to. This needs only the text, and is done before anything is evaluated.
 //!
-//! This stage expands parts, repetitions and included files into [`Names`]. It knows nothing of values or units.
-//! Where the text's shape hangs on a number, as in a bound of `for`, it asks through [`Constants`].
+//! All the text is read once, whether the model uses it or not: each component, both branches of each `if`, and each
+//! function. So a name that is unknown is only noted here. It becomes an error where the model turns out to use it,
+//! and otherwise a warning.
 
-mod arguments;
-mod expand;
-mod meaning;
-mod names;
-mod notes;
-mod queries;
-mod variants;
+mod built_in;
+mod globals;
+mod parts;
+mod sight;
+mod walk;
 
-pub use arguments::Fields;
-pub use expand::{Constants, Unnamed, expand};
-pub use meaning::{BuiltIn, Meaning};
-pub use names::{Binding, FUNCTIONS, MODEL, Names, Origin, PortKind, SENSOR, Scoped};
-pub use notes::{CURSOR, Category, Notes, Offer};
+pub use built_in::{BuiltIn, ELAPSED, OF_A_PURE_NUMBER, arity};
+pub use globals::file_at;
+pub use parts::{Kind, Part, PortKind};
 
-use crate::ids::{BindingId, ScopeId};
-use crate::limits;
-use crate::source::{Diagnostic, File, Span};
-use crate::syntax::ast::Word;
-use names::Scope;
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::sync::{Arc, LazyLock};
 
-/// Proof that an error has been recorded, so that what depends on it stays quiet.
-#[derive(Clone, Copy, Debug)]
-pub struct Reported;
+use crate::feedback::{Feedback, Reporter};
+use crate::load::{LIBRARY, LIBRARY_DOCUMENT, ROOT, library_file};
+use crate::source::{Diagnostic, Span};
+use crate::syntax::ast::{Construct, Document, Expr, Name};
+use globals::Globals;
+use sight::Sight;
 
-pub type Checked<T> = Result<T, Reported>;
-
-/// Declares and looks up names from one scope, and records errors as seen from there.
-pub struct Resolver<'a> {
-    pub names: Names<'a>,
-    /// The scope in which names are looked up now.
-    pub scope: ScopeId,
-    pub errors: Vec<Diagnostic>,
-    /// They are taken only for an editor.
-    pub notes: Option<Notes>,
+/// What a name may stand for.
+#[derive(Clone, Copy)]
+pub enum Referent<'a> {
+    /// A parameter of the function so many functions further out.
+    Argument { outward: usize, place: usize },
+    /// A name without an index, of the block so many loops further out.
+    Plain { outward: usize },
+    /// A name with an index, or all of them as a list. These belong to the whole model or part.
+    Indexed,
+    /// The closure of a `function`.
+    Function(&'a Expr),
+    BuiltIn(BuiltIn),
+    BuiltInFunction,
 }
 
-impl<'a> Resolver<'a> {
-    pub fn new(files: &'a [File], errors: Vec<Diagnostic>) -> Self {
-        Self { names: Names::new(files), scope: MODEL, errors, notes: None }
+/// What some files refer to, by the place of each word.
+#[derive(Default)]
+struct Table<'a> {
+    names: HashMap<Span, Vec<Referent<'a>>>,
+    parts: HashMap<Span, Part<'a>>,
+    /// What is wrong with a name or a part.
+    faults: BTreeMap<Span, Vec<Diagnostic>>,
+    /// The names that the statement around them may take as plain words.
+    words: HashSet<Span>,
+    /// The definitions that some name refers to.
+    mentioned: HashSet<Span>,
+}
+
+/// The library sees nothing of a model, so all models share what it refers to.
+static OF_LIBRARY: LazyLock<Table<'static>> = LazyLock::new(|| {
+    static FILES: LazyLock<[crate::source::File; 1]> = LazyLock::new(|| [library_file()]);
+    let mut feedback = Feedback { files: &*FILES, errors: Vec::new(), notes: None };
+    Resolver::run(std::slice::from_ref(&LIBRARY_DOCUMENT.0), LIBRARY, &mut feedback)
+});
+
+pub struct References<'a> {
+    library: &'a Table<'a>,
+    own: Table<'a>,
+}
+
+pub fn resolve<'a>(documents: &'a [Arc<Document>], feedback: &mut Feedback<'a>) -> References<'a> {
+    References { library: &OF_LIBRARY, own: Resolver::run(documents, ROOT, feedback) }
+}
+
+impl<'a> References<'a> {
+    fn table(&self, word: Span) -> &Table<'a> {
+        if word.file == LIBRARY { self.library } else { &self.own }
     }
 
-    /// Records an error. One inside the library is laid at the user's part that led there.
-    pub fn error(&mut self, span: Span, message: impl Into<String>) -> Reported {
-        let diagnostic = self.names.diagnostic(self.scope, span, message.into());
-        if self.errors.len() <= limits::ERRORS && !self.errors.contains(&diagnostic) {
-            self.errors.push(diagnostic);
-        }
-        Reported
+    /// What a name may stand for. A definition inside an `if` may be missing, so the first that exists holds.
+    pub fn referents(&self, name: &Name) -> &[Referent<'a>] {
+        self.table(name.word.span).names.get(&name.word.span).map_or(&[], Vec::as_slice)
     }
 
-    /// Where a span is shown to the user: at the part that led there, if it lies in the library.
-    pub fn shown_at(&self, span: Span) -> Span {
-        self.names.diagnostic(self.scope, span, String::new()).span
+    /// What a `part` statement makes, unless its faults leave nothing to trust.
+    pub fn part(&self, construct: &Construct) -> Option<&Part<'a>> {
+        self.table(construct.kind.span).parts.get(&construct.kind.span)
     }
 
-    pub fn here<T: ?Sized>(&self, syntax: &'a T) -> Scoped<'a, T> {
-        Scoped { scope: self.scope, syntax }
+    /// What is wrong with the name, or with the part, whose first word is here.
+    pub fn faults(&self, word: Span) -> &[Diagnostic] {
+        self.table(word).faults.get(&word).map_or(&[], Vec::as_slice)
     }
 
-    /// A new scope inside `parent`, for the body of a loop or a function.
-    pub fn inner_scope(&mut self, parent: ScopeId, suffix: &str) -> ScopeId {
-        let outer = &self.names.scopes[parent];
-        let (prefix, suffix) = (outer.prefix.clone(), outer.suffix.clone() + suffix);
-        self.names.scopes.push(Scope { parent: Some(parent), prefix, suffix, ..Scope::default() })
+    /// All that is wrong, wherever it stands.
+    pub fn all_faults(&self) -> impl Iterator<Item = &Diagnostic> {
+        let of_table = |table| Table::faults_of_names(table);
+        of_table(self.library).chain(of_table(&self.own))
     }
 
-    /// Declares a name that no statement defines: a port, a counter or an argument.
-    pub fn bind_word(&mut self, word: &Word, origin: Origin<'a>) -> Checked<BindingId> {
-        self.bind(word.text.clone(), word.span, "", origin)
+    /// Whether any text outside the library refers to a definition.
+    pub fn is_mentioned(&self, definition: Span) -> bool {
+        self.own.mentioned.contains(&definition)
+    }
+}
+
+impl Table<'_> {
+    fn faults_of_names(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.faults.iter().filter(|(word, _)| !self.words.contains(word)).flat_map(|(_, faults)| faults)
+    }
+}
+
+struct Resolver<'r, 'a> {
+    globals: &'r Globals<'a>,
+    feedback: &'r mut Feedback<'a>,
+    sight: Sight<'a>,
+    table: Table<'a>,
+}
+
+impl<'a> Resolver<'_, 'a> {
+    /// Resolves the files from `first` on.
+    fn run(documents: &'a [Arc<Document>], first: usize, feedback: &mut Feedback<'a>) -> Table<'a> {
+        let globals = Globals::of(documents, &mut feedback.reporter(None));
+        let mut resolver = Resolver { globals: &globals, feedback, sight: Sight::default(), table: Table::default() };
+        documents.iter().enumerate().skip(first).for_each(|(file, document)| resolver.file(file, document));
+        resolver.table
     }
 
-    /// Declares a name. One with an index belongs to the whole model or part, not to its loop.
-    fn bind(&mut self, key: String, span: Span, doc: &'a str, origin: Origin<'a>) -> Checked<BindingId> {
-        let owner = if key.ends_with(']') { self.names.home(self.scope) } else { self.scope };
-        if BuiltIn::is_reserved(&key) || key == "if" {
-            return Err(self.error(span, format!("`{key}` is built in; choose another name")));
-        }
-        if let Some(&first) = self.names.scopes[owner].names.get(&key) {
-            let first = self.names.bindings[first].span;
-            let place = match first.file == span.file {
-                true => String::new(),
-                false => format!(", first in {}", self.names.files[first.file].path),
-            };
-            return Err(self.error(span, format!("`{key}` is defined twice{place}")));
-        }
-        if let Some((stem, _)) = key.split_once('[').filter(|it| self.names.scopes[owner].closed.contains(it.0)) {
-            let message = format!("`{key}` comes after the list `{stem}` has been counted; move its loop further up");
-            return Err(self.error(span, message));
-        }
-        Ok(self.bind_in(owner, key, span, doc, origin))
-    }
-
-    fn bind_in(&mut self, owner: ScopeId, key: String, span: Span, doc: &'a str, origin: Origin<'a>) -> BindingId {
-        let Scope { prefix, suffix, names, .. } = &mut self.names.scopes[owner];
-        let name = format!("{prefix}{key}{suffix}");
-        let binding = self.names.bindings.push(Binding {
-            name,
-            span,
-            doc,
-            scope: self.scope,
-            origin,
-            inside: None,
-            is_exposed: false,
-        });
-        names.insert(key, binding);
-        binding
-    }
-
-    /// The full name that a name gets if it is declared here.
-    fn path_of(&self, key: &str) -> String {
-        let scope = &self.names.scopes[if key.ends_with(']') { self.names.home(self.scope) } else { self.scope }];
-        format!("{}{key}{}", scope.prefix, scope.suffix)
-    }
-
-    pub fn find(&self, key: &str) -> Option<BindingId> {
-        self.names.enclosing(self.scope).find_map(|scope| self.names.scopes[scope].names.get(key).copied())
+    /// Does a job whose errors are kept as the faults of a word.
+    fn noting_faults<T>(&mut self, word: Span, job: impl FnOnce(&mut Reporter<'_, 'a>) -> T) -> T {
+        let errors = std::mem::take(&mut self.feedback.errors);
+        let result = job(&mut self.feedback.reporter(None));
+        let faults = std::mem::replace(&mut self.feedback.errors, errors);
+        self.table.faults.extend((!faults.is_empty()).then_some((word, faults)));
+        result
     }
 }

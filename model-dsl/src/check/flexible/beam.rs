@@ -5,7 +5,7 @@ use crate::dimension::Dimension as D;
 use crate::limits;
 use crate::physics::beam::Design;
 use crate::physics::flexible::Flexible;
-use crate::resolve::{Checked, Constants, Fields};
+use crate::feedback::{Checked, Fields};
 use crate::scalar::Scalar;
 use crate::term::Term;
 
@@ -57,7 +57,7 @@ impl<'a> Checker<'_, 'a> {
         let [corrected, stiffening] = ["static_correction", "stiffening"].map(|field| self.switch(fields, field));
         let (count, lateral_count, corrected, stiffening) = (count?, lateral_count?, corrected?, stiffening?);
         if bending.or(lateral).or(axial).or(torsional).is_none() {
-            return Err(self.resolver.missing(fields, "bending_stiffness"));
+            return Err(self.reporter.missing(fields, "bending_stiffness"));
         }
 
         let planes = [bending.map(|rigidity| (rigidity, count)), lateral.map(|rigidity| (rigidity, lateral_count))];
@@ -81,7 +81,7 @@ impl<'a> Checker<'_, 'a> {
     /// A choice that is on unless the field turns it off.
     fn switch(&mut self, fields: &Fields<'a>, field: &str) -> Checked<bool> {
         let Some(expr) = fields.get(field) else { return Ok(true) };
-        let holds = self.decide(expr)?;
+        let holds = self.truth(expr)?.literal().map(|holds| holds > 0.5);
         holds.ok_or_else(|| self.error(expr.span, format!("`{field}` must be known at build time")))
     }
 }

@@ -6,7 +6,7 @@ use crate::geometry::{Matrix, Vector};
 use crate::limits;
 use crate::modal::{Amplitude, Coupling, Deflection, Shape};
 use crate::physics::flexible::{Flexible, Mode, Node, Nodes};
-use crate::resolve::{Checked, Fields};
+use crate::feedback::{Checked, Fields};
 use crate::scalar::Scalar;
 use crate::syntax::ast::{Construct, Expr};
 use crate::term::Term;
@@ -41,7 +41,7 @@ impl<'a> Checker<'_, 'a> {
     }
 
     pub(in crate::check) fn reduced(&mut self, fields: &Fields<'a>, name: &str) -> Checked<Flexible<'a>> {
-        let modes = self.resolver.entry(fields, "modes").and_then(|modes| self.resolver.listed(modes, None))?;
+        let modes = self.reporter.entry(fields, "modes").and_then(|modes| self.reporter.listed(modes, None))?;
         if modes.len() > limits::MODES {
             return Err(self.error(fields.span, format!("a body may have at most {} modes", limits::MODES)));
         }
@@ -56,7 +56,7 @@ impl<'a> Checker<'_, 'a> {
                 );
             }
         }
-        let nodes = self.resolver.entry(fields, "nodes").and_then(|nodes| self.resolver.listed(nodes, None))?;
+        let nodes = self.reporter.entry(fields, "nodes").and_then(|nodes| self.reporter.listed(nodes, None))?;
         let nodes = nodes.iter().map(|node| self.stored_node(node, modes.len())).collect::<Checked<_>>()?;
         Ok(Flexible {
             modes: (0..modes.len()).map(|index| Mode { name: format!("mode[{index}]"), rotary: false }).collect(),
@@ -68,9 +68,9 @@ impl<'a> Checker<'_, 'a> {
 
     fn stored_mode(&mut self, modes: &'a [Expr], index: usize) -> Checked<Shape<Term<'a>>> {
         let known = ["mass", "stiffness", "moment", "inertia", "momentum", "couplings"];
-        let fields = self.resolver.record("mode", &modes[index], &known)?;
+        let fields = self.reporter.record("mode", &modes[index], &known)?;
         let [mass, stiffness] = ["mass", "stiffness"].map(|name| {
-            let expr = self.resolver.entry(&fields, name)?;
+            let expr = self.reporter.entry(&fields, name)?;
             match self.literal(expr, Dimension::NONE, "a stored number")? {
                 value if value > 0.0 => Ok(Term::Literal(value)),
                 _ => Err(self.error(expr.span, format!("a mode's {name} must be positive"))),
@@ -93,7 +93,7 @@ impl<'a> Checker<'_, 'a> {
     }
 
     fn stored_node(&mut self, expr: &'a Expr, modes: usize) -> Checked<Node<'a>> {
-        let fields = self.resolver.record("node", expr, &["position", "modes"])?;
+        let fields = self.reporter.record("node", expr, &["position", "modes"])?;
         let rows = self.rows(&fields, "modes", modes, 6)?;
         let deflections = [0, 3].map(|first| {
             let part = |(mode, row): (usize, &Vec<f64>)| Deflection {
@@ -107,7 +107,7 @@ impl<'a> Checker<'_, 'a> {
     }
 
     fn stored_numbers(&mut self, expr: &'a Expr, length: usize) -> Checked<Vec<f64>> {
-        self.resolver
+        self.reporter
             .listed(expr, Some(length))?
             .iter()
             .map(|item| self.literal(item, Dimension::NONE, "a stored number"))
@@ -115,11 +115,11 @@ impl<'a> Checker<'_, 'a> {
     }
 
     fn row(&mut self, fields: &Fields<'a>, name: &str, length: usize) -> Checked<Vec<f64>> {
-        self.resolver.entry(fields, name).and_then(|row| self.stored_numbers(row, length))
+        self.reporter.entry(fields, name).and_then(|row| self.stored_numbers(row, length))
     }
 
     fn rows(&mut self, fields: &Fields<'a>, name: &str, count: usize, length: usize) -> Checked<Vec<Vec<f64>>> {
-        let rows = self.resolver.entry(fields, name).and_then(|rows| self.resolver.listed(rows, Some(count)))?;
+        let rows = self.reporter.entry(fields, name).and_then(|rows| self.reporter.listed(rows, Some(count)))?;
         rows.iter().map(|row| self.stored_numbers(row, length)).collect()
     }
 }

@@ -2,18 +2,18 @@
 
 use super::Review;
 use super::commas::decimal_commas;
-use super::mentions::Mention;
 use crate::check::drafts::Volume;
 use crate::check::value::Value;
 use crate::ids::ScopeId;
+use crate::limits;
 use crate::load::{LIBRARY, ROOT};
-use crate::resolve::{Binding, Origin};
+use crate::expand::{Binding, Origin};
 use crate::source::Diagnostic;
 use crate::syntax::ast::Definition;
 
 impl Review<'_, '_> {
     pub(super) fn warnings(&self) -> Vec<Diagnostic> {
-        let mut warnings = [self.unused_names(), self.idle_guesses(), self.loose_ends()].concat();
+        let mut warnings = [self.unused_names(), self.idle_guesses(), self.loose_ends(), self.idle_faults()].concat();
         let files = self.names.files.iter().enumerate().skip(ROOT);
         let files = files.filter(|(index, _)| self.documents[*index].table.is_none());
         warnings.extend(files.flat_map(|(index, file)| decimal_commas(index, &file.text)));
@@ -62,12 +62,13 @@ impl Review<'_, '_> {
 
     /// Whether a component reads its field or port, if only in a choice that this instance does not take.
     fn is_mentioned(&self, binding: &Binding<'_>) -> bool {
-        let Some(instance) = self.names.instance_of(binding.scope) else { return false };
-        let mut components = self.names.components.iter().flat_map(|components| components.values());
-        components.any(|component| {
-            component.name.span == instance.component
-                && Mention(self.names.text(binding.span)).in_statements(&component.body)
-        })
+        !self.names.is_in_model(binding.scope) && self.names.references.is_mentioned(binding.span)
+    }
+
+    /// The names that are wrong in a branch, a component or a function that the model does not use.
+    fn idle_faults(&self) -> Vec<Diagnostic> {
+        let faults = self.names.references.all_faults().take(limits::ERRORS);
+        faults.map(|fault| Diagnostic::new(fault.span, format!("in text that is not used: {}", fault.message))).collect()
     }
 
     fn loose_end(&self, volume: &Volume<'_>, ports: &[&Binding<'_>]) -> Option<String> {

@@ -2,7 +2,6 @@
 
 mod commas;
 mod lints;
-mod mentions;
 mod outline;
 mod topology;
 mod validation;
@@ -15,7 +14,7 @@ use super::checked::CheckedModel;
 use super::drafts::Drafts;
 use super::scope::Values;
 use crate::ids::JointId;
-use crate::resolve::Names;
+use crate::expand::{Names};
 use crate::source::Diagnostic;
 use crate::symbols::Symbols;
 use crate::syntax::ast::Document;

@@ -5,7 +5,7 @@ use crate::check::value::Value;
 use crate::dimension::Dimension;
 use crate::ids::{AxisId, BindingId, IdVec, ScopeId, VolumeId};
 use crate::load::LIBRARY;
-use crate::resolve::{MODEL, Origin};
+use crate::expand::{MODEL, Origin};
 use crate::scene::{Assembly, Connection, Member, Part};
 use crate::syntax::ast::{Definition, ExprKind};
 use crate::term::Term;

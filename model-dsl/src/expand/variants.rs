@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::{Category, Resolver, Scoped};
+use super::{Names, Scoped};
+use crate::feedback::{CURSOR, Category, Feedback};
 use crate::source::{Span, suggest};
 use crate::syntax::ast::{Definition, Expr, Statement};
 
@@ -17,9 +18,9 @@ impl<T> Default for Changes<T> {
 
 impl<T: Copy> Changes<T> {
     /// The outermost file is read first, and its change holds.
-    pub fn ask(&mut self, resolver: &mut Resolver<'_>, path: String, span: Span, change: T) {
+    pub fn ask(&mut self, feedback: &mut Feedback<'_>, path: String, span: Span, change: T) {
         if self.0.get(&path).is_some_and(|first| first.0.file == span.file && first.0 != span) {
-            resolver.error(span, format!("`{path}` is changed twice"));
+            feedback.reporter(None).error(span, format!("`{path}` is changed twice"));
         }
         self.0.entry(path).or_insert((span, change, false));
     }
@@ -36,11 +37,11 @@ impl<T: Copy> Changes<T> {
     }
 
     /// Reports each change that found no definition of the kind.
-    fn report(&self, resolver: &mut Resolver<'_>, what: &str, is_kind: impl Fn(&Definition) -> bool) {
+    fn report(&self, names: &Names<'_>, feedback: &mut Feedback<'_>, what: &str, is_kind: impl Fn(&Definition) -> bool) {
         for (path, (span, ..)) in self.0.iter().filter(|(_, change)| !change.2) {
-            let known = resolver.names.bindings.iter().filter(|binding| binding.definition().is_some_and(&is_kind));
+            let known = names.bindings.iter().filter(|binding| binding.definition().is_some_and(&is_kind));
             let advice = suggest(path, known.map(|binding| binding.name.as_str()).filter(|name| name != path));
-            resolver.error(
+            feedback.reporter(None).error(
                 *span,
                 format!("there is no {what} `{path}`{}", if advice.ends_with('?') { &advice } else { "" }),
             );
@@ -59,31 +60,31 @@ pub struct Variants<'a> {
 
 impl Variants<'_> {
     /// Notes what each change names, or might name.
-    pub fn note(&self, resolver: &mut Resolver<'_>) {
-        if resolver.notes.is_none() {
+    pub fn note(&self, names: &Names<'_>, feedback: &mut Feedback<'_>) {
+        if feedback.notes.is_none() {
             return;
         }
         let asked = self.values.places().chain(self.replacements.places()).chain(self.exposed.places());
         for (path, span) in asked {
-            let bindings = resolver.names.bindings.iter();
+            let bindings = names.bindings.iter();
             if let Some(defined) = bindings.clone().find(|it| it.name == path).map(|it| it.span) {
-                resolver.note_definition(span, defined);
-            } else if let Some(owner) = path.strip_suffix(super::CURSOR) {
+                feedback.note_definition(span, defined);
+            } else if let Some(owner) = path.strip_suffix(CURSOR) {
                 let settable = bindings.filter(|it| {
                     matches!(it.definition(), Some(Definition::Param(..) | Definition::Input(..) | Definition::Part(_)))
                 });
-                let names = settable.filter_map(|it| Some((it.name.strip_prefix(owner)?.to_owned(), it.span)));
-                let names = Vec::from_iter(names.filter(|(name, _)| !name.contains('.')));
-                let cursor = Span { start: span.end.saturating_sub(super::CURSOR.len()).max(span.start), ..span };
-                resolver.offer_defined(cursor, Category::Field, names.iter().map(|it| (&*it.0, Some(it.1))));
+                let own = settable.filter_map(|it| Some((it.name.strip_prefix(owner)?.to_owned(), it.span)));
+                let own = Vec::from_iter(own.filter(|(name, _)| !name.contains('.')));
+                let cursor = Span { start: span.end.saturating_sub(CURSOR.len()).max(span.start), ..span };
+                feedback.offer_defined(cursor, Category::Field, own.iter().map(|it| (&*it.0, Some(it.1))));
             }
         }
     }
 
-    pub fn report_unmade(&self, resolver: &mut Resolver<'_>) {
+    pub fn report_unmade(&self, names: &Names<'_>, feedback: &mut Feedback<'_>) {
         self.values
-            .report(resolver, "parameter or input", |it| matches!(it, Definition::Param(..) | Definition::Input(..)));
-        self.replacements.report(resolver, "included definition to replace of the name", |_| true);
-        self.exposed.report(resolver, "field", |it| matches!(it, Definition::Param(..)));
+            .report(names, feedback, "parameter or input", |it| matches!(it, Definition::Param(..) | Definition::Input(..)));
+        self.replacements.report(names, feedback, "included definition to replace of the name", |_| true);
+        self.exposed.report(names, feedback, "field", |it| matches!(it, Definition::Param(..)));
     }
 }

@@ -2,12 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Resolver;
-use crate::ids::ScopeId;
+use super::Feedback;
 use crate::load::LIBRARY;
 use crate::source::Span;
 
-/// A word that nothing defines. Wherever it stands, the check notes the words that it would have taken there.
+/// A word that nothing defines. Wherever it stands, the front end notes the words that it would have taken there.
 pub const CURSOR: &str = "flatmechcursor";
 
 /// What kind of word a place takes.
@@ -51,7 +50,7 @@ pub struct Notes {
     pub included: BTreeSet<usize>,
 }
 
-impl Resolver<'_> {
+impl Feedback<'_> {
     fn notes_on(&mut self, span: Span) -> Option<&mut Notes> {
         self.notes.as_mut().filter(|_| span.file != LIBRARY)
     }
@@ -69,7 +68,7 @@ impl Resolver<'_> {
     }
 
     pub fn is_cursor(&self, span: Span) -> bool {
-        self.notes.is_some() && self.names.text(span) == CURSOR
+        self.notes.is_some() && self.text(span) == CURSOR
     }
 
     /// Notes words that may stand at a place, each with its definition.
@@ -90,18 +89,5 @@ impl Resolver<'_> {
     /// The same for words that are built in.
     pub fn offer<'w>(&mut self, span: Span, category: Category, words: impl IntoIterator<Item = &'w str>) {
         self.offer_defined(span, category, words.into_iter().map(|word| (word, None)));
-    }
-
-    /// The same for the names of some scopes. Those with an index count as one.
-    pub(super) fn offer_names(&mut self, span: Span, category: Category, scopes: &[ScopeId]) {
-        if !self.is_cursor(span) {
-            return;
-        }
-        let names = scopes.iter().flat_map(|&scope| &self.names.scopes[scope].names);
-        let names = names.map(|(key, &binding)| (key, &self.names.bindings[binding]));
-        let names = names.filter(|(key, _)| !key.starts_with(super::SENSOR));
-        let words = names.map(|(key, binding)| (key.split('[').next().unwrap_or(key).to_owned(), binding.span));
-        let words = Vec::from_iter(words);
-        self.offer_defined(span, category, words.iter().map(|(word, defined)| (word.as_str(), Some(*defined))));
     }
 }

@@ -1,10 +1,10 @@
 //! What the check asks about parts and their names. None of it needs a value.
 
-use super::{MODEL, Names, Origin};
-use crate::ids::ScopeId;
+use super::{Binding, MODEL, Names, Origin};
+use crate::ids::{BindingId, ScopeId};
 use crate::load::LIBRARY;
 use crate::source::{Span, is_built_in};
-use crate::syntax::ast::{Expr, Word};
+use crate::syntax::ast::{Definition, Expr};
 
 impl<'a> Names<'a> {
     /// The parts that a scope lies in, from the outermost.
@@ -44,9 +44,12 @@ impl<'a> Names<'a> {
             .or((expr.span.file != LIBRARY).then_some(expr.span))
     }
 
-    /// The closure of the `function` of this name. The library sees none of a model's.
-    pub fn shared_function(&self, word: &Word) -> Option<&'a Expr> {
-        self.functions.get(word.text.as_str()).copied().filter(|_| word.span.file != LIBRARY)
+    /// Whether a part's field is a parameter of the model. A `guess` is one, as the start can solve only for those.
+    pub fn is_exposed(&self, binding: BindingId) -> bool {
+        let Binding { scope, origin, is_exposed, .. } = self.bindings[binding];
+        let Origin::Definition(Definition::Param(_, default, _), given) = origin else { return false };
+        let value = given.map(|given| given.syntax).or(default.as_ref());
+        is_exposed || !self.is_in_model(scope) && value.is_some_and(|value| value.without_guess().1)
     }
 
     pub fn is_users(&self, span: Span) -> bool {

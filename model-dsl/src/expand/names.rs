@@ -1,19 +1,18 @@
-//! The tables that resolving fills.
+//! The tables that expanding fills.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use crate::ids::{BindingId, IdVec, ScopeId};
-use crate::load::LIBRARY;
+use crate::feedback::Caller;
+use crate::resolve::{PortKind, References};
 use crate::source::{Diagnostic, File, Located, Span};
-use crate::syntax::ast::{Component, Construct, Definition, Expr, Field, Setting};
+use crate::syntax::ast::{Construct, Definition, Expr, Field, Setting};
 
 /// The scope of the model's own statements.
 pub const MODEL: ScopeId = ScopeId(0);
 /// The empty scope around each `function`, which therefore sees only its arguments.
 pub const FUNCTIONS: ScopeId = ScopeId(1);
-/// The name of the frame on which a whole model stands, where it is a part.
-pub const MOUNT: &str = "base";
 /// Leads a sensor's name in its scope, so that it may share the name of the output that it measures.
 pub const SENSOR: &str = "sensor ";
 
@@ -46,34 +45,13 @@ pub struct Instance<'a> {
 #[derive(Default)]
 pub struct Scope<'a> {
     pub names: BTreeMap<String, BindingId>,
-    /// The indexed names that have been read together as a list, and so can take no more members.
-    pub closed: BTreeSet<String>,
-    /// The scope around a loop's body or a function's. A part has none: it sees nothing outside.
+    /// The scope around a loop's body. A part has none: it sees nothing outside.
     pub parent: Option<ScopeId>,
     pub instance: Option<Instance<'a>>,
+    pub caller: Option<Caller>,
     /// What stands before and after its names in messages, as in `boom.pin[2]`.
     pub prefix: String,
     pub suffix: String,
-}
-
-#[derive(Clone, Copy)]
-pub enum PortKind {
-    Volume,
-    Axis,
-    Frame,
-    Solid,
-    /// A list of solids, or one alone.
-    Solids,
-}
-
-impl PortKind {
-    pub const NAMED: [(&str, Self); 5] = [
-        ("volume", Self::Volume),
-        ("axis", Self::Axis),
-        ("frame", Self::Frame),
-        ("solid", Self::Solid),
-        ("solids", Self::Solids),
-    ];
 }
 
 #[derive(Clone, Copy)]
@@ -86,8 +64,6 @@ pub enum Origin<'a> {
     Counter(usize),
     /// The item of a list, in one round of a `for`.
     Item(Scoped<'a, Expr>, usize),
-    /// A function's argument, in one call.
-    Argument,
 }
 
 pub struct Binding<'a> {
@@ -99,7 +75,7 @@ pub struct Binding<'a> {
     pub origin: Origin<'a>,
     /// A part's own scope, once it has been expanded.
     pub inside: Option<ScopeId>,
-    /// Whether it is a part's field that has been made a parameter of the model.
+    /// Whether it is a part's field that the model has asked for as a parameter.
     pub is_exposed: bool,
 }
 
@@ -146,22 +122,18 @@ impl<'a> Settings<'a> {
 
 pub struct Names<'a> {
     pub files: &'a [File],
-    /// The library's components, those of the files that come with flatmech, and the model's own. Each hide those before.
-    pub components: [BTreeMap<&'a str, &'a Component>; 3],
-    /// The closure of each `function`.
-    pub functions: BTreeMap<&'a str, &'a Expr>,
+    pub references: References<'a>,
     pub scopes: IdVec<ScopeId, Scope<'a>>,
     pub bindings: IdVec<BindingId, Binding<'a>>,
     pub settings: Settings<'a>,
 }
 
 impl<'a> Names<'a> {
-    pub(super) fn new(files: &'a [File]) -> Self {
+    pub(super) fn new(files: &'a [File], references: References<'a>) -> Self {
         let scopes = IdVec::from_iter([Scope::default(), Scope::default()]);
         Self {
             files,
-            components: Default::default(),
-            functions: BTreeMap::new(),
+            references,
             scopes,
             bindings: IdVec::default(),
             settings: Settings::default(),
@@ -211,11 +183,35 @@ impl<'a> Names<'a> {
         Some(format!("{}:{line}", name.display()))
     }
 
-    pub(super) fn diagnostic(&self, mut scope: ScopeId, mut span: Span, mut message: String) -> Diagnostic {
-        while let Some(instance) = self.instance_of(scope).filter(|_| span.file == LIBRARY) {
-            (span, scope) = (instance.construct.kind.span, instance.outer);
-            message = format!("in `{}`: {message}", instance.construct.kind.text);
-        }
-        Diagnostic::new(span, message)
+    pub fn caller(&self, scope: ScopeId) -> Option<&Caller> {
+        self.scopes[self.home(scope)].caller.as_ref()
     }
+
+    /// The scope that holds a name which is declared in this one. One with an index belongs to the whole model or part.
+    pub(super) fn owner(&self, scope: ScopeId, key: &str) -> ScopeId {
+        if key.ends_with(']') { self.home(scope) } else { scope }
+    }
+
+    /// The full name that it gets.
+    pub fn path_of(&self, scope: ScopeId, key: &str) -> String {
+        let Scope { prefix, suffix, .. } = &self.scopes[self.owner(scope, key)];
+        format!("{prefix}{key}{suffix}")
+    }
+
+    pub(super) fn add(&mut self, scope: ScopeId, key: String, span: Span, doc: &'a str, origin: Origin<'a>) -> BindingId {
+        let (name, owner) = (self.path_of(scope, &key), self.owner(scope, &key));
+        let binding = self.bindings.push(Binding { name, span, doc, scope, origin, inside: None, is_exposed: false });
+        self.scopes[owner].names.insert(key, binding);
+        binding
+    }
+
+    /// The name of the part that a scope lies in; empty outside any.
+    pub fn part_name(&self, scope: ScopeId) -> &str {
+        self.scopes[scope].prefix.trim_end_matches('.')
+    }
+}
+
+/// A name as scopes hold it, with its index worked out.
+pub fn key(name: &str, index: Option<usize>) -> String {
+    index.map_or_else(|| name.to_owned(), |index| format!("{name}[{index}]"))
 }

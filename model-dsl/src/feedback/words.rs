@@ -1,8 +1,8 @@
 //! Matches the words in the text with the ports, fields, members and kinds that they name.
 
-use super::{Category, Checked, Reported, Resolver};
+use super::{Category, Checked, Reported, Reporter};
 use crate::source::{Span, suggest};
-use crate::syntax::ast::{Component, Construct, Definition, Expr, ExprKind, Field, StatementKind, Word};
+use crate::syntax::ast::{Construct, Expr, ExprKind, Field, Word};
 
 /// A `{ name: value }` list whose names have been checked.
 pub struct Fields<'a> {
@@ -25,14 +25,14 @@ impl<'a> Fields<'a> {
     }
 }
 
-impl<'a> Resolver<'a> {
+impl<'a> Reporter<'_, 'a> {
     /// Reports unknown and repeated names.
     pub fn fields(&mut self, owner: &str, span: Span, list: &'a [Field], known: &[&str]) -> Fields<'a> {
         let (mut misspelt, mut seen) = (false, Vec::new());
         for Field { name, .. } in list {
             let word = &name.word;
             if !known.contains(&word.text.as_str()) || name.index.is_some() {
-                self.offer(word.span, Category::Field, known.iter().copied());
+                self.feedback.offer(word.span, Category::Field, known.iter().copied());
                 self.error(
                     word.span,
                     format!("`{owner}` has no field `{}`{}", word.text, suggest(&word.text, known.iter().copied())),
@@ -82,38 +82,6 @@ impl<'a> Resolver<'a> {
         }
     }
 
-    pub(super) fn match_fields(&mut self, construct: &'a Construct, component: &'a Component) -> Checked<()> {
-        let params = component.body.iter().filter_map(|statement| match &statement.kind {
-            StatementKind::Define(name, Definition::Param(_, default, _)) => Some((&name.word, default.is_none())),
-            _ => None,
-        });
-        let (params, required): (Vec<&Word>, Vec<bool>) = params.unzip();
-        self.note_matches(construct.fields.iter().map(|field| &field.name.word), &params);
-        let ports = Vec::from_iter(component.ports.iter().map(|port| &port.0));
-        self.note_matches(construct.arguments.iter().filter_map(|argument| argument.0.as_ref()), &ports);
-        let names = Vec::from_iter(params.iter().map(|param| param.text.as_str()));
-        let fields = self.fields(&construct.kind.text, construct.kind.span, &construct.fields, &names);
-        let missing = names.iter().zip(required).filter(|(name, required)| *required && fields.get(name).is_none());
-        let missing: Vec<&str> = missing.map(|(name, _)| *name).collect();
-        if !missing.is_empty() {
-            self.missing(&fields, &missing.join("`, `"));
-        }
-        // A misspelt field may be one that a `require` asks for, so nothing inside can be trusted.
-        if fields.misspelt { Err(Reported) } else { Ok(()) }
-    }
-
-    /// Notes which of a component's words each of a part's is.
-    fn note_matches(&mut self, given: impl Iterator<Item = &'a Word>, declared: &[&Word]) {
-        for word in given {
-            match declared.iter().find(|known| known.text == word.text) {
-                Some(known) => self.note_definition(word.span, known.span),
-                None => {
-                    self.offer_defined(word.span, Category::Field, declared.iter().map(|it| (&*it.text, Some(it.span))))
-                }
-            }
-        }
-    }
-
     /// Which of the known members a word is.
     pub fn pick(&mut self, word: &Word, owner: &str, known: &[&str]) -> Checked<usize> {
         known
@@ -124,29 +92,24 @@ impl<'a> Resolver<'a> {
 
     pub fn no_member<'k>(&mut self, word: &Word, owner: &str, known: impl IntoIterator<Item = &'k str>) -> Reported {
         let known = Vec::from_iter(known);
-        self.offer(word.span, Category::Member, known.iter().copied());
+        self.feedback.offer(word.span, Category::Member, known.iter().copied());
         self.error(word.span, format!("{owner} has no `{}`{}", word.text, suggest(&word.text, known)))
     }
 
     /// The entry of a table of kinds that a word names.
     pub fn kind<T: Copy>(&mut self, word: &Word, of: &str, kinds: &[(&'static str, T)]) -> Checked<(&'static str, T)> {
         kinds.iter().copied().find(|kind| kind.0 == word.text).ok_or_else(|| {
-            self.offer(word.span, Category::Kind, kinds.iter().map(|kind| kind.0));
+            self.feedback.offer(word.span, Category::Kind, kinds.iter().map(|kind| kind.0));
             let advice = suggest(&word.text, kinds.iter().map(|kind| kind.0));
             self.error(word.span, format!("unknown kind of {of} `{}`{advice}", word.text))
         })
     }
 
-    /// The name of the part that is being checked; empty outside any.
-    pub fn part_name(&self) -> &str {
-        self.names.scopes[self.scope].prefix.trim_end_matches('.')
-    }
-
     /// The choice that a field names, or else the first.
     pub fn choice<T: Copy>(&mut self, expr: Option<&'a Expr>, what: &str, known: &[(&str, T)]) -> T {
         let Some(expr) = expr else { return known[0].1 };
-        let word = self.names.text(expr.span);
-        self.offer(expr.span, Category::Choice, known.iter().map(|choice| choice.0));
+        let word = self.feedback.text(expr.span);
+        self.feedback.offer(expr.span, Category::Choice, known.iter().map(|choice| choice.0));
         let chosen = known.iter().find(|choice| choice.0 == word).unwrap_or_else(|| {
             self.error(
                 expr.span,
