@@ -79,7 +79,7 @@ impl<'a> Checker<'_, 'a> {
             ExprKind::If(parts) => self.conditional(parts),
             ExprKind::Closure(parameters, body) => {
                 let (scope, around) = (self.scope, self.arguments.clone());
-                Ok(Value::Function(Function::Closure(Closure { parameters, body, scope, around })))
+                Ok(Value::Function(Function::Closure(Closure { parameters, body, scope, around, promise: None })))
             }
             ExprKind::Points(Points::Table, points) => {
                 Ok(Value::Function(Function::Table(Rc::new(self.table(points, expr.span)?))))

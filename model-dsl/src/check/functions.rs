@@ -1,7 +1,7 @@
 //! Calls: built-in functions, closures and tables.
 
 use super::Checker;
-use super::value::{Function, Loose, Value};
+use super::value::{Closure, Function, Loose, Value};
 use crate::dimension::Dimension;
 use crate::load::LIBRARY;
 use crate::model::Leaf;
@@ -67,12 +67,32 @@ impl<'a> Checker<'_, 'a> {
                 }
                 let arguments = closure.around.with(arguments.iter().map(|argument| argument.0.clone()).collect());
                 self.open_calls.push(closure.clone());
-                let value = self.within_call(closure.scope, arguments, |this| this.evaluate(closure.body));
+                let value = self.within_call(closure.scope, arguments, |this| {
+                    let value = this.evaluate(closure.body)?;
+                    match closure.promise.and_then(|promise| breach(promise, value.numbers()?.1)) {
+                        Some(message) => Err(this.error(closure.body.span, message)),
+                        None => Ok(value),
+                    }
+                });
                 self.open_calls.pop();
                 value
             }
             Value::Function(Function::Table(ref table)) => self.read_table(table, arguments, span),
             _ => Err(self.mismatch(span, "a function or a table", function)),
+        }
+    }
+
+    /// Holds what is given for a field to being a function or a table, with values of a dimension.
+    pub(super) fn function_of(&mut self, value: Value<'a>, promise: (Dimension, &'a str), span: Span) -> Checked<Value<'a>> {
+        match value {
+            Value::Function(Function::Closure(closure)) => {
+                Ok(Value::Function(Function::Closure(Closure { promise: closure.promise.or(Some(promise)), ..closure })))
+            }
+            Value::Function(Function::Table(ref table)) => match breach(promise, table.result()) {
+                Some(message) => Err(self.table_error(table, span, &message)),
+                None => Ok(value),
+            },
+            _ => Err(self.error(span, format!("`{}` needs a function or a table, found {}", promise.1, value.describe()))),
         }
     }
 
@@ -208,4 +228,10 @@ impl<'a> Checker<'_, 'a> {
             _ => Err(self.error(argument.span, "`given` takes the name of one of the component's own fields")),
         }
     }
+}
+
+/// What is wrong with a function's value, if it lacks the dimension that a field asks for.
+fn breach((wanted, field): (Dimension, &str), found: Loose) -> Option<String> {
+    let found = found.filter(|&found| found != wanted)?;
+    Some(format!("the values of `{field}` must each be {}, but are {}", wanted.describe(), found.describe()))
 }

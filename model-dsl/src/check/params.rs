@@ -103,7 +103,7 @@ impl<'a> Checker<'_, 'a> {
 
     fn declared(&mut self, declared: &'a Declared) -> Checked<Dimension> {
         match declared {
-            Declared::Unit(unit) | Declared::Difference(unit) => Ok(unit.dimension),
+            Declared::Unit(unit) | Declared::Difference(unit) | Declared::Function(unit) => Ok(unit.dimension),
             Declared::Like(expr) => Ok(self.numbers(expr)?.1.unwrap_or_default().as_implied()),
         }
     }
@@ -129,7 +129,10 @@ impl<'a> Checker<'_, 'a> {
             self.interface.choices.push(Choice { name, doc, is_switch: !among.is_empty(), setting, among });
             return Ok(value);
         }
-        if let (Value::Function(Function::Table(table)), None, false) = (&value, declared, guessed) {
+        if let Some(Declared::Function(unit)) = declared {
+            self.function_of(value.clone(), (unit.dimension, self.names.text(self.binding(binding).span)), default.span)?;
+        }
+        if let (Value::Function(Function::Table(table)), None | Some(Declared::Function(_)), false) = (&value, declared, guessed) {
             return self.table_param(binding, table, default.span);
         }
         let (defaults, mut dimension) = self.default_value(&value, default.span)?;
@@ -168,6 +171,9 @@ impl<'a> Checker<'_, 'a> {
         let what = format!("`{}`", self.names.text(span));
         let value = self.within(source.scope, |this| {
             let value = this.evaluate_as_written(source.syntax.without_guess().0)?;
+            if let Some(Declared::Function(unit)) = declared {
+                return this.function_of(value, (unit.dimension, this.names.text(span)), source.syntax.span);
+            }
             // Any list may stand for another, of whatever length.
             let kind = |value: &Value<'a>| value.items().is_none().then(|| std::mem::discriminant(value));
             match (value.numbers(), wanted, &fallback) {

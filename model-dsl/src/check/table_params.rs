@@ -14,16 +14,6 @@ use crate::source::Span;
 /// Such a table compares its argument with every point, and a fit has a column for each.
 const MOST_VALUES: usize = 1000;
 
-impl<'a> Table<'a> {
-    /// The dimension of its values, which a plain zero does not tell.
-    fn result(&self) -> Loose {
-        self.points.iter().find_map(|point| match &point.1 {
-            Value::Function(Function::Table(row)) => row.result(),
-            value => value.numbers()?.1,
-        })
-    }
-}
-
 impl<'a> Checker<'_, 'a> {
     pub(super) fn table_param(&mut self, binding: BindingId, table: &Table<'a>, span: Span) -> Checked<Value<'a>> {
         let name = self.variable_name(binding);

@@ -12,6 +12,14 @@ use crate::term::{Term, interpolate};
 const POINTS_PER_EVALUATION: usize = 64;
 
 impl Table<'_> {
+    /// The dimension of its values, which a plain zero does not tell.
+    pub(super) fn result(&self) -> Loose {
+        self.points.iter().find_map(|point| match &point.1 {
+            Value::Function(Function::Table(row)) => row.result(),
+            value => value.numbers()?.1,
+        })
+    }
+
     /// The table as data, if it is made of plain numbers and its rows have the same keys. With it come the dimensions
     /// of its axes, and then that of its values.
     fn grid(&self) -> Option<(Grid, Vec<Loose>)> {
@@ -62,7 +70,7 @@ impl<'a> Checker<'_, 'a> {
     }
 
     /// An error in reading a table, which may stand far from there, or in a file of its own.
-    fn table_error(&mut self, table: &Table<'a>, span: Span, message: &str) -> Reported {
+    pub(super) fn table_error(&mut self, table: &Table<'a>, span: Span, message: &str) -> Reported {
         let line = self.names.line_of(table.span);
         self.error(span, line.map_or(message.to_owned(), |line| format!("{message}; the table is at {line}")))
     }

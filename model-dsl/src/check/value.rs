@@ -51,6 +51,8 @@ pub struct Closure<'a> {
     pub body: &'a Expr,
     pub scope: ScopeId,
     pub around: Arguments<'a>,
+    /// The dimension that its values must have, and the field that says so.
+    pub promise: Option<(Dimension, &'a str)>,
 }
 
 impl Closure<'_> {

@@ -104,6 +104,8 @@ pub enum Declared {
     Unit(Unit),
     /// The difference of two pressures or temperatures.
     Difference(Unit),
+    /// A function or a table, with the unit of its values.
+    Function(Unit),
     Like(Expr),
 }
 
