@@ -1,10 +1,10 @@
 //! The front end for editors: it gives what it understood beside its errors, and lowers nothing.
 
 use crate::check;
-use crate::graph::Graph;
-use crate::load::{self, Loaded, ROOT, Reader, in_order, with_deep_stack};
 use crate::feedback::Feedback;
 pub use crate::feedback::{CURSOR, Category, Notes, Offer};
+use crate::graph::Graph;
+use crate::load::{self, Loaded, ROOT, Reader, in_order, with_deep_stack};
 use crate::source::{Diagnostic, File, Span};
 pub use crate::syntax::{Lexeme, Reading, Role, keywords, one_line, takes_name};
 pub use crate::units::unit_names;
@@ -34,7 +34,8 @@ impl Analysis {
     pub fn of(root: File, read: Reader<'_>) -> Self {
         with_deep_stack(|| {
             let Loaded { files, documents, paths, errors } = load::load(root, read);
-            let (graph, mut feedback) = (Graph::default(), Feedback { files: &files, errors, notes: Some(Notes::default()) });
+            let (graph, mut feedback) =
+                (Graph::default(), Feedback { files: &files, errors, notes: Some(Notes::default()) });
             paths.iter().for_each(|&(path, file)| feedback.note_definition(path, Span { file, start: 0, end: 0 }));
             let warnings = check::check(&graph, &documents, &mut feedback).map(|it| it.findings.warnings);
             let (errors, notes) = (in_order(feedback.errors), feedback.notes.unwrap_or_default());

@@ -2,7 +2,7 @@
 
 use flatmech_layout::PROBE;
 
-use super::joints::Kind;
+use super::mechanics::joints::Kind;
 use crate::geometry::{Matrix, Pose, Vector};
 use crate::ids::{AxisId, BodyId, FrameId, IdVec, JointId, MeasureId, NodeId};
 use crate::mechanism::Relation;

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::solids::Solid;
+use super::mechanics::solids::Solid;
 use crate::dimension::Dimension;
 use crate::geometry::Vector;
 use crate::ids::{AxisId, FrameId, JointId, ScopeId, VolumeId};

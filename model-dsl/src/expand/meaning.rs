@@ -14,7 +14,10 @@ pub enum Meaning<'a> {
     /// `x`, as the list of `x[0]`, `x[1]` and so on in a scope.
     Family(ScopeId, Vec<BindingId>),
     /// A parameter of the function so many functions further out.
-    Argument { outward: usize, place: usize },
+    Argument {
+        outward: usize,
+        place: usize,
+    },
     /// The closure of a `function`.
     Function(&'a Expr),
     BuiltIn(BuiltIn),
@@ -47,7 +50,13 @@ impl<'a> Names<'a> {
     }
 
     /// A name inside a part.
-    pub fn member(&self, part: ScopeId, name: &'a Name, key: &str, reporter: &mut Reporter<'_, 'a>) -> Checked<Found<'a>> {
+    pub fn member(
+        &self,
+        part: ScopeId,
+        name: &'a Name,
+        key: &str,
+        reporter: &mut Reporter<'_, 'a>,
+    ) -> Checked<Found<'a>> {
         let (plain, indexed) = (|| self.plain(part, name), || self.indexed(part, name, key));
         let found = if name.index.is_some() { indexed().or_else(plain) } else { plain().or_else(indexed) };
         found.ok_or_else(|| {
@@ -87,7 +96,8 @@ impl<'a> Names<'a> {
             let advice = suggest(key, self.scopes[self.home(scope)].names.keys().map(String::as_str));
             reporter.error(span, format!("unknown name `{key}`{}", if advice.ends_with('?') { &advice } else { "" }))
         } else {
-            reporter.error(span, format!("`{key}` does not exist here, as the block that defines it has not been taken"))
+            reporter
+                .error(span, format!("`{key}` does not exist here, as the block that defines it has not been taken"))
         }
     }
 }

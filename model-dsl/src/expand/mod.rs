@@ -65,9 +65,20 @@ pub fn expand<'a>(
     constants: &mut dyn Constants<'a>,
     feedback: &mut Feedback<'a>,
 ) -> (Names<'a>, Unnamed<'a>) {
-    let (names, (variants, blocks, loops_over_lists, unnamed)) = (Names::new(feedback.files, references), Default::default());
-    let mut expander =
-        Expander { documents, constants, feedback, names, scope: MODEL, variants, blocks, loops_over_lists, statements: 0, unnamed };
+    let (names, (variants, blocks, loops_over_lists, unnamed)) =
+        (Names::new(feedback.files, references), Default::default());
+    let mut expander = Expander {
+        documents,
+        constants,
+        feedback,
+        names,
+        scope: MODEL,
+        variants,
+        blocks,
+        loops_over_lists,
+        statements: 0,
+        unnamed,
+    };
     expander.declare_model();
     (expander.names, expander.unnamed)
 }
@@ -227,17 +238,15 @@ impl<'a> Expander<'_, 'a> {
                 }
             }
             _ => {
-                return Err(
-                    self.error(span, format!("`{keyword}` belongs at the top of a model, not inside a block"))
-                );
+                return Err(self.error(span, format!("`{keyword}` belongs at the top of a model, not inside a block")));
             }
         }
         Ok(())
     }
 
     fn declare_name(&mut self, name: &'a Name, definition: &'a Definition, statement: &'a Statement) -> Checked<()> {
-        let key = if matches!(definition, Definition::Sensor(..)) { SENSOR } else { "" }.to_owned()
-            + &self.key(name)?;
+        let key =
+            if matches!(definition, Definition::Sensor(..)) { SENSOR } else { "" }.to_owned() + &self.key(name)?;
         let path = self.names.path_of(self.scope, &key);
         let Some(Scoped { scope, syntax: Statement { kind: StatementKind::Replace(new), doc, .. } }) =
             self.variants.replacements.take(&path, |asked| asked.file != statement.span.file)
@@ -247,9 +256,7 @@ impl<'a> Expander<'_, 'a> {
         let [wanted, found] = [statement.span, new.span].map(|keyword| self.names.text(keyword));
         let StatementKind::Define(name, definition) = &new.kind else { return Ok(()) };
         if wanted != found {
-            return Err(
-                self.error(new.span, format!("`{path}` is a `{wanted}`, so only a `{wanted}` can replace it"))
-            );
+            return Err(self.error(new.span, format!("`{path}` is a `{wanted}`, so only a `{wanted}` can replace it")));
         }
         self.within(scope, |this| {
             this.bind_definition(key, name, definition, if doc.is_empty() { &statement.doc } else { doc })
@@ -276,7 +283,8 @@ impl<'a> Expander<'_, 'a> {
     fn expand_block(&mut self, statement: &'a Statement) -> Checked<()> {
         match &statement.kind {
             StatementKind::For { counter, range, body } => {
-                let [first, end] = range.each_ref().map(|bound| self.ask(|it, site| it.whole_number(site, bound, "a bound of `for`")));
+                let [first, end] =
+                    range.each_ref().map(|bound| self.ask(|it, site| it.whole_number(site, bound, "a bound of `for`")));
                 (first?..end?)
                     .try_for_each(|index| self.round(statement, index, &[(counter, Origin::Counter(index))], body))
             }
@@ -292,14 +300,15 @@ impl<'a> Expander<'_, 'a> {
                     )
                 })
             }
-            StatementKind::If { condition, then, otherwise } => match self.ask(|it, site| it.decide(site, condition))? {
-                Some(holds) => self.declare_all(if holds { then } else { otherwise }),
-                None => {
-                    let message =
-                        "an `if` around statements must be decided at build time; put the `if` inside the expression";
-                    Err(self.error(condition.span, message))
+            StatementKind::If { condition, then, otherwise } => {
+                match self.ask(|it, site| it.decide(site, condition))? {
+                    Some(holds) => self.declare_all(if holds { then } else { otherwise }),
+                    None => {
+                        let message = "an `if` around statements must be decided at build time; put the `if` inside the expression";
+                        Err(self.error(condition.span, message))
+                    }
                 }
-            },
+            }
             _ => Ok(()),
         }
     }

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use crate::ids::{BindingId, IdVec, ScopeId};
 use crate::feedback::Caller;
+use crate::ids::{BindingId, IdVec, ScopeId};
 use crate::resolve::{PortKind, References};
 use crate::source::{Diagnostic, File, Located, Span};
 use crate::syntax::ast::{Construct, Definition, Expr, Field, Setting};
@@ -131,13 +131,7 @@ pub struct Names<'a> {
 impl<'a> Names<'a> {
     pub(super) fn new(files: &'a [File], references: References<'a>) -> Self {
         let scopes = IdVec::from_iter([Scope::default(), Scope::default()]);
-        Self {
-            files,
-            references,
-            scopes,
-            bindings: IdVec::default(),
-            settings: Settings::default(),
-        }
+        Self { files, references, scopes, bindings: IdVec::default(), settings: Settings::default() }
     }
 
     pub fn enclosing(&self, scope: ScopeId) -> impl Iterator<Item = ScopeId> {
@@ -198,7 +192,14 @@ impl<'a> Names<'a> {
         format!("{prefix}{key}{suffix}")
     }
 
-    pub(super) fn add(&mut self, scope: ScopeId, key: String, span: Span, doc: &'a str, origin: Origin<'a>) -> BindingId {
+    pub(super) fn add(
+        &mut self,
+        scope: ScopeId,
+        key: String,
+        span: Span,
+        doc: &'a str,
+        origin: Origin<'a>,
+    ) -> BindingId {
         let (name, owner) = (self.path_of(scope, &key), self.owner(scope, &key));
         let binding = self.bindings.push(Binding { name, span, doc, scope, origin, inside: None, is_exposed: false });
         self.scopes[owner].names.insert(key, binding);

@@ -21,7 +21,8 @@ impl<'a> Expander<'_, 'a> {
         let instance = Some(Instance { construct, component: kind.defined(), outer, is_model });
         let prefix = format!("{}.", self.names.bindings[binding].name);
         let inside = self.names.scopes.push(Scope { instance, caller, prefix, ..Scope::default() });
-        let ports = ports.into_iter().map(|(name, kind, syntax)| (name, Origin::Port(kind, Scoped { scope: outer, syntax })));
+        let ports =
+            ports.into_iter().map(|(name, kind, syntax)| (name, Origin::Port(kind, Scoped { scope: outer, syntax })));
         self.within(inside, |this| {
             match kind {
                 Kind::Component(component) => {
@@ -32,7 +33,10 @@ impl<'a> Expander<'_, 'a> {
                 Kind::Model { file, .. } => {
                     ports.for_each(|(name, origin)| _ = this.names.add(inside, name.text, name.span, "", origin));
                     for field in &construct.fields {
-                        let path = Word { text: this.within(outer, |this| this.key(&field.name))?, span: field.name.word.span };
+                        let path = Word {
+                            text: this.within(outer, |this| this.key(&field.name))?,
+                            span: field.name.word.span,
+                        };
                         this.note_value(&path, Scoped { scope: outer, syntax: &field.value });
                     }
                     this.declare_file(file, &mut Vec::new());
@@ -45,7 +49,8 @@ impl<'a> Expander<'_, 'a> {
     /// Refuses a part that would lie inside itself, or too deep. `defined` is where its kind is.
     fn check_nesting(&mut self, kind: &Word, defined: Span) -> Checked<()> {
         let names = &self.names;
-        let around = Vec::from_iter(std::iter::successors(names.instance_of(self.scope), |it| names.instance_of(it.outer)));
+        let around =
+            Vec::from_iter(std::iter::successors(names.instance_of(self.scope), |it| names.instance_of(it.outer)));
         if around.iter().any(|instance| instance.component == defined) {
             return Err(self.error(kind.span, format!("the component `{}` contains itself", kind.text)));
         }

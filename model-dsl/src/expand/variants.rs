@@ -37,7 +37,13 @@ impl<T: Copy> Changes<T> {
     }
 
     /// Reports each change that found no definition of the kind.
-    fn report(&self, names: &Names<'_>, feedback: &mut Feedback<'_>, what: &str, is_kind: impl Fn(&Definition) -> bool) {
+    fn report(
+        &self,
+        names: &Names<'_>,
+        feedback: &mut Feedback<'_>,
+        what: &str,
+        is_kind: impl Fn(&Definition) -> bool,
+    ) {
         for (path, (span, ..)) in self.0.iter().filter(|(_, change)| !change.2) {
             let known = names.bindings.iter().filter(|binding| binding.definition().is_some_and(&is_kind));
             let advice = suggest(path, known.map(|binding| binding.name.as_str()).filter(|name| name != path));
@@ -82,8 +88,9 @@ impl Variants<'_> {
     }
 
     pub fn report_unmade(&self, names: &Names<'_>, feedback: &mut Feedback<'_>) {
-        self.values
-            .report(names, feedback, "parameter or input", |it| matches!(it, Definition::Param(..) | Definition::Input(..)));
+        self.values.report(names, feedback, "parameter or input", |it| {
+            matches!(it, Definition::Param(..) | Definition::Input(..))
+        });
         self.replacements.report(names, feedback, "included definition to replace of the name", |_| true);
         self.exposed.report(names, feedback, "field", |it| matches!(it, Definition::Param(..)));
     }

@@ -29,11 +29,7 @@ impl<'a> Globals<'a> {
         for statement in documents.iter().flat_map(|document| &document.statements) {
             match &statement.kind {
                 StatementKind::Component(component) => globals.add_component(component, reporter),
-                StatementKind::Function(name, closure) => {
-                    if globals.functions.insert(&name.text, closure).is_some() {
-                        reporter.error(name.span, format!("the function `{}` is defined twice", name.text));
-                    }
-                }
+                StatementKind::Function(name, closure) => globals.add_function(name, closure, reporter),
                 StatementKind::Import(path, Import::Model(name)) => {
                     let Some(file) = file_at(reporter.feedback.files, path) else { continue };
                     if globals.models.insert((name.span.file, &name.text), (name.span, file)).is_some() {
@@ -56,6 +52,12 @@ impl<'a> Globals<'a> {
         }
         for (_, kind) in &component.ports {
             reporter.kind(kind, "port", &PortKind::NAMED).ok();
+        }
+    }
+
+    fn add_function(&mut self, name: &'a Word, closure: &'a Expr, reporter: &mut Reporter<'_, 'a>) {
+        if self.functions.insert(&name.text, closure).is_some() {
+            reporter.error(name.span, format!("the function `{}` is defined twice", name.text));
         }
     }
 
@@ -86,7 +88,8 @@ impl<'a> Globals<'a> {
     /// What a `part` statement in some file makes of a word.
     pub fn kind(&self, Word { text, span }: &Word) -> Option<Kind<'a>> {
         let model = self.models.get(&(span.file, text.as_str())).map(|&(named, file)| Kind::Model { named, file });
-        model.or_else(|| self.components.iter().rev().find_map(|it| it.get(text.as_str())).map(|it| Kind::Component(it)))
+        model
+            .or_else(|| self.components.iter().rev().find_map(|it| it.get(text.as_str())).map(|it| Kind::Component(it)))
     }
 
     /// All the words that it takes, each with its definition.

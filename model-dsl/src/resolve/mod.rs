@@ -28,9 +28,14 @@ use sight::Sight;
 #[derive(Clone, Copy)]
 pub enum Referent<'a> {
     /// A parameter of the function so many functions further out.
-    Argument { outward: usize, place: usize },
+    Argument {
+        outward: usize,
+        place: usize,
+    },
     /// A name without an index, of the block so many loops further out.
-    Plain { outward: usize },
+    Plain {
+        outward: usize,
+    },
     /// A name with an index, or all of them as a list. These belong to the whole model or part.
     Indexed,
     /// The closure of a `function`.

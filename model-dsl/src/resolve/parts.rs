@@ -33,7 +33,10 @@ impl PortKind {
 pub enum Kind<'a> {
     Component(&'a Component),
     /// A whole model, with the place of the name that a `use` gives it.
-    Model { named: Span, file: usize },
+    Model {
+        named: Span,
+        file: usize,
+    },
 }
 
 impl Kind<'_> {
@@ -94,7 +97,11 @@ fn ports_for(component: &Component, arguments: usize) -> Vec<(Word, Word)> {
     ports
 }
 
-fn match_fields<'a>(construct: &'a Construct, component: &'a Component, reporter: &mut Reporter<'_, 'a>) -> Checked<()> {
+fn match_fields<'a>(
+    construct: &'a Construct,
+    component: &'a Component,
+    reporter: &mut Reporter<'_, 'a>,
+) -> Checked<()> {
     let params = component.body.iter().filter_map(|statement| match &statement.kind {
         StatementKind::Define(name, Definition::Param(_, default, _)) => Some((&name.word, default.is_none())),
         _ => None,

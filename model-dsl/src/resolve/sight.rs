@@ -108,7 +108,11 @@ impl<'a> Resolver<'_, 'a> {
             let is_built_in = arity(text).is_some() || word.span.file == LIBRARY;
             plain.chain(shared).chain(is_built_in.then_some((Referent::BuiltInFunction, None))).collect()
         } else {
-            plain.chain(shared).chain(BuiltIn::named(text).map(|it| (Referent::BuiltIn(it), None))).chain(indexed).collect()
+            plain
+                .chain(shared)
+                .chain(BuiltIn::named(text).map(|it| (Referent::BuiltIn(it), None)))
+                .chain(indexed)
+                .collect()
         };
         match found.first() {
             None => self.unknown(word, is_function),

@@ -95,7 +95,9 @@ impl<'a> Resolver<'_, 'a> {
                 self.exprs(default);
                 self.fields(fields);
             }
-            Let(value) | Output(value, _) | State(value) | Discrete(value) | Axis(value) | Source(value) => self.expr(value),
+            Let(value) | Output(value, _) | State(value) | Discrete(value) | Axis(value) | Source(value) => {
+                self.expr(value)
+            }
             Input(value, fields) | Sample(value, fields) | Sensor(value, fields) => {
                 self.expr(value);
                 self.fields(fields);
@@ -112,7 +114,9 @@ impl<'a> Resolver<'_, 'a> {
 
     fn action(&mut self, action: &'a Action) {
         match action {
-            Action::Der(value) | Action::Force(value) | Action::Torque(value) | Action::Drive(value) => self.expr(value),
+            Action::Der(value) | Action::Force(value) | Action::Torque(value) | Action::Drive(value) => {
+                self.expr(value)
+            }
             Action::Flow { to, rate } => self.exprs([to, rate]),
             Action::Chamber(fields) | Action::Estimate(fields) => self.fields(fields),
             Action::Shape(construct) => self.construct(construct),

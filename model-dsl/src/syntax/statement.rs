@@ -239,7 +239,13 @@ impl Parser<'_> {
                 let unit = match self.eat(":") {
                     true if self.eat("like") => Some(Declared::Like(self.expression()?)),
                     true => {
-                        let declare = if self.eat("difference") { Declared::Difference } else if self.eat("function") { Declared::Function } else { Declared::Unit };
+                        let declare = if self.eat("difference") {
+                            Declared::Difference
+                        } else if self.eat("function") {
+                            Declared::Function
+                        } else {
+                            Declared::Unit
+                        };
                         Some(declare(self.unit_suffix()?.ok_or_else(|| self.expected("a unit"))?))
                     }
                     false => None,

@@ -4,10 +4,10 @@ use super::Review;
 use super::commas::decimal_commas;
 use crate::check::drafts::Volume;
 use crate::check::value::Value;
+use crate::expand::{Binding, Origin};
 use crate::ids::ScopeId;
 use crate::limits;
 use crate::load::{LIBRARY, ROOT};
-use crate::expand::{Binding, Origin};
 use crate::source::Diagnostic;
 use crate::syntax::ast::Definition;
 
@@ -68,7 +68,9 @@ impl Review<'_, '_> {
     /// The names that are wrong in a branch, a component or a function that the model does not use.
     fn idle_faults(&self) -> Vec<Diagnostic> {
         let faults = self.names.references.all_faults().take(limits::ERRORS);
-        faults.map(|fault| Diagnostic::new(fault.span, format!("in text that is not used: {}", fault.message))).collect()
+        faults
+            .map(|fault| Diagnostic::new(fault.span, format!("in text that is not used: {}", fault.message)))
+            .collect()
     }
 
     fn loose_end(&self, volume: &Volume<'_>, ports: &[&Binding<'_>]) -> Option<String> {

@@ -11,10 +11,10 @@ pub use outline::Outline;
 use std::sync::Arc;
 
 use super::checked::CheckedModel;
+use super::checker::Values;
 use super::drafts::Drafts;
-use super::scope::Values;
+use crate::expand::Names;
 use crate::ids::JointId;
-use crate::expand::{Names};
 use crate::source::Diagnostic;
 use crate::symbols::Symbols;
 use crate::syntax::ast::Document;

@@ -3,9 +3,9 @@
 use super::Review;
 use crate::check::value::Value;
 use crate::dimension::Dimension;
+use crate::expand::{MODEL, Origin};
 use crate::ids::{AxisId, BindingId, IdVec, ScopeId, VolumeId};
 use crate::load::LIBRARY;
-use crate::expand::{MODEL, Origin};
 use crate::scene::{Assembly, Connection, Member, Part};
 use crate::syntax::ast::{Definition, ExprKind};
 use crate::term::Term;

@@ -3,7 +3,7 @@
 use super::Review;
 use crate::check::TOP;
 use crate::check::checked::CheckedModel;
-use crate::check::definitions::field_name;
+use crate::check::variables::definitions::field_name;
 use crate::graph::Reads;
 use crate::ids::BindingId;
 use crate::limits;

@@ -33,7 +33,9 @@ pub fn with_trials(text: &str) -> String {
 fn trial(Part { name, ports, fields, .. }: &Part) -> String {
     let ports = ports.iter().map(|(_, kind)| format!("{OWN}_{},", kind.trim_end_matches(['.', 's'])));
     let fields = fields.iter().filter(|field| field.default.is_none()).map(|field| match field.unit.as_deref() {
-        Some(unit) if unit.starts_with("function ") => format!("{}: |x| {},", field.name, unit.replacen("function", "1", 1)),
+        Some(unit) if unit.starts_with("function ") => {
+            format!("{}: |x| {},", field.name, unit.replacen("function", "1", 1))
+        }
         Some(unit) if !unit.starts_with("like ") => {
             format!("{}: 1 {},", field.name, unit.trim_start_matches("difference "))
         }
