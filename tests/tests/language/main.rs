@@ -9,6 +9,7 @@ mod flexible;
 mod library;
 mod lists;
 mod mechanics;
+mod names;
 mod oil;
 mod studies;
 mod tie_rods;

@@ -96,8 +96,13 @@ pub fn terrain_at_rim<'a>(checker: &mut Checker<'_, 'a>, arguments: &'a [Expr]) 
     };
     let shape = belt.map_or([Term::zero(); 2], |belt| [belt.rise, belt.flatness]);
     let probe = [&heading[..], &up.0, &shape, &[radius]].concat();
-    let height = match terrain.height {
-        Some(height) if is_rough(checker, terrain, height, hub)? => height,
+    let height = match (terrain.height, belt) {
+        (Some(height), _) if is_rough(checker, terrain, height, hub)? => height,
+        (Some(height), Some(belt)) => {
+            let own =
+                under_rim(checker, (terrain, height), (rim, None), |level| belt.plane_on_gentle_ground(rim, level))?;
+            return Ok(record(unless_laid(checker, own, hub, &probe).0));
+        }
         _ => return own_surface(checker, hub, span).map(|own| record(unless_laid(checker, own, hub, &probe).0)),
     };
     let even =

@@ -52,6 +52,25 @@ fn a_faulty_file_is_refused_at_its_row() {
 }
 
 #[test]
+fn a_part_refuses_a_table_or_a_function_whose_values_have_the_wrong_unit() {
+    let with_area = |area: &str| {
+        let text = format!(
+            "source a = 9 bar; source b = 1 bar; part it = spool_edge(a, b) {{ position: 1 mm, area: {area} }};"
+        );
+        let files = [("it.mech", text.as_str()), ("notch.csv", "travel [mm],area [mm]\n0,0\n2,10\n")];
+        Model::among("it", &files).map(drop).unwrap_err().to_string()
+    };
+    let complaint = "the values of `area` must each be an area (m^2), but are a length (m)";
+    for (area, expected) in [
+        (r#"table "notch.csv""#, format!("{complaint}; the table is at notch.csv:2")),
+        ("|travel| 2 * travel", complaint.to_owned()),
+        ("5 [mm^2]", "`area` needs a function or a table".to_owned()),
+    ] {
+        assert!(with_area(area).contains(&expected), "{}", with_area(area));
+    }
+}
+
+#[test]
 fn a_cycle_repeats_with_its_steps_and_its_expressions() {
     let mut sim = start(
         "input u = 0; input w = 0; let since = time / 1 s; state x = 0 s; der x = u; state y = 0 s; der y = w; output a = x; output b = y;
