@@ -63,12 +63,21 @@ fn it_tips_at_the_load_that_statics_gives() {
              + 30 kg * (rocker.position + rocker.tip.position) / 2 + 35 kg * (link.position + link.tip.position) / 2);",
     );
     let (hooked, weight) = (hooked.unwrap().compiled().unwrap(), 9.81 * 12_065.0);
-    // Over the idlers, and over the rollers' flanges. These are so narrow that the machine leans by over a degree
-    // before one side of them unloads, which takes some 4% from the rigid limit.
-    for (slew, part, edge, shares) in [(0.0, "x", 1.44, [0.96, 1.02]), (-PI / 2.0, "z", 1.065, [0.93, 1.0])] {
+    // It leans on the tracks' springs before the last support but one lifts, by the load over a stiffness and a lever.
+    // Forward, the idlers have a twelfth of each track's spring, and the next roller is 0.48 m behind their hubs.
+    // Sideways, one track's rollers bear on flanges that are 0.07 m from their middle.
+    let track = 2.88 * 0.5 * 60e6;
+    for (slew, part, [edge, pivot], spring) in
+        [(0.0, "x", [1.44, 0.33], track / 6.0 * 0.48), (-PI / 2.0, "z", [1.065, 0.0], track * 0.07)]
+    {
         let start = || hooked.start(&[("slew_start", slew)]).unwrap();
         let standing = outputs(&start());
-        let limit = (weight * edge - standing[&format!("moment.{part}")]) / (standing[&format!("hook.{part}")] - edge);
+        let out = |name: &str, lean: f64| standing[&format!("{name}.{part}")] + lean * standing[&format!("{name}.y")];
+        let limit = (0..5).fold(0.0, |load, _| {
+            let lean = (weight + load) / spring;
+            let edge = edge + lean * pivot;
+            (weight * edge - out("moment", lean)) / (out("hook", lean) - edge)
+        });
         let tilt_under = |share: f64| {
             let mut sim = start();
             for step in 1..=2000 {
@@ -82,7 +91,7 @@ fn it_tips_at_the_load_that_statics_gives() {
             }
             false
         };
-        assert_eq!(shares.map(tilt_under), [false, true], "{limit} N over {part}");
+        assert_eq!([0.98, 1.02].map(tilt_under), [false, true], "{limit} N over {part}");
     }
 }
 
