@@ -2,18 +2,22 @@
 
 use super::Review;
 use super::commas::decimal_commas;
+use crate::check::checked::Exposed;
 use crate::check::drafts::Volume;
 use crate::check::value::Value;
 use crate::expand::{Binding, Origin};
 use crate::ids::ScopeId;
 use crate::limits;
 use crate::load::{LIBRARY, ROOT};
+use crate::model::Leaf;
 use crate::source::Diagnostic;
 use crate::syntax::ast::Definition;
 
 impl Review<'_, '_> {
     pub(super) fn warnings(&self) -> Vec<Diagnostic> {
-        let mut warnings = [self.unused_names(), self.idle_guesses(), self.loose_ends(), self.idle_faults()].concat();
+        let mut warnings =
+            [self.unused_names(), self.idle_guesses(), self.loose_ends(), self.idle_faults(), self.jerked_drives()]
+                .concat();
         let files = self.names.files.iter().enumerate().skip(ROOT);
         let files = files.filter(|(index, _)| self.documents[*index].table.is_none());
         warnings.extend(files.flat_map(|(index, file)| decimal_commas(index, &file.text)));
@@ -45,6 +49,28 @@ impl Review<'_, '_> {
             Diagnostic::new(*span, format!("`{name}` stays at its guess, as there is no `start at_rest;`"))
         });
         warnings.collect()
+    }
+
+    /// An input is held during a step. So where a cycle sets a drive's speed, the inertia is felt only in jerks between steps.
+    fn jerked_drives(&self) -> Vec<Diagnostic> {
+        let (interface, mut warnings) = (&self.model.interface, Vec::new());
+        for (index, drive) in self.model.drives.iter().enumerate() {
+            let is_varied = |input: &usize| self.symbols.leaves_of([self.model.cycle[*input]]).contains(&Leaf::Time);
+            let speed_reads = self.symbols.leaves_of([drive.gap[1]]);
+            let mut inputs = (0..interface.inputs.len()).filter(|&input| speed_reads.contains(&Leaf::Input(input)));
+            let Some(input) = inputs.find(is_varied) else { continue };
+            let reads_force =
+                |output: &&Exposed<'_>| self.symbols.leaves_of([output.term]).contains(&Leaf::Multiplier(index));
+            warnings.extend(interface.outputs.iter().find(reads_force).map(|output| {
+                let [input, output] = [&interface.inputs[input], output].map(|it| &self.names.bindings[it.binding]);
+                let message = format!(
+                    "the speed of `{}` jumps whenever `{}` changes, so `{}` lacks the force of those jumps; let the speed follow the input with a lag",
+                    drive.name, input.name, output.name
+                );
+                Diagnostic::new(output.span, message)
+            }));
+        }
+        warnings
     }
 
     fn loose_ends(&self) -> Vec<Diagnostic> {

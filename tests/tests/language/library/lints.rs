@@ -100,3 +100,14 @@ fn not_of_a_pilot_line_whose_pressure_is_read() {
         &[],
     );
 }
+
+#[test]
+fn of_the_force_of_a_drive_whose_speed_jumps() {
+    let lift = "input speed = 0.1 [m/s]; body car = rigid { mass: 500 kg }; joint lift = prismatic(ground, car);
+        state height = 0 m; drive lift = height; cycle { duration: 2 s, speed: ramps { 0 s => 0, 1 s => 1 [m/s] } };";
+    let jumps = "the speed of `lift` jumps whenever `speed` changes, so `needed` lacks the force of those jumps; let the speed follow the input with a lag";
+    assert_warns(&format!("{lift} der height = speed; output needed = lift.drive_force;"), &[jumps]);
+    assert_warns(&format!("{lift} der height = speed; output place = lift.position;"), &[]);
+    let lag = "state pace = 0 [m/s]; der pace = (speed - pace) / 50 ms; der height = pace;";
+    assert_warns(&format!("{lift} {lag} output needed = lift.drive_force;"), &[]);
+}
