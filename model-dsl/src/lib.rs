@@ -47,6 +47,6 @@ pub use model::{Choice, FrameVector, Leaf, Model, Program, Summary, TableParam};
 pub use scalar::{Binary, Lookup, Scalar, Unary};
 pub use seeds::seeds;
 pub use source::{Diagnostic, Errors, File, Located, Span, is_built_in, suggest};
-pub use syntax::{Quantity, parse_quantity, parse_title_unit, parse_unit, split_title};
+pub use syntax::{Quantity, parse_quantity, parse_title_unit, parse_unit, quoted, split_title};
 pub use term::Term;
 pub use units::Unit;

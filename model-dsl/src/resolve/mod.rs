@@ -19,7 +19,7 @@ use std::sync::{Arc, LazyLock};
 
 use crate::feedback::{Feedback, Reporter};
 use crate::load::{LIBRARY, LIBRARY_DOCUMENT, ROOT, library_file};
-use crate::source::{Diagnostic, Span};
+use crate::source::{Diagnostic, File, Span};
 use crate::syntax::ast::{Construct, Document, Expr, Name};
 use globals::Globals;
 use sight::Sight;
@@ -59,7 +59,7 @@ struct Table<'a> {
 
 /// The library sees nothing of a model, so all models share what it refers to.
 static OF_LIBRARY: LazyLock<Table<'static>> = LazyLock::new(|| {
-    static FILES: LazyLock<[crate::source::File; 1]> = LazyLock::new(|| [library_file()]);
+    static FILES: LazyLock<[File; 1]> = LazyLock::new(|| [library_file()]);
     let mut feedback = Feedback { files: &*FILES, errors: Vec::new(), notes: None };
     Resolver::run(std::slice::from_ref(&LIBRARY_DOCUMENT.0), LIBRARY, &mut feedback)
 });
@@ -95,8 +95,7 @@ impl<'a> References<'a> {
 
     /// All that is wrong, wherever it stands.
     pub fn all_faults(&self) -> impl Iterator<Item = &Diagnostic> {
-        let of_table = |table| Table::faults_of_names(table);
-        of_table(self.library).chain(of_table(&self.own))
+        self.library.faults_of_names().chain(self.own.faults_of_names())
     }
 
     /// Whether any text outside the library refers to a definition.

@@ -69,8 +69,8 @@ impl<'a> Declarations<'a> {
 pub struct Sight<'a> {
     pub home: Rc<Declarations<'a>>,
     pub loops: Vec<Block<'a>>,
-    /// The parameters of each function.
-    pub calls: Vec<Vec<(&'a str, Span)>>,
+    /// The parameters of each function, with their places in its list and in the text.
+    pub calls: Vec<BTreeMap<&'a str, (usize, Span)>>,
 }
 
 impl<'a> Sight<'a> {
@@ -81,8 +81,8 @@ impl<'a> Sight<'a> {
     /// The definitions of a name without an index, from the innermost.
     fn plain(&self, word: &str) -> impl Iterator<Item = (Referent<'a>, Defined)> {
         let arguments = self.calls.iter().rev().enumerate().filter_map(move |(outward, parameters)| {
-            let place = parameters.iter().position(|parameter| parameter.0 == word)?;
-            Some((Referent::Argument { outward, place }, Defined { span: parameters[place].1, is_sole: true }))
+            let &(place, span) = parameters.get(word)?;
+            Some((Referent::Argument { outward, place }, Defined { span, is_sole: true }))
         });
         let declared = self.blocks().enumerate();
         arguments.chain(declared.filter_map(move |(outward, it)| Some((Referent::Plain { outward }, *it.0.get(word)?))))
@@ -90,7 +90,11 @@ impl<'a> Sight<'a> {
 
     fn all(&self) -> impl Iterator<Item = (&'a str, Span)> {
         let declared = self.blocks().chain([&self.home.indexed]).flat_map(|block| &block.0);
-        self.calls.iter().flatten().copied().chain(declared.map(|(&name, defined)| (name, defined.span)))
+        self.calls
+            .iter()
+            .flatten()
+            .map(|(&name, it)| (name, it.1))
+            .chain(declared.map(|(&name, defined)| (name, defined.span)))
     }
 }
 

@@ -1,5 +1,6 @@
 //! Visits each name in the text, and keeps track of what is in sight there.
 
+use std::collections::HashSet;
 use std::rc::Rc;
 
 use super::Resolver;
@@ -102,7 +103,7 @@ impl<'a> Resolver<'_, 'a> {
                 self.expr(value);
                 self.fields(fields);
             }
-            Sequence(steps) => steps.iter().for_each(|(step, until)| self.function(vec![(ELAPSED, step.span)], until)),
+            Sequence(steps) => steps.iter().for_each(|(step, until)| self.function([(ELAPSED, step.span)], until)),
             Body(construct) | Solid(construct) | Joint(construct) | Cut(construct) => self.construct(construct),
             Part(construct) => {
                 self.part(construct);
@@ -192,7 +193,7 @@ impl<'a> Resolver<'_, 'a> {
             ExprKind::Record(fields) => self.fields(fields),
             ExprKind::Closure(parameters, body) => {
                 self.check_parameters(parameters);
-                self.function(parameters.iter().map(|it| (it.text.as_str(), it.span)).collect(), body);
+                self.function(parameters.iter().map(|it| (it.text.as_str(), it.span)), body);
             }
         }
     }
@@ -202,14 +203,16 @@ impl<'a> Resolver<'_, 'a> {
         self.exprs(&name.index);
     }
 
-    fn function(&mut self, parameters: Vec<(&'a str, Span)>, body: &'a Expr) {
-        self.sight.calls.push(parameters);
+    fn function(&mut self, parameters: impl IntoIterator<Item = (&'a str, Span)>, body: &'a Expr) {
+        self.sight
+            .calls
+            .push(parameters.into_iter().enumerate().map(|(place, (name, span))| (name, (place, span))).collect());
         self.expr(body);
         self.sight.calls.pop();
     }
 
     fn check_parameters(&mut self, parameters: &[Word]) {
-        let mut seen = std::collections::HashSet::new();
+        let mut seen = HashSet::new();
         for Word { text, span } in parameters {
             let twice = (!seen.insert(text)).then(|| format!("`{text}` is defined twice"));
             if let Some(message) = BuiltIn::refusal(text).or(twice) {

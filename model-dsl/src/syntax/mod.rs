@@ -17,3 +17,8 @@ pub(crate) use reading::spelled;
 pub use reading::{Lexeme, Reading, Role, one_line};
 pub use statement::{keywords, takes_name};
 pub use title::{parse_title_unit, split_title};
+
+/// Text as a model writes it.
+pub fn quoted(text: &str) -> String {
+    format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\""))
+}

@@ -90,6 +90,11 @@ impl SetFlag {
         Ok(model.reaching(named.chain(stored))?)
     }
 
+    /// The files of a model and of its parameters.
+    pub fn files(&self, model: &Model) -> impl Iterator<Item = PathBuf> + use<> {
+        files_of(model).into_iter().chain(self.file.clone())
+    }
+
     /// Sets the parameters of such a variant.
     pub fn apply(&self, study: &mut Study) -> Result<(), Failure> {
         self.file.iter().try_for_each(|file| study.load_params(file))?;
@@ -198,6 +203,6 @@ impl Options {
 
     /// All that a command reads, given its logs.
     pub fn files<'p>(&self, study: &Study, logs: impl IntoIterator<Item = &'p PathBuf>) -> Vec<PathBuf> {
-        files_of(study.model()).into_iter().chain(logs.into_iter().cloned()).chain(self.set.file.clone()).collect()
+        self.set.files(study.model()).chain(logs.into_iter().cloned()).collect()
     }
 }

@@ -10,7 +10,7 @@ use crate::output::Table;
 use crate::progress::with_bar;
 use crate::report::ReportFlag;
 use crate::run::tell;
-use crate::{Failure, ForceFlag, SetFlag, StrictFlag, fastest, files_of};
+use crate::{Failure, ForceFlag, SetFlag, StrictFlag, fastest};
 
 /// A larger chart fits on no terminal, so only its extremes are printed.
 const LARGEST_CHART: [usize; 2] = [60, 16];
@@ -44,7 +44,7 @@ impl Statics {
         if self.out.is_some() && names.len() > 1 {
             return Err(format!("--out takes one study; name one of {}", names.join(", ")).into());
         }
-        let files = Vec::from_iter(files_of(model).into_iter().chain(self.set.file.clone()));
+        let files = Vec::from_iter(self.set.files(model));
         let report = self.report.open(&files, self.out.as_deref(), self.force)?;
         let out = self.out.as_ref().map(|path| Destination::open(path, &files, self.force)).transpose()?;
         let sheets = names.iter().map(|name| with_bar(&study.progress, || study.sheet(name)));

@@ -5,7 +5,7 @@ use std::format;
 use std::path::Path;
 use std::prelude::rust_2024::*;
 
-use flatmech_dsl::{File, read_text, text_among};
+use flatmech_dsl::{File, quoted, read_text, text_among};
 
 use super::{LoadError, Model};
 use crate::system::System;
@@ -13,10 +13,6 @@ use crate::system::System;
 /// Whether a name may stand in a model's text as it is.
 fn is_path(name: &str) -> bool {
     !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "_.[]".contains(c))
-}
-
-fn quoted(text: &str) -> String {
-    format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\""))
 }
 
 impl Model {

@@ -137,7 +137,7 @@ fn impossible_spools_are_refused() {
         "spool(s, s) { diameter: 9 mm, stroke: 5 mm, start_pressure: 9 bar, end_pressure: 5 bar }",
         "above the start pressure",
     );
-    refused("spool_edge(s, s) { position: 1 mm, area: table { 0 mm => 0, 5 mm => 1 } }", "`spool_edge`");
+    refused("spool_edge(s, s) { position: 1 mm, area: table { 0 mm => 0, 5 mm => 1 } }", "must each be an area");
     refused(
         "open_center_valve(s, s, s, s, s, s, s, s) { rated_flow: 9 [L/min], bypass_b: |x| 99 [mm^2] }",
         "must start from the same area",

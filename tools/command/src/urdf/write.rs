@@ -129,7 +129,7 @@ impl Writer<'_> {
     fn mesh(&mut self, filename: &str, scale: Option<[f64; 3]>) -> Option<Figure> {
         let path = self.meshes.find(filename, self.warnings)?;
         let is_y_up = MeshFormat::of(&path) == Some(MeshFormat::Gltf);
-        let file = format!("file: \"{}\"", path.replace('\\', "\\\\").replace('"', "\\\""));
+        let file = format!("file: {}", flatmech_dsl::quoted(&path));
         // URDF scales along the link's axes, and a shape along its file's.
         let scale =
             scale.filter(|scale| *scale != [1.0; 3]).map(|[x, y, z]| if is_y_up { [x, z, y] } else { [x, y, z] });

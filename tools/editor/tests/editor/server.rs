@@ -58,6 +58,9 @@ fn completion_offers_what_the_place_takes_in_a_statement_that_is_half_written() 
         ("require §", "clamp", "part"),
         ("for i in 0..2 { let side = 1; let y = §", "side", "part"),
         ("gravity [0, -9.81] [m/s^2];\nterrain { height: |at| at.§ };", "x", "tank"),
+        ("if false { for i in 0..2 { let side = 1; let y = § } }", "side", "part"),
+        ("let never_called = |depth| 2 * §", "depth", "part"),
+        ("if false { part x = orifice(line, tank) { §", "rated_drop", "tank"),
         ("param x = 3 §", "bar", "tank"),
         ("param x = 3 [L/m§", "min", "tank"),
         ("component c(p: volume) {\n  param k: bar;\n  let y = p.§\n}", "pressure", "k"),
@@ -104,6 +107,7 @@ fn a_definition_is_found_in_the_file_in_another_and_in_the_library() {
     for (text, line) in [
         ("let x = relief.rated_dr§op;", "    param rated_drop: difference bar = 1.1"),
         ("part x = §hose(line, tank);", "component hose("),
+        ("if false { part x = §hose(line, tank); }", "component hose("),
         ("use \"flatmech:assemblies\"; part x = §ram;", "component ram("),
         ("use \"mech/four§_bar.mech\";", "//!"),
         ("use \"mech/four_bar.mech\" as bar; part b = bar(ground); let x = b.§pump_pressure;", "param pump_pressure"),
