@@ -41,14 +41,10 @@ pub const LIBRARY_TEXT: &str = concat!(
 );
 
 /// Parsing the library takes longer than checking a small model, so all models share one tree of it.
-pub(crate) static LIBRARY_DOCUMENT: LazyLock<(Arc<Document>, Vec<Diagnostic>)> = LazyLock::new(|| {
+static LIBRARY_DOCUMENT: LazyLock<(Arc<Document>, Vec<Diagnostic>)> = LazyLock::new(|| {
     let mut errors = Vec::new();
     (Arc::new(parse_file(LIBRARY, LIBRARY_TEXT, &mut errors)), errors)
 });
-
-pub(crate) fn library_file() -> File {
-    File::new("<library>", LIBRARY_TEXT)
-}
 
 /// Components that a model has only if it asks for them, by these names.
 pub const BUILT_IN_FILES: [(&str, &str); 3] = [
@@ -113,7 +109,7 @@ pub(crate) struct Loaded {
 
 pub(crate) fn load(root: File, read: Reader<'_>) -> Loaded {
     let (library, errors) = LIBRARY_DOCUMENT.clone();
-    let (files, documents) = (vec![library_file()], vec![library]);
+    let (files, documents) = (vec![File::new("<library>", LIBRARY_TEXT)], vec![library]);
     let mut loader = Loader { read, files, documents, paths: Vec::new(), open: Vec::new(), errors };
     loader.add(root, parse_file);
     let Loader { files, documents, paths, errors, .. } = loader;

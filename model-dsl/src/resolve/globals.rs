@@ -65,7 +65,7 @@ impl<'a> Globals<'a> {
     fn find_tops(&mut self, documents: &'a [Arc<Document>], files: &[File]) {
         let roots = BTreeSet::from_iter(self.models.values().map(|model| model.1).chain([ROOT]));
         let mut company = BTreeMap::<usize, BTreeSet<usize>>::new();
-        for root in roots.into_iter().filter(|&root| root < documents.len()) {
+        for root in roots.into_iter() {
             let (mut whole, mut waiting) = (BTreeSet::from([root]), vec![root]);
             while let Some(file) = waiting.pop() {
                 let included = documents[file].statements.iter().filter_map(|statement| match &statement.kind {
@@ -85,11 +85,11 @@ impl<'a> Globals<'a> {
         }
     }
 
-    /// What a `part` statement in some file makes of a word.
+    /// What a `part` statement in some file makes of a word. The library sees only its own components.
     pub fn kind(&self, Word { text, span }: &Word) -> Option<Kind<'a>> {
         let model = self.models.get(&(span.file, text.as_str())).map(|&(named, file)| Kind::Model { named, file });
-        model
-            .or_else(|| self.components.iter().rev().find_map(|it| it.get(text.as_str())).map(|it| Kind::Component(it)))
+        let visible = &self.components[..if span.file == LIBRARY { 1 } else { 3 }];
+        model.or_else(|| visible.iter().rev().find_map(|it| it.get(text.as_str())).map(|it| Kind::Component(it)))
     }
 
     /// All the words that it takes, each with its definition.

@@ -3,6 +3,7 @@
 use super::Resolver;
 use super::globals::Globals;
 use crate::feedback::{Category, Checked, Reported, Reporter};
+use crate::load::LIBRARY;
 use crate::source::{Span, suggest};
 use crate::syntax::ast::{Component, Construct, Definition, Expr, StatementKind, Word};
 
@@ -59,8 +60,14 @@ pub struct Part<'a> {
 impl<'a> Resolver<'_, 'a> {
     pub(super) fn part(&mut self, construct: &'a Construct) {
         let (globals, word) = (self.globals, construct.kind.span);
+        if let Some(Kind::Component(component)) = globals.kind(&construct.kind)
+            && component.name.span.file == LIBRARY
+            && self.reached.insert(component.name.span)
+        {
+            self.waiting.push(component);
+        }
         let part = self.noting_faults(word, |reporter| part(globals, construct, reporter));
-        self.table.parts.extend(part.map(|part| (word, part)));
+        self.found.parts.extend(part.map(|part| (word, part)));
     }
 }
 

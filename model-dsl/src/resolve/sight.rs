@@ -103,7 +103,7 @@ impl<'a> Resolver<'_, 'a> {
         let (text, is_function) = (word.text.as_str(), is_called && index.is_none());
         let plain = self.sight.plain(text).map(|(referent, defined)| (referent, Some(defined)));
         let indexed = self.sight.home.indexed.0.get(text).map(|&defined| (Referent::Indexed, Some(defined)));
-        let shared = self.globals.functions.get(text);
+        let shared = self.globals.functions.get(text).filter(|_| word.span.file != LIBRARY);
         let shared = shared.map(|&it| (Referent::Function(it), Some(Defined { span: it.span, is_sole: true })));
         let found: Vec<_> = if index.is_some() {
             indexed.into_iter().chain(plain).collect()
@@ -126,13 +126,13 @@ impl<'a> Resolver<'_, 'a> {
             }
             Some(_) => {}
         }
-        self.table.mentioned.extend(found.iter().find_map(|it| it.1).map(|defined| defined.span));
-        self.table.names.insert(word.span, found.into_iter().map(|it| it.0).collect());
+        self.found.mentioned.extend(found.iter().find_map(|it| it.1).map(|defined| defined.span));
+        self.found.names.insert(word.span, found.into_iter().map(|it| it.0).collect());
     }
 
     fn unknown(&mut self, word: &Word, is_function: bool) {
         let (built_in, Word { text, span }) = (BuiltIn::NAMED.map(|known| known.0), word);
-        if !self.table.words.contains(span) {
+        if !self.found.words.contains(span) {
             let functions = self.globals.functions.iter().map(|(&name, closure)| (name, Some(closure.span)));
             self.feedback.offer_defined(*span, Category::Name, self.sight.all().map(|it| (it.0, Some(it.1))));
             self.feedback.offer_defined(*span, Category::Function, functions);
@@ -140,7 +140,7 @@ impl<'a> Resolver<'_, 'a> {
             self.feedback.offer(*span, Category::Function, built_in_functions());
         }
         // Advice takes a look at every name, so none is sought past the errors that can be shown.
-        let is_advised = self.table.faults.len() <= limits::ERRORS;
+        let is_advised = self.found.faults.len() <= limits::ERRORS;
         let top = self.globals.tops.get(&ROOT).filter(|top| !Rc::ptr_eq(top, &self.sight.home));
         let message = if is_function {
             let known = built_in_functions().chain(self.globals.functions.keys().copied());

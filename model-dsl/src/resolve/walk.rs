@@ -31,7 +31,7 @@ impl<'a> Resolver<'_, 'a> {
         }
     }
 
-    fn component(&mut self, component: &'a Component) {
+    pub(super) fn component(&mut self, component: &'a Component) {
         let mut home = Declarations::of(component.body.iter());
         for (place, (name, _)) in component.ports.iter().enumerate() {
             let repeats = component.repeats_last_port && place + 1 == component.ports.len();
@@ -131,7 +131,7 @@ impl<'a> Resolver<'_, 'a> {
             Setting::Solver(fields) => {
                 // As in `method: penalty`.
                 let values = fields.iter().map(|field| &field.value);
-                self.table.words.extend(values.filter(|it| matches!(it.kind, ExprKind::Name(_))).map(|it| it.span));
+                self.found.words.extend(values.filter(|it| matches!(it.kind, ExprKind::Name(_))).map(|it| it.span));
                 self.fields(fields);
             }
             Setting::AtRest => {}

@@ -61,4 +61,17 @@ fn every_name_in_the_library_and_its_files_is_known() {
     let model = r#"use "flatmech:assemblies"; use "flatmech:sheets"; use "flatmech:vehicle_parts";
         solver { method: penalty, tolerance: off };"#;
     assert_eq!(Model::parse(model).unwrap().text_warnings(), [""; 0]);
+
+    // These parts lack their ports, and only lead into the library.
+    let kinds = flatmech_dsl::analysis::LIBRARY_TEXT.lines().filter_map(|line| line.strip_prefix("component "));
+    let parts = String::from_iter(kinds.map(|it| format!("part it = {};", it.split(['(', ' ']).next().unwrap())));
+    let warnings = Model::parse(&format!("if false {{ {parts} }}")).unwrap().text_warnings();
+    assert!(!warnings.is_empty() && !warnings.concat().contains("<library>"), "{warnings:?}");
+}
+
+#[test]
+fn the_library_sees_none_of_a_models_functions_and_components() {
+    let own = "function max(a, b) = 0; component spool_edge() {} source s = 1 bar; fluid { grade: \"ISO VG 46\" };";
+    let valve = "part it = open_center_valve(s, s, s, s, s, s, s, s) { rated_flow: 9 [L/min] };";
+    assert_eq!(y(&format!("{own} {valve} output y = max(1, 2);")), 0.0);
 }
