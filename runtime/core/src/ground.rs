@@ -47,7 +47,7 @@ pub trait Ground {
     fn surface(&self, near: [f64; 3]) -> Surface;
 
     /// Whether a tyre may take the ground as the plane under its hub. Otherwise, as by default, each of its discs asks
-    /// for about 60 surfaces to find where its rim touches. A stretch of a track asks for 7 on gentle ground.
+    /// for about 60 surfaces to find where its rim touches. A stretch of a track asks for 6 on gentle ground.
     fn is_gentle(&self) -> bool {
         false
     }
