@@ -160,3 +160,8 @@ pub fn suggest<'a>(wrong: &str, known: impl IntoIterator<Item = &'a str>) -> Str
         _ => String::new(),
     }
 }
+
+/// The same where the known names are no short list of choices, so that only a near one is worth telling.
+pub(crate) fn suggest_nearest<'a>(wrong: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    Some(suggest(wrong, known)).filter(|advice| advice.ends_with('?')).unwrap_or_default()
+}

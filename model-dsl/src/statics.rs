@@ -69,6 +69,13 @@ pub struct Study {
     pub is_weightless: bool,
 }
 
+impl Study {
+    /// All that it changes: each `over`, the unknowns of `solve`, and the `largest`.
+    pub fn varied(&self) -> impl Iterator<Item = &Varied> {
+        self.grid.iter().map(|over| &over.0).chain(&self.solved).chain(&self.largest)
+    }
+}
+
 /// A volume whose pressure is solved for.
 #[derive(Clone, Debug)]
 pub struct Oil {

@@ -6,7 +6,7 @@ use crate::ids::{BindingId, ScopeId};
 use crate::limits;
 use crate::load::LIBRARY;
 use crate::resolve::{BuiltIn, Referent};
-use crate::source::suggest;
+use crate::source::{suggest, suggest_nearest};
 use crate::syntax::ast::{Expr, ExprKind, Name};
 
 pub enum Meaning<'a> {
@@ -74,10 +74,11 @@ impl<'a> Names<'a> {
     }
 
     fn indexed(&self, scope: ScopeId, name: &Name, key: &str) -> Option<Found<'a>> {
-        let (names, prefix) = (&self.scopes[scope].names, format!("{}[", name.word.text));
+        let names = &self.scopes[scope].names;
         if name.index.is_some() {
             return Some((Meaning::Binding(*names.get(key)?), None));
         }
+        let prefix = format!("{}[", name.word.text);
         let mut members = Vec::from_iter(names.range(prefix.clone()..).take_while(|(key, _)| key.starts_with(&prefix)));
         // The keys of one length are in order already.
         members.sort_by_key(|member| member.0.len());
@@ -93,8 +94,8 @@ impl<'a> Names<'a> {
         } else if self.references.referents(name).is_empty() {
             reporter.raise(self.references.faults(span))
         } else if name.index.is_some() {
-            let advice = suggest(key, self.scopes[self.home(scope)].names.keys().map(String::as_str));
-            reporter.error(span, format!("unknown name `{key}`{}", if advice.ends_with('?') { &advice } else { "" }))
+            let advice = suggest_nearest(key, self.scopes[self.home(scope)].names.keys().map(String::as_str));
+            reporter.error(span, format!("unknown name `{key}`{advice}"))
         } else {
             reporter
                 .error(span, format!("`{key}` does not exist here, as the block that defines it has not been taken"))

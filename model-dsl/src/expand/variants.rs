@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{Names, Scoped};
 use crate::feedback::{CURSOR, Category, Feedback};
-use crate::source::{Span, suggest};
+use crate::source::{Span, suggest_nearest};
 use crate::syntax::ast::{Definition, Expr, Statement};
 
 /// Changes of one kind, each with where it is asked for and whether it has been made.
@@ -46,11 +46,8 @@ impl<T: Copy> Changes<T> {
     ) {
         for (path, (span, ..)) in self.0.iter().filter(|(_, change)| !change.2) {
             let known = names.bindings.iter().filter(|binding| binding.definition().is_some_and(&is_kind));
-            let advice = suggest(path, known.map(|binding| binding.name.as_str()).filter(|name| name != path));
-            feedback.reporter(None).error(
-                *span,
-                format!("there is no {what} `{path}`{}", if advice.ends_with('?') { &advice } else { "" }),
-            );
+            let advice = suggest_nearest(path, known.map(|binding| binding.name.as_str()).filter(|name| name != path));
+            feedback.reporter(None).error(*span, format!("there is no {what} `{path}`{advice}"));
         }
     }
 }

@@ -65,7 +65,7 @@ impl<'a> Globals<'a> {
     fn find_tops(&mut self, documents: &'a [Arc<Document>], files: &[File]) {
         let roots = BTreeSet::from_iter(self.models.values().map(|model| model.1).chain([ROOT]));
         let mut company = BTreeMap::<usize, BTreeSet<usize>>::new();
-        for root in roots.into_iter() {
+        for root in roots {
             let (mut whole, mut waiting) = (BTreeSet::from([root]), vec![root]);
             while let Some(file) = waiting.pop() {
                 let included = documents[file].statements.iter().filter_map(|statement| match &statement.kind {

@@ -60,26 +60,29 @@ pub struct Part<'a> {
 impl<'a> Resolver<'_, 'a> {
     pub(super) fn part(&mut self, construct: &'a Construct) {
         let (globals, word) = (self.globals, construct.kind.span);
-        if let Some(Kind::Component(component)) = globals.kind(&construct.kind)
+        let kind = globals.kind(&construct.kind);
+        if let Some(Kind::Component(component)) = kind
             && component.name.span.file == LIBRARY
             && self.reached.insert(component.name.span)
         {
             self.waiting.push(component);
         }
-        let part = self.noting_faults(word, |reporter| part(globals, construct, reporter));
+        let part = self.noting_faults(word, |reporter| {
+            part(kind.ok_or_else(|| unknown_kind(globals, &construct.kind, reporter))?, construct, reporter)
+        });
         self.found.parts.extend(part.map(|part| (word, part)));
     }
 }
 
-fn part<'a>(globals: &Globals<'a>, construct: &'a Construct, reporter: &mut Reporter<'_, 'a>) -> Checked<Part<'a>> {
-    let Word { text, span } = &construct.kind;
-    let Some(kind) = globals.kind(&construct.kind) else {
-        let known = globals.kinds(span.file);
-        let advice = suggest(text, known.keys().copied());
-        reporter.feedback.offer_defined(*span, Category::Kind, known);
-        return Err(reporter.error(*span, format!("unknown component `{text}`{advice}")));
-    };
-    reporter.feedback.note_definition(*span, kind.defined());
+fn unknown_kind(globals: &Globals<'_>, Word { text, span }: &Word, reporter: &mut Reporter<'_, '_>) -> Reported {
+    let known = globals.kinds(span.file);
+    let advice = suggest(text, known.keys().copied());
+    reporter.feedback.offer_defined(*span, Category::Kind, known);
+    reporter.error(*span, format!("unknown component `{text}`{advice}"))
+}
+
+fn part<'a>(kind: Kind<'a>, construct: &'a Construct, reporter: &mut Reporter<'_, 'a>) -> Checked<Part<'a>> {
+    reporter.feedback.note_definition(construct.kind.span, kind.defined());
     let Kind::Component(component) = kind else {
         let base = reporter.match_ports(construct, &[MOUNT])?[0];
         let ground = Word { text: "ground".to_owned(), span: base.span };

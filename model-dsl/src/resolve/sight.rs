@@ -8,7 +8,7 @@ use super::{Referent, Resolver};
 use crate::feedback::Category;
 use crate::limits;
 use crate::load::{LIBRARY, ROOT};
-use crate::source::{Span, suggest};
+use crate::source::{Span, suggest, suggest_nearest};
 use crate::syntax::ast::{Definition, Name, Statement, StatementKind, Word};
 
 /// Where a name is first defined.
@@ -148,8 +148,8 @@ impl<'a> Resolver<'_, 'a> {
         } else if top.is_some_and(|top| [&top.plain, &top.indexed].iter().any(|it| it.0.contains_key(text.as_str()))) {
             format!("a component cannot see `{text}` outside it; pass it as a port or a field")
         } else {
-            let advice = is_advised.then(|| suggest(text, self.sight.all().map(|it| it.0).chain(built_in)));
-            format!("unknown name `{text}`{}", advice.filter(|it| it.ends_with('?')).unwrap_or_default())
+            let advice = is_advised.then(|| suggest_nearest(text, self.sight.all().map(|it| it.0).chain(built_in)));
+            format!("unknown name `{text}`{}", advice.unwrap_or_default())
         };
         self.noting_faults(*span, |reporter| reporter.error(*span, message));
     }

@@ -41,7 +41,7 @@ fn account_of<'a>(checker: &mut Checker<'_, 'a>, books: &mut Books<'a>, scope: S
     let mut answers =
         |part| checker.names.is_from_library(part) || parts::stated(checker, part, "loss", Dimension::POWER).is_some();
     let part = around.into_iter().find(|&part| answers(part)).unwrap_or(home);
-    let name = if part == MODEL { name } else { checker.names.scopes[part].prefix.trim_end_matches('.') };
+    let name = if part == MODEL { name } else { checker.names.part_name(part) };
     let known = books.0.iter().rposition(|(known, account)| *known == part && account.name == name);
     known.unwrap_or_else(|| {
         let (name, zero) = (name.to_owned(), Term::zero());

@@ -7,6 +7,7 @@ use crate::check::hydraulics::{oil, volumes};
 use crate::check::library::parts;
 use crate::check::mechanics::axes::{self, dimensions};
 use crate::check::value::Value;
+use crate::check::variables::definitions;
 use crate::check::{Checker, TOP};
 use crate::dimension::Dimension;
 use crate::feedback::Checked;
@@ -25,8 +26,7 @@ use crate::units::Unit;
 const USUAL_POINTS: usize = 11;
 
 pub fn study<'a>(checker: &mut Checker<'_, 'a>, written: &'a written::Study, doc: &str) -> Checked<()> {
-    let scope = &checker.names.scopes[checker.scope];
-    let (name, span) = (format!("{}{}{}", scope.prefix, written.name.text, scope.suffix), written.name.span);
+    let (name, span) = (checker.names.path_of(checker.scope, &written.name.text), written.name.span);
     if checker.drafts.studies.iter().any(|study| study.name == name) {
         return Err(checker.error(span, format!("the study `{name}` is defined twice")));
     }
@@ -34,8 +34,7 @@ pub fn study<'a>(checker: &mut Checker<'_, 'a>, written: &'a written::Study, doc
     let clauses = Vec::from_iter(written.clauses.iter().map(|clause| add_clause(checker, clause, &mut study)));
     clauses.into_iter().collect::<Checked<()>>()?;
 
-    let varied = study.grid.iter().map(|over| &over.0).chain(&study.solved).chain(&study.largest);
-    let varied = Vec::from_iter(varied.map(|it| &it.column));
+    let varied = Vec::from_iter(study.varied().map(|it| &it.column));
     let titles = varied.iter().copied().chain(&study.outputs).map(|column| &*column.variable.name);
     let titles = Vec::from_iter(titles.chain(study.largest.as_ref().map(|_| "limit")));
     let values = Vec::from_iter(varied.iter().map(|column| column.value));
@@ -216,21 +215,12 @@ fn columns<'a>(
     expr: &'a Expr,
     shown: Option<(Unit, Span)>,
 ) -> Checked<Vec<Column>> {
-    let (terms, dimension) = match checker.evaluate(expr)? {
-        Value::Truth(holds) => (vec![holds], None),
-        other => {
-            let (terms, dimension) =
-                other.numbers().ok_or_else(|| checker.mismatch(expr.span, "a number or a vector to report", &other))?;
-            (terms.to_vec(), dimension)
-        }
-    };
-    shown.map_or(Ok(()), |(unit, _)| checker.fit(expr, dimension, unit.dimension, "this output's unit"))?;
-    let unit: Option<String> =
-        shown.map(|(_, at)| checker.names.text(at).trim_matches(['[', ']']).split_whitespace().collect());
+    let value = checker.evaluate(expr)?;
+    let (terms, dimension, unit) = definitions::reportable(checker, (&value, expr.span), expr, shown)?;
     let columns = terms.iter().zip(COMPONENTS).map(|(&term, component)| {
         let title = if terms.len() == 1 { name.text.clone() } else { format!("{}.{component}", name.text) };
-        let mut column = column(checker, &title, term, dimension.unwrap_or_default());
-        column.variable.shown_unit = unit.as_deref().map(flatmech_layout::Text::copy);
+        let mut column = column(checker, &title, term, dimension);
+        column.variable.shown_unit = unit.clone();
         column
     });
     Ok(columns.collect())

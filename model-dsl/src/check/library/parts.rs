@@ -18,8 +18,7 @@ const ACTUATORS: [(&str, &str, &[&str]); 3] = [
 
 /// A name in a part, if it has one of this dimension.
 pub fn stated<'a>(checker: &mut Checker<'_, 'a>, part: ScopeId, name: &str, dimension: Dimension) -> Option<Term<'a>> {
-    let binding = *checker.names.scopes[part].names.get(name)?;
-    match checker.value_of(binding, checker.binding(binding).span) {
+    match member_of(checker, part, name) {
         Ok(Value::Number(term, found)) if found == Some(dimension) => Some(term),
         _ => None,
     }

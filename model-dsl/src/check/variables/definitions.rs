@@ -14,9 +14,11 @@ use crate::expand::{Origin, SENSOR};
 use crate::feedback::{Checked, Reported};
 use crate::ids::BindingId;
 use crate::resolve::PortKind;
+use crate::source::Span;
 use crate::syntax::ast::{Definition, Expr};
 use crate::syntax::spelled;
 use crate::term::Term;
+use crate::units::Unit;
 
 pub fn define<'a>(checker: &mut Checker<'_, 'a>, binding: BindingId) -> Checked<Value<'a>> {
     let (definition, given) = match checker.binding(binding).origin {
@@ -52,19 +54,9 @@ pub fn define<'a>(checker: &mut Checker<'_, 'a>, binding: BindingId) -> Checked<
         Definition::Let(value) => checker.evaluate_as_written(value),
         Definition::Output(expr, shown) => {
             let value = checker.evaluate(expr)?;
-            let (terms, dimension) = match &value {
-                Value::Truth(holds) => (std::slice::from_ref(holds), None),
-                other => {
-                    other.numbers().ok_or_else(|| checker.mismatch(span, "a number or a vector to report", other))?
-                }
-            };
-            if let Some((unit, _)) = shown {
-                checker.fit(expr, dimension, unit.dimension, "this output's unit")?;
-            }
-            let mut outputs =
-                expose(checker, binding, &vec![0.0; terms.len()], dimension.unwrap_or_default(), |_, i| terms[i]);
-            let unit = shown.map(|(_, unit)| spelled(checker.names.text(unit)).replace(['[', ']', ' '], ""));
-            outputs.iter_mut().for_each(|output| output.variable.shown_unit = unit.as_deref().map(Text::copy));
+            let (terms, dimension, unit) = reportable(checker, (&value, span), expr, *shown)?;
+            let mut outputs = expose(checker, binding, &vec![0.0; terms.len()], dimension, |_, i| terms[i]);
+            outputs.iter_mut().for_each(|output| output.variable.shown_unit = unit.clone());
             checker.interface.outputs.extend(outputs);
             Ok(value)
         }
@@ -91,6 +83,24 @@ pub fn define<'a>(checker: &mut Checker<'_, 'a>, binding: BindingId) -> Checked<
         Definition::Source(pressure) => Ok(volumes::source(checker, binding, pressure)),
         Definition::Volume(fields) => Ok(volumes::volume(checker, binding, fields)),
     }
+}
+
+/// The numbers that an `output` of a model or a study reports, their dimension, and the unit in which they are shown.
+pub fn reportable<'a>(
+    checker: &mut Checker<'_, 'a>,
+    (value, span): (&Value<'a>, Span),
+    expr: &Expr,
+    shown: Option<(Unit, Span)>,
+) -> Checked<(Vec<Term<'a>>, Dimension, Option<Text>)> {
+    let (terms, dimension) = match value {
+        Value::Truth(holds) => (std::slice::from_ref(holds), None),
+        other => other.numbers().ok_or_else(|| checker.mismatch(span, "a number or a vector to report", other))?,
+    };
+    if let Some((unit, _)) = shown {
+        checker.fit(expr, dimension, unit.dimension, "this output's unit")?;
+    }
+    let unit = shown.map(|(_, unit)| Text::copy(&spelled(checker.names.text(unit)).replace(['[', ']', ' '], "")));
+    Ok((terms.to_vec(), dimension.unwrap_or_default(), unit))
 }
 
 fn port<'a>(checker: &mut Checker<'_, 'a>, kind: Option<PortKind>, argument: &'a Expr) -> Checked<Value<'a>> {

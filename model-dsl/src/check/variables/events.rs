@@ -64,8 +64,7 @@ pub fn stop<'a>(checker: &mut Checker<'_, 'a>, condition: &'a Expr) -> Checked<(
 
 /// It is called by its own words, after the part and the round of a `for` that it stands in.
 fn trigger(checker: &Checker<'_, '_>, keyword: &str, condition: &Expr, effect: Effect) -> Trigger {
-    let scope = &checker.names.scopes[checker.scope];
-    let owner = format!("{}{}", scope.prefix.trim_end_matches('.'), scope.suffix);
+    let owner = format!("{}{}", checker.names.part_name(checker.scope), checker.names.scopes[checker.scope].suffix);
     let words = spelled(checker.names.text(condition.span));
     let name = format!("{owner}{}{keyword} {words}", if owner.is_empty() { "" } else { ": " });
     Trigger { name: Text::copy(&name), effect }

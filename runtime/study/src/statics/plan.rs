@@ -98,11 +98,10 @@ impl Survey {
         let (model, layout) = (&machine.model, &machine.model.description.layout);
         let pushing = model.leaves_of_forces();
         let lines = model.statics.oil.iter().filter(|oil| pushing.contains(&Leaf::State(oil.state)));
-        let varied = statement.grid.iter().map(|over| &over.0).chain(&statement.solved).chain(&statement.largest);
         let guessed = (0..layout.params).filter(|&index| model.description.params[index].guess_size.is_some());
         let mut variables = Vec::from_iter((0..layout.coordinates).map(Variable::Move));
         variables.extend((0..layout.constraints).map(Variable::Multiplier));
-        let params = varied.filter_map(|it| it.param).chain(guessed).map(Variable::Param);
+        let params = statement.varied().filter_map(|it| it.param).chain(guessed).map(Variable::Param);
         for variable in lines.map(|oil| Variable::Pressure(oil.line)).chain(params) {
             variables.extend((!variables.contains(&variable)).then_some(variable));
         }
@@ -212,8 +211,7 @@ fn columns(statement: &Statement, machine: &Machine, unknowns: &[Variable]) -> R
         }
     }
     let mut columns = Vec::from_iter(statement.solved.iter().map(|it| &it.column).chain(&statement.outputs).cloned());
-    let own = statement.grid.iter().map(|over| &over.0).chain(&statement.solved).chain(&statement.largest);
-    let taken = Vec::from_iter(own.map(|it| &*it.column.variable.name).chain(["limit"]));
+    let taken = Vec::from_iter(statement.varied().map(|it| &*it.column.variable.name).chain(["limit"]));
     let outputs = description.outputs.iter().zip(&model.program(Query::Outputs).roots);
     for (variable, &value) in outputs.filter(|_| statement.outputs.is_empty()) {
         let is_known = |leaf: Leaf| match leaf {
